@@ -1,9 +1,12 @@
 """Where tensors live, and at what precision. One code path serves the CPU and CUDA."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
+from threading import Barrier
 from typing import TypeVar
 
 import torch
@@ -72,12 +75,23 @@ def map_batches(run: Callable[[Batch], Result], batches: Iterable[Batch], device
     cores = torch.get_num_threads()
     if device.type != "cpu" or cores == 1:
         return [*map(run, batches)]
-    pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
-    try:
-        return [*pool.map(run, batches)]
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)
+    return [*_workers(cores, os.getpid()).map(run, batches)]
+
+
+@cache
+def _workers(cores: int, process: int) -> ThreadPoolExecutor:
+    """Kept for good, since the maths libraries never free a finished thread's buffers. A fork needs its own."""
+    everyone = Barrier(cores)
+
+    def take_one_core(_: int) -> None:
+        torch.get_num_threads()  # Settles this thread's default now, or it would later replace the 1.
+        torch.set_num_threads(1)
+        everyone.wait()
+
+    pool = ThreadPoolExecutor(cores)
+    list(pool.map(take_one_core, range(cores)))
+    torch.set_num_threads(cores)
+    return pool
 
 
 @contextmanager

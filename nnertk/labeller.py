@@ -19,7 +19,7 @@ from nnertk.features.tagger import Tagger, TaggerData
 from nnertk.models.base import Model
 from nnertk.tagging.windows import Window, windows
 
-_BATCH_TOKENS = {"cpu": 1_000, "cuda": 32_000}
+_BATCH_TOKENS = {"cpu": 2_000, "cuda": 32_000}
 _BATCHES_READ_AHEAD = 40
 
 

@@ -21,9 +21,9 @@ ModelName = Literal[
 ]
 
 
-def _about(description: str, *only: str, decoding: bool = False) -> Meta:
+def _about(description: str, *only: str, unless: str = "", decoding: bool = False) -> Meta:
     """`only` names the models or the kinds of encoder that read it. `predict` may change a `decoding` one."""
-    return Meta(description=description, extra={"only": only, "decoding": decoding})
+    return Meta(description=description, extra={"only": only, "unless": unless, "decoding": decoding})
 
 
 def _neural(description: str) -> Meta:
@@ -101,6 +101,15 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Literal["probability", "best"], _segmental("Mentions above `threshold`, or the best set.", True)
     ] = "probability"
     threshold: Annotated[Probability, _segmental("The probability that a mention must pass.", True)] = 0.5
+    prune_margin: Annotated[
+        Amount | Literal["auto", "none"],
+        _about(
+            "Skip spans whose words put them this far under `threshold`, in log odds. `none` is exact.",
+            "segmental",
+            unless="features",
+            decoding=True,
+        ),
+    ] = "auto"
     mention_penalty: Annotated[
         Annotated[float, Meta(ge=-1e3, le=1e3)] | Literal["auto"],
         _about(
@@ -172,6 +181,6 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def about(key: str) -> dict[str, Any]:
-    """A setting's `description`, `only` and `decoding`."""
+    """A setting's `description`, `only`, `unless` and `decoding`."""
     meta = Settings.__annotations__[key].__metadata__[-1]
     return {"description": meta.description, **meta.extra}

@@ -18,11 +18,13 @@ class CharCNN(nn.Module):
         self.embedding = nn.Embedding(alphabet, _CHAR_DIM, PADDING)
         self.filters = nn.Linear(3 * _CHAR_DIM, size)
 
-    def forward(self, chars: Tensor) -> Tensor:
+    def forward(self, chars: Tensor, places: Tensor) -> Tensor:
+        """Most of `chars` is padding, so only `places` are read: where its characters are, once flattened."""
+        trigrams = nn.functional.pad(chars, (1, 1), value=PADDING).unfold(1, 3, 1).flatten(0, 1)[places]
         # A product and not a convolution, which would compile a kernel for each new shape of batch.
-        trigrams = self.embedding(nn.functional.pad(chars, (1, 1), value=PADDING).unfold(1, 3, 1))
-        responses: Tensor = self.filters(trigrams.flatten(2))
-        return responses.masked_fill((chars == PADDING).unsqueeze(2), -torch.inf).max(1).values.relu()
+        responses: Tensor = self.filters(self.embedding(trigrams).flatten(1))
+        owners = (places // chars.shape[1]).unsqueeze(1).expand_as(responses)
+        return responses.new_zeros(len(chars), self.size).scatter_reduce(0, owners, responses, "amax")
 
 
 class CharLSTM(nn.Module):
@@ -35,7 +37,7 @@ class CharLSTM(nn.Module):
         self.embedding = nn.Embedding(alphabet, _CHAR_DIM, PADDING)
         self.lstm = BiLSTM(_CHAR_DIM, half)
 
-    def forward(self, chars: Tensor) -> Tensor:
+    def forward(self, chars: Tensor, places: Tensor) -> Tensor:
         lengths = (chars != PADDING).sum(1)
         rightwards, leftwards = self.lstm(self.embedding(chars), lengths).chunk(2, 2)
         last = rightwards[torch.arange(len(chars), device=chars.device), lengths - 1]

@@ -48,7 +48,7 @@ class Embeddings(nn.Module):
         if self.shapes:
             parts.append(embedding(forms, self.shapes(inputs["shapes"]).flatten(1)))
         if self.chars:
-            parts.append(embedding(forms, self.chars(inputs["chars"])))
+            parts.append(embedding(forms, self.chars(inputs["chars"], inputs["char_places"])))
         if self.tags:
             parts.append(self.tags(inputs["tags"]))
         return parts

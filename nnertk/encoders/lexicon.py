@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -66,7 +67,7 @@ class Lexicon:
         self._chars = _numbered(vocabulary.chars, FIRST)
         self._tags = _numbered(vocabulary.tags, FIRST)
         self._outside = _numbered(vocabulary.outside, 0)
-        self._entry = lru_cache(maxsize=2**16)(self._look_up)
+        self._entry = lru_cache(maxsize=2**15)(self._look_up)
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         """`forms` [batch, word] points into tensors that have a row for each distinct word."""
@@ -79,6 +80,7 @@ class Lexicon:
             "shapes": torch.from_numpy(np.array(shapes, dtype=np.int64)),
             "chars": padded(chars),
         }
+        tensors["char_places"] = tensors["chars"].flatten().nonzero().squeeze(1)
         if self._tags:
             tensors["tags"] = padded([[self._tags.get(tag, UNKNOWN) for tag in e.pos or ()] for e in examples])
         if self.outside_vectors is not None:
@@ -100,9 +102,9 @@ class Lexicon:
 
 
 def padded(rows: Sequence[Sequence[int]], padding: int = PADDING) -> Tensor:
-    array = np.full((len(rows), max(map(len, rows))), padding, dtype=np.int64)
-    for target, row in zip(array, rows, strict=True):
-        target[: len(row)] = row
+    lengths = np.fromiter(map(len, rows), np.int64)
+    array = np.full((len(rows), lengths.max()), padding, dtype=np.int64)
+    array[np.arange(array.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
     return torch.from_numpy(array)
 
 

@@ -42,10 +42,38 @@ class SpanScorer(nn.Module):
             scores.append(pad(rightwards + leftwards.flip(0), (0, 0, 0, 0, 0, width)))
         return torch.stack(scores).permute(2, 1, 0, 3) + self.bias
 
+    def only(self, states: Tensor, wanted: Tensor) -> Tensor:
+        """[span, output] for the spans of a mask [batch, start, width], in its order, with no work on the others."""
+        start, width = wanted.flatten(0, 1).nonzero().unbind(1)
+        if not len(start):
+            return self.bias.expand(0, -1)
+        word = torch.arange(wanted.shape[0] * wanted.shape[1], device=start.device)
+        inside = torch.full_like(word, -1).scatter_reduce(0, start, start + width, "amax").cummax(0).values >= word
+        # The words inside a span are still neighbours when all others are gone.
+        first = (inside.cumsum(0) - 1)[start]
+        rightwards, leftwards = self.inputs(states.flatten(0, 1)[inside]).chunk(2, 1)
+        return self._read(0, rightwards, first, width) + self._read(1, leftwards, first + width, width) + self.bias
+
+    def _read(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor) -> Tensor:
+        """One direction's share. Spans of one `origin` are one packed sequence, which stops at the widest."""
+        needed = origin.new_zeros(len(projected)).scatter_reduce(0, origin, width + 1, "amax")
+        sizes = needed.bincount().flip(0).cumsum(0).flip(0)[1:]
+        order = needed.argsort(descending=True, stable=True)
+        steps: list[Tensor] = []
+        cell = None
+        for step, size in enumerate(sizes.tolist()):
+            gates = projected.index_select(0, order[:size] + (-step if direction else step))
+            if cell is not None:
+                gates, cell = torch.addmm(gates, steps[-1][:size], self.recurrent[direction]), cell[:size]
+            hidden, cell = _lstm_step(gates, cell)
+            steps.append(hidden)
+        rows = (sizes.cumsum(0) - sizes)[width] + order.argsort()[origin]
+        return torch.cat(steps).index_select(0, rows) @ self.output[direction]
+
 
 def _lstm_step(gates: Tensor, cell: Tensor | None) -> tuple[Tensor, Tensor]:
     """tanh(x) is 2 sigmoid(2x) - 1, and sigmoid is three times as fast on a CPU. The weights learn the 2."""
-    write, keep, read, value = gates.sigmoid().chunk(4, 2)
+    write, keep, read, value = gates.sigmoid().chunk(4, -1)
     new = write * (2 * value - 1)
     cell = new if cell is None else torch.addcmul(new, keep, cell)
     return read * cell.tanh(), cell

@@ -57,6 +57,11 @@ def best(scores: Scores, lengths: Tensor) -> Tensor:
     return on_chain & (top > scores.tx.unsqueeze(2)) & _mask(scores, lengths)
 
 
+def outlook(tx: Tensor, ti: Tensor, ii: Tensor, widths: int) -> Tensor:
+    """Each span's log odds against no mention, by its words' scores alone: `last` less TX, without any IX."""
+    return (ti - tx).unsqueeze(2) + _sum_before(at_last_word(ii, widths))
+
+
 def score(scores: Scores, mentions: Tensor, lengths: Tensor) -> Tensor:
     """The score of the one hyperpath that encodes a mask of mentions, [batch]."""
     goes_on = _sum_before(mentions.flip(2).int()).flip(2) > 0

@@ -86,10 +86,10 @@ def for_decoding(settings: Settings, choices: Iterable[Choice]) -> Settings:
     """A trained model's settings, with changes that need no retraining."""
     checked = [_check(choice) for choice in choices]
     _refuse_unused(checked, settings)
-    allowed = [key for key in Settings.__struct_fields__ if about(key)["decoding"] and _is_used(key, settings)]
+    allowed = [key for key in Settings.__struct_fields__ if about(key)["decoding"] and is_used(key, settings)]
     for key, value, place in checked:
-        if (key, value) == ("mention_penalty", "auto"):
-            raise InputError(place, "the penalty is tuned only in training", "Give a number.")
+        if value == "auto" and key in ("mention_penalty", "prune_margin"):
+            raise InputError(place, f"'{key}' is tuned only in training", "Give a number.")
         if key not in allowed:
             remedy = f"Train again to change it. When predicting, these can be set: {', '.join(allowed)}."
             raise InputError(place, f"'{key}' is fixed by training", remedy)
@@ -135,12 +135,15 @@ def _parts(settings: Settings) -> set[str]:
     return {settings.model, "transformer" if settings.has_transformer else settings.encoder, settings.optimizer}
 
 
-def _is_used(key: str, settings: Settings) -> bool:
-    return not about(key)["only"] or not _parts(settings).isdisjoint(about(key)["only"])
+def is_used(key: str, settings: Settings) -> bool:
+    parts, only = _parts(settings), about(key)["only"]
+    return about(key)["unless"] not in parts and (not only or not parts.isdisjoint(only))
 
 
 def _refuse_unused(choices: list[Choice], settings: Settings) -> None:
     for key, _, place in choices:
-        if not _is_used(key, settings):
+        if (unless := about(key)["unless"]) in _parts(settings):
+            raise InputError(place, f"'{key}' would have no effect with {_FLAGS[unless]}", "Leave it out.")
+        if not is_used(key, settings):
             needs = " or ".join(_FLAGS.get(only, f"--model {only}") for only in about(key)["only"])
             raise InputError(place, f"'{key}' would have no effect: it needs {needs}", "Leave it out.")

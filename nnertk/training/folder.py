@@ -28,7 +28,9 @@ from nnertk.training.configure import Choice, for_decoding
 from nnertk.training.corpus import DataFile
 from nnertk.training.log import Epoch
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_ADDED_SETTINGS = {2: {"prune_margin": "none"}}
+"""The settings that each format added, with the values that earlier models had in effect."""
 _DESCRIPTION = "model.json"
 _CHECKED = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
 
@@ -132,6 +134,8 @@ def describe(folder: Path) -> Description:
         if (version := values["format_version"]) > FORMAT_VERSION:
             cause = f"the model has format version {version}, and this nnertk reads up to {FORMAT_VERSION}"
             raise InputError(path, cause, "Upgrade nnertk.")
+        for later in range(version + 1, FORMAT_VERSION + 1):
+            values["settings"] = _ADDED_SETTINGS[later] | values["settings"]
         return msgspec.convert(values, Description)
 
 

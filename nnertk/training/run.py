@@ -23,7 +23,7 @@ from nnertk.training.log import Epoch, Listener
 from nnertk.training.loop import OUT_OF_MEMORY, fit
 from nnertk.training.prepare import prepare
 from nnertk.training.team import Team
-from nnertk.training.tuning import tune_penalty
+from nnertk.training.tuning import tune_penalty, tune_pruning
 
 _NO_FILES = ("train", "random", "none")
 
@@ -102,6 +102,7 @@ class Training:
         log = fit(labeller, list(labeller.examples(train)), held_out, listener, checkpoints, team)
         if team.leads:
             tune_penalty(labeller, held_out, listener)
+            tune_pruning(labeller, held_out, listener)
             folder.check_target(self.output, self.overwrite)  # Something may have been put there in the meantime.
             summaries = {part: corpus.summary for part, corpus in corpora.items()}
             folder.save(labeller, self.output, summaries, has_own_tokens(train), log, name)

@@ -6,6 +6,7 @@ from nnertk.encoders.bilstm import BiLSTM
 from nnertk.encoders.characters import CharCNN, CharLSTM
 from nnertk.encoders.spans import SpanScorer
 from nnertk.features.shapes import shape
+from nnertk.structures.masks import span_mask
 
 
 def test_bilstm_equals_torchs_on_each_sentence_alone():
@@ -44,12 +45,22 @@ def test_span_scores_equal_an_lstm_run_over_each_span(widths):
                 torch.testing.assert_close(scores[sentence, start, width], expected)
 
 
+@pytest.mark.parametrize("share", [0, 0.05, 0.4, 1])
+@pytest.mark.parametrize("seed", range(4))
+def test_scoring_some_spans_gives_what_scoring_all_does(share, seed):
+    torch.manual_seed(seed)
+    scorer, states = SpanScorer(3, 4, 2), torch.randn(3, 9, 3)
+    wanted = (torch.rand(3, 9, 5) < share) & span_mask(torch.tensor([9, 1, 6]), 9, 5)
+    torch.testing.assert_close(scorer.only(states, wanted), scorer(states, 5)[wanted])
+
+
 @pytest.mark.parametrize("kind", [CharCNN, CharLSTM])
 def test_a_words_vector_ignores_padding(kind):
     torch.manual_seed(0)
     reader = kind(9, 6)
-    together = reader(torch.tensor([[2, 3, 0, 0, 0], [4, 5, 6, 7, 8]]))
-    torch.testing.assert_close(together[0], reader(torch.tensor([[2, 3]]))[0])
+    together = reader(torch.tensor([[2, 3, 0, 0, 0], [4, 5, 6, 7, 8]]), torch.tensor([0, 1, 5, 6, 7, 8, 9]))
+    torch.testing.assert_close(together[0], reader(torch.tensor([[2, 3]]), torch.arange(2))[0])
+    torch.testing.assert_close(together[1], reader(torch.tensor([[4, 5, 6, 7, 8]]), torch.arange(5))[0])
 
 
 def test_shapes():

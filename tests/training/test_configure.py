@@ -42,6 +42,7 @@ def test_values_as_people_type_them(assignment, value):
         ("input_dropout=1", "not a valid input_dropout"),
         ("encoders=4", "needs --model local"),
         ("model=local beta=2", "needs --model segmental"),
+        ("encoder=features prune_margin=2", "no effect with --encoder features"),
         ("context=9", "needs a transformer"),
         ("word_dim=0 shape_dim=0 char_dim=0", "every input is switched off"),
     ],

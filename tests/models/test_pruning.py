@@ -1,0 +1,65 @@
+"""Skipping unlikely spans, and choosing on dev how many."""
+
+import pytest
+from msgspec.structs import replace
+
+from nnertk.encoders.spans import SpanScorer
+from nnertk.training.log import Listener
+from nnertk.training.tuning import tune_pruning
+from tests.helpers import trained
+
+
+@pytest.fixture(scope="module")
+def overfitted():
+    return trained()
+
+
+@pytest.fixture
+def decode(overfitted):
+    labeller, examples = overfitted
+    settings = labeller.model.settings
+
+    def with_settings(**changes):
+        labeller.model.settings = replace(settings, **changes)
+        return labeller.decode(examples)
+
+    yield with_settings
+    labeller.model.settings = settings
+
+
+@pytest.mark.parametrize("changes", [{}, {"decoding": "best"}, {"threshold": 0.01}, {"mention_penalty": -3.0}])
+def test_a_wide_margin_is_exact(decode, changes):
+    exact = decode(prune_margin="none", **changes)
+    assert decode(prune_margin=1000, **changes) == [pytest.approx(found, abs=1e-5) for found in exact]
+
+
+def test_a_lower_threshold_prunes_less(decode, monkeypatch):
+    scored, only = [], SpanScorer.only
+    monkeypatch.setattr(SpanScorer, "only", lambda *given: scored.append(int(given[2].sum())) or only(*given))
+    for threshold in (1, 0.5, 1e-4):
+        decode(prune_margin=0, threshold=threshold)
+    assert 0 == scored[0] < scored[1] < scored[2]
+    assert decode(prune_margin=0, threshold=0) == decode(prune_margin="none", threshold=0)
+
+
+def test_the_tuned_margin_keeps_devs_mentions(overfitted, decode):
+    labeller, examples = overfitted
+    exact = decode(prune_margin="auto")
+    tune_pruning(labeller, examples * 50, Listener())
+    assert labeller.model.settings.prune_margin >= 1
+    assert [*map(set, labeller.decode(examples))] == [*map(set, exact)]
+
+
+def test_a_small_dev_set_leaves_decoding_exact(overfitted, decode):
+    labeller, examples = overfitted
+    decode(prune_margin="auto")
+    tune_pruning(labeller, examples, Listener())
+    assert labeller.model.settings.prune_margin == "none"
+
+
+def test_so_does_a_model_that_relies_on_its_span_scores():
+    labeller, examples = trained()
+    labeller.model.edges.bias.data[labeller.model.types :][: labeller.model.types] -= 50
+    labeller.model.spans.bias.data += 50
+    tune_pruning(labeller, examples * 50, Listener())
+    assert labeller.model.settings.prune_margin == "none"
