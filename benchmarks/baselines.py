@@ -15,7 +15,8 @@ from pathlib import Path
 from tagging import Tool, measure, write_input
 
 from nnertk.analysis.evaluation import Evaluation
-from nnertk.cli.tables import Row, Style, Table, show
+from nnertk.analysis.tables import Row, Table
+from nnertk.cli.tables import Style, show
 from nnertk.data.jsonl import read_records
 
 NNERTK = [sys.executable, "-m", "nnertk"]

@@ -17,7 +17,8 @@ import torch
 from msgspec.structs import replace
 
 from nnertk.analysis.evaluation import Evaluation
-from nnertk.cli.tables import Row, Style, Table, show
+from nnertk.analysis.tables import Row, Table
+from nnertk.cli.tables import Style, show
 from nnertk.data.records import Mention, Record
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.export import bilou_tags, word_features

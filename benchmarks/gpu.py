@@ -14,7 +14,8 @@ from pathlib import Path
 
 import torch
 
-from nnertk.cli.tables import Row, Style, Table, show
+from nnertk.analysis.tables import Row, Table
+from nnertk.cli.tables import Style, show
 from nnertk.data.records import Record
 from nnertk.devices import choose_device
 from nnertk.errors import InputError

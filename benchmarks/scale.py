@@ -15,7 +15,8 @@ from tempfile import TemporaryDirectory
 
 from tagging import Tool, measure
 
-from nnertk.cli.tables import Row, Style, Table, show
+from nnertk.analysis.tables import Row, Table
+from nnertk.cli.tables import Style, show
 from nnertk.data.jsonl import read_records, write_records
 from nnertk.data.records import Record, documents, gaps_of
 

@@ -19,7 +19,8 @@ from typing import NamedTuple
 import psutil
 
 from nnertk.analysis.evaluation import Evaluation
-from nnertk.cli.tables import Row, Style, Table, show
+from nnertk.analysis.tables import Row, Table
+from nnertk.cli.tables import Style, show
 from nnertk.data.files import checksum
 from nnertk.data.jsonl import read_records, write_records
 from nnertk.data.records import Record

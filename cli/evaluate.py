@@ -1,19 +1,23 @@
 """nnertk evaluate"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nnertk.analysis.evaluation import Evaluation
 from nnertk.analysis.published import recognize
 from nnertk.analysis.scores import Counts
+from nnertk.analysis.tables import Row, Table
 from nnertk.cli.console import note, write_json
 from nnertk.cli.hints import require_records
-from nnertk.cli.tables import JsonOption, Row, Style, StyleOption, Table, show
+from nnertk.cli.tables import JsonOption, Style, StyleOption, show
 from nnertk.data.files import checksum, input_name
 from nnertk.data.given import whole
 from nnertk.errors import count
+
+if TYPE_CHECKING:
+    from nnertk.analysis.bootstrap import Comparison
 
 
 def evaluate(
@@ -21,9 +25,14 @@ def evaluate(
     predicted: Annotated[Path, typer.Argument(metavar="PREDICTED", help="What predict wrote; - is standard input.")],
     style: StyleOption = Style.TABLE,
     json: JsonOption = False,
+    against: Annotated[
+        Path | None, typer.Option(metavar="OTHER", help="Other predictions, for a paired bootstrap test of F1.")
+    ] = None,
+    samples: Annotated[int, typer.Option(min=100, max=1_000_000, metavar="N", help="Its samples.")] = 10_000,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Its seed.")] = 1,
 ) -> None:
     """Score predictions: strict micro precision, recall and F1, with breakdowns."""
-    require_records([gold, predicted])
+    require_records([gold, predicted, *filter(None, [against])])
     sides = [whole(gold, "gold"), whole(predicted, "predicted")]
     evaluation = Evaluation.of(*sides)
     for path, duplicates in ((gold, evaluation.gold_duplicates), (predicted, evaluation.predicted_duplicates)):
@@ -33,19 +42,35 @@ def evaluate(
         note("The files do not have the same tokens, so mentions are compared by character offsets.")
     if evaluation.misfits.total:
         note(f"{evaluation.misfits} They stay in the gold, though a model cannot find them in raw text.")
+    comparison = None
+    if against:
+        from nnertk.analysis.bootstrap import compare
+
+        comparison = compare(sides[0], sides[1], whole(against, "other"), samples, seed)
     size, sha256 = len(sides[0]), checksum(gold)
     variant = recognize(size, sum(len(record.entities or ()) for record in sides[0]))
     if json or style is Style.JSON:
-        write_json(evaluation.as_dict() | {"gold_records": size, "gold_sha256": sha256, "gold_variant": variant})
+        about_gold = {"gold_records": size, "gold_sha256": sha256, "gold_variant": variant}
+        write_json(evaluation.as_dict() | about_gold | ({"against": comparison.as_dict()} if comparison else {}))
         return
     facts = [count(size, "record"), sha256 and f"SHA-256 {sha256[:16]}", variant and f"the counts of {variant}"]
     note(f"Gold is {input_name(gold)}: {', '.join(filter(None, facts))}.")
+    if comparison:
+        note(f"Drew {samples:,} samples of the {count(comparison.documents, 'document')}.")
+        show(_compared(comparison), style)
+        return
     sections = {"": [_row("all mentions", evaluation.total)]}
     for name, rows in evaluation.breakdowns.items():
         labels = {key: key.replace("_", " ") if name == "by_sentence" else key for key in rows}
         filled = [_row(labels[key], counts) for key, counts in rows.items() if counts.gold or counts.predicted]
         sections[name.replace("_", " ").capitalize()] = filled
     show(Table(["", "precision", "recall", "F1", "gold", "predicted", "correct"], sections), style)
+
+
+def _compared(comparison: "Comparison") -> Table:
+    header = ["", "F1", "other's F1", "difference", "95% from", "95% to", "p"]
+    scores = comparison.ours.f1, comparison.theirs.f1, comparison.difference
+    return Table(header, {"": [["all mentions", *scores, *comparison.interval, f"{comparison.p:.2g}"]]})
 
 
 def _row(label: str, counts: Counts) -> Row:

@@ -11,9 +11,10 @@ import typer
 from nnertk.analysis.published import Column, columns_named, nearest, recognize
 from nnertk.analysis.scores import percent
 from nnertk.analysis.statistics import Statistics
+from nnertk.analysis.tables import Cell, Row, Share, Table
 from nnertk.cli.console import note, write_json
 from nnertk.cli.hints import require_records
-from nnertk.cli.tables import Cell, JsonOption, Row, Share, Style, StyleOption, Table, show
+from nnertk.cli.tables import JsonOption, Style, StyleOption, show
 from nnertk.data.files import checksum, input_name, readable
 from nnertk.data.jsonl import read_records
 from nnertk.data.raw import as_sentences

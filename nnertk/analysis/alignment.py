@@ -17,6 +17,8 @@ _PREDICT = "Run `nnertk predict` on the gold file, and give the two files in the
 class Pair(NamedTuple):
     """One gold sentence's mentions, and the predictions that start in it."""
 
+    document: int
+    """The number of the gold document."""
     gold: list[Mention]
     predicted: list[Mention]
     tokens: list[Span] | None = None
@@ -29,9 +31,11 @@ class Pair(NamedTuple):
 
 def align(gold: Sequence[Record], predicted: Sequence[Record]) -> tuple[str, Iterator[Pair]]:
     """The unit of comparison, "tokens" or "characters", and the pairs."""
+    numbers = {id(record): number for number, document in enumerate(documents(gold)) for record in document}
     if share_tokens(gold, predicted):
-        return "tokens", (Pair(g.mentions, p.mentions) for g, p in zip(gold, predicted, strict=True))
-    return "characters", (pair for sides in pair_documents(gold, predicted) for pair in _by_characters(*sides))
+        return "tokens", (Pair(numbers[id(g)], g.mentions, p.mentions) for g, p in zip(gold, predicted, strict=True))
+    paired = pair_documents(gold, predicted)
+    return "characters", (pair for g, p in paired for pair in _by_characters(numbers[id(g[0])], g, p))
 
 
 def share_tokens(gold: Sequence[Record], predicted: Sequence[Record]) -> bool:
@@ -121,13 +125,13 @@ def _same_places(first: list[Record], second: list[Record]) -> bool:
     return all(text[start:end] == word or visible(text[start:end]) == visible(word) for word, (start, end) in tokens)
 
 
-def _by_characters(gold: list[Record], predicted: list[Record]) -> list[Pair]:
+def _by_characters(document: int, gold: list[Record], predicted: list[Record]) -> list[Pair]:
     """A pair for each gold sentence. A raw text is cut into sentences here."""
     tokens = [span for record in gold for span in record.offsets or token_spans(record.text or "")]
     starts = [_start(record) for record in gold]
     if gold[0].tokens is None:
         starts = sentence_starts(gold[0].text or "", (mention[:2] for mention in char_mentions(gold)))
-    pairs = [Pair([], [], tokens) for _ in starts]
+    pairs = [Pair(document, [], [], tokens) for _ in starts]
     for mention in char_mentions(gold):
         pairs[max(0, bisect_right(starts, mention.start) - 1)].gold.append(mention)
     for mention in char_mentions(predicted):
