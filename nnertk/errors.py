@@ -15,6 +15,12 @@ class InputError(Exception):
         return f"{self.place}: {self.cause.rstrip('.')}. {self.remedy}"
 
 
+def skippable(error: InputError) -> InputError:
+    """The same fault, with one more remedy."""
+    also = "Or leave it out with --on-error skip."
+    return InputError(error.place, error.cause, f"{error.remedy.removesuffix(also).strip()} {also}")
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A remedy for an unknown name: the nearest known one, or all of them when none is near."""
     names = sorted(known)

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +11,17 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from nnertk.data.files import decode, input_name, is_gzipped, is_stream, numbered_lines, open_input, reading
+from nnertk.data.files import (
+    decode,
+    files_below,
+    input_name,
+    is_gzipped,
+    is_hidden,
+    is_stream,
+    numbered_lines,
+    open_input,
+    reading,
+)
 from nnertk.errors import InputError, first_line
 
 MAX_FILE_BYTES = 2**30
@@ -94,24 +103,8 @@ def list_sources(path: Path) -> list[Source]:
         if not is_stream(path) and not path.exists():
             raise InputError(path, "no such file or folder", "Check the path.")
         return _expand(path, PurePosixPath(path.name), named=True)
-    files = sorted(_files_below(path, PurePosixPath(), set()), key=lambda pair: pair[1].parts)
+    files = ((file, PurePosixPath(*file.parts[len(path.parts) :])) for file in files_below(path) if file.is_file())
     return [source for file, relative in files for source in _expand(file, relative, False)]
-
-
-def _files_below(folder: Path, relative: PurePosixPath, seen: set[Path]) -> Iterator[tuple[Path, PurePosixPath]]:
-    """Links to folders are followed, and no folder is read twice."""
-    seen.add(folder.resolve())
-    with reading(folder):
-        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
-    for name in (entry.name for entry in entries if not _is_hidden(entry.name)):
-        if (path := folder / name).is_file():
-            yield path, relative / name
-        elif path.is_dir() and path.resolve() not in seen:
-            yield from _files_below(path, relative / name, seen)
-
-
-def _is_hidden(name: str) -> bool:
-    return (name.startswith(".") and name != "..") or name == "__MACOSX"
 
 
 def _without_gz(path: PurePosixPath) -> PurePosixPath:
@@ -143,7 +136,7 @@ def _expand(path: Path, relative: PurePosixPath, named: bool) -> list[Source]:
                 if total > MAX_ARCHIVE_BYTES:
                     cause = f"the archive unpacks to more than the limit of {MAX_ARCHIVE_BYTES // 2**30} GB"
                     raise InputError(path, cause, "Unpack the part that you need, and name its folder.")
-                if not any(map(_is_hidden, PurePosixPath(name).parts)):
+                if not any(map(is_hidden, PurePosixPath(name).parts)):
                     members[PurePosixPath(name)] = read()
         except (tarfile.TarError, zipfile.BadZipFile, RuntimeError) as error:
             cause = f"the archive is damaged, or is not one ({first_line(error).rstrip(':')})"

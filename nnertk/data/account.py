@@ -7,11 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from nnertk.data.files import readable
 from nnertk.data.records import Entity
-from nnertk.errors import InputError
+from nnertk.errors import InputError, skippable
 
 Item = TypeVar("Item")
-
-_OR_SKIP = "Or leave it out with --on-error skip."
 
 
 class Dropped(NamedTuple):
@@ -46,7 +44,7 @@ class Account:
     def allow(self, error: InputError) -> None:
         """A fault stops the conversion, unless the user asked to skip faults."""
         if not self.skip_faults:
-            raise InputError(error.place, error.cause, f"{error.remedy.removesuffix(_OR_SKIP).strip()} {_OR_SKIP}")
+            raise skippable(error)
 
     def reject(self, entity: Entity, reason: str, error: InputError) -> None:
         self.allow(error)

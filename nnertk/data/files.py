@@ -71,6 +71,27 @@ def check_readable(path: Path) -> None:
             pass
 
 
+def is_hidden(name: str) -> bool:
+    return (name.startswith(".") and name != "..") or name == "__MACOSX"
+
+
+def files_below(folder: Path) -> list[Path]:
+    """In name order. Links are followed, and no folder is read twice. Hidden and unfinished things are passed over."""
+    seen: set[Path] = set()
+
+    def walk(here: Path) -> Iterator[Path]:
+        seen.add(here.resolve())
+        with reading(here):
+            entries = sorted((entry.is_symlink(), entry.name, entry.is_dir()) for entry in os.scandir(here))
+        for path, is_folder in ((here / name, is_folder) for _, name, is_folder in entries if not is_hidden(name)):
+            if not is_folder:
+                yield path
+            elif path.resolve() not in seen and path.suffix != ".partial":
+                yield from walk(path)
+
+    return sorted(walk(folder), key=lambda path: path.parts)
+
+
 def checksum(path: Path) -> str | None:
     """The SHA-256 of a regular file, as `sha256sum` prints it."""
     if is_stream(path) or not path.is_file():
@@ -193,11 +214,12 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
     with writing(path), ExitStack() as stack:
         draft = path if is_special(path) else stack.enter_context(staged(path))
         stream = stack.enter_context(draft.open("wb"))
-        if is_gzipped(path):
-            # No name and no time in the header, so that the same records give the same bytes.
-            yield cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0)))
-        else:
-            yield stream
+        yield stack.enter_context(compressing(stream)) if is_gzipped(path) else stream
+
+
+def compressing(stream: IO[bytes]) -> IO[bytes]:
+    """With no name and no time in the header, so that the same records give the same bytes."""
+    return cast(IO[bytes], gzip.GzipFile("", "wb", 6, stream, mtime=0))
 
 
 def refuse_to_overwrite_input(output: Path, inputs: Iterable[Path]) -> None:

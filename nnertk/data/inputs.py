@@ -1,26 +1,25 @@
 """What `predict` reads: JSONL, plain text, folders of both, and standard input."""
 
 import codecs
-import os
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from nnertk.data.files import (
     MAX_LINE_BYTES,
     byte_lines,
     check_readable,
     decode,
+    files_below,
     input_name,
     is_stream,
     line_text,
     open_input,
     readable,
-    reading,
 )
-from nnertk.data.jsonl import decode_json
+from nnertk.data.jsonl import parse_line
 from nnertk.data.records import Record
 from nnertk.data.validation import parse_record
 from nnertk.errors import InputError, count, some
@@ -47,7 +46,7 @@ def list_files(paths: Iterable[Path], form: Form | None, report: Callable[[str],
             files.append(str(path))
             continue
         found, others = list[str](), list[str]()
-        for file in _files_below(str(path), set()):
+        for file in map(str, files_below(path)):
             (found if form or file.lower().endswith(_IN_FOLDERS) else others).append(file)
         if not found:
             raise InputError(path, "the folder has no .txt or .jsonl file", "Check the path, or add --from text.")
@@ -62,18 +61,6 @@ def refuse_output_among_inputs(output: Path, paths: Iterable[Path], form: Form |
     if not is_stream(output) and (form or output.name.lower().endswith(_IN_FOLDERS)):
         for folder in (path for path in paths if path.is_dir() and output.resolve().is_relative_to(path.resolve())):
             raise InputError(output, f"the output would lie in the input folder {folder}", "Write it elsewhere.")
-
-
-def _files_below(folder: str, seen: set[str]) -> Iterator[str]:
-    """Links are followed, and no folder is read twice. Hidden files and unfinished outputs are passed over."""
-    seen.add(os.path.realpath(folder))
-    with reading(folder):
-        entries = sorted((e.path, e.is_dir()) for e in os.scandir(folder) if not e.name.startswith("."))
-    for path, is_folder in entries:
-        if not is_folder:
-            yield path
-        elif os.path.realpath(path) not in seen and not path.endswith(".partial"):
-            yield from _files_below(path, seen)
 
 
 def read_items(files: Iterable[str], form: Form | None) -> Iterator[Item]:
@@ -107,8 +94,9 @@ def _items(stream: IO[bytes], path: Path, form: Form | None) -> Iterator[Item]:
         try:
             if (text := line_text(line, name, number)).strip():
                 as_text = {"doc_id": f"{doc_id}:{number}", "text": text}
-                value: Any = as_text if form is Form.LINES else decode_json(text, name, number)
-                yield parse_record(value, f"{name}:{number}")
+                yield (
+                    parse_record(as_text, f"{name}:{number}") if form is Form.LINES else parse_line(text, name, number)
+                )
         except InputError as error:
             yield error
 

@@ -31,12 +31,14 @@ def decode_json(text: str, name: str, first_line: int = 1, shape: Any = Any) -> 
         raise too_deep(f"{name}:{first_line}") from None
 
 
+def parse_line(line: str, name: str, number: int) -> Record:
+    return parse_record(decode_json(line, name, number), f"{name}:{number}")
+
+
 def read_records(path: Path) -> Iterator[Record]:
     """Stream a file's records, checking each."""
     name = input_name(path)
-    for number, line in read_lines(path):
-        if line and not line.isspace():
-            yield parse_record(decode_json(line, name, number), f"{name}:{number}")
+    return (parse_line(line, name, number) for number, line in read_lines(path) if line and not line.isspace())
 
 
 def annotated(records: Iterable[Record]) -> Iterator[Record]:

@@ -12,7 +12,7 @@ from nnertk.data.files import checksum, is_special, is_stream, refuse_to_overwri
 from nnertk.data.inputs import Form, Item, read_items
 from nnertk.data.jsonl import encode_record
 from nnertk.data.records import Record
-from nnertk.errors import InputError
+from nnertk.errors import InputError, skippable
 from nnertk.tagging import tsv
 from nnertk.tagging.output import Tally, can_resume, open_job
 
@@ -75,7 +75,8 @@ class Job:
                             raise item
                         labeller.check(item)
                     except InputError as error:
-                        self._allow(error)
+                        if not self.skip_faults:
+                            raise skippable(error) from None
                         report(f"Skipped {error}")
                         tally.skipped += 1
                     else:
@@ -91,10 +92,6 @@ class Job:
                         tally.mentions += len(record.entities or ())
                 progress(tally)
         return tally
-
-    def _allow(self, error: InputError) -> None:
-        if not self.skip_faults:
-            raise InputError(error.place, error.cause, f"{error.remedy} Or leave it out with --on-error skip.")
 
     def _depends_on(self) -> dict[str, Any]:
         digest = hashlib.sha256()

@@ -1,15 +1,14 @@
 """A job's output, written a block at a time. A file appears only when it is whole."""
 
-import gzip
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import msgspec
 
-from nnertk.data.files import is_gzipped, is_special, is_stream, open_output, staged, writing
+from nnertk.data.files import compressing, is_gzipped, is_special, is_stream, open_output, staged, writing
 from nnertk.data.unfinished import claimed, refuse_changes
 from nnertk.errors import InputError, count
 
@@ -50,8 +49,8 @@ class _Resumable(Output):
     def block(self) -> Iterator[IO[bytes]]:
         """Each block of a .gz file is a member of its own, so the file can be cut back to any block's end."""
         stream = self._stream
-        with gzip.GzipFile("", "wb", 6, stream, mtime=0) if self._gzipped else nullcontext(stream) as sink:
-            yield cast(IO[bytes], sink)
+        with compressing(stream) if self._gzipped else nullcontext(stream) as sink:
+            yield sink
         stream.flush()
         os.fsync(stream.fileno())
         self._state.size = stream.tell()
