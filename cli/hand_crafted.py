@@ -23,7 +23,7 @@ from nnertk.data.flat import outermost
 from nnertk.data.jsonl import encode_record, read_records
 from nnertk.data.raw import as_sentences
 from nnertk.errors import InputError, count
-from nnertk.features.tagger import Tagger, TaggerData, stock_tagger, train_tagger
+from nnertk.features.tagger import INSTALL_STOCK_TAGGER, Tagger, TaggerData, stock_tagger, train_tagger
 
 SentencesArgument = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Sentences, as JSONL.")]
 
@@ -69,7 +69,7 @@ def _tagger(train: Path | None, seed: int) -> TaggerData:
     if train is None:
         if data := stock_tagger():
             return data
-        remedy = "Add --train TAGGED.jsonl, or install it: python -m nltk.downloader averaged_perceptron_tagger_eng"
+        remedy = f"Add --train TAGGED.jsonl, or install it: {INSTALL_STOCK_TAGGER}"
         raise InputError("features pos", "NLTK's English tagger is not installed", remedy)
     sentences = [record for record in as_sentences(read_records(train), note) if record.words]
     untagged = next((record.place for record in sentences if record.pos is None), None)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from nnertk import __version__
-from nnertk.cli import convert, download, evaluate, features, predict, show, stats, train
+from nnertk.cli import convert, download, evaluate, experiment, features, predict, show, stats, train
 from nnertk.cli.console import note
 from nnertk.errors import InputError
 
@@ -28,6 +28,7 @@ for command in (
     predict.predict,
     evaluate.evaluate,
     show.show,
+    experiment.experiment,
     download.download,
 ):
     app.command()(command)

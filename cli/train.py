@@ -8,7 +8,7 @@ import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.hints import require_records
-from nnertk.cli.shared import DeviceOption, SetOption, progress_bar
+from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, progress_bar
 from nnertk.settings import ModelName
 from nnertk.training.log import Epoch, Listener
 
@@ -28,7 +28,7 @@ def train(
     seed: Annotated[int | None, typer.Option(help="[default: 1]")] = None,
     device: DeviceOption = "auto",
     preset: Annotated[str | None, typer.Option(help="A paper's settings, such as segmental-genia.")] = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    config: ConfigOption = None,
     set_: SetOption = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model in the folder.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint of a stopped run.")] = False,

@@ -15,6 +15,12 @@ class InputError(Exception):
         return f"{self.place}: {self.cause.rstrip('.')}. {self.remedy}"
 
 
+def together(errors: Iterable[InputError]) -> InputError:
+    """Several faults as one message."""
+    first, *rest = errors
+    return InputError(first.place, first.cause, " Also, ".join([first.remedy, *map(str, rest)]))
+
+
 def skippable(error: InputError) -> InputError:
     """The same fault, with one more remedy."""
     also = "Or leave it out with --on-error skip."

@@ -4,6 +4,7 @@ A model folder stores all its settings, so a default may change. A setting added
 older folders, so `training/folder.py` must then supply the value that they were trained with.
 """
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -19,6 +20,7 @@ Window = Annotated[int, Meta(ge=0, le=20)]
 ModelName = Literal[
     "segmental", "local", "linear-crf", "cascaded-crf", "semi-crf", "mention-hypergraph", "mention-separators"
 ]
+_NOT_FILES = {"vectors": ("train", "random"), "clusters": ("train", "none")}
 
 
 def _about(description: str, *only: str, unless: str = "", decoding: bool = False) -> Meta:
@@ -174,6 +176,14 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.encoder == "features":
             return any(group.startswith("pos") for group in self.features.split(","))
         return bool(self.pos_dim)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The file of vectors or of clusters that training reads, by its setting."""
+        key = "clusters" if self.encoder == "features" else "vectors"
+        if (name := getattr(self, key)) in _NOT_FILES[key] or (key == "vectors" and not self.word_dim):
+            return {}
+        return {key: Path(name).expanduser()}
 
     @property
     def frozen(self) -> bool:

@@ -76,7 +76,7 @@ def is_hidden(name: str) -> bool:
 
 
 def files_below(folder: Path) -> list[Path]:
-    """In name order. Links are followed, and no folder is read twice. Hidden and unfinished things are passed over."""
+    """In name order. Links are followed, and no folder is read twice. Leaves out what is hidden, and our drafts."""
     seen: set[Path] = set()
 
     def walk(here: Path) -> Iterator[Path]:
@@ -86,7 +86,7 @@ def files_below(folder: Path) -> list[Path]:
         for path, is_folder in ((here / name, is_folder) for _, name, is_folder in entries if not is_hidden(name)):
             if not is_folder:
                 yield path
-            elif path.resolve() not in seen and path.suffix != ".partial":
+            elif path.resolve() not in seen and not (path.suffix == ".partial" and any(path.glob("nnertk.*"))):
                 yield from walk(path)
 
     return sorted(walk(folder), key=lambda path: path.parts)

@@ -92,11 +92,12 @@ def _items(stream: IO[bytes], path: Path, form: Form | None) -> Iterator[Item]:
         return
     for number, line in byte_lines(stream, head):
         try:
-            if (text := line_text(line, name, number)).strip():
-                as_text = {"doc_id": f"{doc_id}:{number}", "text": text}
-                yield (
-                    parse_record(as_text, f"{name}:{number}") if form is Form.LINES else parse_line(text, name, number)
-                )
+            if not (text := line_text(line, name, number)).strip():
+                continue
+            if form is Form.LINES:
+                yield parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, f"{name}:{number}")
+            else:
+                yield parse_line(text, name, number)
         except InputError as error:
             yield error
 

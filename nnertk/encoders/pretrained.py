@@ -17,16 +17,24 @@ _CHOOSE = "Choose an encoder of the BERT family, such as google-bert/bert-base-c
 _LONGEST_WINDOW = 512
 
 
-def load_pretrained(settings: Settings) -> tuple[Splitter, Transformer]:
-    """The encoder that the settings name, checked by running it."""
-    from transformers import AutoConfig, AutoModel
+def load_splitter(settings: Settings) -> Splitter:
+    """The encoder's tokeniser, after every check that needs no weights."""
+    from transformers import AutoConfig
 
     name, place = settings.encoder, f"--encoder {settings.encoder}"
     with _loading(name, place):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         _refuse_unless_encoder(config, place)
         _refuse_kernels(config, place)
-        splitter = _splitter(name, config, settings, place)
+        return _splitter(name, config, settings, place)
+
+
+def load_pretrained(settings: Settings) -> tuple[Splitter, Transformer]:
+    """The encoder that the settings name, checked by running it."""
+    from transformers import AutoModel
+
+    name, place, splitter = settings.encoder, f"--encoder {settings.encoder}", load_splitter(settings)
+    with _loading(name, place):
         network, report = AutoModel.from_pretrained(
             name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
         )

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+INSTALL_STOCK_TAGGER = "python -m nltk.downloader averaged_perceptron_tagger_eng"
+
 
 class TaggerData(Struct):
     weights: dict[str, dict[str, float]]

@@ -52,10 +52,14 @@ def _value(text: str) -> Any:
 
 
 def from_file(path: Path) -> list[Choice]:
+    return [Choice(key, value, str(path)) for key, value in read_toml(path).items()]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     with open_input(path) as stream:
         text = decode(stream.read(), str(path))
     try:
-        return [Choice(key, value, str(path)) for key, value in tomllib.loads(text).items()]
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         remedy = 'Write one `key = value` a line, with text in quotes: model = "local".'
         raise InputError(path, f"broken TOML: {error}", remedy) from None
@@ -65,7 +69,7 @@ def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Sett
     """The settings for training. Later choices win."""
     if preset is not None and preset not in PRESETS:
         raise InputError(f"--preset {preset}", "there is no such preset", suggest(preset, PRESETS))
-    checked = [_check(choice) for choice in choices]
+    checked = [checked_choice(choice) for choice in choices]
     values = (_preset(preset) if preset else {}) | {choice.key: choice.value for choice in checked}
     _refuse_unused(checked, Settings(**values))
     for name, defaults in _TABLES["defaults"].items():
@@ -84,7 +88,7 @@ def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Sett
 
 def for_decoding(settings: Settings, choices: Iterable[Choice]) -> Settings:
     """A trained model's settings, with changes that need no retraining."""
-    checked = [_check(choice) for choice in choices]
+    checked = [checked_choice(choice) for choice in choices]
     _refuse_unused(checked, settings)
     allowed = [key for key in Settings.__struct_fields__ if about(key)["decoding"] and is_used(key, settings)]
     for key, value, place in checked:
@@ -102,7 +106,7 @@ def _preset(name: str) -> dict[str, Any]:
     return _preset(parent) | values if parent else values
 
 
-def _check(choice: Choice) -> Choice:
+def checked_choice(choice: Choice) -> Choice:
     key, value, place = choice
     if key not in Settings.__struct_fields__:
         raise InputError(place, f"there is no setting '{key}'", suggest(key, Settings.__struct_fields__))

@@ -111,6 +111,11 @@ def identity(folder: Path) -> str | None:
     return checksum(folder / _DESCRIPTION)
 
 
+def training_seconds(folder: Path) -> float:
+    with _part(folder / "log.jsonl") as path:
+        return float(sum(msgspec.json.decode(line)["seconds"] for line in path.read_bytes().splitlines()))
+
+
 def was_written_by(folder: Path, run: str) -> bool:
     with suppress(InputError):
         _verify(folder, description := describe(folder))

@@ -1,7 +1,6 @@
 """From training sentences and settings to an untrained labeller. Quick checks come before slow work."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from nnertk.encoders.embeddings import SCALE
 from nnertk.encoders.inputs import Inputs
 from nnertk.encoders.lexicon import FIRST, Lexicon, Vocabulary
 from nnertk.encoders.pretrained import load_pretrained
-from nnertk.errors import InputError, count
+from nnertk.errors import InputError, count, together
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.groups import choose_groups
 from nnertk.features.index import Features, Index
@@ -57,7 +56,7 @@ def _hand_crafted(train: Sequence[Record], settings: Settings, types: int, liste
         found = cluster(Bigrams.of(record.words for record in train), settings.cluster_count)
         clusters = {word: path for path, word, _ in found}
     elif "clusters" in settings.features:
-        clusters = read_paths(Path(settings.clusters).expanduser())
+        clusters = read_paths(settings.files["clusters"])
     settings = _adapted(train, settings, listener)
     features = Features.of(to_examples(train), settings, clusters)
     listener.note(f"{count(sum(features.sizes), 'feature')}, of the groups {settings.features.replace(',', ', ')}.")
@@ -93,29 +92,23 @@ def _neural(
     return model, Inputs(Lexicon(vocabulary, outside), splitter, cache)
 
 
-def _vector_file(settings: Settings) -> Path | None:
-    is_file = settings.word_dim and settings.vectors not in ("train", "random")
-    return Path(settings.vectors).expanduser() if is_file else None
-
-
 def _check_inputs(train: Sequence[Record], settings: Settings) -> None:
     """A preset can lack both its vectors and its tags: one message names both."""
     faults = []
-    if (path := _vector_file(settings)) and not path.is_file():
+    if (path := settings.files.get("vectors")) and not path.is_file():
         remedy = "Give its path with --set vectors=FILE, or use --set vectors=train."
         faults.append(InputError(path, "the file of word vectors is missing", remedy))
     if settings.pos_dim and (untagged := next((r for r in train if r.words and r.pos is None), None)):
         remedy = "Tag it with `nnertk features pos`, or use --set pos_dim=0."
         faults.append(InputError(untagged.place, 'the settings use POS tags, but the record has no "pos"', remedy))
     if faults:
-        first, *rest = faults
-        raise InputError(first.place, first.cause, " Also, ".join([first.remedy, *map(str, rest)]))
+        raise together(faults)
 
 
 def _word_vectors(
     train: Sequence[Record], vocabulary: Vocabulary, settings: Settings, listener: Listener
 ) -> Vectors | None:
-    if path := _vector_file(settings):
+    if path := settings.files.get("vectors"):
         needed = dict.fromkeys(vocabulary.words)
         vectors = read_vectors(path, needed, settings.max_vectors)
         known = sum(word in needed for word in vectors.words)

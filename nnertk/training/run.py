@@ -25,8 +25,6 @@ from nnertk.training.prepare import prepare
 from nnertk.training.team import Team
 from nnertk.training.tuning import tune_penalty, tune_pruning
 
-_NO_FILES = ("train", "random", "none")
-
 
 @dataclass
 class Training:
@@ -109,12 +107,11 @@ class Training:
         return log
 
     def _depends_on(self, corpora: dict[str, Corpus], team: Team) -> dict[str, Any]:
-        files = {key: Path(getattr(self.settings, key)).expanduser() for key in ("vectors", "clusters")}
         encoder = Path(self.settings.encoder).glob("*.*") if self.settings.has_transformer else []
         return (
             {f"the {part} data": corpus.digest for part, corpus in corpora.items()}
             | msgspec.structs.asdict(self.settings)
-            | {f"the file of {key}": checksum(path) for key, path in files.items() if str(path) not in _NO_FILES}
+            | {f"the file of {key}": checksum(path) for key, path in self.settings.files.items()}
             | {"the encoder's folder": [checksum(file) for file in sorted(encoder)]}
             | {"the number of processes": team.size, "the version of nnertk": __version__}
         )

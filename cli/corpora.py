@@ -1,0 +1,46 @@
+"""A plan's corpora, made by the commands that a user would run: `convert`, then `features pos`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nnertk.cli.console import note
+from nnertk.cli.convert import convert
+from nnertk.cli.hand_crafted import pos
+from nnertk.converters.support.options import Variant
+from nnertk.data.files import staged
+from nnertk.errors import InputError, suggest
+from nnertk.experiments.plan import Corpus
+from nnertk.experiments.runs import Experiment, Run
+
+
+def prepare_corpora(experiment: Experiment, runs: Sequence[Run]) -> None:
+    """Each folder appears whole, and one that is there is kept."""
+    for folder, run in {run.data: run for run in runs if not run.data.exists()}.items():
+        corpus = run.recipe
+        note(f"Converting {run.corpus} into {folder}.")
+        try:
+            with staged(folder) as draft:
+                _convert(corpus, experiment.data, draft)
+                if corpus.tagger:
+                    _tag(draft, corpus.tagged_file(experiment.data))
+        except InputError as error:
+            raise InputError(f"{experiment.name}, corpus {run.corpus}: {error.place}", *error.args[1:]) from None
+
+
+def _convert(corpus: Corpus, data: Path, folder: Path) -> None:
+    if (variant := (corpus.variant or Variant.DEFAULT).lower()) not in [*Variant]:
+        raise InputError(f"variant {variant}", "there is no such variant", suggest(variant, Variant))
+    folder.mkdir()
+    for part, paths in corpus.sources(data).items():
+        if part == "source":
+            lists = corpus.lists(data)
+            convert(paths, folder, corpus.from_, split=corpus.split, split_lists=lists, variant=Variant(variant))
+        else:
+            convert(paths, folder / f"{part}.jsonl", corpus.from_)
+
+
+def _tag(folder: Path, tagged_file: Path | None) -> None:
+    pos(sorted(folder.glob("*.jsonl")), tagged := folder / "tagged", tagged_file)
+    for path in sorted(tagged.iterdir()):
+        path.replace(folder / path.name)
+    tagged.rmdir()

@@ -1,0 +1,112 @@
+"""nnertk experiment"""
+
+import re
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nnertk.analysis.tables import Row, Table
+from nnertk.cli.console import note
+from nnertk.cli.shared import ConfigOption, SetOption, progress_bar
+from nnertk.cli.tables import Style, show
+from nnertk.data.files import check_writable, is_stream
+from nnertk.data.unfinished import work_folder
+from nnertk.errors import InputError, count
+
+if TYPE_CHECKING:
+    from nnertk.experiments.runs import Experiment, Run
+
+
+def experiment(
+    plan_file: Annotated[Path, typer.Argument(metavar="PLAN.toml", help="The corpora, rows and seeds.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder for models, runs and reports.")],
+    devices: Annotated[
+        str, typer.Option(metavar="0,1", help="A run at a time on each: GPUs' numbers, or cpu.")
+    ] = "auto",
+    data: Annotated[Path, typer.Option(metavar="DIR", help="Where the files that the plan names are.")] = Path(),
+    corpus: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Run only this corpus. May be repeated.")
+    ] = None,
+    seeds: Annotated[str | None, typer.Option(metavar="1,2,3", help="In place of the plan's.")] = None,
+    config: ConfigOption = None,
+    set_: SetOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the plan, and list its runs.")] = False,
+) -> None:
+    """Run a grid of settings and seeds, and report on it. Skips finished runs, and resumes broken ones."""
+    from nnertk.experiments.checks import check_files
+    from nnertk.experiments.plan import read_plan
+    from nnertk.experiments.runs import Experiment
+    from nnertk.training.configure import from_file, from_flags
+
+    plan = read_plan(plan_file)
+    plan.seeds = plan.seeds if seeds is None else _seeds(seeds)
+    changes = [*(from_file(config) if config else ()), *from_flags(set_ or ())]
+    whole = Experiment(plan_file, plan, data, output, changes)
+    runs = whole.runs(corpus or ())
+    check_files(whole, runs)
+    if is_stream(output) or (output.exists() and not output.is_dir()):
+        raise InputError(output, "this is not a folder", "Choose another path for -o.")
+    check_writable(output / "runs")
+    if dry_run:
+        rows: list[Row] = [[str(run), _state(run), run.model.name] for run in runs]
+        show(Table(["run", "state", "model"], {"": rows}), Style.TABLE)
+        note(f"{count(len(runs), 'run')}, of {count(len({run.model for run in runs}), 'model')}.")
+        return
+    if not (plots := find_spec("matplotlib") is not None):
+        note("There will be no plots, since matplotlib is not installed. The extra `plots` has it.", "yellow")
+    if waiting := [run for run in runs if not run.result()]:
+        _carry_out(whole, runs, waiting, devices)
+    _report(whole, runs, plots)
+
+
+def _seeds(text: str) -> list[int]:
+    if not re.fullmatch(r"\s*[0-9]{1,9}([\s,;]+[0-9]{1,9})*\s*", text):
+        raise InputError(f"--seeds {text}", "these are not seeds", "Write whole numbers, as in 1,2,3.")
+    return [*map(int, re.findall("[0-9]+", text))]
+
+
+def _state(run: "Run") -> str:
+    started = "trained" if run.model.exists() else "started" if work_folder(run.model).exists() else "new"
+    return "finished" if run.result() else "failed" if run.error() else started
+
+
+def _carry_out(whole: "Experiment", runs: list["Run"], waiting: list["Run"], devices: str) -> None:
+    from nnertk.cli.corpora import prepare_corpora
+    from nnertk.experiments.checks import check_data, check_encoders
+    from nnertk.experiments.report import write_report
+    from nnertk.experiments.schedule import carry_out, choose_devices
+    from nnertk.experiments.summary import summarize
+
+    chosen = choose_devices(devices)
+    check_encoders(waiting, chosen)
+    prepare_corpora(whole, waiting)
+    check_data(whole, waiting)
+    note(f"{len(waiting):,} of {count(len(runs), 'run')} to do. Each model has a log in {whole.output / 'models'}.")
+    with progress_bar() as bar, closing(carry_out(waiting, chosen)) as ended:
+        for run in bar.track(ended, len(waiting), description="runs"):
+            if result := run.result():
+                note(f"{run}: " + (f"dev F1 {result.dev['f1']:.2f}" if result.dev else "finished"))
+            else:
+                note(f"{run} failed: {run.error()}", "yellow")
+            write_report(whole, summarize(whole.plan, runs))
+
+
+def _report(whole: "Experiment", runs: list["Run"], plots: bool) -> None:
+    from nnertk.experiments.report import report_path, table, write_report
+    from nnertk.experiments.summary import summarize
+
+    summary = summarize(whole.plan, runs)
+    if plots:
+        from nnertk.experiments.plots import write_plots
+
+        write_plots(whole, summary)
+    write_report(whole, summary, plots)
+    show(table(whole.plan.measures, summary), Style.TABLE)
+    report = report_path(whole, ".md")
+    if failed := sum(not run.result() for run in runs):
+        remedy = "Mend the causes that it lists, and repeat the command."
+        raise InputError(report, f"{failed:,} of {count(len(runs), 'run')} failed", remedy)
+    note(f"The report is {report}, with its other forms beside it.")

@@ -1,0 +1,83 @@
+"""What would stop a plan's runs, found before the first of them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from nnertk.data.given import whole
+from nnertk.errors import InputError, together
+from nnertk.experiments.plan import STOCK_TAGGER
+from nnertk.experiments.runs import Experiment, Run
+from nnertk.features.groups import choose_groups
+from nnertk.features.tagger import INSTALL_STOCK_TAGGER, stock_tagger
+
+if TYPE_CHECKING:
+    import torch
+
+
+class _Faults(dict[str, InputError]):
+    """All are named in one message, and each once."""
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.add(error)
+
+    def add(self, error: InputError) -> None:
+        self.setdefault(str(error), error)
+
+    def stop(self) -> None:
+        if self:
+            raise together(self.values())
+
+
+def check_files(experiment: Experiment, runs: Sequence[Run]) -> None:
+    faults = _Faults()
+    for run in {run.data: run for run in runs}.values():
+        for path in (path for path in run.recipe.inputs(experiment.data) if not path.exists()):
+            remedy = "Put it there, name its folder with --data, or choose other corpora with --corpus."
+            faults.add(InputError(path, f"the corpus {run.corpus} needs this, and it is missing", remedy))
+        if run.recipe.tagger == STOCK_TAGGER and not run.data.exists() and not stock_tagger():
+            remedy = f"Install it: {INSTALL_STOCK_TAGGER}"
+            faults.add(InputError(experiment.name, "NLTK's English tagger is not installed", remedy))
+    for key, path in (pair for run in runs for pair in run.settings.files.items() if not pair[1].is_file()):
+        remedy = f"Put it there, or use --set {key}=FILE or --set {key}=train."
+        faults.add(InputError(path, f"the file of {key} is missing", remedy))
+    faults.stop()
+
+
+def check_encoders(runs: Sequence[Run], devices: Sequence["torch.device"]) -> None:
+    from nnertk.devices import choose_dtype
+    from nnertk.encoders.pretrained import load_splitter
+
+    faults = _Faults()
+    for settings in {(run.settings.encoder, run.settings.window): run.settings for run in runs}.values():
+        if settings.has_transformer:
+            with faults.noted():
+                load_splitter(settings)
+    for precision, device in ((run.settings.precision, device) for run in runs for device in devices):
+        with faults.noted():
+            choose_dtype(precision, device)
+    faults.stop()
+
+
+def check_data(experiment: Experiment, runs: Sequence[Run]) -> None:
+    """Once the corpora are converted."""
+    from nnertk.models import MODELS
+
+    faults = _Faults()
+    for folder, first in {run.data: run for run in runs}.items():
+        place, parts = f"{experiment.name}, corpus {first.corpus}", first.parts()
+        for part in (part for part in ("train", "test") if part not in parts):
+            faults.add(InputError(place, f"it has no {part} part", f"Change its split, or give it `{part}`."))
+        train = {part: whole(path, part) for part, path in parts.items()}.get("train", [])
+        untagged = any(record.words and record.pos is None for record in train)
+        for settings in {run.settings for run in runs if run.data == folder}:
+            if settings.has_pos and untagged:
+                faults.add(InputError(place, "its runs read POS tags, and it has none", "Give it a `tagger`."))
+            elif settings.encoder == "features":
+                with faults.noted():
+                    choose_groups(settings, train, MODELS[settings.model].reads_spans)
+    faults.stop()

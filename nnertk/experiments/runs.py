@@ -1,0 +1,166 @@
+"""From a plan to its runs. A folder is named after all that shapes it, so what is there is never out of date."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from nnertk import __version__
+from nnertk.data.files import checksum, files_below
+from nnertk.errors import InputError, suggest
+from nnertk.experiments.measures import Result
+from nnertk.experiments.plan import PARTS, Corpus, Plan, Row, locate
+from nnertk.features.groups import parse_groups
+from nnertk.settings import Settings, about
+from nnertk.training.configure import Choice, checked_choice, configure, for_decoding, is_used
+
+MOST_RUNS = 10_000
+RESULT, ERROR = "result.json", "error.txt"
+
+
+class Run(NamedTuple):
+    corpus: str
+    row: str
+    point: dict[str, Any]
+    """Its place in the row's grid."""
+    settings: Settings
+    """Of training."""
+    decoding: dict[str, Any]
+    """What its row changes afterwards."""
+    recipe: Corpus
+    """With no tagger, unless the run reads tags."""
+    data: Path
+    model: Path
+    folder: Path
+
+    def __str__(self) -> str:
+        return f"{self.corpus}, {self.row}, seed {self.settings.seed}"
+
+    def parts(self) -> dict[str, Path]:
+        return {part: path for part in PARTS if (path := self.data / f"{part}.jsonl").exists()}
+
+    def result(self) -> Result | None:
+        """A damaged result is none, so the run is scored again."""
+        try:
+            return msgspec.json.decode((self.folder / RESULT).read_bytes(), type=Result)
+        except (OSError, ValueError):
+            return None
+
+    def error(self) -> str | None:
+        return (self.folder / ERROR).read_text(encoding="utf-8") if (self.folder / ERROR).exists() else None
+
+
+@dataclass
+class Experiment:
+    """A plan, with what the user changed."""
+
+    name: Path
+    plan: Plan
+    data: Path
+    output: Path
+    changes: Sequence[Choice] = ()
+    _used: set[Choice] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._fingerprint = cache(_fingerprint)
+
+    def runs(self, corpora: Sequence[str] = ()) -> list[Run]:
+        """Of these corpora, or of all. The settings of all are checked, and the files of none."""
+        plan = self.plan
+        for name in (name for name in corpora if name not in plan.corpora):
+            raise InputError(f"--corpus {name}", "the plan has no such corpus", suggest(name, plan.corpora))
+        rows = sum(prod(map(len, row.grid.values())) for row in plan.rows)
+        if (total := rows * len(plan.seeds) * len(plan.corpora)) > MOST_RUNS:
+            raise InputError(self.name, f"{total:,} runs are past the limit of {MOST_RUNS:,}", "Split the plan.")
+        cells = [cell for name in plan.corpora for cell in self._cells(name)]
+        for choice in (c for name in plan.corpora for c in self._shared(name) if c not in self._used):
+            cause = f"'{choice.key}' would have no effect: no row reads it, or each has its own"
+            raise InputError(choice.place, cause, "Leave it out.")
+        chosen = (cell for cell in cells if not corpora or cell[0] in corpora)
+        return [self._run(*cell, seed) for cell in chosen for seed in dict.fromkeys(plan.seeds)]
+
+    def _shared(self, corpus: str) -> list[Choice]:
+        """They apply to the rows that read them."""
+        own = self._choices(self.plan.corpora[corpus].settings, f"corpus {corpus}")
+        return [*self._choices(self.plan.settings, "settings"), *own, *map(_not_the_seed, self.changes)]
+
+    def _choices(self, values: dict[str, Any], where: str) -> list[Choice]:
+        return [_not_the_seed(Choice(key, value, f"{self.name}, {where}")) for key, value in values.items()]
+
+    def _cells(self, corpus: str) -> Iterator[tuple[str, str, dict[str, Any], Settings, dict[str, Any]]]:
+        labels: dict[Settings, str] = {}
+        for row in self.plan.rows:
+            for values in product(*row.grid.values()):
+                point = dict(zip(row.grid, values, strict=True))
+                label = ", ".join(filter(None, [row.name, *map(_assignment, point.items())])) or "default"
+                settings, decoding = self._settings(corpus, row, self._choices(row.settings | point, f"row '{label}'"))
+                if label in labels.values():
+                    raise InputError(self.name, f"two rows are named '{label}'", "Give each its own name.")
+                if (twin := labels.setdefault(replace(settings, **decoding), label)) != label:
+                    cause = f"on {corpus}, the rows '{twin}' and '{label}' have the same settings"
+                    raise InputError(self.name, cause, "Remove one.")
+                yield corpus, label, point, settings, decoding
+        for label in (label for label in self.plan.published.get(corpus, ()) if label not in labels.values()):
+            remedy = f"A system that is not run belongs under [cited.{corpus}]. The rows: {'; '.join(labels.values())}."
+            raise InputError(f"{self.name}, published.{corpus}", f"there is no row '{label}'", remedy)
+
+    def _settings(self, corpus: str, row: Row, own: list[Choice]) -> tuple[Settings, dict[str, Any]]:
+        """A row's own settings win, since they are what it compares."""
+        preset = row.preset or self.plan.corpora[corpus].preset
+        later = [c for c in own if about(c.key)["decoding"] and c.key != "precision" and c.value != "auto"]
+        training = [choice for choice in own if choice not in later]
+        shared = [choice for choice in self._shared(corpus) if choice.key not in {c.key for c in training}]
+        kind = configure([c for c in (*shared, *training) if c.key in ("model", "encoder")], preset)
+        shared = [choice for choice in shared if is_used(choice.key, kind)]
+        self._used.update(shared)
+        settings = configure([*shared, *training], preset)
+        for_decoding(settings, later)
+        paths = {key: str(locate(self.data, str(path)).absolute()) for key, path in settings.files.items()}
+        if settings.has_transformer and (folder := locate(self.data, settings.encoder)).is_dir():
+            paths["encoder"] = str(folder.absolute())
+        return replace(settings, **paths), {choice.key: choice.value for choice in later}
+
+    def _run(
+        self, corpus: str, label: str, point: dict[str, Any], settings: Settings, decoding: dict[str, Any], seed: int
+    ) -> Run:
+        settings, recipe = replace(settings, seed=seed), replace(self.plan.corpora[corpus], preset=None, settings={})
+        if not settings.pos_dim and not (settings.encoder == "features" and "pos" in _groups(settings)):
+            recipe.tagger = None
+        data = _named(corpus, __version__, recipe, [*map(self._fingerprint, recipe.inputs(self.data))])
+        # A file counts by its content, wherever it is.
+        files = settings.files | ({"encoder": Path(settings.encoder)} if Path(settings.encoder).is_absolute() else {})
+        contents = {key: self._fingerprint(path) for key, path in files.items()}
+        model = _named(corpus, data, asdict(settings) | contents)
+        run = _named(corpus, model, asdict(settings) | contents | decoding)
+        folders = (self.output / kind / name for kind, name in (("corpora", data), ("models", model), ("runs", run)))
+        return Run(corpus, label, point, settings, decoding, recipe, *folders)
+
+
+def _groups(settings: Settings) -> str:
+    return ",".join(parse_groups(settings.features)[0])
+
+
+def _not_the_seed(choice: Choice) -> Choice:
+    if choice.key == "seed":
+        raise InputError(choice.place, "a plan has seeds, and no one seed", "Write seeds = [1, 2], or use --seeds.")
+    return checked_choice(choice)
+
+
+def _assignment(pair: tuple[str, Any]) -> str:
+    key, value = pair
+    return f"{key}={str(value).lower() if isinstance(value, bool) else value}"
+
+
+def _fingerprint(path: Path) -> list[str | None]:
+    return [*map(checksum, files_below(path) if path.is_dir() else [path])]
+
+
+def _named(corpus: str, *facts: object) -> str:
+    return f"{corpus}-{hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]}"

@@ -1,0 +1,74 @@
+"""Dealing runs among devices. Each model has a process of its own, so that its crash takes nothing else along."""
+
+import multiprocessing
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+import torch
+
+from nnertk.data.files import writing
+from nnertk.devices import choose_device
+from nnertk.errors import InputError
+from nnertk.experiments import worker
+from nnertk.experiments.runs import ERROR, Run
+
+_IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils", "nltk", "gensim"]
+
+
+def choose_devices(names: str) -> list[torch.device]:
+    """A number is a GPU. A device that is named twice takes two runs at once."""
+    if not (listed := re.findall(r"[^\s,;]+", names)):
+        raise InputError("--devices", "no device is named", "Write them as in 0,1 or cpu,cpu.")
+    try:
+        return [choose_device(f"cuda:{name}" if name.isdigit() else name) for name in listed]
+    except InputError as error:
+        raise InputError(f"--devices {names}", error.cause, error.remedy.replace("--device ", "--devices ")) from None
+
+
+def carry_out(runs: Sequence[Run], devices: Sequence[torch.device]) -> Iterator[Run]:
+    """Gives each run when it has ended, with a result or an error. Closing this stops those under way."""
+    by_model: dict[Path, list[Run]] = {}
+    for run in runs:
+        by_model.setdefault(run.model, []).append(run)
+    waiting, free = deque(by_model.values()), list(devices)
+    threads = max(1, torch.get_num_threads() // max(1, min(len(devices), len(waiting))))
+    busy: dict[object, tuple[BaseProcess, torch.device, list[Run]]] = {}
+    try:
+        while waiting or busy:
+            while waiting and free:
+                device, shared = free.pop(0), waiting.popleft()
+                process = _start(shared, device, threads)
+                busy[process.sentinel] = process, device, shared
+            for sentinel in wait([process.sentinel for process, _, _ in busy.values()]):
+                process, device, shared = busy.pop(sentinel)
+                process.join()
+                free.append(device)
+                for run in shared:
+                    if not run.result() and not run.error():
+                        cause = f"its process ended with status {process.exitcode}, perhaps for lack of memory"
+                        worker.fail(run, f"{cause}. See {worker.log_of(run)}.")
+                    yield run
+    finally:
+        for process, _, _ in busy.values():
+            process.kill()
+            process.join()
+
+
+def _start(runs: list[Run], device: torch.device, threads: int) -> BaseProcess:
+    with writing(runs[0].model):
+        runs[0].model.parent.mkdir(parents=True, exist_ok=True)
+        for run in runs:
+            (run.folder / ERROR).unlink(missing_ok=True)
+    process: BaseProcess
+    if "forkserver" in multiprocessing.get_all_start_methods():
+        server = multiprocessing.get_context("forkserver")
+        server.set_forkserver_preload(_IMPORTED_ONCE)
+        process = server.Process(target=worker.work, args=(runs, device, threads))
+    else:
+        process = multiprocessing.Process(target=worker.work, args=(runs, device, threads))
+    process.start()
+    return process

@@ -1,0 +1,103 @@
+"""One process's work: train a model unless it is there, and score the runs that share it."""
+
+import logging
+import multiprocessing
+import os
+import platform
+import re
+import signal
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from threading import Thread
+
+import msgspec
+import torch
+
+from nnertk import __version__
+from nnertk.analysis.evaluation import Evaluation
+from nnertk.data.files import checksum, open_output
+from nnertk.data.given import whole
+from nnertk.data.jsonl import write_records
+from nnertk.errors import InputError, first_line
+from nnertk.experiments.measures import Result
+from nnertk.experiments.runs import ERROR, RESULT, Run
+from nnertk.training import folder
+from nnertk.training.configure import from_mapping
+from nnertk.training.log import Logged
+from nnertk.training.run import Training
+
+_WARM_UP = 32
+
+
+def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
+    """It reports through the runs' folders alone, so that nothing is lost if it or its parent is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides.
+    Thread(target=_end_with_parent, daemon=True).start()
+    torch.set_num_threads(threads)
+    first = runs[0]
+    logging.basicConfig(filename=log_of(first), encoding="utf-8", level=logging.INFO, format="%(asctime)s %(message)s")
+    logging.captureWarnings(True)
+    logging.getLogger("gensim").setLevel(logging.WARNING)
+    parts = first.parts()
+    try:
+        if not first.model.exists():
+            Training(parts["train"], parts.get("dev"), first.model, first.settings, resume=True).run(device, Logged())
+        for run in runs:
+            result = msgspec.json.format(msgspec.json.encode(_score(run, device)))
+            with open_output(run.folder / RESULT) as stream:
+                stream.write(result + b"\n")
+    except Exception as error:
+        logging.exception("The run failed.")
+        cause = str(error) if isinstance(error, InputError) else f"{first_line(error)}. See {log_of(first)}."
+        for run in (run for run in runs if not run.result()):
+            fail(run, cause)
+
+
+def log_of(run: Run) -> Path:
+    return run.model.with_name(f"{run.model.name}.log")
+
+
+def fail(run: Run, cause: str) -> None:
+    with open_output(run.folder / ERROR) as stream:
+        stream.write(cause.encode(errors="replace"))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _score(run: Run, device: torch.device) -> Result:
+    precision = {"precision": run.settings.precision}
+    labeller, parts = folder.load(run.model, device, from_mapping(precision | run.decoding)), run.parts()
+    scores, speeds = {}, {}
+    for part in (part for part in parts if part != "train"):
+        gold = whole(parts[part], part)
+        list(labeller.predict(gold[:_WARM_UP]))
+        began = time.perf_counter()
+        predicted = list(labeller.predict(gold))
+        speeds[part] = sum(len(record.words) for record in gold) / (time.perf_counter() - began)
+        write_records(predicted, run.folder / f"{part}.jsonl")
+        scores[part] = Evaluation.of(gold, predicted).as_dict()
+    return Result(
+        scores["test"],
+        scores.get("dev"),
+        speeds["test"],
+        folder.training_seconds(run.model),
+        msgspec.structs.asdict(labeller.model.settings),
+        {name: checksum(path) for name, path in (parts | run.settings.files).items()},
+        _machine(device),
+    )
+
+
+def _machine(device: torch.device) -> dict[str, str]:
+    linux = Path("/proc/cpuinfo")
+    named = re.findall(r"model name\s*: (.*)", linux.read_text(encoding="utf-8")) if linux.exists() else []
+    hardware = {"processor": named[0] if named else platform.machine(), "threads": str(torch.get_num_threads())}
+    if device.type == "cuda":
+        hardware |= {"GPU": torch.cuda.get_device_name(device), "CUDA": str(torch.version.cuda)}
+    software = {"system": platform.system(), "Python": platform.python_version(), "nnertk": __version__}
+    return hardware | software | {name: version(name) for name in ("torch", "transformers")}
