@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 
 demo: .venv/ready
 	$(BIN)/nnertk convert examples/sample --split 8:1:1 -o $(DEMO)
@@ -21,6 +21,9 @@ lint: .venv/ready
 	rm -rf build/typed && mkdir -p build/typed/nnertk
 	ln -s "$(CURDIR)"/nnertk/* "$(CURDIR)/cli" "$(CURDIR)/converters" build/typed/nnertk/
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p nnertk
+
+docs: .venv/ready
+	$(BIN)/python -m tests.reference
 
 # torch goes first and alone, so that no other package chooses its build.
 .venv/ready: pyproject.toml constraints.txt
