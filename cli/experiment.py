@@ -30,6 +30,7 @@ def experiment(
     corpus: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Run only this corpus. May be repeated.")
     ] = None,
+    row: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only this row. May be repeated.")] = None,
     seeds: Annotated[str | None, typer.Option(metavar="1,2,3", help="In place of the plan's.")] = None,
     config: ConfigOption = None,
     set_: SetOption = None,
@@ -45,7 +46,7 @@ def experiment(
     plan.seeds = plan.seeds if seeds is None else _seeds(seeds)
     changes = [*(from_file(config) if config else ()), *from_flags(set_ or ())]
     whole = Experiment(plan_file, plan, data, output, changes)
-    runs = whole.runs(corpus or ())
+    runs = whole.runs(corpus or (), row or ())
     check_files(whole, runs)
     if is_stream(output) or (output.exists() and not output.is_dir()):
         raise InputError(output, "this is not a folder", "Choose another path for -o.")

@@ -71,19 +71,22 @@ class Experiment:
     def __post_init__(self) -> None:
         self._fingerprint = cache(_fingerprint)
 
-    def runs(self, corpora: Sequence[str] = ()) -> list[Run]:
-        """Of these corpora, or of all. The settings of all are checked, and the files of none."""
+    def runs(self, corpora: Sequence[str] = (), rows: Sequence[str] = ()) -> list[Run]:
+        """Of these corpora and rows, or of all. The settings of all are checked, and the files of none."""
         plan = self.plan
         for name in (name for name in corpora if name not in plan.corpora):
             raise InputError(f"--corpus {name}", "the plan has no such corpus", suggest(name, plan.corpora))
-        rows = sum(prod(map(len, row.grid.values())) for row in plan.rows)
-        if (total := rows * len(plan.seeds) * len(plan.corpora)) > MOST_RUNS:
+        points = sum(prod(map(len, row.grid.values())) for row in plan.rows)
+        if (total := points * len(plan.seeds) * len(plan.corpora)) > MOST_RUNS:
             raise InputError(self.name, f"{total:,} runs are past the limit of {MOST_RUNS:,}", "Split the plan.")
         cells = [cell for name in plan.corpora for cell in self._cells(name)]
         for choice in (c for name in plan.corpora for c in self._shared(name) if c not in self._used):
             cause = f"'{choice.key}' would have no effect: no row reads it, or each has its own"
             raise InputError(choice.place, cause, "Leave it out.")
-        chosen = (cell for cell in cells if not corpora or cell[0] in corpora)
+        labels = [*dict.fromkeys(cell[1] for cell in cells)]
+        for name in (name for name in rows if name not in labels):
+            raise InputError(f"--row {name}", "the plan has no such row", suggest(name, labels))
+        chosen = (cell for cell in cells if cell[0] in (corpora or plan.corpora) and cell[1] in (rows or labels))
         return [self._run(*cell, seed) for cell in chosen for seed in dict.fromkeys(plan.seeds)]
 
     def _shared(self, corpus: str) -> list[Choice]:

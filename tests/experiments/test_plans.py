@@ -98,6 +98,7 @@ def test_a_dry_run_lists_the_runs_and_writes_nothing(cli):
         (CORPUS, "--set=encoders=4", "no row reads it"),
         (f"{CORPUS}[[rows]]\ngrid.beta = [1, 2]", "--set=beta=3", "each has its own"),
         (CORPUS, "--corpus=tox", "Did you mean 'toy'?"),
+        (CORPUS, "--row=defualt", "Did you mean 'default'?"),
         (CORPUS, "--seeds=1-3", "not seeds"),
         (CORPUS, "--devices=gpu", "--devices gpu: there is no such device"),
         (CORPUS, "--set=encoder=no/such-model", "cannot be loaded"),
@@ -123,3 +124,9 @@ def test_all_missing_files_are_named_at_once(cli):
     assert all(f"gone-{number}" in message for number in range(1, 6))
     only_b = cli.fails("experiment", "plan.toml", "-o", "out", "--corpus=b", "--set=pos_dim=0", "--set=vectors=train")
     assert only_b.count("gone-") == 1
+
+
+def test_chosen_rows_alone_are_run(cli):
+    Path("plan.toml").write_text(f"{CORPUS}[[rows]]\ngrid = {{ beta = [1, 2, 3] }}")
+    listed = cli("experiment", "plan.toml", "-o", "out", "--row", "beta=3", "--row", "beta=1", "--dry-run").out
+    assert [f"beta={n}" in listed for n in (1, 2, 3)] == [True, False, True]
