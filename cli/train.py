@@ -27,7 +27,7 @@ def train(
     epochs: Annotated[int | None, typer.Option(help="[default: by the size of the data]")] = None,
     seed: Annotated[int | None, typer.Option(help="[default: 1]")] = None,
     device: DeviceOption = "auto",
-    preset: Annotated[str | None, typer.Option(help="A paper's settings, such as segmental-genia.")] = None,
+    preset: Annotated[str | None, typer.Option(help="accurate, or a paper's, such as segmental-genia.")] = None,
     config: ConfigOption = None,
     set_: SetOption = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model in the folder.")] = False,

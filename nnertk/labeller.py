@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import torch
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from nnertk.batches import plan_batches
 from nnertk.data.examples import Example, to_examples
+from nnertk.data.passages import by_sentence, is_in_one_sentence, to_passages
 from nnertk.data.records import Entity, Mention, Record
 from nnertk.devices import autocast, choose_dtype, map_batches, memory_advice, to_device
 from nnertk.encoders.inputs import Inputs
@@ -57,7 +59,7 @@ class Labeller:
 
         entities: list[Entity] = []
         for chunk in _chunks(self.examples(sentences()), self.read_ahead):
-            for found in self.decode(chunk, batch_size):
+            for found in chain.from_iterable(map(by_sentence, chunk, self.decode(chunk, batch_size))):
                 entities += (window := waiting.popleft()).entities(found)
                 if window.last:
                     yield replace(window.source, entities=entities)
@@ -69,15 +71,19 @@ class Labeller:
             raise InputError(record.place, cause, "Split it, or train with a number as max_length.")
 
     def examples(self, sentences: Iterable[Record]) -> Iterator[Example]:
-        """With their context, and with POS tags if the model reads them."""
-        for example in to_examples(sentences, self.model.settings.context):
-            self.check(example.record)
-            if self.tagger_data and example.pos is None:
-                example.pos = self._tagger(example.words)
-            yield example
+        """With their context and POS tags, and joined into passages, as far as the model reads those."""
+        settings = self.model.settings
+        examples = map(self._readied, to_examples(sentences, settings.context))
+        return to_passages(examples, settings.passage) if settings.passage else examples
+
+    def _readied(self, example: Example) -> Example:
+        self.check(example.record)
+        if self.tagger_data and example.pos is None:
+            example.pos = self._tagger(example.words)
+        return example
 
     def decode(self, examples: Sequence[Example], batch_size: int | None = None) -> list[dict[Mention, float]]:
-        """Each sentence's mentions, with their probabilities."""
+        """Each example's mentions, with their probabilities."""
         device = self.device
         dtype = choose_dtype(self.model.settings.precision, device)
 
@@ -93,8 +99,10 @@ class Labeller:
             decoded = map_batches(run, (self.inputs([examples[i] for i in batch]) for batch in batches), device)
         results: list[dict[Mention, float]] = [{} for _ in examples]
         for batch, rows in zip(batches, decoded, strict=True):
-            for sentence, start, end, type_, score in rows:
-                results[batch[int(sentence)]][Mention(int(start), int(end), self.types[int(type_)])] = score
+            for row, start, end, type_, score in rows:
+                index, mention = batch[int(row)], Mention(int(start), int(end), self.types[int(type_)])
+                if is_in_one_sentence(examples[index], mention.start, mention.end):
+                    results[index][mention] = score
         return results
 
 

@@ -69,6 +69,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     hidden_dim: Annotated[Size, _neural("Size of each direction of the word BiLSTM.")] = 192
     layers: Annotated[int, Meta(ge=0, le=16), _neural("Its layers; 0 passes the inputs straight on.")] = 1
     hidden_dropout: Annotated[Rate, _neural("Dropout after each layer.")] = 0.3
+    passage: Annotated[
+        int, Meta(ge=0, le=2000), _about("Most words of a document that are read as one; 0 is a sentence.", "lstm")
+    ] = 0
+    memory: Annotated[bool, _about("Let a word see its other occurrences in the passage.", "lstm")] = False
 
     # Transformer
     pooling: Annotated[Literal["first", "last", "mean", "max"], _transformer("From pieces to a word.")] = "mean"
@@ -96,6 +100,11 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         _about("The longest mention, c. `auto` covers 99.5% of them; `none` is c = n.", "segmental", "semi-crf"),
     ] = "auto"
     span_dim: Annotated[Size, _about("Size of each direction of the span BiLSTM.", "segmental", "semi-crf")] = 64
+    members: Annotated[
+        int,
+        Meta(ge=1, le=16),
+        _about("Networks that train side by side, whose probabilities are averaged.", "segmental", unless="features"),
+    ] = 1
     softmax_margin: Annotated[bool, _segmental("Train with costs; off is plain likelihood.")] = True
     beta: Annotated[Amount, _segmental("Cost of a missed start. A false one costs 1.")] = 3.0
     end_cost: Annotated[Amount, _segmental("Cost of a false or missed end at a true start.")] = 1.0
@@ -184,6 +193,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if (name := getattr(self, key)) in _NOT_FILES[key] or (key == "vectors" and not self.word_dim):
             return {}
         return {key: Path(name).expanduser()}
+
+    @property
+    def reads_documents(self) -> bool:
+        return bool(self.context or self.passage)
 
     @property
     def frozen(self) -> bool:

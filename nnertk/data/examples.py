@@ -1,7 +1,7 @@
 """A sentence as a model reads it: with the words around it in its document."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,8 @@ class Example:
     after: list[str] = field(default_factory=list)
     indexed: Any = None
     """Its hand-crafted features, once they have been looked up."""
+    starts: Sequence[int] = (0,)
+    """Where its sentences start, if it is a passage of several."""
 
     @property
     def words(self) -> list[str]:

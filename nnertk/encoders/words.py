@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from nnertk.encoders.bilstm import BiLSTM
 from nnertk.encoders.embeddings import Embeddings
 from nnertk.encoders.lexicon import Vocabulary
+from nnertk.encoders.memory import Memory
 from nnertk.encoders.spans import SpanScorer
 from nnertk.encoders.transformer import Transformer
 from nnertk.settings import Settings
@@ -25,13 +26,14 @@ class Reader(nn.Module):
         self.input_dropout = nn.Dropout(settings.input_dropout)
         self.hidden_dropout = nn.Dropout(settings.hidden_dropout)
         self.size = sizes[-1]
+        self.memory = Memory(self.size) if settings.memory else None
 
     def forward(self, inputs: Mapping[str, Tensor], contextual: Tensor | None) -> Tensor:
         parts = self.embeddings(inputs) + ([] if contextual is None else [contextual])
         states: Tensor = self.input_dropout(torch.cat(parts, 2))
         for layer in self.layers:
             states = self.hidden_dropout(layer(states, inputs["lengths"]))
-        return states
+        return self.memory(states, inputs["forms"], inputs["lengths"]) if self.memory else states
 
 
 class WordEncoder(nn.Module):

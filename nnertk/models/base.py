@@ -31,8 +31,13 @@ class Model(nn.Module, ABC):
         self.encoder = (
             FeatureEncoder(settings, vocabulary.features, outputs)
             if vocabulary.features
-            else WordEncoder(settings, vocabulary, transformer, settings.encoders)
+            else WordEncoder(settings, vocabulary, transformer, self.copies(settings))
         )
+
+    @staticmethod
+    def copies(settings: Settings) -> int:
+        """How many neural encoders it has."""
+        return 1
 
     @classmethod
     @abstractmethod

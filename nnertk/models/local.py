@@ -68,6 +68,10 @@ class LocalModel(Model):
         self.rightwards = Generator(size, settings, types)
         self.leftwards = Generator(size, settings, types) if settings.bidirectional else None
 
+    @staticmethod
+    def copies(settings: Settings) -> int:
+        return settings.encoders
+
     @classmethod
     def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
         lost = sum(len(sentence) - len({mention[:2] for mention in sentence}) for sentence in mentions)

@@ -84,7 +84,7 @@ class Job:
 
             items = islice(self.shard.share(read_items(self.files, self.form)), tally.records + tally.skipped, None)
             # A block is a little less than the model reads ahead, so that it is decoded in one go.
-            for block in _blocks(items, labeller.read_ahead * 9 // 10, labeller.model.settings.context > 0):
+            for block in _blocks(items, labeller.read_ahead * 9 // 10, labeller.model.settings.reads_documents):
                 with output.block() as stream:
                     for record in recognizer._tag(sound(block)):
                         stream.write(encode(record))

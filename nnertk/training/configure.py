@@ -79,6 +79,10 @@ def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Sett
     parse_groups(settings.features)
     if settings.optimizer == "lbfgs" and settings.encoder != "features":
         raise InputError("optimizer=lbfgs", "it trains --encoder features only", "Use --set optimizer=adamw.")
+    if settings.passage and settings.encoder != "lstm":  # From a preset: the user's own choice is refused above.
+        raise InputError(
+            f"--preset {preset}", "it reads passages, which needs --encoder lstm", "Leave one of them out."
+        )
     sizes = (settings.word_dim, settings.shape_dim, settings.char_dim, settings.pos_dim)
     if not any(sizes) and settings.encoder == "lstm":
         remedy = "Raise word_dim, shape_dim, char_dim or pos_dim above 0."

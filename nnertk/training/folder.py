@@ -29,7 +29,7 @@ from nnertk.training.corpus import DataFile
 from nnertk.training.log import Epoch
 
 FORMAT_VERSION = 2
-_ADDED_SETTINGS = {2: {"prune_margin": "none"}}
+_ADDED_SETTINGS = {2: {"prune_margin": "none", "passage": 0, "memory": False, "members": 1}}
 """The settings that each format added, with the values that earlier models had in effect."""
 _DESCRIPTION = "model.json"
 _CHECKED = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")

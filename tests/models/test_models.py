@@ -26,6 +26,8 @@ VARIANTS = [
     {"softmax_margin": False, "layers": 2, "average": 0.0},
     {"optimizer": "adam", "schedule": "plateau", "weight_decay": 1e-4, "accumulate": 2, "batch_size": 3},
     {"word_dim": 0, "shape_dim": 0},
+    {"passage": 20, "memory": True, "members": 2},
+    {"model": "local", "passage": 20, "memory": True},
     {"encoder": "features", "optimizer": "lbfgs", "weight_decay": 0.01, "max_length": "none", "epochs": 3},
     {"encoder": "features", "optimizer": "adamw", "features": "words", "clip": 3.0, "input_dropout": 0.1},
     {"model": "local", "bidirectional": False},

@@ -52,6 +52,12 @@ def test_bad_settings(assignments, message):
         configure(from_flags(assignments.split()))
 
 
+@pytest.mark.parametrize("encoder", ["features", "some/transformer"])
+def test_the_accurate_preset_needs_the_lstm(encoder):
+    with pytest.raises(InputError, match="--preset accurate: it reads passages"):
+        configure(from_flags([f"encoder={encoder}"]), "accurate")
+
+
 def test_only_decoding_settings_change_after_training():
     assert for_decoding(Settings(), from_flags(["threshold=0.3"])).threshold == 0.3
     with pytest.raises(InputError, match="fixed by training"):

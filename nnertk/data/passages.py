@@ -1,0 +1,49 @@
+"""Passages: neighbouring sentences of a document, which a model reads as one sentence."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, chain
+
+from nnertk.data.examples import Example
+from nnertk.data.records import Entity, Mention, Record
+
+
+def to_passages(sentences: Iterable[Example], words: int) -> Iterator[Example]:
+    """Join them while they fit in `words`, where each counts one more. A longer sentence stays whole. Streams."""
+    held: list[Example] = []
+    size = 0
+    for sentence in sentences:
+        document, length = sentence.record.document, len(sentence.words) + 1
+        if held and (size + length > words or document is None or document != held[0].record.document):
+            yield _joined(held)
+            held, size = [], 0
+        held.append(sentence)
+        size += length
+    if held:
+        yield _joined(held)
+
+
+def _joined(sentences: list[Example]) -> Example:
+    starts = [*accumulate((len(sentence.words) for sentence in sentences[:-1]), initial=0)]
+    entities = [
+        Entity(start=first + start, end=first + end, type=type_)
+        for first, sentence in zip(starts, sentences, strict=True)
+        for start, end, type_ in sentence.record.mentions
+    ]
+    record = Record(tokens=[*chain.from_iterable(sentence.words for sentence in sentences)], entities=entities)
+    return Example(record, [*chain.from_iterable(sentence.pos or () for sentence in sentences)], starts=starts)
+
+
+def is_in_one_sentence(passage: Example, start: int, end: int) -> bool:
+    return bisect_right(passage.starts, start) == bisect_right(passage.starts, end - 1)
+
+
+def by_sentence(passage: Example, found: Mapping[Mention, float]) -> list[Mapping[Mention, float]]:
+    """A passage's mentions, each counted from the start of its own sentence."""
+    if len(passage.starts) == 1:
+        return [found]
+    parts: list[dict[Mention, float]] = [{} for _ in passage.starts]
+    for (start, end, type_), score in found.items():
+        first = passage.starts[number := bisect_right(passage.starts, start) - 1]
+        parts[number][Mention(start - first, end - first, type_)] = score
+    return [*parts]
