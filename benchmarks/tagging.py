@@ -1,6 +1,6 @@
 """Time nnertk's models and spaCy's spancat on the same words and cores, and score them with one scorer.
 
-    python benchmarks/tagging.py CORPUS_FOLDER MODEL_FOLDER...
+    python benchmarks/tagging.py CORPUS_FOLDER MODEL_FOLDER... ["MODEL_FOLDER --set KEY=VALUE"...]
 
 CORPUS_FOLDER holds train.jsonl, dev.jsonl and test.jsonl. spancat is trained on it once, and kept in --work.
 Each tool is timed as a whole process, from start-up to its last line of output. Use an idle machine.
@@ -8,11 +8,12 @@ Each tool is timed as a whole process, from start-up to its last line of output.
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
 import time
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,10 +59,10 @@ def trained_spancat(corpus: Path, work: Path) -> Path:
 
 
 def write_input(test: list[Record], others: list[Path], words: int, path: Path) -> int:
-    """The test sentences, then those of other files up to `words`. None is repeated."""
+    """The test sentences, then those of other files up to `words`, over again if need be. No tool reuses a result."""
     sentences: list[Record] = []
     total = 0
-    for record in chain(test, *map(read_records, others)):
+    for record in cycle(chain(test, *map(read_records, others))):
         if total >= words and len(sentences) >= len(test):
             break
         sentences.append(Record(doc_id=record.doc_id, tokens=record.tokens, pos=record.pos))
@@ -73,8 +74,8 @@ def write_input(test: list[Record], others: list[Path], words: int, path: Path) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("models", type=Path, nargs="+")
-    parser.add_argument("--words", type=int, default=300_000)
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--words", type=int, default=1_000_000)
     parser.add_argument("--work", type=Path, default=Path("runs/benchmark"))
     arguments = parser.parse_args()
 
@@ -87,7 +88,7 @@ def main() -> None:
     spancat = [*SPANCAT, "predict", str(trained_spancat(arguments.corpus, arguments.work)), str(source), str(target)]
     peers = [Tool(f"spancat, n_process={n}", [*spancat, str(n)], ONE_THREAD) for n in sorted({1, cores})]
     predict = [sys.executable, "-m", "nnertk", "predict", "--device", "cpu", "-o", str(target)]
-    ours = [Tool(f"nnertk, {model.name}", [*predict, str(model), str(source)], {}) for model in arguments.models]
+    ours = [Tool(f"nnertk, {model}", [*predict, *shlex.split(model), str(source)], {}) for model in arguments.models]
 
     results = []
     for tool in (*peers, *ours):

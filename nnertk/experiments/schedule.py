@@ -3,7 +3,7 @@
 import multiprocessing
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -29,7 +29,7 @@ def choose_devices(names: str) -> list[torch.device]:
         raise InputError(f"--devices {names}", error.cause, error.remedy.replace("--device ", "--devices ")) from None
 
 
-def carry_out(runs: Sequence[Run], devices: Sequence[torch.device]) -> Iterator[Run]:
+def carry_out(runs: Sequence[Run], devices: Sequence[torch.device]) -> Generator[Run, None, None]:
     """Gives each run when it has ended, with a result or an error. Closing this stops those under way."""
     by_model: dict[Path, list[Run]] = {}
     for run in runs:
