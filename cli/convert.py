@@ -1,20 +1,18 @@
 """nnertk convert"""
 
-import csv
-import io
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from nnertk.analysis.safe_text import spreadsheet_safe
+from nnertk.analysis.safe_text import spreadsheet_rows
 from nnertk.cli.console import note
 from nnertk.cli.shared import OnError, choice
 from nnertk.converters.support.options import Annotation, Coordination, Discontinuous, Language, Options, Unit, Variant
-from nnertk.data.account import Account
+from nnertk.data.account import Account, Dropped
 from nnertk.data.files import check_writable, is_stream, open_output, refuse_to_overwrite_input
-from nnertk.data.records import squeeze
+from nnertk.data.records import PARTS, squeeze
 from nnertk.errors import InputError, count, some
 
 
@@ -57,7 +55,6 @@ def convert(
     """
     from nnertk.converters.output import MANIFEST, Output, is_one_file, target_format
     from nnertk.converters.pipeline import Conversion
-    from nnertk.converters.support.splits import PARTS
 
     options = Options(
         keep_duplicates=keep_duplicates,
@@ -126,8 +123,4 @@ def _summarise(name: str, account: Account, written: int) -> None:
 
 def _listing(account: Account) -> bytes:
     rows = [*account.dropped, *((error.place, f"skipped: {error.cause}", "", "") for error in account.skipped)]
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(["place", "reason", "type", "text"])
-    writer.writerows([spreadsheet_safe(squeeze(cell)) for cell in row] for row in rows)
-    return text.getvalue().encode()
+    return spreadsheet_rows([Dropped._fields, *(map(squeeze, row) for row in rows)], "\t").encode()

@@ -11,6 +11,7 @@ from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, SetOption, progress_bar
 from nnertk.data.examples import to_examples
 from nnertk.data.files import check_writable, read_lines, refuse_to_overwrite_input
+from nnertk.data.inputs import TEXT_ENDINGS
 from nnertk.data.jsonl import read_records
 from nnertk.data.raw import as_sentences
 from nnertk.data.tokens import tokenize
@@ -36,7 +37,7 @@ def vectors(
     check_writable(output)
     text = [words for path in files for words in _lines_of_words(path) if words]
     if not text:
-        raise InputError(", ".join(map(str, files)), "there are no words", "Give files that hold some text.")
+        raise _no_words(files, "Give files that hold some text.")
     trained = train_vectors(text, dim, seed, epochs)
     write_vectors(trained, output)
     note(f"{output}: vectors for {count(len(trained.words), 'word')}, from {count(sum(map(len, text)), 'token')}.")
@@ -58,7 +59,7 @@ def clusters(
     bigrams = Bigrams.of((words for path in files for words in _lines_of_words(path)), min_count)
     if not bigrams.words:
         remedy = "Give files that hold some text, or lower --min-count."
-        raise InputError(", ".join(map(str, files)), "there are no words", remedy)
+        raise _no_words(files, remedy)
     with progress_bar() as bar:
         task = bar.add_task("clustering", total=None)
         found = cluster(bigrams, number, lambda done, total: bar.update(task, completed=done, total=total))
@@ -70,8 +71,12 @@ app.command()(hand_crafted.pos)
 app.command()(hand_crafted.extract)
 
 
+def _no_words(files: list[Path], remedy: str) -> InputError:
+    return InputError(", ".join(map(str, files)), "there are no words", remedy)
+
+
 def _lines_of_words(path: Path) -> Iterator[list[str]]:
-    if path.name.lower().endswith((".txt", ".txt.gz")):
+    if path.name.lower().endswith(TEXT_ENDINGS):
         return (tokenize(line) for _, line in read_lines(path))
     return (record.tokens or tokenize(record.text or "") for record in read_records(path))
 
@@ -101,7 +106,7 @@ def embed(
     examples = [e for path in files for e in to_examples(as_sentences(read_records(path), note), settings.context)]
     words = sum(len(example.words) for example in examples)
     if not words:
-        raise InputError(", ".join(map(str, files)), "there are no words", "Give files that hold some sentences.")
+        raise _no_words(files, "Give files that hold some sentences.")
     with progress_bar() as bar:
         task = bar.add_task("embedding", total=None)
         write_cache(

@@ -21,24 +21,24 @@ def show(
     from rich.console import Console
     from rich.text import Text
 
+    from nnertk.analysis.excerpts import choose
     from nnertk.analysis.page import Page
-    from nnertk.analysis.passages import choose
     from nnertk.analysis.safe_text import printable
     from nnertk.analysis.terminal import draw
 
     files = [file, *filter(None, [predicted])]
     require_records(files)
-    passages, remark = choose(file, predicted, errors, limit)
+    excerpts, remark = choose(file, predicted, errors, limit)
     if output:
         refuse_to_overwrite_input(output, files)
-        Page(passages, remark).save(output)
+        Page(excerpts, remark).save(output)
     else:
         console, name = Console(soft_wrap=True), None
-        for passage in passages:
-            heading = [Text(printable(passage.name), "dim")] * (passage.name != name)
+        for excerpt in excerpts:
+            heading = [Text(printable(excerpt.name), "dim")] * (excerpt.name != name)
             with console.capture() as drawn:
-                console.print(Text("\n").join([*heading, *draw(passage, console.width), Text()]))
+                console.print(Text("\n").join([*heading, *draw(excerpt, console.width), Text()]))
             write(drawn.get())
-            name = passage.name
+            name = excerpt.name
     if remark:
         note(remark)

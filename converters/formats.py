@@ -29,7 +29,7 @@ from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
 from nnertk.data.records import Record
-from nnertk.errors import InputError, suggest
+from nnertk.errors import InputError, plain, suggest
 
 
 class Format(NamedTuple):
@@ -104,10 +104,6 @@ _OTHER_NAMES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": 
 
 def format_named(name: str, flag: str) -> Format:
     """`flag` is `--from` or `--to`. Letter case, hyphens and underscores do not matter."""
-
-    def plain(name: str) -> str:
-        return "".join(filter(str.isalnum, name.lower()))
-
     found = {plain(key): key for key in FORMATS}.get(plain(name)) or _OTHER_NAMES.get(plain(name))
     names = WRITTEN if flag == "--to" else list(FORMATS)
     if found is None or found not in names:

@@ -15,10 +15,9 @@ import msgspec
 from nnertk import __version__
 from nnertk.converters.formats import FORMATS, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
-from nnertk.converters.support.splits import PARTS
 from nnertk.data.account import Account
 from nnertk.data.files import checksum, is_stream, open_output, refuse_to_overwrite_input, staged
-from nnertk.data.records import Record
+from nnertk.data.records import PARTS, Record
 from nnertk.errors import InputError
 
 Piece = TypeVar("Piece")

@@ -14,7 +14,7 @@ from nnertk.converters.support.sources import Source, list_sources
 from nnertk.data.account import Account
 from nnertk.data.files import readable
 from nnertk.data.raw import named_apart, retokenize, to_sentences
-from nnertk.data.records import Entity, Record
+from nnertk.data.records import PARTS, Entity, Record
 from nnertk.data.validation import check_size
 from nnertk.errors import InputError
 
@@ -91,7 +91,7 @@ class Conversion:
             files.setdefault(part, []).append(source)
         if None in files or self.format.name == "kbp":
             return None, {}
-        return {part: self.records(files[part]) for part in splits.PARTS if part in files}, {"by": "file names"}
+        return {part: self.records(files[part]) for part in PARTS if part in files}, {"by": "file names"}
 
 
 def _identity(entity: Entity) -> tuple[int, int, str]:

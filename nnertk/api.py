@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nnertk.analysis.evaluation import Evaluation
+from nnertk.analysis.excerpts import choose
 from nnertk.analysis.page import Page
-from nnertk.analysis.passages import choose
 from nnertk.data.given import Data, RecordLike, StrPath, checked, whole
 from nnertk.data.inputs import list_files, raise_faults, read_items
 from nnertk.data.jsonl import write_records

@@ -34,6 +34,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
 
 
+def plain(name: str) -> str:
+    """A name as it is compared with one that a user typed: in lower case, with no punctuation."""
+    return "".join(filter(str.isalnum, name.lower()))
+
+
 def some(names: Sequence[str], most: int = 3) -> str:
     """'a, b, c and 12 more'."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -9,10 +9,8 @@ from random import Random
 
 from nnertk.converters.support.sources import Source, list_sources, strip_ending
 from nnertk.data.account import Account
-from nnertk.data.records import Record, documents
+from nnertk.data.records import PARTS, Record, documents
 from nnertk.errors import InputError, count
-
-PARTS = ("train", "dev", "test")
 
 _PART_NAMES = {
     "train": "train|training",

@@ -1,4 +1,4 @@
-"""What the terminal and the page share: a passage cut into pieces, and its marks stacked in lanes."""
+"""What the terminal and the page share: an excerpt cut into pieces, and its marks stacked in lanes."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from nnertk.analysis.passages import Passage
+from nnertk.analysis.excerpts import Excerpt
 from nnertk.analysis.safe_text import printable
 from nnertk.analysis.verdicts import Mark
 from nnertk.data.records import Span
@@ -23,16 +23,16 @@ class Piece(NamedTuple):
     """Whether a space follows."""
 
 
-def cut(passage: Passage) -> tuple[list[Piece], list[Mark]]:
+def cut(excerpt: Excerpt) -> tuple[list[Piece], list[Mark]]:
     """The pieces, and the marks with their spans counted in those."""
-    text = passage.text
-    edges = {0, len(text), *(edge for mark in passage.marks for edge in mark[:2])}
+    text = excerpt.text
+    edges = {0, len(text), *(edge for mark in excerpt.marks for edge in mark[:2])}
     edges |= {edge for word in _WORD.finditer(text) for edge in word.span()}
     spans = [(start, end) for start, end in pairwise(sorted(edges)) if text[start:end].strip()]
     pieces = [Piece(printable(text[start:end]), text[end : end + 1].isspace()) for start, end in spans]
     starts = [start for start, _ in spans]
     marks = []
-    for mark in passage.marks:  # One that covers only spaces is shown on the next piece, or the last.
+    for mark in excerpt.marks:  # One that covers only spaces is shown on the next piece, or the last.
         first = min(bisect_left(starts, mark.start), max(0, len(starts) - 1))
         marks.append(mark._replace(start=first, end=max(first + 1, bisect_left(starts, mark.end))))
     return pieces or [Piece("", False)], marks

@@ -1,4 +1,4 @@
-"""Passages as HTML that needs no script and no other file. Users' text is always escaped."""
+"""Excerpts as HTML that needs no script and no other file. Users' text is always escaped."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,8 +7,8 @@ from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 
+from nnertk.analysis.excerpts import Excerpt
 from nnertk.analysis.layout import cut, lanes
-from nnertk.analysis.passages import Passage
 from nnertk.analysis.safe_text import printable
 from nnertk.analysis.verdicts import Mark, Verdict
 from nnertk.data.files import open_output
@@ -27,9 +27,9 @@ _LONGEST_OVERHANG = 18
 class Page:
     """Drawn mentions. A notebook displays it."""
 
-    def __init__(self, passages: Iterable[Passage], remark: str = "") -> None:
-        self._passages, self._remark = list(passages), remark
-        types = sorted({mark.type for passage in self._passages for mark in passage.marks})
+    def __init__(self, excerpts: Iterable[Excerpt], remark: str = "") -> None:
+        self._excerpts, self._remark = list(excerpts), remark
+        types = sorted({mark.type for excerpt in self._excerpts for mark in excerpt.marks})
         self._hues = {type_: (250 + 360 * number // len(types)) % 360 for number, type_ in enumerate(types)}
 
     @property
@@ -43,17 +43,17 @@ class Page:
 
     def _repr_html_(self) -> str:
         style = files("nnertk.analysis").joinpath("page.css").read_text(encoding="utf-8")
-        records = (self._record(name, [*group]) for name, group in groupby(self._passages, lambda p: p.name))
+        records = (self._record(name, [*group]) for name, group in groupby(self._excerpts, lambda p: p.name))
         remark = f"<p>{_text(self._remark)}</p>" * bool(self._remark)
         return f'<style>{style}</style>\n<div class="nnertk">{self._legend()}\n{"".join(records)}{remark}</div>\n'
 
     def _legend(self) -> str:
-        marks = [mark for passage in self._passages for mark in passage.marks]
+        marks = [mark for excerpt in self._excerpts for mark in excerpt.marks]
         types = Counter(mark.type for mark in marks if mark.verdict is Verdict.PLAIN)
         verdicts = Counter[Verdict](mark.verdict for mark in marks if mark.verdict is not Verdict.PLAIN)
         keys = [self._key(Mark(0, 0, name, Verdict.PLAIN), f"{name} {types[name]:,}") for name in sorted(types)]
         keys += [self._key(Mark(0, 0, "", v), f"{v} {verdicts[v]:,}") for v in Verdict if verdicts[v]]
-        if verdicts and not all(passage.has_error for passage in self._passages):
+        if verdicts and not all(excerpt.has_error for excerpt in self._excerpts):
             keys.append('<label><input type="checkbox"> only sentences with errors</label>')
         return f"<p>{' '.join(keys)}</p>"
 
@@ -63,14 +63,14 @@ class Page:
     def _hue(self, mark: Mark) -> str:
         return f"--hue:{self._hues[mark.type]}" if mark.verdict is Verdict.PLAIN else ""
 
-    def _record(self, name: str, passages: list[Passage]) -> str:
-        faulty = " faulty" * any(passage.has_error for passage in passages)
-        inside = "".join(map(self._passage, passages))
+    def _record(self, name: str, excerpts: list[Excerpt]) -> str:
+        faulty = " faulty" * any(excerpt.has_error for excerpt in excerpts)
+        inside = "".join(map(self._excerpt, excerpts))
         return f'<div class="record{faulty}"><p class="name">{_text(name)}</p>{inside}</div>\n'
 
-    def _passage(self, passage: Passage) -> str:
+    def _excerpt(self, excerpt: Excerpt) -> str:
         """Each piece is a column: its word, and under it a stretch of every bar that passes."""
-        pieces, marks = cut(passage)
+        pieces, marks = cut(excerpt)
         bars: list[list[str]] = [[] for _ in pieces]
         found = lanes([mark[:2] for mark in marks], [mark.end - mark.start for mark in marks])
         for mark, lane in zip(marks, found, strict=True):
@@ -86,7 +86,7 @@ class Page:
         words = (f'<span class="word">{escape(piece.text)}{" " * piece.spaced}</span>' for piece in pieces)
         columns = (f'<span class="piece">{word}{"".join(own)}</span>' for word, own in zip(words, bars, strict=True))
         line = f'<div class="line" dir="auto">{"".join(columns)}</div>'
-        return f'<div class="passage{" faulty" * passage.has_error}">{line}</div>\n'
+        return f'<div class="excerpt{" faulty" * excerpt.has_error}">{line}</div>\n'
 
 
 def _kind(mark: Mark) -> str:

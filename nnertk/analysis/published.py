@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nnertk.analysis.statistics import Statistics
-from nnertk.errors import InputError
+from nnertk.errors import InputError, plain
 
 # A table's rows, then for each corpus their cells for train, dev and test.
 _TABLES: dict[str, tuple[tuple[str, ...], dict[str, dict[str, tuple[float, ...]]]]] = {
@@ -102,17 +102,13 @@ COLUMNS = tuple(_columns())
 
 def columns_named(names: str) -> list[Column]:
     """Those that have every name of a list such as `wang-lu-2018,ace2005`. Names may be shortened."""
-    words = [word for name in re.split(r"[\s,:/]+", names) if (word := _plain(name))]
-    found = [c for c in COLUMNS if all(any(_plain(name).startswith(word) for name in c[:3]) for word in words)]
+    words = [word for name in re.split(r"[\s,:/]+", names) if (word := plain(name))]
+    found = [c for c in COLUMNS if all(any(plain(name).startswith(word) for name in c[:3]) for word in words)]
     if not found:
         tables = "; ".join(f"{table} ({', '.join(corpora)})" for table, (_, corpora) in _TABLES.items())
         remedy = f"Name a table, a corpus or a part, with commas between them. The tables: {tables}."
         raise InputError(f"--against {names}", "no published column has this name", remedy)
     return found
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))
 
 
 def nearest(statistics: Statistics, columns: list[Column]) -> Column:

@@ -1,5 +1,9 @@
 """Users' text, made safe for a terminal or a spreadsheet."""
 
+import csv
+import io
+from collections.abc import Iterable
+
 import regex
 
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\p{Cs}]")
@@ -14,3 +18,10 @@ def spreadsheet_safe(text: str) -> str:
     """A spreadsheet would run text that starts like a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def spreadsheet_rows(rows: Iterable[Iterable[object]], delimiter: str) -> str:
+    text = io.StringIO()
+    safe = ([spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(safe)
+    return text.getvalue()

@@ -1,11 +1,9 @@
 """One table as Markdown, LaTeX or CSV. Users' text stays text in each."""
 
-import csv
-import io
 import re
 from typing import NamedTuple
 
-from nnertk.analysis.safe_text import printable, spreadsheet_safe
+from nnertk.analysis.safe_text import printable, spreadsheet_rows
 
 
 class Share(NamedTuple):
@@ -79,10 +77,7 @@ def as_csv(table: Table) -> str:
     def plain(cell: Cell) -> str | int | float:
         if isinstance(cell, Share | Spread):
             return round(cell[0], 2)
-        return spreadsheet_safe(cell) if isinstance(cell, str) else round(cell, 2)
+        return cell if isinstance(cell, str) else round(cell, 2)
 
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["section", "row", *map(plain, table.header[1:])])
-    writer.writerows([*map(plain, [title, *row])] for title, rows in table.sections.items() for row in rows)
-    return text.getvalue()
+    rows = (map(plain, [title, *row]) for title, rows in table.sections.items() for row in rows)
+    return spreadsheet_rows([["section", "row", *table.header[1:]], *rows], ",")

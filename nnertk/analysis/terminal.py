@@ -1,4 +1,4 @@
-"""A passage as lines for a terminal: its text, and under it a bar for each mention."""
+"""An excerpt as lines for a terminal: its text, and under it a bar for each mention."""
 
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -7,8 +7,8 @@ from zlib import crc32
 from rich.cells import cell_len
 from rich.text import Text
 
+from nnertk.analysis.excerpts import Excerpt
 from nnertk.analysis.layout import Piece, cut, lanes
-from nnertk.analysis.passages import Passage
 from nnertk.analysis.safe_text import printable
 from nnertk.analysis.verdicts import Mark, Verdict
 
@@ -23,9 +23,9 @@ _COLOURS = {
 }
 
 
-def draw(passage: Passage, width: int) -> Iterator[Text]:
+def draw(excerpt: Excerpt, width: int) -> Iterator[Text]:
     """The text wraps early enough to leave room for a label after any bar."""
-    pieces, marks = cut(passage)
+    pieces, marks = cut(excerpt)
     room = max(width // 2, width - max((cell_len(printable(mark.label)) + 2 for mark in marks), default=0))
     breaks = _line_breaks(pieces, room)
     waiting, open_ = sorted(marks, reverse=True, key=lambda mark: mark[:4]), list[Mark]()

@@ -27,8 +27,8 @@ from nnertk.errors import InputError, count, some
 Item = Record | InputError
 """A record, or why it cannot be read."""
 
-_TEXT = (".txt", ".txt.gz")
-_IN_FOLDERS = (*_TEXT, ".jsonl", ".jsonl.gz")
+TEXT_ENDINGS = (".txt", ".txt.gz")
+_IN_FOLDERS = (*TEXT_ENDINGS, ".jsonl", ".jsonl.gz")
 
 
 class Form(StrEnum):
@@ -84,7 +84,7 @@ def _items(stream: IO[bytes], path: Path, form: Form | None) -> Iterator[Item]:
     if form is None and is_stream(path):
         head = _first_lines(stream)
         form = Form.JSONL if _visible(head)[:1] in (b"{", b"") else Form.TEXT
-    if form is Form.TEXT or (form is None and path.name.lower().endswith(_TEXT)):
+    if form is Form.TEXT or (form is None and path.name.lower().endswith(TEXT_ENDINGS)):
         if len(data := head + _read_to_limit(stream)) > MAX_LINE_BYTES:
             cause = f"the text is longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
             raise InputError(name, cause, "Split it into several files, or read it with --from lines.")

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+PARTS = ("train", "dev", "test")
+
 Span = tuple[int, int]
 """A start and an exclusive end."""
 

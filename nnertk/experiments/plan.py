@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
+from nnertk.data.records import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import MEASURES
 from nnertk.settings import CountOrOff
 from nnertk.training.configure import read_toml
 
-PARTS = ("train", "dev", "test")
 STOCK_TAGGER = "nltk"
 
 Sources = str | Annotated[list[str], Meta(min_length=1)]

@@ -1,1 +1,1 @@
-"""Inputs that are prepared before training: word vectors and POS tags."""
+"""Inputs that are prepared before training: word vectors, POS tags, clusters and hand-crafted features."""

@@ -9,7 +9,7 @@ from nnertk.analysis.scores import Counts
 class Epoch(NamedTuple):
     number: int
     loss: float
-    """For each sentence."""
+    """For each sentence, or each passage."""
     dev: Counts | None
     kept: bool
     """Whether its weights were the best so far."""

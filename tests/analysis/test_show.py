@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nnertk
+from nnertk.analysis.excerpts import choose
 from nnertk.analysis.layout import lanes
-from nnertk.analysis.passages import choose
 from nnertk.analysis.terminal import draw
 from nnertk.analysis.verdicts import judge
 from nnertk.data.records import Mention
@@ -31,7 +31,7 @@ def raw(text, *mentions, **keys):
 
 
 def drawn(value, width=80):
-    return [line.plain for passage in choose([value], None, False, None)[0] for line in draw(passage, width)]
+    return [line.plain for excerpt in choose([value], None, False, None)[0] for line in draw(excerpt, width)]
 
 
 def test_nested_and_crossing_mentions():
@@ -90,9 +90,9 @@ def test_sides_with_different_tokens_are_compared_by_characters(predicted):
         sentence("Ana left .", doc_id="d", offsets=[[0, 3], [4, 8], [8, 9]]),
         sentence("Bank of Velmora fell", (2, 3, "GPE"), doc_id="d", offsets=[[10, 14], [15, 17], [19, 26], [27, 31]]),
     ]
-    (passage,), _ = choose(gold, predicted, True, None)
-    marks = [(passage.text[mark.start : mark.end], mark.label) for mark in passage.marks]
-    assert marks == [("Velmora", "GPE: expected"), ("Velmora", "ORG: wrong type")] and "Ana" not in passage.text
+    (excerpt,), _ = choose(gold, predicted, True, None)
+    marks = [(excerpt.text[mark.start : mark.end], mark.label) for mark in excerpt.marks]
+    assert marks == [("Velmora", "GPE: expected"), ("Velmora", "ORG: wrong type")] and "Ana" not in excerpt.text
 
 
 def test_text_stays_text_in_the_terminal(cli):
@@ -109,7 +109,7 @@ MEASURE = """<iframe src="page.html" width="400" height="2000" onload="
 const page = this.contentDocument, all = name => [...page.querySelectorAll(name)];
 const box = node => { const range = page.createRange(); range.selectNodeContents(node);
   const r = (node.matches('.bar') ? node : range).getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom]; };
-const shown = () => all('.passage').filter(node => node.offsetHeight).length;
+const shown = () => all('.excerpt').filter(node => node.offsetHeight).length;
 const seen = {title: page.title, scripts: all('script').length, text: all('.word').map(w => w.textContent).join(''),
   labels: all('.label').map(l => [l.textContent, box(l)]), words: all('.word').map(box), shown: shown(),
   spans: all('.bar').map(bar => [bar.title, bar.parentNode.firstChild.textContent]), width: page.body.scrollWidth};

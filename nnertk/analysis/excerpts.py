@@ -17,7 +17,7 @@ _LONGEST_DOCUMENT = 2**26
 Scores = Mapping[Mention, float | None]
 
 
-class Passage(NamedTuple):
+class Excerpt(NamedTuple):
     name: str
     text: str
     marks: list[Mark]
@@ -27,8 +27,8 @@ class Passage(NamedTuple):
         return any(mark.verdict.is_error for mark in self.marks)
 
 
-def choose(data: Data, predicted: Data | None, errors: bool, limit: int | None) -> tuple[list[Passage], str]:
-    """The passages to show, and a remark if those are none, or not all."""
+def choose(data: Data, predicted: Data | None, errors: bool, limit: int | None) -> tuple[list[Excerpt], str]:
+    """The excerpts to show, and a remark if those are none, or not all."""
     if limit is not None and limit < 1:
         raise InputError(f"limit={limit}", "it would show nothing", "Give 1 or more, or None.")
     if predicted is not None:
@@ -37,13 +37,13 @@ def choose(data: Data, predicted: Data | None, errors: bool, limit: int | None) 
         raise InputError("errors", "there is nothing to compare with", "Give the gold and then the predictions.")
     else:
         found = _plain(records_of(data, "records"))
-    wanted = (passage for passage in found if passage.has_error or not errors)
+    wanted = (excerpt for excerpt in found if excerpt.has_error or not errors)
     if not (chosen := list(islice(wanted, limit))):
         return [], "There are no errors." if errors else "There are no records."
     return chosen, f"Shown: the first {count(len(chosen), 'sentence')}. Raise the limit for more." * any(wanted)
 
 
-def _plain(records: Iterable[Record]) -> Iterator[Passage]:
+def _plain(records: Iterable[Record]) -> Iterator[Excerpt]:
     for record in records:
         if record.tokens is None:
             yield from _of_text(_name(record), record.text or "", None, _by_characters([record]))
@@ -51,7 +51,7 @@ def _plain(records: Iterable[Record]) -> Iterator[Passage]:
             yield _of_sentence(record, None, _by_tokens(record))
 
 
-def _compared(gold: Sequence[Record], predicted: Sequence[Record]) -> Iterator[Passage]:
+def _compared(gold: Sequence[Record], predicted: Sequence[Record]) -> Iterator[Excerpt]:
     """The two are aligned as `evaluate` aligns them."""
     if share_tokens(gold, predicted):
         yield from (_of_sentence(g, _by_tokens(g), _by_tokens(p)) for g, p in zip(gold, predicted, strict=True))
@@ -80,15 +80,15 @@ def _marks(gold: Iterable[Mention] | None, scores: Scores, place: Callable[[Ment
     return [Mark(*place(m), m.type, verdicts[m], scores.get(m)) for m in sorted(verdicts)]
 
 
-def _of_sentence(sentence: Record, gold: Scores | None, scores: Scores) -> Passage:
+def _of_sentence(sentence: Record, gold: Scores | None, scores: Scores) -> Excerpt:
     words = sentence.words
     pieces = [gap + word for gap, word in zip(["", *gaps_of(sentence)], words, strict=False)]
     ends = list(accumulate(map(len, pieces)))
     marks = _marks(gold, scores, lambda m: (ends[m.start] - len(words[m.start]), ends[m.end - 1]))
-    return Passage(_name(sentence), "".join(pieces), marks)
+    return Excerpt(_name(sentence), "".join(pieces), marks)
 
 
-def _of_text(name: str, text: str, gold: Scores | None, scores: Scores) -> Iterator[Passage]:
+def _of_text(name: str, text: str, gold: Scores | None, scores: Scores) -> Iterator[Excerpt]:
     starts = sentence_starts(text, (mention[:2] for mention in (*(gold or ()), *scores)))
     shares: list[tuple[list[Mention], dict[Mention, float | None]]] = [([], {}) for _ in starts]
     for mention in gold or ():
@@ -97,7 +97,7 @@ def _of_text(name: str, text: str, gold: Scores | None, scores: Scores) -> Itera
         shares[bisect_right(starts, mention.start) - 1][1][mention] = score
     for (start, end), (own_gold, own) in zip(pairwise([*starts, len(text)]), shares, strict=True):
         marks = _marks(None if gold is None else own_gold, own, lambda mention: mention[:2])
-        yield Passage(name, text[start:end], [m._replace(start=m.start - start, end=m.end - start) for m in marks])
+        yield Excerpt(name, text[start:end], [m._replace(start=m.start - start, end=m.end - start) for m in marks])
 
 
 def _laid_out(sentences: list[Record]) -> str:
