@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from benchmarks import gpu, lookup, reader_inputs
+import nnertk
+from benchmarks import gpu, lookup, peak, reader_inputs
 from nnertk.converters.formats import FORMATS, WRITTEN
 from tests.helpers import ROOT, SENTENCES, TINY, records, sentence
 
@@ -44,3 +45,11 @@ def test_the_gpu_benchmark_runs_on_the_cpu():
     assignments = [f"{key}={value}" for key, value in (TINY | {"epochs": 60}).items()]
     *_, memory, f1 = gpu.measure(records(SENTENCES), records(SENTENCES), assignments, torch.device("cpu"))
     assert (memory, f1) == ("-", 100)
+
+
+def test_the_operations_of_decoding_are_counted_inside_the_lstm(model_folder):
+    recognizer = nnertk.Recognizer.load(model_folder, device="cpu")
+    inputs, hidden = TINY["word_dim"] + 5 * TINY["shape_dim"] + TINY["char_dim"], TINY["hidden_dim"]
+    of_the_bilstm = 2 * 2 * 4 * hidden * (inputs + hidden)
+    spans = 2 * 2 * 4 * 64 * 2 * hidden  # The span BiLSTM's inputs. One word has no later step.
+    assert 1 < peak.operations(recognizer, records([sentence("Ana")])) / (of_the_bilstm + spans) < 1.2

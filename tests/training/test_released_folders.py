@@ -7,7 +7,7 @@ import pytest
 from tests.helpers import parse_jsonl, read_jsonl, spans
 
 
-@pytest.mark.parametrize("name", ["format_1/segmental", "format_1/local"])
+@pytest.mark.parametrize("name", ["format_1/segmental", "format_1/local", "format_2/accurate"])
 def test_it_predicts_what_it_did(cli, name):
     folder = Path(__file__).parent / name
     expected = read_jsonl(f"{folder}.jsonl")

@@ -32,7 +32,8 @@ def train(name, settings, **options):
 
 def main():
     team = Team.launched()
-    others = [{"model": "local", "encoders": 4}, {"encoder": sys.argv[1], "checkpointing": True}]
+    others = [{"model": "local", "encoders": 4}, {"members": 2, "memory": True}]
+    others += [{"encoder": sys.argv[1], "checkpointing": True}]
     with team.joined(torch.device("cpu")), pytest.MonkeyPatch.context() as patch:
         for changes in [{"model": model} for model in MODELS] + others:
             # The second batch leaves one process without a sentence.

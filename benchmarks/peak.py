@@ -1,0 +1,69 @@
+"""The share of the processor's matrix-multiply peak that decoding reaches. Use an idle machine.
+
+    python benchmarks/peak.py DATA.jsonl MODEL_FOLDER...
+
+The peak is the best rate of a large float32 product. Decoding is timed from loaded records to tagged ones, on all
+cores, and its operations are those of its matrix products alone.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from nnertk import Recognizer, Record, read
+from nnertk.analysis.tables import Row, Table
+from nnertk.cli.tables import Style, show
+
+SIDE = 2048
+
+
+def least_seconds(work: Callable[[], object], repeats: int) -> float:
+    def seconds() -> float:
+        began = time.perf_counter()
+        work()
+        return time.perf_counter() - began
+
+    return min(seconds() for _ in range(repeats))
+
+
+def operations(recognizer: Recognizer, records: list[Record]) -> int:
+    """The counter sees neither other threads nor the inside of oneDNN's LSTM."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None), FlopCounterMode(display=False) as counter:
+        list(recognizer.stream(records))
+    torch.set_num_threads(cores)
+    return int(counter.get_total_flops())
+
+
+def measure(folder: Path, records: list[Record], peak: float) -> Row:
+    recognizer, words = Recognizer.load(folder, device="cpu"), sum(len(record.words) for record in records)
+    seconds = least_seconds(lambda: list(recognizer.stream(records)), 3)
+    total = operations(recognizer, records)
+    return [
+        folder.name,
+        round(words / seconds),
+        total / words / 1e6,
+        total / seconds / 1e9,
+        100 * total / seconds / peak,
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("models", type=Path, nargs="+")
+    arguments = parser.parse_args()
+
+    matrix, records = torch.randn(SIDE, SIDE), [*read(arguments.data)]
+    peak = 2 * SIDE**3 / least_seconds(lambda: matrix @ matrix, 20)
+    header = [f"peak: {peak / 1e9:.0f} GFLOP/s", "words a second", "MFLOP a word", "GFLOP/s", "% of peak"]
+    show(Table(header, {"": [measure(folder, records, peak) for folder in arguments.models]}), Style.MARKDOWN)
+
+
+if __name__ == "__main__":
+    main()
