@@ -46,6 +46,16 @@ def choose_dtype(precision: str, device: torch.device, *, fine_tuning: bool = Fa
     return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
 
 
+def set_up_precision(precision: str, device: torch.device, *, fine_tuning: bool = False) -> None:
+    """Check it, before the first computation: oneDNN reads these variables once.
+
+    In half precision it would keep a kernel for each of 1,024 shapes of batch. That takes 2 GB, and saves no time.
+    """
+    if choose_dtype(precision, device, fine_tuning=fine_tuning) != torch.float32 and device.type == "cpu":
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+        os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
+
+
 def autocast(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
 

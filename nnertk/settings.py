@@ -202,6 +202,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def frozen(self) -> bool:
         return self.freeze or bool(self.embeddings)
 
+    @property
+    def fine_tunes(self) -> bool:
+        return self.has_transformer and not self.frozen
+
 
 def about(key: str) -> dict[str, Any]:
     """A setting's `description`, `only`, `unless` and `decoding`."""

@@ -1,10 +1,11 @@
 import multiprocessing
+import os
 import threading
 
 import pytest
 import torch
 
-from nnertk.devices import map_batches
+from nnertk.devices import map_batches, set_up_precision
 
 
 @pytest.fixture
@@ -32,3 +33,10 @@ def test_a_forked_process_gets_threads_of_its_own(three_cores):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize(("precision", "capacity"), [("fp32", None), ("bf16", "32")])
+def test_only_half_precision_limits_the_cpus_cache_of_kernels(monkeypatch, precision, capacity):
+    monkeypatch.setattr(os, "environ", {})
+    set_up_precision(precision, torch.device("cpu"))
+    assert os.environ.get("ONEDNN_PRIMITIVE_CACHE_CAPACITY") == capacity

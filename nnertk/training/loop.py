@@ -85,8 +85,7 @@ class _Run:
         self._labeller, self._train, self._listener = labeller, train, listener
         self._checkpoints, self._team = checkpoints, team
         model, settings = labeller.model, labeller.model.settings
-        fine_tuning = settings.has_transformer and not settings.frozen
-        self._dtype = choose_dtype(settings.precision, labeller.device, fine_tuning=fine_tuning)
+        self._dtype = choose_dtype(settings.precision, labeller.device, fine_tuning=settings.fine_tunes)
         sentences = max(4, len(train) // _FEWEST_BATCHES) if settings.batch_size == "auto" else settings.batch_size
         self._plan = partial(plan_batches, [*map(labeller.inputs.size, train)], settings.batch_tokens, sentences)
         batches = len(self._plan())
