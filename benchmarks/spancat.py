@@ -1,6 +1,6 @@
 """spaCy's spancat, the peer of the tagging benchmark: train it on nnertk's files, and tag with it.
 
-python benchmarks/spancat.py train CORPUS_FOLDER MODEL_FOLDER
+python benchmarks/spancat.py train CORPUS_FOLDER MODEL_FOLDER MOST_STEPS
 python benchmarks/spancat.py predict MODEL_FOLDER INPUT.jsonl OUTPUT.jsonl PROCESSES
 """
 
@@ -26,13 +26,14 @@ def read_docs(path: Path, vocab: Vocab, *, gold: bool) -> Iterator[Doc]:
             yield doc
 
 
-def train(corpus: Path, model: Path) -> None:
+def train(corpus: Path, model: Path, steps: int) -> None:
     from spacy.cli.init_config import init_config
     from spacy.cli.train import train as run_training
 
     model.mkdir(parents=True, exist_ok=True)
     config = init_config(lang="en", pipeline=["spancat"], optimize="efficiency", silent=True)
     config["components"]["spancat"]["suggester"]["sizes"] = list(range(1, LONGEST_NGRAM + 1))
+    config["training"]["max_steps"] = steps
     for part in ("train", "dev"):
         docs = read_docs(corpus / f"{part}.jsonl", spacy.blank("en").vocab, gold=True)
         DocBin(docs=docs).to_disk(model / f"{part}.spacy")
@@ -54,6 +55,6 @@ def predict(model: Path, source: Path, target: Path, processes: int) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "train":
-        train(*map(Path, sys.argv[2:4]))
+        train(*map(Path, sys.argv[2:4]), int(sys.argv[4]))
     else:
         predict(Path(sys.argv[2]), Path(sys.argv[3]), Path(sys.argv[4]), int(sys.argv[5]))

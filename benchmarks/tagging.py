@@ -50,11 +50,11 @@ def measure(tool: Tool) -> tuple[float, int]:
     return time.perf_counter() - began, peak >> 20
 
 
-def trained_spancat(corpus: Path, work: Path) -> Path:
+def trained_spancat(corpus: Path, work: Path, steps: int) -> Path:
     """One model for each training file, so that a kept model is never timed against other data."""
-    model = work / f"spancat-{(checksum(corpus / 'train.jsonl') or '')[:12]}"
+    model = work / f"spancat-{(checksum(corpus / 'train.jsonl') or '')[:12]}-{steps}"
     if not (model / "finished").exists():
-        subprocess.run([*SPANCAT, "train", str(corpus), str(model)], check=True, stdout=sys.stderr)
+        subprocess.run([*SPANCAT, "train", str(corpus), str(model), str(steps)], check=True, stdout=sys.stderr)
     return model
 
 
@@ -77,6 +77,7 @@ def main() -> None:
     parser.add_argument("models", nargs="+")
     parser.add_argument("--words", type=int, default=1_000_000)
     parser.add_argument("--work", type=Path, default=Path("runs/benchmark"))
+    parser.add_argument("--steps", type=int, default=20_000, help="the most for spancat; fewer save time, and cost F1")
     arguments = parser.parse_args()
 
     test = list(read_records(arguments.corpus / "test.jsonl"))
@@ -85,7 +86,8 @@ def main() -> None:
         test, [arguments.corpus / "dev.jsonl", arguments.corpus / "train.jsonl"], arguments.words, source
     )
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    spancat = [*SPANCAT, "predict", str(trained_spancat(arguments.corpus, arguments.work)), str(source), str(target)]
+    peer = trained_spancat(arguments.corpus, arguments.work, arguments.steps)
+    spancat = [*SPANCAT, "predict", str(peer), str(source), str(target)]
     peers = [Tool(f"spancat, n_process={n}", [*spancat, str(n)], ONE_THREAD) for n in sorted({1, cores})]
     predict = [sys.executable, "-m", "nnertk", "predict", "--device", "cpu", "-o", str(target)]
     ours = [Tool(f"nnertk, {model}", [*predict, *shlex.split(model), str(source)], {}) for model in arguments.models]
