@@ -49,12 +49,14 @@ class Generator(nn.Module):
             loss = loss + cross_entropy(self.tags(torch.cat(steps)).float(), gold["tags"], reduction="sum")
         return loss
 
-    def generate(self, query: Tensor, content: Tensor, starts: Tensor, lengths: Tensor) -> Found:
+    def generate(self, query: Tensor, content: Tensor, rows: Tensor, starts: Tensor, lengths: Tensor) -> Found:
+        """`rows` [batch x word] says where each word's states are, so that mirroring copies none."""
+
         def step(words: Tensor, state: local.State) -> tuple[Tensor, local.State]:
-            state = self.cell(content[words], state)
+            state = self.cell(content.index_select(0, rows[words]), state)
             return self.tags(state[0]), state
 
-        return local.generate(starts, lengths, lambda words: self.begin(query[words]), step)
+        return local.generate(starts, lengths, lambda words: self.begin(query.index_select(0, rows[words])), step)
 
 
 class LocalModel(Model):
@@ -118,19 +120,19 @@ class LocalModel(Model):
     def decode(self, batch: Batch) -> Found:
         lengths = batch["lengths"]
         starts, ends, query, content = self(batch)
-        found = self._read(self.rightwards, lengths, starts, ends, query, content)
+        rows = torch.arange(starts.numel(), device=starts.device).view_as(starts)
+
+        def read(generator: Generator, starts: Tensor, ends: Tensor, rows: Tensor) -> Found:
+            candidates = local.candidates(starts, lengths, self.settings.decode_lambda)
+            found = generator.generate(query.flatten(0, 1), content.flatten(0, 1), rows.flatten(), candidates, lengths)
+            return found.where(ends[found.spans[:, 0], found.spans[:, 2] - 1].sigmoid() >= self.settings.end_threshold)
+
+        found = read(self.rightwards, starts, ends, rows)
         if self.leftwards is None:
             return found
-        mirrored = (mirror(values, lengths) for values in (ends, starts, query, content))
-        found = local.average(found, local.unmirror(self._read(self.leftwards, lengths, *mirrored), lengths))
+        mirrored = (mirror(values, lengths) for values in (ends, starts, rows))
+        found = local.average(found, local.unmirror(read(self.leftwards, *mirrored), lengths))
         return found.where(found.scores > self.settings.merge_threshold)
-
-    def _read(
-        self, generator: Generator, lengths: Tensor, starts: Tensor, ends: Tensor, query: Tensor, content: Tensor
-    ) -> Found:
-        candidates = local.candidates(starts, lengths, self.settings.decode_lambda)
-        found = generator.generate(query.flatten(0, 1), content.flatten(0, 1), candidates, lengths)
-        return found.where(ends[found.spans[:, 0], found.spans[:, 2] - 1].sigmoid() >= self.settings.end_threshold)
 
 
 def _pack(gold: Gold, lengths: Sequence[int]) -> dict[str, Tensor]:

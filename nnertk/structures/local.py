@@ -69,7 +69,7 @@ def generate(starts: Tensor, lengths: Tensor, begin: Callable[[Tensor], State], 
         steps.append((first, word, tag, probability))
         alive = ((tag != OUTSIDE) & (word + 1 < stop)).nonzero().squeeze(1)
         first, word, stop = first[alive], word[alive] + 1, stop[alive]
-        state = tuple(part[alive] for part in state)
+        state = tuple(part.index_select(0, alive) for part in state)
     first, word, tag, probability = map(torch.cat, zip(*steps, strict=True))
     ends = (tag >= END).nonzero().squeeze(1)
     spans = torch.stack([first // words, first % words, word % words + 1, tag - END], 1)
