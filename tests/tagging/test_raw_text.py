@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nnertk
-from nnertk.analysis.passages import choose
+from nnertk.analysis.excerpts import choose
 from nnertk.data.records import Mention, Record, squeeze
 from nnertk.data.tokens import token_spans
 from nnertk.tagging.windows import LEAD, REACH, STRIDE, windows
