@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnertk.cli.console import note
+from nnertk.cli.console import errors, note
 from nnertk.cli.convert import convert
 from nnertk.cli.hand_crafted import pos
 from nnertk.converters.support.options import Variant
@@ -20,7 +20,9 @@ def prepare_corpora(experiment: Experiment, runs: Sequence[Run]) -> None:
         note(f"Converting {run.corpus} into {folder}.")
         try:
             with staged(folder) as draft:
-                _convert(corpus, experiment.data, draft)
+                with errors.capture() as account:
+                    _convert(corpus, experiment.data, draft)
+                errors.file.write(account.get().replace(str(draft), str(folder)))  # Name the files that will stay.
                 if corpus.tagger:
                     _tag(draft, corpus.tagged_file(experiment.data))
         except InputError as error:

@@ -74,7 +74,9 @@ def test_a_plan_runs(cli, data, name):
     command = ["experiment", PLANS / f"{name}.toml", "-o", "out", "--data", data]
     assert "seed 3" in cli(*command, "--dry-run").out  # As it stands, with all its corpora.
     flags = [f"--corpus={corpus}" for corpus in corpora] + [f"--set={k}={v}" for k, v in (SMALL | changes).items()]
-    cli(*command, "--seeds", "1", *flags)
+    said = cli(*command, "--seeds", "1", *flags).err
+    converted = re.findall(r"^(\S+\.jsonl): ", said, re.MULTILINE)
+    assert converted and all(Path(path).exists() for path in converted)
 
     rows = json.loads(Path(f"out/{name}.json").read_bytes())["rows"]
     done = [run for row in rows for run in row["runs"]]

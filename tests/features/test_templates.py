@@ -103,7 +103,7 @@ def test_batched_scores_are_the_sums_of_the_exported_features_weights(cap):
         names = [f"{name}={value}" if value else name for name, values in known.items() for value in values]
         rows = {name: row for row, name in enumerate(names, 1)}
         sums.append(lambda found, table=table, rows=rows: table.weight[[rows[f] for f in found if f in rows]].sum(0))
-    scores, used = model(labeller.inputs(examples)), Templates(model.settings, features.clusters)
+    (scores,), used = model(labeller.inputs(examples)), Templates(model.settings, features.clusters)
     for row, example in enumerate(examples):
         words = torch.stack([*map(sums[0], word_features(used, example.record))])
         torch.testing.assert_close(scores.tx[row, : len(words)], words[:, : model.types], atol=1e-4, rtol=0)
