@@ -15,6 +15,8 @@ from nnertk.data.files import check_writable, is_stream, open_output, refuse_to_
 from nnertk.data.records import PARTS, squeeze
 from nnertk.errors import InputError, count, some
 
+NO_SPLIT = "this corpus has no split of its own"
+
 
 def convert(
     sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Files, folders or archives.")],
@@ -94,7 +96,7 @@ def convert(
             parts, how = conversion.split(split, seed, split_lists)
             if parts is None and not target.write_folder:
                 remedy = "Add --split 8:1:1 or --split-lists DIR, or write one file with -o NAME.jsonl."
-                raise InputError(output, "this corpus has no split of its own", remedy)
+                raise InputError(output, NO_SPLIT, remedy)
             files.folder(output, parts, how)
         if listing:
             listing.write(_listing(conversion.account))

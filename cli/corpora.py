@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nnertk.cli.console import errors, note
-from nnertk.cli.convert import convert
+from nnertk.cli.convert import NO_SPLIT, convert
 from nnertk.cli.hand_crafted import pos
 from nnertk.converters.support.options import Variant
 from nnertk.data.files import staged
-from nnertk.errors import InputError, suggest
+from nnertk.errors import InputError, suggest, without_skipping
 from nnertk.experiments.plan import Corpus
 from nnertk.experiments.runs import Experiment, Run
 
@@ -26,7 +26,10 @@ def prepare_corpora(experiment: Experiment, runs: Sequence[Run]) -> None:
                 if corpus.tagger:
                     _tag(draft, corpus.tagged_file(experiment.data))
         except InputError as error:
-            raise InputError(f"{experiment.name}, corpus {run.corpus}: {error.place}", *error.args[1:]) from None
+            place = f"{experiment.name}, corpus {run.corpus}"
+            if error.cause == NO_SPLIT:
+                raise InputError(place, NO_SPLIT, "Give it `split` or `split_lists`.") from None
+            raise InputError(f"{place}: {error.place}", error.cause, without_skipping(error.remedy)) from None
 
 
 def _convert(corpus: Corpus, data: Path, folder: Path) -> None:

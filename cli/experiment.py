@@ -12,7 +12,6 @@ from nnertk.analysis.tables import Row, Table
 from nnertk.cli.console import note
 from nnertk.cli.shared import ConfigOption, SetOption, progress_bar
 from nnertk.cli.tables import Style, show
-from nnertk.data.files import check_writable, is_stream
 from nnertk.data.unfinished import work_folder
 from nnertk.errors import InputError, count
 
@@ -37,7 +36,7 @@ def experiment(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the plan, and list its runs.")] = False,
 ) -> None:
     """Run a grid of settings and seeds, and report on it. Skips finished runs, and resumes broken ones."""
-    from nnertk.experiments.checks import check_files
+    from nnertk.experiments.checks import check_files, check_output
     from nnertk.experiments.plan import read_plan
     from nnertk.experiments.runs import Experiment
     from nnertk.training.configure import from_file, from_flags
@@ -48,9 +47,7 @@ def experiment(
     whole = Experiment(plan_file, plan, data, output, changes)
     runs = whole.runs(corpus or (), row or ())
     check_files(whole, runs)
-    if is_stream(output) or (output.exists() and not output.is_dir()):
-        raise InputError(output, "this is not a folder", "Choose another path for -o.")
-    check_writable(output / "runs")
+    check_output(whole, everything := whole.runs())
     if dry_run:
         rows: list[Row] = [[str(run), _state(run), run.model.name] for run in runs]
         show(Table(["run", "state", "model"], {"": rows}), Style.TABLE)
@@ -58,9 +55,11 @@ def experiment(
         return
     if not (plots := find_spec("matplotlib") is not None):
         note("There will be no plots, since matplotlib is not installed. The extra `plots` has it.", "yellow")
+    chosen = {run.folder for run in runs}
+    reported = [run for run in everything if run.folder in chosen or run.result()]
     if waiting := [run for run in runs if not run.result()]:
-        _carry_out(whole, runs, waiting, devices)
-    _report(whole, runs, plots)
+        _carry_out(whole, reported, waiting, devices)
+    _report(whole, reported, plots)
 
 
 def _seeds(text: str) -> list[int]:

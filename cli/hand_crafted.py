@@ -18,6 +18,7 @@ from nnertk.data.files import (
     is_stream,
     open_output,
     refuse_to_overwrite_input,
+    user_path,
 )
 from nnertk.data.flat import outermost
 from nnertk.data.jsonl import encode_record, read_records
@@ -104,7 +105,7 @@ def extract(
     refuse_to_overwrite_input(output, [*files, Path(settings.clusters)])
     sentences = [record for path in files for record in as_sentences(read_records(path), note)]
     groups = choose_groups(settings, sentences, spans=to is Target.JSONL)
-    clusters = read_paths(Path(settings.clusters).expanduser()) if "clusters" in groups else {}
+    clusters = read_paths(user_path(settings.clusters)) if "clusters" in groups else {}
     templates = Templates(msgspec.structs.replace(settings, features=groups), clusters)
     widths = settings.max_length if isinstance(settings.max_length, int) else _WIDTHS
     has_spans = bool(templates.groups.difference(WORD_GROUPS))

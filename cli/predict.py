@@ -40,7 +40,7 @@ def predict(
     shard: Annotated[str, typer.Option(metavar="I/N", help="Tag every Nth document; I counts from 0.")] = "0/1",
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a job that was stopped.")] = False,
     device: DeviceOption = "auto",
-    batch_size: Annotated[int | None, typer.Option(min=1, help="Most sentences in a batch.")] = None,
+    batch_size: Annotated[int | None, typer.Option(min=1, help="Most sentences or passages in a batch.")] = None,
     set_: SetOption = None,
 ) -> None:
     """Tag raw text or tokenised sentences. Writes one record for each, in order, with its entities replaced."""

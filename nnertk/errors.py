@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+_SKIP = "Or leave it out with --on-error skip."
+
 
 class InputError(Exception):
     """Something the user can put right: where it is, what is wrong, and what to do about it."""
@@ -23,8 +25,11 @@ def together(errors: Iterable[InputError]) -> InputError:
 
 def skippable(error: InputError) -> InputError:
     """The same fault, with one more remedy."""
-    also = "Or leave it out with --on-error skip."
-    return InputError(error.place, error.cause, f"{error.remedy.removesuffix(also).strip()} {also}")
+    return InputError(error.place, error.cause, f"{without_skipping(error.remedy)} {_SKIP}")
+
+
+def without_skipping(remedy: str) -> str:
+    return remedy.removesuffix(_SKIP).strip()
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

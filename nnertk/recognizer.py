@@ -30,6 +30,7 @@ class Recognizer:
         self._selection = _selection(options["min_score"], options["types"], options["keep"], self._description.types)
         self._labeller = model_folder.load(folder, choose_device(options["device"]), from_mapping(options["settings"]))
         self._warn_of_tokens = not self._description.own_tokens
+        self._warn_of_documents = bool(self._description.settings.passage)
         floor = self._labeller.model.floor
         if floor and 0 < self._selection.min_score < floor[1]:
             cause = f"Decoding gives no mention under {floor[1]}, so a lower minimum score adds none."
@@ -86,6 +87,10 @@ class Recognizer:
                 self._warn_of_tokens = False
                 cause = "This model was trained on tokens unlike nnertk's, so it may miss mentions in raw text."
                 warnings.warn(f"{cause} Train on the output of `nnertk convert --retokenize`.", stacklevel=2)
+            if self._warn_of_documents and record.tokens is not None and record.doc_id is None:
+                self._warn_of_documents = False
+                cause = "This model reads a document's sentences together, and may do worse on one that stands alone."
+                warnings.warn(f'{cause} Give them their "doc_id".', stacklevel=2)
             record.entities = self._selection(record.entities or [])
             yield record
 

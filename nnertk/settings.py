@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from nnertk.data.files import user_path
+
 Size = Annotated[int, Meta(ge=1, le=2**16)]
 SizeOrOff = Annotated[int, Meta(ge=0, le=2**16)]
 Count = Annotated[int, Meta(ge=1, le=2**31)]
@@ -153,7 +155,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     min_steps: Annotated[CountOrOff, _about("See `epochs`.")] = 1000
     batch_tokens: Annotated[Count, _about("Most tokens in a padded batch; a transformer counts pieces.")] = 1000
     batch_size: Annotated[
-        Count | Literal["auto"], _about("Most sentences in a batch. `auto` makes at least 25 batches.")
+        Count | Literal["auto"], _about("Most sentences or passages in a batch. `auto` makes at least 25 batches.")
     ] = "auto"
     accumulate: Annotated[Size, _about("Batches whose gradients make one step.")] = 1
     optimizer: Annotated[
@@ -192,7 +194,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         key = "clusters" if self.encoder == "features" else "vectors"
         if (name := getattr(self, key)) in _NOT_FILES[key] or (key == "vectors" and not self.word_dim):
             return {}
-        return {key: Path(name).expanduser()}
+        return {key: user_path(name)}
 
     @property
     def reads_documents(self) -> bool:

@@ -38,7 +38,11 @@ def compare(
     gold: Sequence[Record], ours: Sequence[Record], theirs: Sequence[Record], samples: int, seed: int
 ) -> Comparison:
     """Whole documents are drawn, since the errors in one are not independent."""
-    sides = _by_document(gold, ours), _by_document(gold, theirs)
+    sides = [_by_document(gold, ours)]
+    try:
+        sides.append(_by_document(gold, theirs))
+    except InputError as error:
+        raise InputError(f"the file of --against: {error.place}", error.cause, error.remedy) from None
     numbers = sorted({*sides[0], *sides[1]})
     if len(numbers) < FEWEST_DOCUMENTS:
         cause = f"the test draws whole documents, and the gold has only {count(len(numbers), 'document')}"

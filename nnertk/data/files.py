@@ -24,6 +24,11 @@ def is_stream(path: Path) -> bool:
     return str(path) == "-"
 
 
+def user_path(name: str) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it leaves `~name` alone if there is no such user."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 def input_name(path: Path) -> str:
     return "standard input" if is_stream(path) else str(path)
 
@@ -225,3 +230,8 @@ def compressing(stream: IO[bytes]) -> IO[bytes]:
 def refuse_to_overwrite_input(output: Path, inputs: Iterable[Path]) -> None:
     if not is_stream(output) and output.is_file() and any(p.exists() and p.samefile(output) for p in inputs):
         raise InputError(output, "the output is also an input", "Write to another file.")
+
+
+def refuse_output_inside(output: Path, inputs: Iterable[Path]) -> None:
+    for folder in (path for path in inputs if path.is_dir() and output.resolve().is_relative_to(path.resolve())):
+        raise InputError(output, f"the output would lie in the input folder {folder}", "Write it elsewhere.")

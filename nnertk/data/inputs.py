@@ -18,6 +18,7 @@ from nnertk.data.files import (
     line_text,
     open_input,
     readable,
+    refuse_output_inside,
 )
 from nnertk.data.jsonl import parse_line
 from nnertk.data.records import Record
@@ -59,8 +60,7 @@ def list_files(paths: Iterable[Path], form: Form | None, report: Callable[[str],
 def refuse_output_among_inputs(output: Path, paths: Iterable[Path], form: Form | None) -> None:
     """The next shard, or the next run, would read it."""
     if not is_stream(output) and (form or output.name.lower().endswith(_IN_FOLDERS)):
-        for folder in (path for path in paths if path.is_dir() and output.resolve().is_relative_to(path.resolve())):
-            raise InputError(output, f"the output would lie in the input folder {folder}", "Write it elsewhere.")
+        refuse_output_inside(output, paths)
 
 
 def read_items(files: Iterable[str], form: Form | None) -> Iterator[Item]:

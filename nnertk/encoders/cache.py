@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from nnertk.batches import plan_batches
 from nnertk.data.examples import Example
-from nnertk.data.files import check_replaceable, staged
+from nnertk.data.files import check_replaceable, staged, user_path
 from nnertk.devices import autocast, choose_dtype, memory_advice, to_device
 from nnertk.encoders.pieces import Splitter
 from nnertk.encoders.transformer import Transformer
@@ -75,7 +75,7 @@ class Cache:
     """Stands in for the splitter. Refuses a folder made with another model, other settings or other data."""
 
     def __init__(self, examples: Sequence[Example], encoder: tuple[Splitter, Transformer], settings: Settings) -> None:
-        folder = Path(settings.embeddings).expanduser()
+        folder = user_path(settings.embeddings)
         try:
             index = msgspec.json.decode((folder / _INDEX).read_bytes(), type=Index)
             self._vectors = np.load(folder / _VECTORS, mmap_mode="r")

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from nnertk.data.files import check_writable, is_stream, refuse_output_inside, refuse_to_overwrite_input
 from nnertk.data.given import whole
 from nnertk.errors import InputError, together
 from nnertk.experiments.plan import STOCK_TAGGER
+from nnertk.experiments.report import ENDINGS, report_path
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.features.groups import choose_groups
 from nnertk.features.tagger import INSTALL_STOCK_TAGGER, stock_tagger
@@ -46,6 +48,19 @@ def check_files(experiment: Experiment, runs: Sequence[Run]) -> None:
         remedy = f"Put it there, or use --set {key}=FILE or --set {key}=train."
         faults.add(InputError(path, f"the file of {key} is missing", remedy))
     faults.stop()
+
+
+def check_output(experiment: Experiment, runs: Sequence[Run]) -> None:
+    """Against all the plan's inputs, and not only those of the chosen runs."""
+    output = experiment.output
+    if is_stream(output) or (output.exists() and not output.is_dir()):
+        raise InputError(output, "this is not a folder", "Choose another path for -o.")
+    inputs = {path for corpus in experiment.plan.corpora.values() for path in corpus.inputs(experiment.data)}
+    inputs |= {experiment.name, *(path for run in runs for path in run.settings.files.values())}
+    refuse_output_inside(output, inputs)
+    for ending in ENDINGS:
+        refuse_to_overwrite_input(report_path(experiment, ending), inputs)
+    check_writable(output / "runs")
 
 
 def check_encoders(runs: Sequence[Run], devices: Sequence["torch.device"]) -> None:

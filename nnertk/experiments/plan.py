@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
+from nnertk.data.files import user_path
 from nnertk.data.records import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import MEASURES
@@ -72,7 +73,7 @@ class Plan(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def locate(data: Path, name: str) -> Path:
-    return data / Path(name).expanduser()
+    return data / user_path(name)
 
 
 def read_plan(path: Path) -> Plan:

@@ -13,6 +13,8 @@ from nnertk.experiments.measures import MEASURES
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.experiments.summary import Line, Summary
 
+ENDINGS = (".md", ".tex", ".csv", ".json", ".png", ".pdf")
+
 
 def table(measures: Sequence[str], summary: Summary, apart: bool = False) -> Table:
     """`apart` gives the deviations columns of their own."""

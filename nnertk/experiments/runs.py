@@ -34,7 +34,7 @@ class Run(NamedTuple):
     settings: Settings
     """Of training."""
     decoding: dict[str, Any]
-    """What its row changes afterwards."""
+    """What changes afterwards."""
     recipe: Corpus
     """With no tagger, unless the run reads tags."""
     data: Path
@@ -118,13 +118,13 @@ class Experiment:
     def _settings(self, corpus: str, row: Row, own: list[Choice]) -> tuple[Settings, dict[str, Any]]:
         """A row's own settings win, since they are what it compares."""
         preset = row.preset or self.plan.corpora[corpus].preset
-        later = [c for c in own if about(c.key)["decoding"] and c.key != "precision" and c.value != "auto"]
-        training = [choice for choice in own if choice not in later]
-        shared = [choice for choice in self._shared(corpus) if choice.key not in {c.key for c in training}]
-        kind = configure([c for c in (*shared, *training) if c.key in ("model", "encoder")], preset)
+        shared = [choice for choice in self._shared(corpus) if choice.key not in {c.key for c in own}]
+        kind = configure([c for c in (*shared, *own) if c.key in ("model", "encoder")], preset)
         shared = [choice for choice in shared if is_used(choice.key, kind)]
         self._used.update(shared)
-        settings = configure([*shared, *training], preset)
+        choices = {choice.key: choice for choice in (*shared, *own)}.values()
+        later = [c for c in choices if about(c.key)["decoding"] and c.key != "precision" and c.value != "auto"]
+        settings = configure([choice for choice in choices if choice not in later], preset)
         for_decoding(settings, later)
         paths = {key: str(locate(self.data, str(path)).absolute()) for key, path in settings.files.items()}
         if settings.has_transformer and (folder := locate(self.data, settings.encoder)).is_dir():
@@ -162,8 +162,10 @@ def _assignment(pair: tuple[str, Any]) -> str:
     return f"{key}={str(value).lower() if isinstance(value, bool) else value}"
 
 
-def _fingerprint(path: Path) -> list[str | None]:
-    return [*map(checksum, files_below(path) if path.is_dir() else [path])]
+def _fingerprint(path: Path) -> list[tuple[str, str | None]]:
+    """Names count inside a folder, where they decide parts and document ids."""
+    files = files_below(path) if path.is_dir() else [path]
+    return [(file.relative_to(path).as_posix(), checksum(file)) for file in files]
 
 
 def _named(corpus: str, *facts: object) -> str:

@@ -36,8 +36,16 @@ class Shard(NamedTuple):
 
     def share(self, items: Iterable[Item]) -> Iterator[Item]:
         """Documents are dealt in turn, so a sentence has the same context in any number of shards."""
-        documents = groupby(items, lambda item: _document(item) or object())
-        return (item for _, document in islice(documents, self.number, None, self.of) for item in document)
+        current = object()
+
+        def key(item: Item) -> object:
+            nonlocal current
+            if isinstance(item, Record):  # A bad record goes with the one before it, and so cuts no document.
+                current = item.document or object()
+            return current
+
+        documents = islice(groupby(items, key), self.number, None, self.of)
+        return (item for _, document in documents for item in document)
 
 
 EVERYTHING = Shard()
@@ -101,10 +109,6 @@ class Job:
             except InputError:  # It is reported when its turn comes.
                 digest.update(ascii(file).encode())
         return {"the input files": digest.hexdigest(), "--from": self.form, "--to": self.as_tsv, "--shard": self.shard}
-
-
-def _document(item: Item) -> object:
-    return item.document if isinstance(item, Record) else None
 
 
 def _blocks(items: Iterable[Item], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item]]:

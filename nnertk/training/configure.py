@@ -79,10 +79,9 @@ def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Sett
     parse_groups(settings.features)
     if settings.optimizer == "lbfgs" and settings.encoder != "features":
         raise InputError("optimizer=lbfgs", "it trains --encoder features only", "Use --set optimizer=adamw.")
-    if settings.passage and settings.encoder != "lstm":  # From a preset: the user's own choice is refused above.
-        raise InputError(
-            f"--preset {preset}", "it reads passages, which needs --encoder lstm", "Leave one of them out."
-        )
+    # What a preset is for is not dropped in silence. The user's own choices are refused above.
+    changed = (key for key in ("passage", "members") if getattr(settings, key) != getattr(Settings(), key))
+    _refuse_unused([Choice(key, None, f"--preset {preset}") for key in changed], settings)
     sizes = (settings.word_dim, settings.shape_dim, settings.char_dim, settings.pos_dim)
     if not any(sizes) and settings.encoder == "lstm":
         remedy = "Raise word_dim, shape_dim, char_dim or pos_dim above 0."

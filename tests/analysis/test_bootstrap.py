@@ -64,3 +64,9 @@ def test_the_command_pairs_tokens_with_raw_text(cli):
 def test_too_few_documents(cli):
     write_jsonl("a.jsonl", [value | {"doc_id": "one"} for value in system([1] * 9)])
     assert "only 1 document" in cli.fails("evaluate", "a.jsonl", "a.jsonl", "--against", "a.jsonl")
+
+
+def test_a_fault_in_the_other_file_says_so(cli):
+    write_jsonl("a.jsonl", system([1] * 9))
+    write_jsonl("short.jsonl", system([1] * 8))
+    assert "the file of --against" in cli.fails("evaluate", "a.jsonl", "a.jsonl", "--against", "short.jsonl")

@@ -58,6 +58,32 @@ def test_a_run_is_known_by_its_data_and_settings_and_not_by_names_or_places():
     assert len({run.model for run in (first, *changed)}) == 4
 
 
+def test_names_inside_a_folder_count():
+    Path("lists").mkdir()
+    Path("lists/dev.txt").write_text("a\n")
+    (before,) = runs_of(plan := "[corpora.toy]\nsource = 'a.jsonl'\nsplit_lists = 'lists'")
+    Path("lists/dev.txt").rename("lists/test.txt")
+    assert runs_of(plan)[0].data != before.data
+
+
+def test_a_decoding_setting_for_all_rows_needs_no_new_model():
+    (plain,), (changed,) = runs_of(CORPUS), runs_of(CORPUS, "threshold=0.3")
+    assert (changed.model, changed.decoding) == (plain.model, {"threshold": 0.3}) and changed.folder != plain.folder
+
+
+def test_the_report_never_replaces_a_corpus(cli):
+    before = write_jsonl("plan.json", SENTENCES).read_bytes()
+    Path("plan.toml").write_text(CORPUS.replace("a.jsonl", "plan.json"))
+    assert "also an input" in cli.fails("experiment", "plan.toml", "-o", ".")
+    assert Path("plan.json").read_bytes() == before
+
+
+def test_a_bad_record_is_not_told_of_a_flag_that_experiment_lacks(cli):
+    write_jsonl("a.jsonl", [*SENTENCES, {"tokens": 3}])
+    Path("plan.toml").write_text(CORPUS)
+    assert "a.jsonl:8" in (error := cli.fails("experiment", "plan.toml", "-o", "out")) and "--on-error" not in error
+
+
 def test_a_plan_saved_on_windows():
     assert runs_of(b"\xef\xbb\xbf\r\n" + CORPUS.replace("\n", "\r\n").encode()) == runs_of(CORPUS)
 
@@ -106,7 +132,11 @@ def test_a_dry_run_lists_the_runs_and_writes_nothing(cli):
         (CORPUS, "--set=encoder=features --set=features=pos", "POS tags"),
         ("[corpora.toy]\nsource = 'a.jsonl'\nsplit = '1:1:0'", "", "it has no test part"),
         ("[corpora.toy]\nsource = 'a.jsonl'\nvariant = 'wang-lu'", "", "Did you mean 'wang-lu-2018'?"),
-        ("[corpora.toy]\nsource = 'a.jsonl'", "", "corpus toy"),
+        ("[corpora.toy]\nsource = 'a.jsonl'", "", "toy: this corpus has no split of its own. Give it `split`"),
+        ("[corpora.toy]\nsource = '~no-such-user/a.jsonl'", "", "it is missing"),
+        (CORPUS, "--set=vectors=~no-such-user/v.txt", "the file of vectors is missing"),
+        (f"{CORPUS}[[rows]]\ngrid.threshold = [0.1, 0.2]", "--set=threshold=0.3", "each has its own"),
+        (f"{CORPUS}[corpora.other]\nsource = '.'", "--corpus=toy", "would lie in the input folder"),
     ],
     ids=lambda value: value[-30:],
 )

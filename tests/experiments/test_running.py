@@ -71,6 +71,8 @@ def test_a_sweep_over_two_seeds_on_two_devices(cli):
     for ending, text in {"md": r"=\<b\>\|\$", "tex": r"\$\textbackslash{}x\$ 100\%", "csv": "'=<b>"}.items():
         assert text in Path(f"out/plan.{ending}").read_text(encoding="utf-8")
     assert cli(*COMMAND, "--dry-run").out.count("finished") == 4
+    cli(*COMMAND, "--row", "threshold=0.5")
+    assert [len(row["runs"]) for row in reported()] == [2, 2, 0]
 
 
 def test_a_failed_run_does_not_stop_the_rest(cli):

@@ -53,3 +53,11 @@ def test_the_preset_from_the_command_line(cli, sentences_file):
 
     raw = {"text": "\n\n".join(" ".join(value["tokens"]) for value in SENTENCES[:3])}
     assert texts(parse_jsonl(cli("predict", "model", write_jsonl("raw.jsonl", [raw] * 2)).out)) == texts(whole[:3]) * 2
+
+    alone = write_jsonl("alone.jsonl", [sentence("Ostravia")] * 2)
+    assert [cli("predict", "model", path).err.count("doc_id") for path in (alone, sentences_file)] == [1, 0]
+
+
+def test_the_preset_is_refused_for_a_model_that_has_no_members(cli, sentences_file):
+    error = cli.fails("train", sentences_file, "-o", "model", "--preset=accurate", "--model=local")
+    assert "accurate: 'members' would have no effect" in error

@@ -10,7 +10,8 @@ import pytest
 from nnertk import labeller
 from nnertk.data import files, inputs
 from nnertk.data.unfinished import claimed
-from nnertk.tagging.job import _blocks
+from nnertk.errors import InputError
+from nnertk.tagging.job import Shard, _blocks
 from tests.faults import SMALL_BLOCKS, strike
 from tests.helpers import SENTENCES, parse_jsonl, read_jsonl, records, sentence, write_jsonl
 
@@ -34,6 +35,12 @@ def test_shards_hold_each_record_once_and_keep_documents_whole(cli, job):
     assert sorted(n for shard in shards for n in shard) == [*range(len(VALUES))] and all(shards)
     assert any({0, 1, 2} <= set(shard) for shard in shards)
     assert sum(run.err.count("broken JSON") for run in runs) == 2
+
+
+def test_a_bad_record_does_not_cut_its_document_between_shards():
+    first, *rest = records(SENTENCES)
+    items = [first, InputError("test:2", "broken", ""), *rest]
+    assert [[*Shard(number, 2).share(items)] for number in range(2)] == [items[:4], items[4:]]
 
 
 @pytest.mark.parametrize("shard", ["4/4", "1", "0/0", "-1/2"])

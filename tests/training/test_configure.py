@@ -54,7 +54,7 @@ def test_bad_settings(assignments, message):
 
 @pytest.mark.parametrize("encoder", ["features", "some/transformer"])
 def test_the_accurate_preset_needs_the_lstm(encoder):
-    with pytest.raises(InputError, match="--preset accurate: it reads passages"):
+    with pytest.raises(InputError, match="--preset accurate: 'passage' would have no effect"):
         configure(from_flags([f"encoder={encoder}"]), "accurate")
 
 
