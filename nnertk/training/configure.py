@@ -73,7 +73,7 @@ def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Sett
     values = (_preset(preset) if preset else {}) | {choice.key: choice.value for choice in checked}
     _refuse_unused(checked, Settings(**values))
     for name, defaults in _TABLES["defaults"].items():
-        if name in _parts(Settings(**values)):
+        if _parts(Settings(**values)).issuperset(name.split()):
             values = defaults | values
     settings = msgspec.convert(values, Settings)
     parse_groups(settings.features)

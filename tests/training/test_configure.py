@@ -92,3 +92,9 @@ def test_the_docs_list_every_setting_and_preset():
         for key in Settings.__struct_fields__
     ]
     assert all(f"`{preset}`" in page for preset in PRESETS)
+
+
+@pytest.mark.parametrize(("model", "rates"), [("segmental", (0.002, 0.0001)), ("local", (0.004, 0.00005))])
+def test_a_transformers_rates_depend_on_the_model(model, rates):
+    settings = configure(from_flags([f"model={model}", "encoder=some/transformer"]))
+    assert (settings.learning_rate, settings.transformer_learning_rate, settings.min_epochs) == (*rates, 5)
