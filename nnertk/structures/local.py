@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 from nnertk.structures.found import Found
 from nnertk.structures.masks import word_mask
@@ -85,6 +85,10 @@ def unmirror(found: Found, lengths: Tensor) -> Found:
 
 def average(forward: Found, backward: Found) -> Found:
     """Both directions' mentions, with their mean probability. A direction that missed one gives it 0."""
-    spans, index = torch.cat([forward.spans, backward.spans]).unique(dim=0, return_inverse=True)
-    scores = torch.cat([forward.scores, backward.scores])
-    return Found(spans, scores.new_zeros(len(spans)).index_add(0, index, scores) / 2)
+    spans, scores = torch.cat([forward.spans, backward.spans]), torch.cat([forward.scores, backward.scores])
+    # One number a mention, since `unique` over rows builds a tensor for each.
+    sizes = pad(spans, (0, 0, 0, 1)).amax(0) + 1
+    sentence, start, end, type_ = spans.unbind(1)
+    keys, index = (((sentence * sizes[1] + start) * sizes[2] + end) * sizes[3] + type_).unique(return_inverse=True)
+    distinct = spans.new_empty(len(keys), 4).index_put_((index,), spans)
+    return Found(distinct, scores.new_zeros(len(keys)).index_add(0, index, scores) / 2)

@@ -75,6 +75,17 @@ def test_directions_are_averaged():
     assert merged.scores.tolist() == pytest.approx([0.6, 0.3])
 
 
+directions = st.dictionaries(st.tuples(*[st.sampled_from([0, 1, 2, 9999])] * 4), st.sampled_from([0.25, 0.5, 1.0]))
+
+
+@given(directions, directions)
+def test_averaging_joins_equal_mentions_and_no_others(forward, backward):
+    found = (Found(torch.tensor([*d]).long().view(-1, 4), torch.tensor([*d.values()])) for d in (forward, backward))
+    merged = local.average(*found)
+    expected = [([*span], (forward.get(span, 0) + backward.get(span, 0)) / 2) for span in sorted(forward | backward)]
+    assert list(zip(merged.spans.tolist(), merged.scores.tolist(), strict=True)) == expected
+
+
 def test_nothing_found_in_either_direction():
     nothing = Found(torch.zeros(0, 4, dtype=torch.long), torch.zeros(0))
     assert local.average(nothing, nothing).spans.shape == (0, 4)
