@@ -46,12 +46,13 @@ def choose_dtype(precision: str, device: torch.device, *, fine_tuning: bool = Fa
     return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
 
 
-def set_up_precision(precision: str, device: torch.device, *, fine_tuning: bool = False) -> None:
-    """Check it, before the first computation: oneDNN reads these variables once.
+def set_up_device(device: torch.device, precision: str) -> None:
+    """Check the precision and limit the CPU's kernels, before the first computation: oneDNN reads its variables once.
 
-    In half precision it would keep a kernel for each of 1,024 shapes of batch. That takes 2 GB, and saves no time.
+    It would keep a kernel for each of 1,024 shapes of batch, so that memory would grow all through a long job.
     """
-    if choose_dtype(precision, device, fine_tuning=fine_tuning) != torch.float32 and device.type == "cpu":
+    choose_dtype(precision, device)
+    if device.type == "cpu":
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
         os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 import torch
 
-from nnertk.devices import map_batches, set_up_precision
+from nnertk.devices import map_batches, set_up_device
 
 
 @pytest.fixture
@@ -35,8 +35,8 @@ def test_a_forked_process_gets_threads_of_its_own(three_cores):
     assert child.exitcode == 0
 
 
-@pytest.mark.parametrize(("precision", "capacity"), [("fp32", None), ("bf16", "32")])
-def test_only_half_precision_limits_the_cpus_cache_of_kernels(monkeypatch, precision, capacity):
-    monkeypatch.setattr(os, "environ", {})
-    set_up_precision(precision, torch.device("cpu"))
-    assert os.environ.get("ONEDNN_PRIMITIVE_CACHE_CAPACITY") == capacity
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_the_cpus_caches_of_kernels_are_limited_unless_the_user_has_sized_them(monkeypatch, precision):
+    monkeypatch.setattr(os, "environ", {"LRU_CACHE_CAPACITY": "7"})
+    set_up_device(torch.device("cpu"), precision)
+    assert os.environ == {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32", "LRU_CACHE_CAPACITY": "7"}

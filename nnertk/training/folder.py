@@ -13,7 +13,7 @@ import torch
 
 from nnertk import __version__
 from nnertk.data.files import check_replaceable, checksum, readable, staged
-from nnertk.devices import memory_advice, set_up_precision
+from nnertk.devices import memory_advice, set_up_device
 from nnertk.encoders.inputs import Inputs
 from nnertk.encoders.lexicon import Lexicon, Vocabulary
 from nnertk.encoders.pretrained import load_skeleton, save_skeleton
@@ -83,7 +83,7 @@ def load(folder: Path, device: torch.device, choices: Iterable[Choice] = ()) -> 
     """`choices` may change the decoding settings."""
     description = describe(folder)
     settings = for_decoding(description.settings, choices)
-    set_up_precision(settings.precision, device)
+    set_up_device(device, settings.precision)
     _verify(folder, description)
     outside = tagger = splitter = transformer = None
     with _part(folder / "vocabulary.json") as path:

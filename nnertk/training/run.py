@@ -13,7 +13,7 @@ from nnertk import __version__
 from nnertk.data.files import checksum
 from nnertk.data.given import Data
 from nnertk.data.unfinished import claimed
-from nnertk.devices import memory_advice, set_up_precision
+from nnertk.devices import memory_advice, set_up_device
 from nnertk.errors import InputError, count
 from nnertk.settings import Settings
 from nnertk.training import folder
@@ -40,7 +40,7 @@ class Training:
         """Every input is checked before the first step. A run that had finished already gives no epochs."""
         team = Team.launched()
         listener = listener if team.leads else Listener()
-        set_up_precision(self.settings.precision, device, fine_tuning=self.settings.fine_tunes)
+        set_up_device(device, self.settings.precision)
         if team.size > 1 and self.settings.encoder == "features":
             raise InputError("--encoder features", "it trains in one process only", "Run it without a launcher.")
         if team.leads:
