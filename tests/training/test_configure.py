@@ -4,7 +4,7 @@ import pytest
 
 from nnertk.errors import InputError
 from nnertk.settings import Settings, about
-from nnertk.training.configure import PRESETS, configure, for_decoding, from_file, from_flags
+from nnertk.training.configure import PRESETS, configure, for_decoding, from_file, from_flags, read_toml
 from tests.helpers import ROOT
 
 
@@ -98,3 +98,20 @@ def test_the_docs_list_every_setting_and_preset():
 def test_a_transformers_rates_depend_on_the_model(model, rates):
     settings = configure(from_flags([f"model={model}", "encoder=some/transformer"]))
     assert (settings.learning_rate, settings.transformer_learning_rate, settings.min_epochs) == (*rates, 5)
+
+
+@pytest.mark.parametrize(
+    ("flags", "sizes"),
+    [(["model=local"], (160, 96)), (["model=local", "encoder=some/transformer"], (192, 128)), ([], (192, 128))],
+)
+def test_only_the_local_model_with_an_lstm_is_smaller(flags, sizes):
+    settings = configure(from_flags(flags))
+    assert (settings.hidden_dim, settings.generator_dim) == sizes
+
+
+def test_the_page_lists_the_defaults_that_depend_on_other_settings():
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    table = page.partition("| With | Defaults |")[2].partition("## ")[0]
+    listed = from_flags(re.findall(r"`(\w+=[^`]+)`(?=,| \|$)", table, re.MULTILINE))
+    tables = read_toml(ROOT / "nnertk/training/presets.toml")["defaults"].values()
+    assert {(key, value) for key, value, _ in listed} == {item for defaults in tables for item in defaults.items()}
