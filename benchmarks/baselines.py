@@ -14,10 +14,10 @@ from pathlib import Path
 
 from tagging import Tool, measure, write_input
 
-from nnertk.analysis.evaluation import Evaluation
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.tables import Style, show
-from nnertk.data.jsonl import read_records
+from nnertk.display.tables import Row, Table
+from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.io.jsonl import read_records
 
 NNERTK = [sys.executable, "-m", "nnertk"]
 MODELS = ["linear-crf", "cascaded-crf", "semi-crf", "mention-hypergraph", "mention-separators", "segmental"]

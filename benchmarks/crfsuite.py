@@ -16,16 +16,16 @@ import pycrfsuite
 import torch
 from msgspec.structs import replace
 
-from nnertk.analysis.evaluation import Evaluation
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.tables import Style, show
+from nnertk.config.configure import configure, from_flags
+from nnertk.config.settings import Settings
 from nnertk.data.records import Mention, Record
+from nnertk.display.tables import Row, Table
+from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.export import bilou_tags, word_features
 from nnertk.features.paths import read_paths, write_paths
 from nnertk.features.templates import Templates
-from nnertk.settings import Settings
-from nnertk.training.configure import configure, from_flags
 from nnertk.training.corpus import read_corpus
 from nnertk.training.log import Listener
 from nnertk.training.loop import fit

@@ -14,13 +14,13 @@ from pathlib import Path
 
 import torch
 
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.tables import Style, show
+from nnertk.config.configure import configure, from_flags
 from nnertk.data.records import Record
-from nnertk.devices import choose_device
+from nnertk.display.tables import Row, Table
 from nnertk.errors import InputError
 from nnertk.models import MODELS
-from nnertk.training.configure import configure, from_flags
+from nnertk.nn.devices import choose_device
 from nnertk.training.corpus import read_corpus
 from nnertk.training.log import Listener
 from nnertk.training.loop import fit, score

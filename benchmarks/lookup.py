@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from nnertk.data.jsonl import annotated, read_records, write_records
 from nnertk.data.records import Mention, Record
+from nnertk.io.jsonl import annotated, read_records, write_records
 
 Strings = dict[tuple[str, ...], str]
 

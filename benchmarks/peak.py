@@ -15,8 +15,8 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from nnertk import Recognizer, Record, read
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.tables import Style, show
+from nnertk.display.tables import Row, Table
 
 SIDE = 2048
 

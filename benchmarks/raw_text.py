@@ -6,8 +6,8 @@ python benchmarks/raw_text.py TEST | nnertk predict MODEL - | nnertk evaluate TE
 import sys
 from pathlib import Path
 
-from nnertk.data.jsonl import read_records, write_records
 from nnertk.data.records import Record, documents
+from nnertk.io.jsonl import read_records, write_records
 
 
 def joined(document: list[Record]) -> Record:

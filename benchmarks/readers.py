@@ -16,11 +16,11 @@ from tempfile import TemporaryDirectory
 import psutil
 from reader_inputs import NAMES, sentences_of, write_input
 
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.tables import Style, show
 from nnertk.converters.formats import FORMATS
 from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.options import Options
+from nnertk.display.tables import Row, Table
 
 
 def read(folder: Path) -> tuple[int, float, int]:

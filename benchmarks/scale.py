@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 
 from tagging import Tool, measure
 
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.tables import Style, show
-from nnertk.data.jsonl import read_records, write_records
 from nnertk.data.records import Record, documents, gaps_of
+from nnertk.display.tables import Row, Table
+from nnertk.io.jsonl import read_records, write_records
 
 
 def texts(corpus: Path, words: int) -> Iterator[Record]:

@@ -19,12 +19,12 @@ from typing import NamedTuple
 
 import psutil
 
-from nnertk.analysis.evaluation import Evaluation
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.tables import Style, show
-from nnertk.data.files import checksum
-from nnertk.data.jsonl import read_records, write_records
 from nnertk.data.records import Record
+from nnertk.display.tables import Row, Table
+from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.io.jsonl import read_records, write_records
+from nnertk.io.reading import checksum
 
 SPANCAT = [sys.executable, str(Path(__file__).with_name("spancat.py"))]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

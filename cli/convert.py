@@ -6,14 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from nnertk.analysis.safe_text import spreadsheet_rows
 from nnertk.cli.console import note
 from nnertk.cli.shared import OnError, choice
 from nnertk.converters.support.options import Annotation, Coordination, Discontinuous, Language, Options, Unit, Variant
 from nnertk.data.account import Account, Dropped
-from nnertk.data.files import check_writable, is_stream, open_output, refuse_to_overwrite_input
 from nnertk.data.records import PARTS, squeeze
 from nnertk.errors import InputError, count, some
+from nnertk.io.escaping import spreadsheet_rows
+from nnertk.io.reading import is_stream
+from nnertk.io.writing import check_writable, open_output, refuse_to_overwrite_input
 
 NO_SPLIT = "this corpus has no split of its own"
 

@@ -7,10 +7,10 @@ from nnertk.cli.console import errors, note
 from nnertk.cli.convert import NO_SPLIT, convert
 from nnertk.cli.hand_crafted import pos
 from nnertk.converters.support.options import Variant
-from nnertk.data.files import staged
 from nnertk.errors import InputError, suggest, without_skipping
 from nnertk.experiments.plan import Corpus
 from nnertk.experiments.runs import Experiment, Run
+from nnertk.io.writing import staged
 
 
 def prepare_corpora(experiment: Experiment, runs: Sequence[Run]) -> None:

@@ -8,8 +8,9 @@ import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import progress_bar
-from nnertk.data.files import check_writable, checksum
 from nnertk.errors import InputError
+from nnertk.io.reading import checksum
+from nnertk.io.writing import check_writable
 
 
 def download(
@@ -18,7 +19,7 @@ def download(
     url: Annotated[str | None, typer.Option(help="A mirror of the same file.")] = None,
 ) -> None:
     """Fetch a corpus's official archive, and check its SHA-256."""
-    from nnertk.data.download import ARCHIVES, fetch
+    from nnertk.io.download import ARCHIVES, fetch
 
     if not (archive := ARCHIVES.get(corpus.lower())):
         raise InputError(corpus, "only genia can be downloaded", "Get ACE and KBP from the LDC, and convert them.")

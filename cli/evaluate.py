@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nnertk.analysis.evaluation import Evaluation
-from nnertk.analysis.published import recognize
-from nnertk.analysis.scores import Counts
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.console import note, write_json
 from nnertk.cli.hints import require_records
 from nnertk.cli.tables import JsonOption, Style, StyleOption, show
-from nnertk.data.files import checksum, input_name
-from nnertk.data.given import whole
+from nnertk.display.tables import Row, Table
 from nnertk.errors import count
+from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.evaluation.published import recognize
+from nnertk.evaluation.scores import Counts
+from nnertk.io.datasets import whole
+from nnertk.io.reading import checksum, input_name
 
 if TYPE_CHECKING:
-    from nnertk.analysis.bootstrap import Comparison
+    from nnertk.evaluation.significance import Comparison
 
 
 def evaluate(
@@ -44,7 +44,7 @@ def evaluate(
         note(f"{evaluation.misfits} They stay in the gold, though a model cannot find them in raw text.")
     comparison = None
     if against:
-        from nnertk.analysis.bootstrap import compare
+        from nnertk.evaluation.significance import compare
 
         comparison = compare(sides[0], sides[1], whole(against, "other"), samples, seed)
     size, sha256 = len(sides[0]), checksum(gold)

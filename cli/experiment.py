@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nnertk.analysis.tables import Row, Table
 from nnertk.cli.console import note
 from nnertk.cli.shared import ConfigOption, SetOption, progress_bar
 from nnertk.cli.tables import Style, show
-from nnertk.data.unfinished import work_folder
+from nnertk.display.tables import Row, Table
 from nnertk.errors import InputError, count
+from nnertk.io.work_folder import work_folder
 
 if TYPE_CHECKING:
     from nnertk.experiments.runs import Experiment, Run
@@ -36,10 +36,11 @@ def experiment(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the plan, and list its runs.")] = False,
 ) -> None:
     """Run a grid of settings and seeds, and report on it. Skips finished runs, and resumes broken ones."""
+    from nnertk.config.configure import from_flags
     from nnertk.experiments.checks import check_files, check_output
     from nnertk.experiments.plan import read_plan
     from nnertk.experiments.runs import Experiment
-    from nnertk.training.configure import from_file, from_flags
+    from nnertk.io.config_files import from_file
 
     plan = read_plan(plan_file)
     plan.seeds = plan.seeds if seeds is None else _seeds(seeds)

@@ -10,12 +10,13 @@ from nnertk.cli import hand_crafted
 from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, SetOption, progress_bar
 from nnertk.data.examples import to_examples
-from nnertk.data.files import check_writable, read_lines, refuse_to_overwrite_input
-from nnertk.data.inputs import TEXT_ENDINGS
-from nnertk.data.jsonl import read_records
 from nnertk.data.raw import as_sentences
 from nnertk.data.tokens import tokenize
 from nnertk.errors import InputError, count
+from nnertk.io.jsonl import read_records
+from nnertk.io.reading import read_lines
+from nnertk.io.texts import TEXT_ENDINGS
+from nnertk.io.writing import check_writable, refuse_to_overwrite_input
 
 app = typer.Typer(no_args_is_help=True, help="Prepare inputs that a training setting reads.")
 
@@ -93,10 +94,10 @@ def embed(
 
     Give it the pooling, window and context that training will have.
     """
-    from nnertk.devices import choose_device
-    from nnertk.encoders.cache import check_target, write_cache
-    from nnertk.encoders.pretrained import load_pretrained
-    from nnertk.training.configure import Choice, configure, from_flags
+    from nnertk.config.configure import Choice, configure, from_flags
+    from nnertk.inputs.cache import check_target, write_cache
+    from nnertk.nn.devices import choose_device
+    from nnertk.nn.pretrained import load_pretrained
 
     settings = configure([*from_flags(set_ or ()), Choice("encoder", encoder, "--encoder")])
     if not settings.has_transformer:

@@ -11,20 +11,14 @@ import typer
 from nnertk.cli.console import note
 from nnertk.cli.hints import require_records
 from nnertk.cli.shared import SetOption
-from nnertk.data.files import (
-    check_readable,
-    check_writable,
-    input_name,
-    is_stream,
-    open_output,
-    refuse_to_overwrite_input,
-    user_path,
-)
+from nnertk.config.settings import user_path
 from nnertk.data.flat import outermost
-from nnertk.data.jsonl import encode_record, read_records
 from nnertk.data.raw import as_sentences
 from nnertk.errors import InputError, count
-from nnertk.features.tagger import INSTALL_STOCK_TAGGER, Tagger, TaggerData, stock_tagger, train_tagger
+from nnertk.features.pos import INSTALL_STOCK_TAGGER, Tagger, TaggerData, stock_tagger, train_tagger
+from nnertk.io.jsonl import encode_record, read_records
+from nnertk.io.reading import check_readable, input_name, is_stream
+from nnertk.io.writing import check_writable, open_output, refuse_to_overwrite_input
 
 SentencesArgument = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Sentences, as JSONL.")]
 
@@ -92,11 +86,12 @@ def extract(
 
     Spans have up to 6 words, unless max_length is a number. Clusters come from --set clusters=PATHS alone.
     """
+    from nnertk.config.configure import Choice, configure, from_flags
+    from nnertk.config.feature_groups import WORD_GROUPS
     from nnertk.features.export import span_features, to_crfsuite, word_features
-    from nnertk.features.groups import WORD_GROUPS, choose_groups
+    from nnertk.features.groups import choose_groups
     from nnertk.features.paths import read_paths
     from nnertk.features.templates import Templates
-    from nnertk.training.configure import Choice, configure, from_flags
 
     settings = configure([*from_flags(set_ or ()), Choice("encoder", "features", "features extract")], preset)
     if settings.clusters == "train":  # Clusters learned from each file apart would not agree with each other.

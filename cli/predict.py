@@ -10,10 +10,10 @@ import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, OnError, SetOption, choice, progress_bar
-from nnertk.data.files import is_stream
-from nnertk.data.inputs import Form, list_files, refuse_output_among_inputs
 from nnertk.errors import count
-from nnertk.tagging.selection import Keep
+from nnertk.inference.selection import Keep
+from nnertk.io.reading import is_stream
+from nnertk.io.texts import Form, list_files, refuse_output_among_inputs
 
 
 class Target(StrEnum):
@@ -44,8 +44,8 @@ def predict(
     set_: SetOption = None,
 ) -> None:
     """Tag raw text or tokenised sentences. Writes one record for each, in order, with its entities replaced."""
-    from nnertk.tagging.job import Job, Shard
-    from nnertk.training.configure import from_flags
+    from nnertk.config.configure import from_flags
+    from nnertk.inference.job import Job, Shard
 
     as_tsv = to is Target.TSV if to else output.name.lower().endswith((".tsv", ".tsv.gz"))
     refuse_output_among_inputs(output, inputs, from_)
@@ -54,7 +54,7 @@ def predict(
     job.check()
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
 
-    from nnertk.recognizer import Recognizer
+    from nnertk.inference.recognizer import Recognizer
 
     recognizer = Recognizer.load(
         model, device=device, min_score=min_score, types=types, keep=keep, settings=settings, batch_size=batch_size

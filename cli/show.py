@@ -7,7 +7,7 @@ import typer
 
 from nnertk.cli.console import note, write
 from nnertk.cli.hints import require_records
-from nnertk.data.files import refuse_to_overwrite_input
+from nnertk.io.writing import refuse_to_overwrite_input
 
 
 def show(
@@ -21,10 +21,10 @@ def show(
     from rich.console import Console
     from rich.text import Text
 
-    from nnertk.analysis.excerpts import choose
-    from nnertk.analysis.page import Page
-    from nnertk.analysis.safe_text import printable
-    from nnertk.analysis.terminal import draw
+    from nnertk.display.excerpts import choose
+    from nnertk.display.page import Page
+    from nnertk.display.terminal import draw
+    from nnertk.io.escaping import printable
 
     files = [file, *filter(None, [predicted])]
     require_records(files)

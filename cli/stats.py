@@ -8,16 +8,17 @@ from typing import Annotated, Any
 
 import typer
 
-from nnertk.analysis.published import Column, columns_named, nearest, recognize
-from nnertk.analysis.scores import percent
-from nnertk.analysis.statistics import Statistics
-from nnertk.analysis.tables import Cell, Row, Share, Table
 from nnertk.cli.console import note, write_json
 from nnertk.cli.hints import require_records
 from nnertk.cli.tables import JsonOption, Style, StyleOption, show
-from nnertk.data.files import checksum, input_name, readable
-from nnertk.data.jsonl import read_records
 from nnertk.data.raw import as_sentences
+from nnertk.display.tables import Cell, Row, Share, Table
+from nnertk.errors import readable
+from nnertk.evaluation.published import Column, columns_named, nearest, recognize
+from nnertk.evaluation.scores import percent
+from nnertk.evaluation.statistics import Statistics
+from nnertk.io.jsonl import read_records
+from nnertk.io.reading import checksum, input_name
 
 _LENGTH_BINS = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30)
 _CAPS = (4, 6, 8, 10, 12, 16, 20, 30, 50)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from nnertk.analysis.tables import Table, as_csv, as_text, latex, markdown
 from nnertk.cli.console import write
+from nnertk.display.tables import Table, as_csv, as_text, latex, markdown
 
 
 class Style(StrEnum):

@@ -9,7 +9,7 @@ import typer
 from nnertk.cli.console import note
 from nnertk.cli.hints import require_records
 from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, progress_bar
-from nnertk.settings import ModelName
+from nnertk.config.settings import ModelName
 from nnertk.training.log import Epoch, Listener
 
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ def train(
     ] = 10,
 ) -> None:
     """Train a model. Settings apply in the order defaults, preset, config file, flags."""
-    from nnertk.training.configure import Choice, configure, from_file, from_flags
+    from nnertk.config.configure import Choice, configure, from_flags
+    from nnertk.io.config_files import from_file
 
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
     choices = [
@@ -48,9 +49,9 @@ def train(
     settings = configure(choices, preset)
     require_records([train_file, *filter(None, [dev])])
 
-    from nnertk.devices import choose_device
+    from nnertk.nn.devices import choose_device
+    from nnertk.training.distributed import Team
     from nnertk.training.run import Training
-    from nnertk.training.team import Team
 
     training = Training(train_file, dev, output, settings, overwrite, resume, checkpoint_minutes)
     began, quiet = time.monotonic(), not Team.launched().leads

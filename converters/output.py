@@ -16,9 +16,10 @@ from nnertk import __version__
 from nnertk.converters.formats import FORMATS, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
 from nnertk.data.account import Account
-from nnertk.data.files import checksum, is_stream, open_output, refuse_to_overwrite_input, staged
 from nnertk.data.records import PARTS, Record
 from nnertk.errors import InputError
+from nnertk.io.reading import checksum, is_stream
+from nnertk.io.writing import open_output, refuse_to_overwrite_input, staged
 
 Piece = TypeVar("Piece")
 

@@ -5,18 +5,16 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from nnertk.converters import genia
 from nnertk.converters.detection import choose
-from nnertk.converters.formats import FORMATS, Format
+from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.support import splits
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source, list_sources
 from nnertk.data.account import Account
-from nnertk.data.files import readable
 from nnertk.data.raw import named_apart, retokenize, to_sentences
 from nnertk.data.records import PARTS, Entity, Record
 from nnertk.data.validation import check_size
-from nnertk.errors import InputError
+from nnertk.errors import InputError, readable
 
 Parts = dict[str, Iterable[Record]]
 

@@ -25,15 +25,20 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from nnertk.analysis.evaluation import Evaluation
-    from nnertk.analysis.page import Page
-    from nnertk.analysis.scores import Counts
     from nnertk.api import evaluate, read, show, train, write
     from nnertk.data.records import Entity, Record
+    from nnertk.display.page import Page
     from nnertk.errors import InputError
-    from nnertk.recognizer import Recognizer
+    from nnertk.evaluation.breakdowns import Evaluation
+    from nnertk.evaluation.scores import Counts
+    from nnertk.inference.recognizer import Recognizer
 else:
-    _HOMES = {"Counts": "analysis.scores", "Entity": "data.records", "InputError": "errors", "Recognizer": "recognizer"}
+    _HOMES = {
+        "Counts": "evaluation.scores",
+        "Entity": "data.records",
+        "InputError": "errors",
+        "Recognizer": "inference.recognizer",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in __all__:

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nnertk.analysis.evaluation import Evaluation
-from nnertk.analysis.excerpts import choose
-from nnertk.analysis.page import Page
-from nnertk.data.given import Data, RecordLike, StrPath, checked, whole
-from nnertk.data.inputs import list_files, raise_faults, read_items
-from nnertk.data.jsonl import write_records
+from nnertk.config.configure import configure, from_mapping
 from nnertk.data.records import Record
-from nnertk.training.configure import configure, from_mapping
+from nnertk.display.excerpts import choose
+from nnertk.display.page import Page
+from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.io.datasets import Data, RecordLike, StrPath, checked, whole
+from nnertk.io.jsonl import write_records
+from nnertk.io.texts import list_files, raise_faults, read_items
 from nnertk.training.log import Logged
 
 if TYPE_CHECKING:
-    from nnertk.recognizer import Recognizer
+    from nnertk.inference.recognizer import Recognizer
 
 
 def read(path: StrPath) -> Iterator[Record]:
@@ -43,8 +43,8 @@ def train(
 
     `data` and `dev` are JSONL files, or records. `settings` is as in `{"model": "local", "epochs": 5}`.
     """
-    from nnertk.devices import choose_device
-    from nnertk.recognizer import Recognizer
+    from nnertk.inference.recognizer import Recognizer
+    from nnertk.nn.devices import choose_device
     from nnertk.training.run import Training
 
     chosen = configure(from_mapping(settings or {}), preset)

@@ -57,3 +57,8 @@ def first_line(error: BaseException) -> str:
 def count(number: int, noun: str) -> str:
     """'1 mention', '1,024 mentions'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def readable(name: object) -> str:
+    """A file's name as text that can be written, whatever its bytes and the locale."""
+    return str(name).encode(errors="surrogateescape").decode(errors="replace")

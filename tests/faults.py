@@ -11,7 +11,9 @@ from pkgutil import resolve_name
 from tempfile import NamedTemporaryFile
 
 _SERVER = multiprocessing.get_context("forkserver")  # It imports torch once for all.
-_SERVER.set_forkserver_preload(["nnertk.cli.main", "nnertk.training.run", "nnertk.recognizer", "torch._dynamo"])
+_SERVER.set_forkserver_preload(
+    ["nnertk.cli.main", "nnertk.training.run", "nnertk.inference.recognizer", "torch._dynamo"]
+)
 _SIGNALS = {"kill": signal.SIGKILL, "ctrl-c": signal.SIGINT, "term": signal.SIGTERM}
 STATUS = {"kill": -signal.SIGKILL, "ctrl-c": 130, "term": 143, "full disk": 1}
 SMALL_BLOCKS = 2
@@ -30,8 +32,8 @@ def strike(fault, function, call, *arguments):
 
 
 def _run(fault, function, call, arguments, folder, log):
-    from nnertk import labeller
     from nnertk.cli.main import main
+    from nnertk.inference import predictor as labeller
 
     owner, _, name = function.rpartition(".")
     original, calls = getattr(resolve_name(owner), name), count(1)

@@ -72,7 +72,7 @@ def texts(values):
 
 def untrained(values=SENTENCES, **changes):
     """A tiny labeller, and the examples that it was made for."""
-    from nnertk.settings import Settings
+    from nnertk.config.settings import Settings
     from nnertk.training.prepare import prepare
 
     sentences = records(values)

@@ -11,8 +11,8 @@ import msgspec
 
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
-from nnertk.data.jsonl import decode_json
 from nnertk.errors import InputError
+from nnertk.io.jsonl import decode_json
 
 Shape = TypeVar("Shape")
 Result = TypeVar("Result")

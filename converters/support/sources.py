@@ -11,8 +11,9 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from nnertk.data.files import (
-    decode,
+from nnertk.errors import InputError, first_line
+from nnertk.io.reading import (
+    decode_utf8,
     files_below,
     input_name,
     is_gzipped,
@@ -22,7 +23,6 @@ from nnertk.data.files import (
     open_input,
     reading,
 )
-from nnertk.errors import InputError, first_line
 
 MAX_FILE_BYTES = 2**30
 """For a file that is read whole. Line-based formats stream, and have no limit."""
@@ -76,7 +76,7 @@ class Source:
         return data
 
     def read_text(self) -> str:
-        return decode(self.read_bytes(), self.name)
+        return decode_utf8(self.read_bytes(), self.name)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         with self.open() as stream:

@@ -1,1 +1,1 @@
-"""Records, JSON Lines, and tokens and sentences from raw text. Nothing here imports torch."""
+"""Records, their validation, and tokens, sentences and passages. Nothing here opens a file."""

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from nnertk.data.files import readable
 from nnertk.data.records import Entity
-from nnertk.errors import InputError, skippable
+from nnertk.errors import InputError, readable, skippable
 
 Item = TypeVar("Item")
 

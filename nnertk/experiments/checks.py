@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from nnertk.data.files import check_writable, is_stream, refuse_output_inside, refuse_to_overwrite_input
-from nnertk.data.given import whole
 from nnertk.errors import InputError, together
 from nnertk.experiments.plan import STOCK_TAGGER
 from nnertk.experiments.report import ENDINGS, report_path
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.features.groups import choose_groups
-from nnertk.features.tagger import INSTALL_STOCK_TAGGER, stock_tagger
+from nnertk.features.pos import INSTALL_STOCK_TAGGER, stock_tagger
+from nnertk.io.datasets import whole
+from nnertk.io.reading import is_stream
+from nnertk.io.writing import check_writable, refuse_output_inside, refuse_to_overwrite_input
 
 if TYPE_CHECKING:
     import torch
@@ -64,8 +65,8 @@ def check_output(experiment: Experiment, runs: Sequence[Run]) -> None:
 
 
 def check_encoders(runs: Sequence[Run], devices: Sequence["torch.device"]) -> None:
-    from nnertk.devices import choose_dtype
-    from nnertk.encoders.pretrained import load_splitter
+    from nnertk.nn.devices import choose_dtype
+    from nnertk.nn.pretrained import load_splitter
 
     faults = _Faults()
     for settings in {(run.settings.encoder, run.settings.window): run.settings for run in runs}.values():

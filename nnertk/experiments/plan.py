@@ -7,12 +7,11 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
-from nnertk.data.files import user_path
+from nnertk.config.settings import CountOrOff, user_path
 from nnertk.data.records import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import MEASURES
-from nnertk.settings import CountOrOff
-from nnertk.training.configure import read_toml
+from nnertk.io.config_files import read_toml
 
 STOCK_TAGGER = "nltk"
 

@@ -6,12 +6,12 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from nnertk.analysis.safe_text import printable
-from nnertk.data.files import open_output
 from nnertk.experiments.measures import MEASURES
 from nnertk.experiments.report import report_path
 from nnertk.experiments.runs import Experiment
 from nnertk.experiments.summary import Line, Summary
+from nnertk.io.escaping import printable
+from nnertk.io.writing import open_output
 
 _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True}
 

@@ -7,11 +7,13 @@ from urllib.parse import quote
 
 import msgspec
 
-from nnertk.analysis.tables import Cell, Row, Spread, Table, as_csv, latex, markdown, markdown_text
-from nnertk.data.files import checksum, open_output, readable
+from nnertk.display.tables import Cell, Row, Spread, Table, as_csv, latex, markdown, markdown_text
+from nnertk.errors import readable
 from nnertk.experiments.measures import MEASURES
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.experiments.summary import Line, Summary
+from nnertk.io.reading import checksum
+from nnertk.io.writing import open_output
 
 ENDINGS = (".md", ".tex", ".csv", ".json", ".png", ".pdf")
 

@@ -13,14 +13,14 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from nnertk import __version__
-from nnertk.data.files import checksum, files_below
+from nnertk.config.configure import Choice, checked_choice, configure, for_decoding, is_used
+from nnertk.config.feature_groups import parse_groups
+from nnertk.config.settings import Settings, about
 from nnertk.data.records import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import Result
 from nnertk.experiments.plan import Corpus, Plan, Row, locate
-from nnertk.features.groups import parse_groups
-from nnertk.settings import Settings, about
-from nnertk.training.configure import Choice, checked_choice, configure, for_decoding, is_used
+from nnertk.io.reading import checksum, files_below
 
 MOST_RUNS = 10_000
 RESULT, ERROR = "result.json", "error.txt"

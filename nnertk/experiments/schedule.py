@@ -10,11 +10,11 @@ from pathlib import Path
 
 import torch
 
-from nnertk.data.files import writing
-from nnertk.devices import choose_device
 from nnertk.errors import InputError
 from nnertk.experiments import worker
 from nnertk.experiments.runs import ERROR, Run
+from nnertk.io.writing import writing
+from nnertk.nn.devices import choose_device
 
 _IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils", "nltk", "gensim"]
 

@@ -5,7 +5,7 @@ from itertools import groupby
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
-from nnertk.analysis.tables import Spread
+from nnertk.display.tables import Spread
 from nnertk.experiments.measures import MEASURES, Result
 from nnertk.experiments.plan import Plan
 from nnertk.experiments.runs import Run

@@ -16,15 +16,16 @@ import msgspec
 import torch
 
 from nnertk import __version__
-from nnertk.analysis.evaluation import Evaluation
-from nnertk.data.files import checksum, open_output
-from nnertk.data.given import whole
-from nnertk.data.jsonl import write_records
+from nnertk.config.configure import from_mapping
 from nnertk.errors import InputError, first_line
+from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.experiments.measures import Result
 from nnertk.experiments.runs import ERROR, RESULT, Run
-from nnertk.training import folder
-from nnertk.training.configure import from_mapping
+from nnertk.io.datasets import whole
+from nnertk.io.jsonl import write_records
+from nnertk.io.reading import checksum
+from nnertk.io.writing import open_output
+from nnertk.storage import folder
 from nnertk.training.log import Logged
 from nnertk.training.run import Training
 

@@ -9,9 +9,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from nnertk.config.settings import Settings
 from nnertk.data.examples import Example
 from nnertk.features.templates import LONGEST_DESCRIBED, Anchor, Column, Templates
-from nnertk.settings import Settings
 
 Rows = NDArray[np.int32]
 

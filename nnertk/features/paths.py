@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from nnertk.data.files import open_output, read_lines
 from nnertk.errors import InputError
 from nnertk.features.brown import Clustered
 from nnertk.features.groups import CLUSTER_COMMAND
+from nnertk.io.reading import read_lines
+from nnertk.io.writing import open_output
 
 _LINES = (re.compile(r"([01]+) *\t *([^\t]+?) *(?:\t *[0-9]+)?"), re.compile(r"([01]+) +([^ \t]+)(?: +[0-9]+)?"))
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from nnertk.features.groups import parse_groups
+from nnertk.config.feature_groups import parse_groups
+from nnertk.config.settings import Settings
 from nnertk.features.shapes import PATTERNS, capitalization, shape
-from nnertk.settings import Settings
 
 Values = Sequence[str | None]
 Column = tuple[str, Values]

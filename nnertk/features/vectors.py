@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnertk.data.files import open_input, open_output, read_lines
 from nnertk.errors import InputError, first_line
+from nnertk.io.reading import open_input, read_lines
+from nnertk.io.writing import open_output
 
 Floats = NDArray[np.float32]
 

@@ -2,7 +2,7 @@
 
 from nnertk.models.base import Model
 from nnertk.models.crf import CascadedCRF, LinearCRF
-from nnertk.models.flagged import MentionHypergraph, MentionSeparators
+from nnertk.models.flag_models import MentionHypergraph, MentionSeparators
 from nnertk.models.local import LocalModel
 from nnertk.models.segmental import SegmentalModel
 from nnertk.models.semi_crf import SemiCRF

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
+from nnertk.config.settings import Settings
 from nnertk.data.records import Mention
-from nnertk.encoders.lexicon import Vocabulary
-from nnertk.encoders.sparse import FeatureEncoder
-from nnertk.encoders.transformer import Transformer
-from nnertk.encoders.words import WordEncoder
-from nnertk.settings import Settings
-from nnertk.structures.found import Found
+from nnertk.inputs.lexicon import Vocabulary
+from nnertk.nn.sparse import FeatureEncoder
+from nnertk.nn.transformer import Transformer
+from nnertk.nn.words import WordEncoder
+from nnertk.structures.predictions import Found
 
 Batch = Mapping[str, Tensor]
 Gold = Sequence[Sequence[tuple[int, int, int]]]

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from nnertk.config.settings import Settings
 from nnertk.data.flat import outermost
-from nnertk.encoders.lexicon import Vocabulary, padded
-from nnertk.encoders.transformer import Transformer
+from nnertk.inputs.lexicon import Vocabulary, padded
 from nnertk.models.base import Batch, Gold
-from nnertk.models.scored import Mentions, ScoredModel
-from nnertk.settings import Settings
+from nnertk.models.word_model import Mentions, ScoredModel
+from nnertk.nn.transformer import Transformer
 from nnertk.structures import bilou, chain
-from nnertk.structures.found import Found
+from nnertk.structures.predictions import Found
 
 
 class LinearCRF(ScoredModel):

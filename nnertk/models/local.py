@@ -6,15 +6,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from nnertk.config.settings import Settings
 from nnertk.data.records import Mention
-from nnertk.encoders.lexicon import Vocabulary
-from nnertk.encoders.transformer import Transformer
 from nnertk.errors import count
+from nnertk.inputs.lexicon import Vocabulary
 from nnertk.models.base import Batch, Gold, Model
-from nnertk.settings import Settings
+from nnertk.nn.transformer import Transformer
 from nnertk.structures import local
-from nnertk.structures.found import Found
 from nnertk.structures.masks import mirror, word_mask
+from nnertk.structures.predictions import Found
 
 
 def _feedforward(inputs: int, hidden: int, outputs: int) -> nn.Module:

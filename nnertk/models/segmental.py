@@ -7,16 +7,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from nnertk.config.settings import Settings
 from nnertk.data.records import Mention
-from nnertk.encoders.lexicon import Vocabulary
-from nnertk.encoders.spans import SpanScorer
-from nnertk.encoders.transformer import Transformer
+from nnertk.inputs.lexicon import Vocabulary
 from nnertk.models.base import Batch
-from nnertk.models.scored import SpanModel
-from nnertk.settings import Settings
+from nnertk.models.word_model import SpanModel
+from nnertk.nn.spans import SpanScorer
+from nnertk.nn.transformer import Transformer
 from nnertk.structures import segmental
-from nnertk.structures.found import Found
 from nnertk.structures.masks import IMPOSSIBLE, span_mask
+from nnertk.structures.predictions import Found
 
 
 class SegmentalModel(SpanModel):

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from nnertk.config.settings import Settings
 from nnertk.data.flat import outermost
 from nnertk.data.records import Mention
-from nnertk.encoders.lexicon import Vocabulary
-from nnertk.encoders.transformer import Transformer
+from nnertk.inputs.lexicon import Vocabulary
 from nnertk.models.base import Batch
-from nnertk.models.scored import Mentions, SpanModel
-from nnertk.settings import Settings
+from nnertk.models.word_model import Mentions, SpanModel
+from nnertk.nn.transformer import Transformer
 from nnertk.structures import semi_markov
-from nnertk.structures.found import Found
 from nnertk.structures.masks import at_last_word
+from nnertk.structures.predictions import Found
 
 
 class SemiCRF(SpanModel):

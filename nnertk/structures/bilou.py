@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn.functional import one_hot, pad
 
 from nnertk.structures import chain
-from nnertk.structures.found import Found
 from nnertk.structures.masks import forbid
+from nnertk.structures.predictions import Found
 
 BEGIN, INSIDE, LAST, UNIT = range(4)
 

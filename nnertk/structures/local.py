@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
-from nnertk.structures.found import Found
 from nnertk.structures.masks import word_mask
+from nnertk.structures.predictions import Found
 
 OUTSIDE, INSIDE, END = 0, 1, 2
 

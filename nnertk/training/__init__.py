@@ -1,1 +1,1 @@
-"""Settings, batches, the training loop and the model folder."""
+"""Training data, the loop, optimisers and checkpoints."""

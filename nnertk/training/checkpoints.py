@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 
-from nnertk.data.files import staged
-from nnertk.data.unfinished import refuse_changes, work_folder
 from nnertk.errors import InputError, first_line
-from nnertk.training.team import Team
+from nnertk.io.work_folder import refuse_changes, work_folder
+from nnertk.io.writing import staged
+from nnertk.training.distributed import Team
 
 
 class Checkpoints:

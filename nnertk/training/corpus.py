@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from nnertk.data.files import checksum, input_name, readable
-from nnertk.data.given import Data, path_of, whole
 from nnertk.data.raw import as_sentences
 from nnertk.data.records import Record
 from nnertk.data.tokens import tokenize
-from nnertk.errors import InputError
+from nnertk.errors import InputError, readable
+from nnertk.io.datasets import Data, path_of, whole
+from nnertk.io.reading import checksum, input_name
 
 
 class DataFile(msgspec.Struct):

@@ -3,7 +3,7 @@
 import logging
 from typing import NamedTuple
 
-from nnertk.analysis.scores import Counts
+from nnertk.evaluation.scores import Counts
 
 
 class Epoch(NamedTuple):

@@ -12,17 +12,17 @@ import msgspec
 import torch
 from torch import Tensor
 
-from nnertk.analysis.scores import Counts
-from nnertk.batches import plan_batches
 from nnertk.data.examples import Example
-from nnertk.devices import autocast, choose_dtype, memory_advice, random_state, set_random_state, to_device
 from nnertk.errors import InputError, count
-from nnertk.labeller import Labeller
+from nnertk.evaluation.scores import Counts
+from nnertk.inference.predictor import Labeller
+from nnertk.inputs.batches import plan_batches
+from nnertk.nn.devices import autocast, choose_dtype, memory_advice, random_state, set_random_state, to_device
 from nnertk.training.checkpoints import Checkpoints
+from nnertk.training.distributed import ALONE, Team
 from nnertk.training.lbfgs import LBFGS
 from nnertk.training.log import Epoch, Listener
 from nnertk.training.optimizer import Optimizer
-from nnertk.training.team import ALONE, Team
 
 _FEWEST_BATCHES = 25
 OUT_OF_MEMORY = (

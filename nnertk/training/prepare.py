@@ -6,24 +6,24 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
+from nnertk.config.settings import Settings
 from nnertk.data.examples import to_examples
 from nnertk.data.records import Record
-from nnertk.encoders.cache import Cache
-from nnertk.encoders.embeddings import SCALE
-from nnertk.encoders.inputs import Inputs
-from nnertk.encoders.lexicon import FIRST, Lexicon, Vocabulary
-from nnertk.encoders.pretrained import load_pretrained
 from nnertk.errors import InputError, count, together
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.groups import choose_groups
 from nnertk.features.index import Features, Index
 from nnertk.features.paths import read_paths
-from nnertk.features.tagger import train_tagger
+from nnertk.features.pos import train_tagger
 from nnertk.features.vectors import Floats, Vectors, read_vectors, train_vectors
-from nnertk.labeller import Labeller
+from nnertk.inference.predictor import Labeller
+from nnertk.inputs.cache import Cache
+from nnertk.inputs.lexicon import FIRST, Lexicon, Vocabulary
+from nnertk.inputs.preprocessor import Inputs
 from nnertk.models import MODELS
 from nnertk.models.base import Model
-from nnertk.settings import Settings
+from nnertk.nn.embeddings import SCALE
+from nnertk.nn.pretrained import load_pretrained
 from nnertk.training.log import Listener
 
 

@@ -10,19 +10,19 @@ import msgspec
 import torch
 
 from nnertk import __version__
-from nnertk.data.files import checksum
-from nnertk.data.given import Data
-from nnertk.data.unfinished import claimed
-from nnertk.devices import memory_advice, set_up_device
+from nnertk.config.settings import Settings
 from nnertk.errors import InputError, count
-from nnertk.settings import Settings
-from nnertk.training import folder
+from nnertk.io.datasets import Data
+from nnertk.io.reading import checksum
+from nnertk.io.work_folder import claimed
+from nnertk.nn.devices import memory_advice, set_up_device
+from nnertk.storage import folder
 from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.corpus import Corpus, has_own_tokens, read_corpus
+from nnertk.training.distributed import Team
 from nnertk.training.log import Epoch, Listener
 from nnertk.training.loop import OUT_OF_MEMORY, fit
 from nnertk.training.prepare import prepare
-from nnertk.training.team import Team
 from nnertk.training.tuning import tune_penalty, tune_pruning
 
 

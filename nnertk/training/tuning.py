@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from nnertk.config.configure import is_used
 from nnertk.data.examples import Example
 from nnertk.errors import count
-from nnertk.labeller import Labeller
-from nnertk.training.configure import is_used
+from nnertk.inference.predictor import Labeller
 from nnertk.training.log import Listener
 from nnertk.training.loop import score
 

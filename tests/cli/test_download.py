@@ -8,7 +8,7 @@ from threading import Thread
 
 import pytest
 
-from nnertk.data import download
+from nnertk.io import download
 
 DATA = bytes(range(256)) * 1000
 NAME = "GENIAcorpus3.02.tgz"

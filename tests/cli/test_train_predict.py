@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from nnertk import labeller
+from nnertk.inference import predictor as labeller
 from nnertk.training import run
 from tests.helpers import ROOT, SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
 

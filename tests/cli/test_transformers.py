@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from nnertk.encoders.pieces import Splitter
+from nnertk.inputs.pieces import Splitter
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
 from tests.tiny_transformers import FAMILIES, build
 

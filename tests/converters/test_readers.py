@@ -135,7 +135,7 @@ def test_bad_requests(cli, arguments, message):
     [
         ("nnertk.converters.support.sources.MAX_FILE_BYTES", "a.json"),
         ("nnertk.converters.support.sources.MAX_ARCHIVE_BYTES", "a.zip"),
-        ("nnertk.data.files.MAX_LINE_BYTES", "a.jsonl"),
+        ("nnertk.io.reading.MAX_LINE_BYTES", "a.jsonl"),
     ],
 )
 def test_input_past_a_limit_is_refused(cli, monkeypatch, limit, source):

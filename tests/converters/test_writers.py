@@ -14,8 +14,8 @@ from nnertk.converters.formats import FORMATS, WRITTEN
 from nnertk.converters.output import Output
 from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.options import Options
-from nnertk.data.jsonl import read_records
 from nnertk.data.tokens import visible
+from nnertk.io.jsonl import read_records
 from tests.converters.samples import SPANS, TEXT, lines, save
 from tests.helpers import ROOT, SENTENCES, sentence, write_jsonl
 

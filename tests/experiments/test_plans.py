@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from nnertk.config.configure import from_flags
 from nnertk.experiments.plan import read_plan
 from nnertk.experiments.runs import Experiment
-from nnertk.training.configure import from_flags
 from tests.helpers import SENTENCES, write_jsonl
 
 CORPUS = '[corpora.toy]\ntrain = "a.jsonl"\ntest = "a.jsonl"\n'

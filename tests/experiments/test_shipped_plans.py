@@ -9,10 +9,10 @@ import pytest
 from msgspec.structs import replace
 
 from benchmarks.reader_inputs import sentences_of, write_input
-from nnertk.converters import conll
+from nnertk.converters.formats import conll
 from nnertk.data.account import Account
 from nnertk.data.records import documents
-from nnertk.features.tagger import TaggerData
+from nnertk.features.pos import TaggerData
 from tests.helpers import ROOT
 
 PLANS = ROOT / "examples/plans"

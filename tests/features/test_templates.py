@@ -1,13 +1,14 @@
 import pytest
 import torch
 
+from nnertk.config.feature_groups import GROUPS, SPAN_GROUPS
+from nnertk.config.settings import Settings
 from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.features.export import span_features, word_features
-from nnertk.features.groups import GROUPS, SPAN_GROUPS, choose_groups
+from nnertk.features.groups import choose_groups
 from nnertk.features.shapes import PATTERNS, capitalization
 from nnertk.features.templates import Templates
-from nnertk.settings import Settings
 from tests.helpers import SENTENCES, sentence, untrained
 
 SENTENCE = Record(tokens=["The", "Bank", "of", "Zq-4", "fell"], pos=["D", "N", "I", "N", "V"], place="a:1")

@@ -5,7 +5,7 @@ import torch
 from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.features.vectors import read_vectors, train_vectors, write_vectors
-from nnertk.training import folder
+from nnertk.storage import folder
 from tests.helpers import SENTENCES, sentence, trained
 
 TEXT = [value["tokens"] for value in SENTENCES]

@@ -5,9 +5,9 @@ import torch
 from msgspec.structs import replace
 from torch.nn.functional import cross_entropy
 
+from nnertk.config.settings import Settings
 from nnertk.data.records import Mention
 from nnertk.models.local import LocalModel
-from nnertk.settings import Settings
 from nnertk.structures import local
 from nnertk.training.loop import training_batch
 from tests.helpers import sentence, trained, untrained

@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from nnertk.data.records import Record
-from nnertk.devices import autocast
 from nnertk.models import MODELS
-from nnertk.training import folder
+from nnertk.nn.devices import autocast
+from nnertk.storage import folder
 from nnertk.training.log import Listener
 from nnertk.training.loop import fit, training_batch
 from tests.helpers import SENTENCES, records, sentence, trained, untrained

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.utils.rnn import pad_sequence
 
-from nnertk.encoders.memory import mean_of_others
+from nnertk.nn.memory import mean_of_others
 from nnertk.structures import segmental
 from nnertk.training.loop import training_batch
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, records, sentence, spans, texts, untrained, write_jsonl

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from nnertk.encoders.spans import SpanScorer
+from nnertk.nn.spans import SpanScorer
 from nnertk.training.log import Listener
 from nnertk.training.tuning import tune_pruning
 from tests.helpers import trained

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnertk.structures import local
-from nnertk.structures.found import Found
 from nnertk.structures.local import END, INSIDE, OUTSIDE
+from nnertk.structures.predictions import Found
 
 
 @st.composite

@@ -5,13 +5,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nnertk.analysis.scores import Counts
-from nnertk.batches import plan_batches
+from nnertk.config.settings import Settings
 from nnertk.data.records import Mention, Record
 from nnertk.errors import InputError
-from nnertk.models.scored import LONGEST_UNCAPPED_SENTENCE
+from nnertk.evaluation.scores import Counts
+from nnertk.inputs.batches import plan_batches
 from nnertk.models.segmental import SegmentalModel
-from nnertk.settings import Settings
+from nnertk.models.word_model import LONGEST_UNCAPPED_SENTENCE
 from nnertk.training import loop
 from nnertk.training.log import Listener
 from nnertk.training.optimizer import Optimizer

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nnertk.data.files import staged
+from nnertk.io.writing import staged
 from tests.faults import strike
 from tests.helpers import SENTENCES, read_jsonl, write_jsonl
 

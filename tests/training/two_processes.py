@@ -9,9 +9,9 @@ import torch
 
 import nnertk
 from nnertk.models import MODELS
+from nnertk.training.distributed import ALONE, Team
 from nnertk.training.loop import training_batch
 from nnertk.training.optimizer import Optimizer
-from nnertk.training.team import ALONE, Team
 from tests.helpers import SENTENCES, TINY, untrained
 
 

@@ -1,0 +1,42 @@
+"""nnertk's own JSON Lines."""
+
+from collections.abc import Iterable, Iterator
+
+from nnertk.converters.support.json_items import Item, is_array, read_items, sample
+from nnertk.converters.support.mentions import checked
+from nnertk.converters.support.options import Options
+from nnertk.converters.support.sources import Source
+from nnertk.data.account import Account
+from nnertk.data.records import Record
+from nnertk.data.validation import to_record
+from nnertk.io.jsonl import encode_record
+
+_OTHERS_KEYS = ("label", "labels", "spans", "ents", "ner", "ner_tags", "tags", "annotations", "entity_mentions")
+
+
+def fits(source: Source) -> bool:
+    """SpERT's sentences are valid records too, but come in an array."""
+    return any(
+        isinstance(entity, dict) and "type" in entity and not (is_array(source) and "tokens" in value)
+        for value in sample(source)
+        if isinstance(value.get("entities"), list)
+        for entity in value["entities"]
+    )
+
+
+def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+    def records(item: Item) -> Iterator[Record]:
+        record = checked(to_record(item.value(), item.place), account)
+        if record.tokens is None and record.doc_id is None:
+            by_line = f"{item.prefix}{item.line}"
+            record.doc_id = record.document_name if "id" in record.extra else item.name if item.in_array else by_line
+        for key in _OTHERS_KEYS if record.entities is None else ():
+            if (value := record.extra.get(key)) and isinstance(value, list):
+                account.note(f'records with "{key}", which this format does not read as mentions; see --from')
+        yield record
+
+    return read_items(sources, account, records)
+
+
+def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
+    return map(encode_record, sentences)

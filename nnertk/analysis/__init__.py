@@ -1,1 +1,0 @@
-"""Corpus statistics and scores. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""Settings, presets, and how they combine."""

@@ -1,0 +1,1 @@
+"""Mentions and tables, drawn for a terminal or a page."""

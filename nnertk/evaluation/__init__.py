@@ -1,0 +1,1 @@
+"""Corpus statistics, alignment, scores and significance."""

@@ -1,0 +1,1 @@
+"""Prediction: windows, batching, a backend, the choice among mentions, and resumable jobs."""

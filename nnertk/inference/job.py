@@ -1,0 +1,130 @@
+"""Tagging files of any size: as a stream, by shards, past bad records, and across interruptions."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from nnertk.data.records import Record
+from nnertk.errors import InputError, skippable
+from nnertk.io import tsv
+from nnertk.io.jsonl import encode_record
+from nnertk.io.reading import checksum, is_special, is_stream
+from nnertk.io.resumable import Tally, can_resume, open_job
+from nnertk.io.texts import Form, Item, read_items
+from nnertk.io.writing import refuse_to_overwrite_input
+
+if TYPE_CHECKING:
+    from nnertk.inference.recognizer import Recognizer
+
+_CHARACTERS_A_TOKEN = 4
+
+
+class Shard(NamedTuple):
+    number: int = 0
+    of: int = 1
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        match = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)
+        if not match or int(match[1]) >= int(match[2]):
+            remedy = "Write I/N, with I from 0 to N-1. The shards of four are 0/4, 1/4, 2/4 and 3/4."
+            raise InputError(f"--shard {text}", "there is no such shard", remedy)
+        return cls(int(match[1]), int(match[2]))
+
+    def share(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Documents are dealt in turn, so a sentence has the same context in any number of shards."""
+        current = object()
+
+        def key(item: Item) -> object:
+            nonlocal current
+            if isinstance(item, Record):  # A bad record goes with the one before it, and so cuts no document.
+                current = item.document or object()
+            return current
+
+        documents = islice(groupby(items, key), self.number, None, self.of)
+        return (item for _, document in documents for item in document)
+
+
+EVERYTHING = Shard()
+
+
+@dataclass
+class Job:
+    files: list[str]
+    target: Path
+    form: Form | None = None
+    as_tsv: bool = False
+    shard: Shard = EVERYTHING
+    skip_faults: bool = False
+    resume: bool = False
+
+    def check(self) -> None:
+        """Fail before the model is loaded."""
+        refuse_to_overwrite_input(self.target, map(Path, self.files))
+        if self.resume and not can_resume(self.target):
+            raise InputError("--resume", "a pipe cannot be resumed", "Write to a file, with -o.")
+        if self.resume and any(is_stream(path) or is_special(path) for path in map(Path, self.files)):
+            raise InputError("--resume", "a pipe cannot be checked for changes", "Read from files.")
+
+    def run(self, recognizer: "Recognizer", report: Callable[[str], None], progress: Callable[[Tally], None]) -> Tally:
+        depends_on = self._depends_on() | recognizer._depends_on() if can_resume(self.target) else {}
+        header, encode = (tsv.HEADER, tsv.encode_rows) if self.as_tsv else (b"", encode_record)
+        labeller = recognizer._labeller
+        with open_job(self.target, depends_on, header, self.resume, report) as output:
+            tally = output.tally
+
+            def sound(items: Iterable[Item]) -> Iterator[Record]:
+                for item in items:
+                    try:
+                        if isinstance(item, InputError):
+                            raise item
+                        labeller.check(item)
+                    except InputError as error:
+                        if not self.skip_faults:
+                            raise skippable(error) from None
+                        report(f"Skipped {error}")
+                        tally.skipped += 1
+                    else:
+                        yield item
+
+            items = islice(self.shard.share(read_items(self.files, self.form)), tally.records + tally.skipped, None)
+            # A block is a little less than the model reads ahead, so that it is decoded in one go.
+            for block in _blocks(items, labeller.read_ahead * 9 // 10, labeller.model.settings.reads_documents):
+                with output.block() as stream:
+                    for record in recognizer._tag(sound(block)):
+                        stream.write(encode(record))
+                        tally.records += 1
+                        tally.mentions += len(record.entities or ())
+                progress(tally)
+        return tally
+
+    def _depends_on(self) -> dict[str, Any]:
+        digest = hashlib.sha256()
+        for file in self.files:
+            try:
+                digest.update(ascii((file, checksum(Path(file)))).encode())
+            except InputError:  # It is reported when its turn comes.
+                digest.update(ascii(file).encode())
+        return {"the input files": digest.hexdigest(), "--from": self.form, "--to": self.as_tsv, "--shard": self.shard}
+
+
+def _blocks(items: Iterable[Item], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item]]:
+    """A resumed job cuts the same blocks as an unbroken one, so its batches and its scores are the same too."""
+    number = size = 0
+    previous = None
+
+    def key(item: Item) -> int:
+        nonlocal number, size, previous
+        if isinstance(item, InputError):
+            return number
+        if size >= tokens and not (whole_documents and previous and item.document == previous):
+            number, size = number + 1, 0
+        size += 1 + (len(item.text or "") // _CHARACTERS_A_TOKEN if item.tokens is None else len(item.tokens))
+        previous = item.document
+        return number
+
+    return (block for _, block in groupby(items, key))

@@ -1,0 +1,1 @@
+"""nnertk inside other tools."""

@@ -1,0 +1,1 @@
+"""Opening files, their limits, JSON Lines and tables, and output that is atomic or resumable."""

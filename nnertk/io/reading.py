@@ -1,0 +1,139 @@
+"""Reading files and folders: `-`, `.gz`, UTF-8, and the limit on a line."""
+
+import codecs
+import gzip
+import hashlib
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+from typing import IO, cast
+
+from nnertk.errors import InputError
+
+MAX_LINE_BYTES = 64 * 2**20
+
+
+def is_stream(path: Path) -> bool:
+    return str(path) == "-"
+
+
+def input_name(path: Path) -> str:
+    return "standard input" if is_stream(path) else str(path)
+
+
+def is_gzipped(name: object) -> bool:
+    return str(name).lower().endswith(".gz")
+
+
+@contextmanager
+def reading(place: object) -> Iterator[None]:
+    """Turn the faults of reading a file into messages."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(place, "no such file", "Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(place, "this is a folder", "Name a file inside it.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        remedy = "Copy it again, or correct its name if it is not compressed."
+        raise InputError(place, f"cannot be decompressed ({error})", remedy) from None
+    except OSError as error:
+        remedy = "Check the path and its permissions."
+        raise InputError(place, f"cannot be read ({error.strerror or error})", remedy) from None
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[IO[bytes]]:
+    with reading(input_name(path)):
+        if is_stream(path):
+            yield sys.stdin.buffer
+        else:
+            with gzip.open(path) if is_gzipped(path) else path.open("rb") as stream:
+                yield cast(IO[bytes], stream)
+
+
+def check_readable(path: Path) -> None:
+    """Fail before slow work, rather than after it. A pipe is left alone, since it can be opened only once."""
+    if not is_special(path):
+        with open_input(path):
+            pass
+
+
+def is_hidden(name: str) -> bool:
+    return (name.startswith(".") and name != "..") or name == "__MACOSX"
+
+
+def files_below(folder: Path) -> list[Path]:
+    """In name order. Links are followed, and no folder is read twice. Leaves out what is hidden, and our drafts."""
+    seen: set[Path] = set()
+
+    def walk(here: Path) -> Iterator[Path]:
+        seen.add(here.resolve())
+        with reading(here):
+            entries = sorted((entry.is_symlink(), entry.name, entry.is_dir()) for entry in os.scandir(here))
+        for path, is_folder in ((here / name, is_folder) for _, name, is_folder in entries if not is_hidden(name)):
+            if not is_folder:
+                yield path
+            elif path.resolve() not in seen and not (path.suffix == ".partial" and any(path.glob("nnertk.*"))):
+                yield from walk(path)
+
+    return sorted(walk(folder), key=lambda path: path.parts)
+
+
+def checksum(path: Path) -> str | None:
+    """The SHA-256 of a regular file, as `sha256sum` prints it."""
+    if is_stream(path) or not path.is_file():
+        return None
+    with reading(path), path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def decode_utf8(data: bytes, name: str, first_line: int = 1) -> str:
+    """UTF-8 text without its byte order mark, with line ends as they are."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise InputError(f"{name}:{line}", "the text is not UTF-8", "Save the file as UTF-8.") from None
+
+
+def byte_lines(stream: IO[bytes], head: bytes = b"") -> Iterator[tuple[int, bytes | None]]:
+    """Each line without its line end, which is LF, CRLF or CR, numbered from 1. One past the limit is None.
+
+    `head` is whole lines that were read from the stream already.
+    """
+    number = 0
+    for data in chain(BytesIO(head), iter(partial(stream.readline, MAX_LINE_BYTES + 1), b"")):
+        for line in [None] if len(data) > MAX_LINE_BYTES else data.rstrip(b"\r\n").split(b"\r"):
+            number += 1
+            yield number, line
+        while len(data) > MAX_LINE_BYTES and not data.endswith(b"\n"):
+            data = stream.readline(MAX_LINE_BYTES + 1)
+
+
+def line_text(line: bytes | None, name: str, number: int) -> str:
+    if line is None:
+        cause = f"the line is longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
+        raise InputError(f"{name}:{number}", cause, "Split it into several lines or records.")
+    return decode_utf8(line, name, number)
+
+
+def numbered_lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
+    return ((number, line_text(line, name, number)) for number, line in byte_lines(stream))
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    with open_input(path) as stream:
+        yield from numbered_lines(stream, input_name(path))
+
+
+def is_special(path: Path) -> bool:
+    """A pipe or a device."""
+    return path.exists() and not path.is_file() and not path.is_dir()

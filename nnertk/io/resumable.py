@@ -1,0 +1,120 @@
+"""A job's output, written a block at a time. A file appears only when it is whole."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from nnertk.errors import InputError, count
+from nnertk.io.reading import is_gzipped, is_special, is_stream
+from nnertk.io.work_folder import claimed, refuse_changes
+from nnertk.io.writing import compressing, open_output, staged, writing
+
+_DRAFT, _STATE = "nnertk.output", "nnertk.progress"
+
+
+class Tally(msgspec.Struct):
+    records: int = 0
+    skipped: int = 0
+    mentions: int = 0
+
+
+class _State(msgspec.Struct):
+    depends_on: dict[str, Any]
+    tally: Tally
+    size: int
+
+
+class Output:
+    """To a pipe, where nothing can be taken back."""
+
+    def __init__(self, stream: IO[bytes], tally: Tally) -> None:
+        self.tally, self._stream = tally, stream
+
+    @contextmanager
+    def block(self) -> Iterator[IO[bytes]]:
+        """When it ends, what was written and `tally` are kept together."""
+        yield self._stream
+        self._stream.flush()
+
+
+class _Resumable(Output):
+    def __init__(self, stream: IO[bytes], state: _State, state_file: Path, gzipped: bool) -> None:
+        super().__init__(stream, state.tally)
+        self._state, self._state_file, self._gzipped = state, state_file, gzipped
+
+    @contextmanager
+    def block(self) -> Iterator[IO[bytes]]:
+        """Each block of a .gz file is a member of its own, so the file can be cut back to any block's end."""
+        stream = self._stream
+        with compressing(stream) if self._gzipped else nullcontext(stream) as sink:
+            yield sink
+        stream.flush()
+        os.fsync(stream.fileno())
+        self._state.size = stream.tell()
+        with staged(self._state_file) as draft:
+            draft.write_bytes(msgspec.json.encode(self._state))
+
+
+def can_resume(target: Path) -> bool:
+    return not is_stream(target) and not is_special(target)
+
+
+@contextmanager
+def open_job(
+    target: Path, depends_on: Mapping[str, Any], header: bytes, resume: bool, report: Callable[[str], None]
+) -> Iterator[Output]:
+    """The output's `tally` says how much an earlier run did."""
+    if not can_resume(target) or target.is_dir():
+        with open_output(target) as stream:
+            stream.write(header)
+            yield Output(stream, Tally())
+        return
+    with claimed(target, [_STATE, _DRAFT]) as folder, writing(target):
+        draft, state_file = folder / _DRAFT, folder / _STATE
+        state = _State(msgspec.json.decode(msgspec.json.encode(depends_on)), Tally(), 0)
+        if resume and state_file.exists() and draft.exists():
+            state = _resumed(target, folder, state)
+            report(f"Resuming after {count(state.tally.records + state.tally.skipped, 'record')}.")
+        elif resume or state_file.exists():
+            report("There is nothing to resume, so the job starts." if resume else "Replacing an unfinished job.")
+            state_file.unlink(missing_ok=True)
+        try:
+            with draft.open("r+b" if state.size else "wb") as stream:
+                stream.truncate(stream.seek(state.size))
+                output = _Resumable(stream, state, state_file, is_gzipped(target))
+                if not state.size:
+                    with output.block() as sink:
+                        sink.write(header)
+                yield output
+        except BaseException:
+            if state_file.exists() and _read_state(folder).tally.records:
+                report(f"The work so far is kept in {folder}. Add --resume to go on.")
+            else:
+                state_file.unlink(missing_ok=True)
+            raise
+        draft.replace(target.resolve())
+        state_file.unlink()
+
+
+def _read_state(folder: Path) -> _State:
+    try:
+        state = msgspec.json.decode((folder / _STATE).read_bytes(), type=_State)
+    except msgspec.DecodeError:
+        raise _damaged(folder) from None
+    return state
+
+
+def _resumed(target: Path, folder: Path, fresh: _State) -> _State:
+    state = _read_state(folder)
+    refuse_changes(target, state.depends_on, fresh.depends_on)
+    if (folder / _DRAFT).stat().st_size < state.size:
+        raise _damaged(folder)
+    return state
+
+
+def _damaged(folder: Path) -> InputError:
+    return InputError(folder, "the unfinished work here is damaged", "Leave out --resume to start again.")

@@ -1,0 +1,118 @@
+"""What `predict` reads: JSONL, plain text, folders of both, and standard input."""
+
+import codecs
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from nnertk.data.records import Record
+from nnertk.data.validation import parse_record
+from nnertk.errors import InputError, count, readable, some
+from nnertk.io.jsonl import parse_line
+from nnertk.io.reading import (
+    MAX_LINE_BYTES,
+    byte_lines,
+    check_readable,
+    decode_utf8,
+    files_below,
+    input_name,
+    is_stream,
+    line_text,
+    open_input,
+)
+from nnertk.io.writing import refuse_output_inside
+
+Item = Record | InputError
+"""A record, or why it cannot be read."""
+
+TEXT_ENDINGS = (".txt", ".txt.gz")
+_IN_FOLDERS = (*TEXT_ENDINGS, ".jsonl", ".jsonl.gz")
+
+
+class Form(StrEnum):
+    JSONL = "jsonl"
+    TEXT = "text"
+    LINES = "lines"
+
+
+def list_files(paths: Iterable[Path], form: Form | None, report: Callable[[str], None]) -> list[str]:
+    """A folder stands for its files, in name order. With a `form` it is all of them, whatever their names."""
+    files: list[str] = []
+    for path in paths:
+        if is_stream(path) or not path.is_dir():
+            check_readable(path)
+            files.append(str(path))
+            continue
+        found, others = list[str](), list[str]()
+        for file in map(str, files_below(path)):
+            (found if form or file.lower().endswith(_IN_FOLDERS) else others).append(file)
+        if not found:
+            raise InputError(path, "the folder has no .txt or .jsonl file", "Check the path, or add --from text.")
+        if others:
+            report(f"Left out {count(len(others), 'file')}, neither .txt nor .jsonl: {readable(some(others))}.")
+        files += found
+    return files
+
+
+def refuse_output_among_inputs(output: Path, paths: Iterable[Path], form: Form | None) -> None:
+    """The next shard, or the next run, would read it."""
+    if not is_stream(output) and (form or output.name.lower().endswith(_IN_FOLDERS)):
+        refuse_output_inside(output, paths)
+
+
+def read_items(files: Iterable[str], form: Form | None) -> Iterator[Item]:
+    for path in map(Path, files):
+        try:
+            with open_input(path) as stream:
+                yield from _items(stream, path, form)
+        except InputError as error:
+            yield error
+
+
+def raise_faults(items: Iterable[Item]) -> Iterator[Record]:
+    for item in items:
+        if isinstance(item, InputError):
+            raise item
+        yield item
+
+
+def _items(stream: IO[bytes], path: Path, form: Form | None) -> Iterator[Item]:
+    name, doc_id, head = input_name(path), readable(path.as_posix()), b""
+    if form is None and is_stream(path):
+        head = _first_lines(stream)
+        form = Form.JSONL if _visible(head)[:1] in (b"{", b"") else Form.TEXT
+    if form is Form.TEXT or (form is None and path.name.lower().endswith(TEXT_ENDINGS)):
+        if len(data := head + _read_to_limit(stream)) > MAX_LINE_BYTES:
+            cause = f"the text is longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
+            raise InputError(name, cause, "Split it into several files, or read it with --from lines.")
+        yield parse_record({"doc_id": doc_id, "text": decode_utf8(data, name)}, name)
+        return
+    for number, line in byte_lines(stream, head):
+        try:
+            if not (text := line_text(line, name, number)).strip():
+                continue
+            if form is Form.LINES:
+                yield parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, f"{name}:{number}")
+            else:
+                yield parse_line(text, name, number)
+        except InputError as error:
+            yield error
+
+
+def _visible(data: bytes) -> bytes:
+    return data.removeprefix(codecs.BOM_UTF8).lstrip()
+
+
+def _first_lines(stream: IO[bytes]) -> bytes:
+    """Up to the first that is not blank."""
+    lines = [stream.readline(MAX_LINE_BYTES + 1)]
+    while lines[-1] and not _visible(lines[-1]):
+        lines.append(stream.readline(MAX_LINE_BYTES + 1))
+    return b"".join(lines)
+
+
+def _read_to_limit(stream: IO[bytes]) -> bytes:
+    """In steps, since asking for the whole limit would reserve it, however small the file."""
+    return b"".join(islice(iter(lambda: stream.read(2**16), b""), MAX_LINE_BYTES // 2**16 + 1))

@@ -1,0 +1,49 @@
+"""The folder beside an output in which a long run keeps its work, so that it can be resumed."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from nnertk.errors import InputError, some
+from nnertk.io.writing import writing
+
+_LOCK, _DRAFTS = "nnertk.lock", ".nnertk-*.partial"
+
+
+def work_folder(target: Path) -> Path:
+    target = target.resolve()
+    return target.with_name(f"{target.name}.partial")
+
+
+@contextmanager
+def claimed(target: Path, files: Sequence[str]) -> Iterator[Path]:
+    """The work folder, for this process alone. It is removed at the end, unless it holds the first of its `files`."""
+    folder, own = work_folder(target), {*files, _LOCK}
+    if folder.exists() and not (folder.is_dir() and all(p.name in own or p.match(_DRAFTS) for p in folder.iterdir())):
+        raise InputError(folder, "nnertk needs this name for its unfinished work", "Move it, or choose another -o.")
+    lock = FileLock(folder / _LOCK, timeout=0)
+    with writing(target):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(target, "another process is writing this", "Give each its own -o.") from None
+    try:
+        for litter in folder.glob(_DRAFTS):  # The drafts of a process that was killed.
+            shutil.rmtree(litter)
+        yield folder
+    finally:
+        lock.release()
+        if not (folder / files[0]).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def refuse_changes(target: Path, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    """Each mapping says what a run depends on."""
+    if changed := [key for key in {**then, **now} if then.get(key) != now.get(key)]:
+        cause = f"cannot resume, since these are not as they were: {some(changed, 6)}"
+        raise InputError(target, cause, "Put them back, or leave out --resume to start again.")

@@ -1,0 +1,118 @@
+import re
+
+import pytest
+
+from nnertk.config.configure import PRESETS, configure, for_decoding, from_flags
+from nnertk.config.settings import Settings, about
+from nnertk.errors import InputError
+from nnertk.io.config_files import from_file, read_toml
+from tests.helpers import ROOT
+
+
+def test_defaults_then_preset_then_file_then_flags(tmp_path):
+    (tmp_path / "c.toml").write_bytes(b"\xef\xbb\xbfspan_dim = 7\r\nbeta = 1\r\n")
+    settings = configure([*from_file(tmp_path / "c.toml"), *from_flags(["beta=2"])], "segmental-genia")
+    assert (settings.seed, settings.hidden_dim, settings.span_dim, settings.beta) == (1, 256, 7, 2.0)
+
+
+@pytest.mark.parametrize(
+    ("assignment", "value"),
+    [
+        ("max_length=6", 6),
+        ("max_length = None", "none"),
+        ("softmax_margin=False", False),
+        ("learning_rate=1e-3", 0.001),
+        ("learning_rate=.5", 0.5),
+        ("vectors=100", "100"),
+        ("vectors=My Files/a=b.txt", "My Files/a=b.txt"),
+    ],
+)
+def test_values_as_people_type_them(assignment, value):
+    assert getattr(configure(from_flags([assignment])), assignment.split("=")[0].strip()) == value
+
+
+@pytest.mark.parametrize(
+    ("assignments", "message"),
+    [
+        ("max_lenght=6", "no setting 'max_lenght'. Did you mean 'max_length'?"),
+        ("beta", "KEY=VALUE"),
+        ("beta=high", "not a valid beta"),
+        ("beta=nan", "not a valid beta"),
+        ("max_length=0", "takes auto, none or a number"),
+        ("model=crf", "takes segmental, local"),
+        ("input_dropout=1", "not a valid input_dropout"),
+        ("encoders=4", "needs --model local"),
+        ("model=local beta=2", "needs --model segmental"),
+        ("encoder=features prune_margin=2", "no effect with --encoder features"),
+        ("context=9", "needs a transformer"),
+        ("word_dim=0 shape_dim=0 char_dim=0", "every input is switched off"),
+    ],
+)
+def test_bad_settings(assignments, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        configure(from_flags(assignments.split()))
+
+
+@pytest.mark.parametrize("encoder", ["features", "some/transformer"])
+def test_the_accurate_preset_needs_the_lstm(encoder):
+    with pytest.raises(InputError, match="--preset accurate: 'passage' would have no effect"):
+        configure(from_flags([f"encoder={encoder}"]), "accurate")
+
+
+def test_only_decoding_settings_change_after_training():
+    assert for_decoding(Settings(), from_flags(["threshold=0.3"])).threshold == 0.3
+    with pytest.raises(InputError, match="fixed by training"):
+        for_decoding(Settings(), from_flags(["beta=1"]))
+
+
+@pytest.mark.parametrize(
+    ("corpus", "hidden", "dropout", "beta"),
+    [("ace2004", 128, 0.5, 2.5), ("ace2005", 128, 0.5, 2.5), ("genia", 256, 0.6, 3)],
+)
+def test_presets_hold_the_supplements_table_3(corpus, hidden, dropout, beta):
+    s = configure(preset=f"segmental-{corpus}")
+    assert (s.word_dim, s.pos_dim, s.hidden_dim, s.span_dim) == (100, 32, hidden, hidden)
+    assert (s.input_dropout, s.beta, s.weight_decay, s.optimizer) == (dropout, beta, 0.0001, "adam")
+
+
+@pytest.mark.parametrize("corpus", ["ace2004", "ace2005", "kbp2017", "genia"])
+def test_presets_hold_the_local_papers_section_4_3(corpus):
+    s = configure(preset=f"local-{corpus}")
+    assert (s.pos_dim, s.char_dim, 2 * s.hidden_dim) == (256, 1024 if corpus == "genia" else 256, 1836)
+    assert (s.transformer_learning_rate, s.vector_learning_rate, s.learning_rate) == (1e-5, 1e-6, 2e-4)
+    assert (s.epochs, s.encoders, s.train_lambda, s.decode_lambda, s.end_threshold) == (80, 4, 3, 1.5, 0.2)
+    assert ("scibert" in s.encoder) == (corpus == "genia") and not s.bidirectional
+
+
+def test_the_docs_list_every_setting_and_preset():
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \| (.*) \|$", page, re.MULTILINE)
+    defaults = Settings()
+    assert rows == [
+        (key, str(getattr(defaults, key)).lower() or '""', about(key)["description"])
+        for key in Settings.__struct_fields__
+    ]
+    assert all(f"`{preset}`" in page for preset in PRESETS)
+
+
+@pytest.mark.parametrize(("model", "rates"), [("segmental", (0.002, 0.0001)), ("local", (0.004, 0.00005))])
+def test_a_transformers_rates_depend_on_the_model(model, rates):
+    settings = configure(from_flags([f"model={model}", "encoder=some/transformer"]))
+    assert (settings.learning_rate, settings.transformer_learning_rate, settings.min_epochs) == (*rates, 5)
+
+
+@pytest.mark.parametrize(
+    ("flags", "sizes"),
+    [(["model=local"], (160, 96)), (["model=local", "encoder=some/transformer"], (192, 128)), ([], (192, 128))],
+)
+def test_only_the_local_model_with_an_lstm_is_smaller(flags, sizes):
+    settings = configure(from_flags(flags))
+    assert (settings.hidden_dim, settings.generator_dim) == sizes
+
+
+def test_the_page_lists_the_defaults_that_depend_on_other_settings():
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    table = page.partition("| With | Defaults |")[2].partition("## ")[0]
+    listed = from_flags(re.findall(r"`(\w+=[^`]+)`(?=,| \|$)", table, re.MULTILINE))
+    tables = read_toml(ROOT / "nnertk/config/presets.toml")["defaults"].values()
+    assert {(key, value) for key, value, _ in listed} == {item for defaults in tables for item in defaults.items()}

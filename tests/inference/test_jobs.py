@@ -1,0 +1,155 @@
+"""Large jobs: shards, bad records, limits, and being stopped."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from nnertk.errors import InputError
+from nnertk.inference import predictor as labeller
+from nnertk.inference.job import Shard, _blocks
+from nnertk.io import reading as files
+from nnertk.io import texts as inputs
+from nnertk.io.work_folder import claimed
+from tests.faults import SMALL_BLOCKS, strike
+from tests.helpers import SENTENCES, parse_jsonl, read_jsonl, records, sentence, write_jsonl
+
+ENCODE = "nnertk.inference.job.encode_record"
+VALUES = [value | {"n": n} for n, value in enumerate([*SENTENCES, {"text": "Ostravia. Ana Rue left."}] * 15)]
+
+
+@pytest.fixture
+def job(cli, model_folder, monkeypatch):
+    monkeypatch.setitem(labeller._BATCH_TOKENS, "cpu", SMALL_BLOCKS)
+    write_jsonl("a.jsonl", VALUES[:50])
+    with write_jsonl("b.jsonl", VALUES[50:]).open("a") as stream:
+        stream.write("broken\n")
+    Path("a.jsonl").write_text("broken\n" + Path("a.jsonl").read_text())
+    return ["predict", shutil.copytree(model_folder, "model"), "a.jsonl", "b.jsonl", "--on-error", "skip"]
+
+
+def test_shards_hold_each_record_once_and_keep_documents_whole(cli, job):
+    runs = [cli(*job, "--shard", f"{number}/4") for number in range(4)]
+    shards = [[value["n"] for value in parse_jsonl(run.out)] for run in runs]
+    assert sorted(n for shard in shards for n in shard) == [*range(len(VALUES))] and all(shards)
+    assert any({0, 1, 2} <= set(shard) for shard in shards)
+    assert sum(run.err.count("broken JSON") for run in runs) == 2
+
+
+def test_a_bad_record_does_not_cut_its_document_between_shards():
+    first, *rest = records(SENTENCES)
+    items = [first, InputError("test:2", "broken", ""), *rest]
+    assert [[*Shard(number, 2).share(items)] for number in range(2)] == [items[:4], items[4:]]
+
+
+@pytest.mark.parametrize("shard", ["4/4", "1", "0/0", "-1/2"])
+def test_no_such_shard(cli, job, shard):
+    assert "I from 0 to N-1" in cli.fails(*job, "--shard", shard)
+
+
+def test_blocks_end_with_a_document_if_the_model_reads_context():
+    sizes = [[len(list(block)) for block in _blocks(records(SENTENCES), 1, whole)] for whole in (False, True)]
+    assert sizes == [[1] * 7, [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"text": "caf\xe9"}', "not UTF-8"),
+        (rb'{"text": "a\ud800"}', "lone surrogate"),
+        (b'{"text": 3}', "not a valid record"),
+        (b'{"text": "%s"}' % (b"a " * 200_000), "longer than the limit"),
+        (b'{"text": "a %s"}' % (b"x" * 10_001), "a token has 10,001 characters"),
+        (b'{"tokens": ["%s"]}' % (b"x" * 10_001), "a token has 10,001 characters"),
+        (b'{"text": "", "x": %s}' % (b"[" * 100 + b"]" * 100), "past the limit of 100 levels"),
+        (b'{"text": "", "x": %s}' % (b"[" * 50_000), "past the limit of 100 levels"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_record_stops_the_job_or_is_reported_and_skipped(cli, model_folder, monkeypatch, line, cause):
+    monkeypatch.setattr(files, "MAX_LINE_BYTES", 100_000)
+    fine = b'{"text": "%s", "x": %s}' % (b"x" * 10_000 + b"-y", b"[" * 99 + b"]" * 99)
+    Path("a.jsonl").write_bytes(b"\n".join([fine, line, fine]))
+    message = cli.fails("predict", model_folder, "a.jsonl", "-o", "out.jsonl")
+    assert "a.jsonl:2" in message and cause in message and [*Path().iterdir()] == [Path("a.jsonl")]
+    log = cli("predict", model_folder, "a.jsonl", "-o", "out.jsonl", "--on-error", "skip").err
+    assert cause in log and "Skipped 1 bad record." in log and len(read_jsonl("out.jsonl")) == 2
+
+
+def test_bad_files_are_skipped_too(cli, model_folder, monkeypatch):
+    monkeypatch.setattr(inputs, "MAX_LINE_BYTES", 100_000)
+    Path("in").mkdir()
+    for name, data in {"a.txt": b"\xff", "b.txt.gz": b"plain", "c.txt": b"a " * 99_000, "d.txt": b"fine"}.items():
+        Path("in", name).write_bytes(data)
+    result = cli("predict", model_folder, "in", "--on-error", "skip")
+    assert "Skipped 3 bad records" in result.err and json.loads(result.out)["text"] == "fine"
+
+
+def content(name):
+    data = Path(name).read_bytes()
+    return gzip.decompress(data) if name.endswith(".gz") else data
+
+
+@pytest.mark.parametrize(
+    ("name", "faults"),
+    [
+        ("out.jsonl", [("kill", ENCODE, 3), ("kill", ENCODE, 40), ("ctrl-c", ENCODE, 30), ("term", ENCODE, 20)]),
+        ("out.jsonl", [("kill", "os.fsync", 5), ("kill", "os.fsync", 4), ("full disk", ENCODE, 9)]),
+        ("out.jsonl.gz", [("kill", ENCODE, 50), ("ctrl-c", ENCODE, 25)]),
+        ("out.tsv", [("kill", "nnertk.io.tsv.encode_rows", 50), ("kill", "pathlib.Path.replace", 2)]),
+    ],
+)
+def test_a_stopped_job_resumes_to_the_same_records(cli, job, name, faults):
+    summary = cli(*job, "-o", f"whole-{name}").err.splitlines()[-1]
+    Path(name).write_text("earlier")
+    for fault in faults:
+        strike(*fault, *job, "-o", name, "--resume")
+        assert Path(name).read_text() == "earlier"
+    log = cli(*job, "-o", name, "--resume").err
+    assert "Resuming after" in log and "after 0 " not in log and summary.partition(", in")[0] in log
+    assert content(name) == content(f"whole-{name}") and not Path(f"{name}.partial").exists()
+
+
+def test_resuming_refuses_any_change(cli, job):
+    assert "Add --resume" in strike("ctrl-c", ENCODE, 60, *job, "-o", "out.jsonl")
+    resume = [*job, "-o", "out.jsonl", "--resume"]
+    for flag, value in {"--min-score": "0.9", "--keep": "outermost", "--shard": "0/2", "--to": "tsv"}.items():
+        assert f"not as they were: {flag}." in cli.fails(*resume, flag, value)
+    assert "not as they were: threshold." in cli.fails(*resume, "--set", "threshold=0.4")
+    for path, name in ((Path("b.jsonl"), "the input files"), (Path("model/model.json"), "the model")):
+        before = path.read_bytes()
+        path.write_bytes(before + b"\n")
+        assert f"not as they were: {name}." in cli.fails(*resume)
+        path.write_bytes(before)
+    Path("out.jsonl.partial/nnertk.output").write_text("cut")
+    assert "is damaged" in cli.fails(*resume)
+    assert "Replacing an unfinished job" in cli(*resume[:-1]).err and len(read_jsonl("out.jsonl")) == len(VALUES)
+
+
+def test_a_job_that_met_a_bad_record_goes_on_past_it(cli, job):
+    command = ["predict", "model", "b.jsonl", "-o", "out.jsonl"]
+    assert "--on-error skip" in cli.fails(*command) and not Path("out.jsonl").exists()
+    assert "Resuming" in cli(*command, "--resume", "--on-error", "skip").err
+    assert [value["n"] for value in read_jsonl("out.jsonl")] == [*range(50, len(VALUES))]
+
+
+def test_pipes_cannot_resume(cli, model_folder, sentences_file):
+    assert "with -o" in cli.fails("predict", model_folder, sentences_file, "--resume")
+    assert "Read from files" in cli.fails("predict", model_folder, "-", "-o", "out.jsonl", "--resume")
+
+
+def test_the_work_folder_is_never_anothers(cli, model_folder):
+    command = ["predict", model_folder, write_jsonl("a.jsonl", [sentence("a")]), "-o", "out.jsonl"]
+    with claimed(Path("out.jsonl"), ["state"]):
+        assert "another process is writing" in cli.fails(*command)
+    Path("out.jsonl.partial").mkdir()
+    mine = write_jsonl("out.jsonl.partial/nnertk.checkpoint", [])
+    assert "needs this name" in cli.fails(*command) and mine.exists()
+
+
+def test_one_shard_never_reads_anothers_output(cli, model_folder):
+    write_jsonl("a.jsonl", SENTENCES)
+    assert "would lie in the input folder" in cli.fails("predict", model_folder, ".", "--shard", "0/2", "-o", "0.jsonl")
+    assert "in 7 records" in cli("predict", model_folder, ".", "-o", "mentions.tsv").err

@@ -1,0 +1,67 @@
+import pytest
+import torch
+from torch import nn
+
+from nnertk.features.shapes import shape
+from nnertk.nn.bilstm import BiLSTM
+from nnertk.nn.characters import CharCNN, CharLSTM
+from nnertk.nn.spans import SpanScorer
+from nnertk.structures.masks import span_mask
+
+
+def test_bilstm_equals_torchs_on_each_sentence_alone():
+    torch.manual_seed(0)
+    ours, theirs = BiLSTM(3, 4), nn.LSTM(3, 4, bidirectional=True)
+    leftwards = {f"{name}_reverse": weight for name, weight in ours.leftwards.state_dict().items()}
+    theirs.load_state_dict(ours.rightwards.state_dict() | leftwards)
+    inputs, lengths = torch.randn(3, 5, 3), [5, 1, 3]
+    for states, words, length in zip(ours(inputs, torch.tensor(lengths)), inputs, lengths, strict=True):
+        torch.testing.assert_close(states[:length], theirs(words[:length])[0])
+
+
+@pytest.mark.parametrize("widths", [1, 3, 5])
+def test_span_scores_equal_an_lstm_run_over_each_span(widths):
+    torch.manual_seed(0)
+    scorer, states = SpanScorer(3, 4, 2), torch.randn(2, 5, 3)
+
+    def as_torch(weight):
+        """Our gates are (input, forget, output, value), and the value's weights are doubled."""
+        write, keep, read, value = weight.chunk(4)
+        return torch.cat([write, keep, value / 2, read])
+
+    lstms = [nn.LSTM(3, 4), nn.LSTM(3, 4)]
+    for side, lstm in enumerate(lstms):
+        ours = scorer.inputs.weight.chunk(2)[side], scorer.recurrent[side].T, scorer.inputs.bias.chunk(2)[side]
+        weights = [*map(as_torch, ours), torch.zeros(16)]
+        lstm.load_state_dict(dict(zip(lstm.state_dict(), weights, strict=True)))
+    scores = scorer(states, widths)
+    assert scores.shape == (2, 5, widths, 2)
+    for sentence in range(2):
+        for start in range(5):
+            for width in range(min(widths, 5 - start)):
+                span = states[sentence, start : start + width + 1]
+                last = lstms[0](span)[0][-1], lstms[1](span.flip(0))[0][-1]
+                expected = last[0] @ scorer.output[0] + last[1] @ scorer.output[1] + scorer.bias
+                torch.testing.assert_close(scores[sentence, start, width], expected)
+
+
+@pytest.mark.parametrize("share", [0, 0.05, 0.4, 1])
+@pytest.mark.parametrize("seed", range(4))
+def test_scoring_some_spans_gives_what_scoring_all_does(share, seed):
+    torch.manual_seed(seed)
+    scorer, states = SpanScorer(3, 4, 2), torch.randn(3, 9, 3)
+    wanted = (torch.rand(3, 9, 5) < share) & span_mask(torch.tensor([9, 1, 6]), 9, 5)
+    torch.testing.assert_close(scorer.only(states, wanted), scorer(states, 5)[wanted])
+
+
+@pytest.mark.parametrize("kind", [CharCNN, CharLSTM])
+def test_a_words_vector_ignores_padding(kind):
+    torch.manual_seed(0)
+    reader = kind(9, 6)
+    together = reader(torch.tensor([[2, 3, 0, 0, 0], [4, 5, 6, 7, 8]]), torch.tensor([0, 1, 5, 6, 7, 8, 9]))
+    torch.testing.assert_close(together[0], reader(torch.tensor([[2, 3]]), torch.arange(2))[0])
+    torch.testing.assert_close(together[1], reader(torch.tensor([[4, 5, 6, 7, 8]]), torch.arange(5))[0])
+
+
+def test_shapes():
+    assert [shape(word) for word in ("Velmora", "CD28", "10000", "ÉTÉ", "-")] == ["Xxxx", "XXdd", "ddd", "XXX", "-"]

@@ -1,0 +1,125 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+import transformers as hf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nnertk.config.settings import Settings
+from nnertk.data.examples import Example
+from nnertk.data.records import Record
+from nnertk.errors import InputError
+from nnertk.inputs.pieces import windows
+from nnertk.nn.pretrained import load_pretrained
+from tests.tiny_transformers import FAMILIES, POSITIONS, build
+
+REAL = ["google-bert/bert-base-cased", "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"]
+REAL += ["sentence-transformers/all-MiniLM-L6-v2"]
+ENCODERS = FAMILIES + [pytest.param(name, marks=pytest.mark.hub) for name in REAL]
+
+
+def example(text, **context):
+    return Example(Record(tokens=text.split(" ")), **context)
+
+
+def encoder(name, **changes):
+    splitter, transformer = load_pretrained(Settings(encoder=name, **changes))
+    return splitter, transformer.eval()
+
+
+@given(st.integers(0, 30), st.integers(1, 60), st.integers(0, 30), st.integers(1, 20))
+def test_windows_cover_each_piece_once_and_away_from_the_edges(before, own, after, capacity):
+    length, wanted = before + own + after, range(before, before + own)
+    planned = list(windows(length, wanted, capacity))
+    assert [piece for window in planned for piece in window.used] == list(wanted)
+    for start, end, used in planned:
+        assert 0 <= start <= used.start < used.stop <= end <= length
+        assert end - start == min(capacity, length)
+        if own > capacity:
+            assert start == 0 or used.start - start >= capacity // 4
+            assert end == length or end - used.stop >= capacity // 4
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_pieces_are_those_of_running_text_and_pool_into_their_words(transformers, name):
+    words = ["Velmora", "spoke", "to", "Zoëxq", "!"]
+    splitter, transformer = encoder(transformers.get(name, name))
+    whole = splitter.tokenizer(splitter.space + " ".join(words), return_offsets_mapping=True)
+    inputs = splitter([example(" ".join(words)), example("Ana")])
+    assert inputs["pieces"][0].tolist() == whole["input_ids"]
+
+    text = splitter.space + " ".join(words)
+    owners = [text[1:end].count(" ") for _, end in whole["offset_mapping"][1:-1]]
+    with torch.no_grad():
+        states = transformer.network(torch.tensor([whole["input_ids"]])).last_hidden_state[0, 1:-1]
+        groups = [states[[owner == word for owner in owners]] for word in range(len(words))]
+        assert max(map(len, groups)) > 1
+        pools = {
+            "first": lambda g: g[0],
+            "last": lambda g: g[-1],
+            "mean": lambda g: g.mean(0),
+            "max": lambda g: g.amax(0),
+        }
+        for pooling, pool in pools.items():
+            splitter, transformer = encoder(transformers.get(name, name), pooling=pooling)
+            vectors = transformer(splitter([example(" ".join(words)), example("Ana")]))[0]
+            torch.testing.assert_close(vectors, torch.stack([*map(pool, groups)]), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_every_word_gets_a_vector(transformers, name):
+    """Words with no pieces, words that spell special tokens, and a word longer than a window."""
+    splitter, transformer = encoder(transformers.get(name, name))
+    words = ["\u200b", "\x00", "\xa0", splitter.tokenizer.pad_token, "a-" * 400, *["Rue"] * 600]
+    with torch.no_grad():
+        vectors = transformer(splitter([Example(Record(tokens=words))]))[0]
+    assert len(vectors) == len(words) and vectors.abs().sum(1).min() > 0
+    assert splitter.tokenizer.pad_token_id not in splitter.split(splitter.tokenizer.pad_token)
+
+
+def test_context_is_read_but_gets_no_vectors(transformers):
+    splitter, transformer = encoder(transformers["wordpiece"])
+    with torch.no_grad():
+        inside = transformer(splitter([example("of Velmora", before=["Bank"], after=["fell"])]))
+        whole = transformer(splitter([example("Bank of Velmora fell")]))
+    torch.testing.assert_close(inside, whole[:, 1:3])
+
+
+def refusal(name, **changes):
+    with pytest.raises(InputError) as error:
+        encoder(str(name), **changes)
+    return str(error.value)
+
+
+def test_unusable_models_are_refused(tmp_path):
+    assert "decoder-only" in refusal(build(tmp_path / "llama", "bpe", config_class=hf.LlamaConfig))
+    assert "decoder-only" in refusal(build(tmp_path / "causal", "wordpiece", is_decoder=True))
+    hf.T5Config().save_pretrained(tmp_path / "t5")
+    assert "encoder-decoder" in refusal(tmp_path / "t5")
+    hf.ViTConfig().save_pretrained(tmp_path / "vit")
+    assert "not a text encoder" in refusal(tmp_path / "vit")
+    assert "Check the name" in refusal("nobody/no-such-model")
+    assert "save_pretrained" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize("missing", ["model.safetensors", "tokenizer*"])
+def test_incomplete_folders_are_refused(transformers, tmp_path, missing):
+    shutil.copytree(transformers["wordpiece"], tmp_path / "copy", ignore=shutil.ignore_patterns(missing))
+    assert "tokeniser" in refusal(tmp_path / "copy")
+
+
+def test_windows_past_the_models_limit_are_refused(transformers):
+    assert f"at most {POSITIONS} pieces" in refusal(transformers["wordpiece"], window=POSITIONS + 1)
+    assert "no room" in refusal(transformers["wordpiece"], window=2)
+
+
+def test_code_that_comes_with_a_model_is_never_run(tmp_path):
+    ran = tmp_path / "ran"
+    (tmp_path / "custom.py").write_text(f"open({str(ran)!r}, 'w')")
+    config = {"model_type": "custom", "auto_map": {"AutoConfig": "custom.Config", "AutoModel": "custom.Model"}}
+    Path(tmp_path, "config.json").write_text(json.dumps(config))
+    assert "never runs" in refusal(tmp_path)
+    assert not ran.exists()
