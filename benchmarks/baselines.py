@@ -14,7 +14,7 @@ from pathlib import Path
 
 from tagging import Tool, measure, write_input
 
-from nnertk.cli.tables import Style, show
+from nnertk.cli.tables import Style, print_table
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.io.jsonl import read_records
@@ -50,7 +50,7 @@ def main() -> None:
             [model, found.total.precision, found.total.recall, found.total.f1, *by_overlap, round(words / seconds)]
         )
     header = ["model", "precision", "recall", "F1", "F1, overlap", "F1, no overlap", "words a second"]
-    show(Table(header, {"": rows}), Style.MARKDOWN)
+    print_table(Table(header, {"": rows}), Style.MARKDOWN)
 
 
 if __name__ == "__main__":

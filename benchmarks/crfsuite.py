@@ -16,7 +16,7 @@ import pycrfsuite
 import torch
 from msgspec.structs import replace
 
-from nnertk.cli.tables import Style, show
+from nnertk.cli.tables import Style, print_table
 from nnertk.config.configure import configure, from_flags
 from nnertk.config.settings import Settings
 from nnertk.data.records import Mention, Record
@@ -48,14 +48,14 @@ def row(name: str, test: list[Record], predictions: Iterator[Record], training_s
 def run_nnertk(parts: Parts, paths: Path) -> tuple[list[Row], Settings]:
     settings = configure(from_flags(["model=linear-crf", "encoder=features", f"clusters={paths}"]))
     began = time.perf_counter()
-    labeller = prepare(parts["train"], parts["dev"], settings, Listener())
-    train, dev = (list(labeller.examples(parts[part])) for part in ("train", "dev"))
-    fit(labeller, train, dev, Listener())
-    tune_penalty(labeller, dev, Listener())
-    seconds, model, rows = time.perf_counter() - began, labeller.model, []
+    predictor = prepare(parts["train"], parts["dev"], settings, Listener())
+    train, dev = (list(predictor.examples(parts[part])) for part in ("train", "dev"))
+    fit(predictor, train, dev, Listener())
+    tune_penalty(predictor, dev, Listener())
+    seconds, model, rows = time.perf_counter() - began, predictor.model, []
     for penalty in dict.fromkeys([model.settings.mention_penalty, 0.0]):
         model.settings = replace(model.settings, mention_penalty=penalty)
-        rows.append(row(f"nnertk, mention penalty {penalty}", parts["test"], labeller.predict(parts["test"]), seconds))
+        rows.append(row(f"nnertk, mention penalty {penalty}", parts["test"], predictor.predict(parts["test"]), seconds))
     return rows, model.settings
 
 
@@ -101,7 +101,9 @@ def main() -> None:
         write_paths(cluster(Bigrams.of(record.words for record in parts["train"]), Settings().cluster_count), paths)
         rows, settings = run_nnertk(parts, paths)
         rows.append(run_crfsuite(parts, Templates(settings, read_paths(paths)), Path(scratch)))
-    show(Table(["", "precision", "recall", "F1", "seconds to train", "words a second"], {"": rows}), Style.MARKDOWN)
+    print_table(
+        Table(["", "precision", "recall", "F1", "seconds to train", "words a second"], {"": rows}), Style.MARKDOWN
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import torch
 
-from nnertk.cli.tables import Style, show
+from nnertk.cli.tables import Style, print_table
 from nnertk.config.configure import configure, from_flags
 from nnertk.data.records import Record
 from nnertk.display.tables import Row, Table
@@ -28,16 +28,16 @@ from nnertk.training.prepare import prepare
 
 
 def measure(train: list[Record], dev: list[Record], assignments: list[str], device: torch.device) -> Row:
-    labeller = prepare(train, dev, configure(from_flags(assignments)), Listener())
-    labeller.model.to(device)
+    predictor = prepare(train, dev, configure(from_flags(assignments)), Listener())
+    predictor.model.to(device)
     if device.type == "cuda":
         torch.cuda.reset_peak_memory_stats(device)
     words = sum(len(record.words) for record in train)
     # An epoch and a decoded batch both end by reading from the device, so the clock needs no other wait.
-    seconds = fit(labeller, list(labeller.examples(train)), [], Listener())[-1].seconds
-    f1 = score(labeller, list(labeller.examples(dev))).f1
+    seconds = fit(predictor, list(predictor.examples(train)), [], Listener())[-1].seconds
+    f1 = score(predictor, list(predictor.examples(dev))).f1
     began = time.perf_counter()
-    for _ in labeller.predict(train):
+    for _ in predictor.predict(train):
         pass
     speed = words / (time.perf_counter() - began)
     peak = torch.cuda.max_memory_allocated(device) >> 20 if device.type == "cuda" else "-"
@@ -62,7 +62,7 @@ def main() -> None:
         rows.append([f"{model}, {encoder}, {precision}", *measure(train, dev, assignments, device)])
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
     header = [name, "words trained a second", "words decoded a second", "peak MB", "dev F1"]
-    show(Table(header, {"": rows}), Style.MARKDOWN)
+    print_table(Table(header, {"": rows}), Style.MARKDOWN)
 
 
 if __name__ == "__main__":

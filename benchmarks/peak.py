@@ -15,7 +15,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from nnertk import Recognizer, Record, read
-from nnertk.cli.tables import Style, show
+from nnertk.cli.tables import Style, print_table
 from nnertk.display.tables import Row, Table
 
 SIDE = 2048
@@ -62,7 +62,7 @@ def main() -> None:
     matrix, records = torch.randn(SIDE, SIDE), [*read(arguments.data)]
     peak = 2 * SIDE**3 / least_seconds(lambda: matrix @ matrix, 20)
     header = [f"peak: {peak / 1e9:.0f} GFLOP/s", "words a second", "MFLOP a word", "GFLOP/s", "% of peak"]
-    show(Table(header, {"": [measure(folder, records, peak) for folder in arguments.models]}), Style.MARKDOWN)
+    print_table(Table(header, {"": [measure(folder, records, peak) for folder in arguments.models]}), Style.MARKDOWN)
 
 
 if __name__ == "__main__":

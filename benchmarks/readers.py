@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from reader_inputs import NAMES, sentences_of, write_input
 
-from nnertk.cli.tables import Style, show
+from nnertk.cli.tables import Style, print_table
 from nnertk.converters.formats import FORMATS
 from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.options import Options
@@ -55,7 +55,7 @@ def main() -> None:
                 write_input(name, sentences, Path(scratch, size))
             rows.append([name, *fresh_process.submit(measure, *(Path(scratch, size) for size in corpora)).result()])
     header = ["format", "words a second", "time for 10 times the input", "MB, small", "MB, large"]
-    show(Table(header, {"": rows}), Style.MARKDOWN)
+    print_table(Table(header, {"": rows}), Style.MARKDOWN)
 
 
 if __name__ == "__main__":

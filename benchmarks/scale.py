@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from tagging import Tool, measure
 
-from nnertk.cli.tables import Style, show
+from nnertk.cli.tables import Style, print_table
 from nnertk.data.records import Record, documents, gaps_of
 from nnertk.display.tables import Row, Table
 from nnertk.io.jsonl import read_records, write_records
@@ -50,7 +50,7 @@ def main() -> None:
             write_records(texts(arguments.corpus, words), source)
             seconds, megabytes = measure(Tool("predict", [*command, "--device", "cpu"], {}))
             rows.append([f"{words:,}", round(seconds), round(words / seconds), megabytes])
-    show(Table(["words", "seconds", "words a second", "peak MB"], {"": rows}), Style.MARKDOWN)
+    print_table(Table(["words", "seconds", "words a second", "peak MB"], {"": rows}), Style.MARKDOWN)
 
 
 if __name__ == "__main__":

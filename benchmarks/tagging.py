@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import psutil
 
-from nnertk.cli.tables import Style, show
+from nnertk.cli.tables import Style, print_table
 from nnertk.data.records import Record
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
@@ -100,7 +100,7 @@ def main() -> None:
     best_peer = max(speed for _, speed, _, _ in results[: len(peers)])
     rows: list[Row] = [[name, round(speed), speed / best_peer, peak, f1] for name, speed, peak, f1 in results]
     header = [f"{words:,} words, {cores} cores", "words a second", "times spancat", "peak MB", "test F1"]
-    show(Table(header, {"": rows}), Style.MARKDOWN)
+    print_table(Table(header, {"": rows}), Style.MARKDOWN)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from nnertk.cli.shared import OnError, choice
 from nnertk.converters.support.options import Annotation, Coordination, Discontinuous, Language, Options, Unit, Variant
 from nnertk.data.account import Account, Dropped
 from nnertk.data.records import PARTS, squeeze
-from nnertk.errors import InputError, count, some
+from nnertk.errors import InputError, first_few, plural
 from nnertk.io.escaping import spreadsheet_rows
 from nnertk.io.reading import is_stream
 from nnertk.io.writing import check_writable, open_output, refuse_to_overwrite_input
@@ -108,8 +108,8 @@ def convert(
     elif split_lists and conversion.format.name == "ace":
         note("These are not the standard ACE split lists, so scores will not compare with the papers'.")
     for path, part in files.written.items():
-        records = count(part.records, "record" if target.holds_text else "sentence")
-        note(f"{'standard output' if is_stream(path) else path}: {records}, {count(part.mentions, 'mention')}")
+        records = plural(part.records, "record" if target.holds_text else "sentence")
+        note(f"{'standard output' if is_stream(path) else path}: {records}, {plural(part.mentions, 'mention')}")
 
 
 def _summarise(name: str, account: Account, written: int) -> None:
@@ -117,7 +117,7 @@ def _summarise(name: str, account: Account, written: int) -> None:
     for reason, times in account.reasons.most_common():
         note(f"  {times:>7,} dropped: {reason}")
     for what, times in account.notes.most_common():
-        note(f"  {times:>7,} {what}" + (f": {some(account.names[what])}" if what in account.names else ""))
+        note(f"  {times:>7,} {what}" + (f": {first_few(account.names[what])}" if what in account.names else ""))
     if skipped := account.skipped:
         note(f"  {len(skipped):>7,} broken records or files skipped, whose mentions are not counted", "yellow")
         for error in skipped[:5]:

@@ -7,13 +7,13 @@ import typer
 
 from nnertk.cli.console import note, write_json
 from nnertk.cli.hints import require_records
-from nnertk.cli.tables import JsonOption, Style, StyleOption, show
+from nnertk.cli.tables import JsonOption, Style, StyleOption, print_table
 from nnertk.display.tables import Row, Table
-from nnertk.errors import count
+from nnertk.errors import plural
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.evaluation.published import recognize
 from nnertk.evaluation.scores import Counts
-from nnertk.io.datasets import whole
+from nnertk.io.datasets import load_annotated
 from nnertk.io.reading import checksum, input_name
 
 if TYPE_CHECKING:
@@ -33,38 +33,38 @@ def evaluate(
 ) -> None:
     """Score predictions: strict micro precision, recall and F1, with breakdowns."""
     require_records([gold, predicted, *filter(None, [against])])
-    sides = [whole(gold, "gold"), whole(predicted, "predicted")]
+    sides = [load_annotated(gold, "gold"), load_annotated(predicted, "predicted")]
     evaluation = Evaluation.of(*sides)
     for path, duplicates in ((gold, evaluation.gold_duplicates), (predicted, evaluation.predicted_duplicates)):
         if duplicates:
-            note(f"{input_name(path)}: merged {count(duplicates, 'duplicate')}.")
+            note(f"{input_name(path)}: merged {plural(duplicates, 'duplicate')}.")
     if evaluation.compared_by == "characters":
         note("The files do not have the same tokens, so mentions are compared by character offsets.")
-    if evaluation.misfits.total:
-        note(f"{evaluation.misfits} They stay in the gold, though a model cannot find them in raw text.")
+    if evaluation.misaligned.total:
+        note(f"{evaluation.misaligned} They stay in the gold, though a model cannot find them in raw text.")
     comparison = None
     if against:
         from nnertk.evaluation.significance import compare
 
-        comparison = compare(sides[0], sides[1], whole(against, "other"), samples, seed)
+        comparison = compare(sides[0], sides[1], load_annotated(against, "other"), samples, seed)
     size, sha256 = len(sides[0]), checksum(gold)
     variant = recognize(size, sum(len(record.entities or ()) for record in sides[0]))
     if json or style is Style.JSON:
         about_gold = {"gold_records": size, "gold_sha256": sha256, "gold_variant": variant}
         write_json(evaluation.as_dict() | about_gold | ({"against": comparison.as_dict()} if comparison else {}))
         return
-    facts = [count(size, "record"), sha256 and f"SHA-256 {sha256[:16]}", variant and f"the counts of {variant}"]
+    facts = [plural(size, "record"), sha256 and f"SHA-256 {sha256[:16]}", variant and f"the counts of {variant}"]
     note(f"Gold is {input_name(gold)}: {', '.join(filter(None, facts))}.")
     if comparison:
-        note(f"Drew {samples:,} samples of the {count(comparison.documents, 'document')}.")
-        show(_compared(comparison), style)
+        note(f"Drew {samples:,} samples of the {plural(comparison.documents, 'document')}.")
+        print_table(_compared(comparison), style)
         return
     sections = {"": [_row("all mentions", evaluation.total)]}
     for name, rows in evaluation.breakdowns.items():
         labels = {key: key.replace("_", " ") if name == "by_sentence" else key for key in rows}
         filled = [_row(labels[key], counts) for key, counts in rows.items() if counts.gold or counts.predicted]
         sections[name.replace("_", " ").capitalize()] = filled
-    show(Table(["", "precision", "recall", "F1", "gold", "predicted", "correct"], sections), style)
+    print_table(Table(["", "precision", "recall", "F1", "gold", "predicted", "correct"], sections), style)
 
 
 def _compared(comparison: "Comparison") -> Table:

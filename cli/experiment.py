@@ -10,9 +10,9 @@ import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import ConfigOption, SetOption, progress_bar
-from nnertk.cli.tables import Style, show
+from nnertk.cli.tables import Style, print_table
 from nnertk.display.tables import Row, Table
-from nnertk.errors import InputError, count
+from nnertk.errors import InputError, plural
 from nnertk.io.work_folder import work_folder
 
 if TYPE_CHECKING:
@@ -51,15 +51,15 @@ def experiment(
     check_output(whole, everything := whole.runs())
     if dry_run:
         rows: list[Row] = [[str(run), _state(run), run.model.name] for run in runs]
-        show(Table(["run", "state", "model"], {"": rows}), Style.TABLE)
-        note(f"{count(len(runs), 'run')}, of {count(len({run.model for run in runs}), 'model')}.")
+        print_table(Table(["run", "state", "model"], {"": rows}), Style.TABLE)
+        note(f"{plural(len(runs), 'run')}, of {plural(len({run.model for run in runs}), 'model')}.")
         return
     if not (plots := find_spec("matplotlib") is not None):
         note("There will be no plots, since matplotlib is not installed. The extra `plots` has it.", "yellow")
     chosen = {run.folder for run in runs}
     reported = [run for run in everything if run.folder in chosen or run.result()]
     if waiting := [run for run in runs if not run.result()]:
-        _carry_out(whole, reported, waiting, devices)
+        _execute(whole, reported, waiting, devices)
     _report(whole, reported, plots)
 
 
@@ -74,19 +74,19 @@ def _state(run: "Run") -> str:
     return "finished" if run.result() else "failed" if run.error() else started
 
 
-def _carry_out(whole: "Experiment", runs: list["Run"], waiting: list["Run"], devices: str) -> None:
+def _execute(whole: "Experiment", runs: list["Run"], waiting: list["Run"], devices: str) -> None:
     from nnertk.cli.corpora import prepare_corpora
     from nnertk.experiments.checks import check_data, check_encoders
     from nnertk.experiments.report import write_report
-    from nnertk.experiments.schedule import carry_out, choose_devices
+    from nnertk.experiments.schedule import choose_devices, execute
     from nnertk.experiments.summary import summarize
 
     chosen = choose_devices(devices)
     check_encoders(waiting, chosen)
     prepare_corpora(whole, waiting)
     check_data(whole, waiting)
-    note(f"{len(waiting):,} of {count(len(runs), 'run')} to do. Each model has a log in {whole.output / 'models'}.")
-    with progress_bar() as bar, closing(carry_out(waiting, chosen)) as ended:
+    note(f"{len(waiting):,} of {plural(len(runs), 'run')} to do. Each model has a log in {whole.output / 'models'}.")
+    with progress_bar() as bar, closing(execute(waiting, chosen)) as ended:
         for run in bar.track(ended, len(waiting), description="runs"):
             if result := run.result():
                 note(f"{run}: " + (f"dev F1 {result.dev['f1']:.2f}" if result.dev else "finished"))
@@ -105,9 +105,9 @@ def _report(whole: "Experiment", runs: list["Run"], plots: bool) -> None:
 
         write_plots(whole, summary)
     write_report(whole, summary, plots)
-    show(table(whole.plan.measures, summary), Style.TABLE)
+    print_table(table(whole.plan.measures, summary), Style.TABLE)
     report = report_path(whole, ".md")
     if failed := sum(not run.result() for run in runs):
         remedy = "Mend the causes that it lists, and repeat the command."
-        raise InputError(report, f"{failed:,} of {count(len(runs), 'run')} failed", remedy)
+        raise InputError(report, f"{failed:,} of {plural(len(runs), 'run')} failed", remedy)
     note(f"The report is {report}, with its other forms beside it.")

@@ -12,7 +12,7 @@ from nnertk.cli.shared import DeviceOption, SetOption, progress_bar
 from nnertk.data.examples import to_examples
 from nnertk.data.raw import as_sentences
 from nnertk.data.tokens import tokenize
-from nnertk.errors import InputError, count
+from nnertk.errors import InputError, plural
 from nnertk.io.jsonl import read_records
 from nnertk.io.reading import read_lines
 from nnertk.io.texts import TEXT_ENDINGS
@@ -41,7 +41,7 @@ def vectors(
         raise _no_words(files, "Give files that hold some text.")
     trained = train_vectors(text, dim, seed, epochs)
     write_vectors(trained, output)
-    note(f"{output}: vectors for {count(len(trained.words), 'word')}, from {count(sum(map(len, text)), 'token')}.")
+    note(f"{output}: vectors for {plural(len(trained.words), 'word')}, from {plural(sum(map(len, text)), 'token')}.")
 
 
 @app.command()
@@ -65,7 +65,7 @@ def clusters(
         task = bar.add_task("clustering", total=None)
         found = cluster(bigrams, number, lambda done, total: bar.update(task, completed=done, total=total))
     write_paths(found, output)
-    note(f"{output}: {count(len(found), 'word')} in {count(len({entry.path for entry in found}), 'cluster')}.")
+    note(f"{output}: {plural(len(found), 'word')} in {plural(len({entry.path for entry in found}), 'cluster')}.")
 
 
 app.command()(hand_crafted.pos)
@@ -118,4 +118,4 @@ def embed(
             chosen,
             lambda done, total: bar.update(task, completed=done, total=total),
         )
-    note(f"{output}: vectors for {count(words, 'word')} in {count(len(examples), 'sentence')}.")
+    note(f"{output}: vectors for {plural(words, 'word')} in {plural(len(examples), 'sentence')}.")

@@ -14,8 +14,8 @@ from nnertk.cli.shared import SetOption
 from nnertk.config.settings import user_path
 from nnertk.data.flat import outermost
 from nnertk.data.raw import as_sentences
-from nnertk.errors import InputError, count
-from nnertk.features.pos import INSTALL_STOCK_TAGGER, Tagger, TaggerData, stock_tagger, train_tagger
+from nnertk.errors import InputError, plural
+from nnertk.features.pos import INSTALL_NLTK_TAGGER, PosTagger, PosTaggerData, nltk_pos_tagger, train_pos_tagger
 from nnertk.io.jsonl import encode_record, read_records
 from nnertk.io.reading import check_readable, input_name, is_stream
 from nnertk.io.writing import check_writable, open_output, refuse_to_overwrite_input
@@ -49,7 +49,7 @@ def pos(
         check_readable(path)
         check_writable(target)
         refuse_to_overwrite_input(target, inputs)
-    tagger, sentences = Tagger(_tagger(train, seed)), 0
+    tagger, sentences = PosTagger(_tagger(train, seed)), 0
     with ExitStack() as stack:
         streams = {target: stack.enter_context(open_output(target)) for target in set(targets)}
         for path, target in zip(files, targets, strict=True):
@@ -57,14 +57,14 @@ def pos(
                 record.pos = tagger(record.words)
                 streams[target].write(encode_record(record))
                 sentences += 1
-    note(f"Tagged {count(sentences, 'sentence')}.")
+    note(f"Tagged {plural(sentences, 'sentence')}.")
 
 
-def _tagger(train: Path | None, seed: int) -> TaggerData:
+def _tagger(train: Path | None, seed: int) -> PosTaggerData:
     if train is None:
-        if data := stock_tagger():
+        if data := nltk_pos_tagger():
             return data
-        remedy = f"Add --train TAGGED.jsonl, or install it: {INSTALL_STOCK_TAGGER}"
+        remedy = f"Add --train TAGGED.jsonl, or install it: {INSTALL_NLTK_TAGGER}"
         raise InputError("features pos", "NLTK's English tagger is not installed", remedy)
     sentences = [record for record in as_sentences(read_records(train), note) if record.words]
     untagged = next((record.place for record in sentences if record.pos is None), None)
@@ -72,7 +72,7 @@ def _tagger(train: Path | None, seed: int) -> TaggerData:
         raise InputError(
             untagged or input_name(train), 'there is no "pos" to learn from', "Give --train a tagged file."
         )
-    return train_tagger(((record.words, record.pos or []) for record in sentences), seed)
+    return train_pos_tagger(((record.words, record.pos or []) for record in sentences), seed)
 
 
 def extract(
@@ -112,7 +112,7 @@ def extract(
             record.extra["token_features"] = word_features(templates, record)
             record.extra["span_features"] = span_features(templates, record, widths) if has_spans else []
             stream.write(encode_record(record))
-    note(f"Wrote the groups {groups.replace(',', ', ')} for {count(len(sentences), 'sentence')}.")
+    note(f"Wrote the groups {groups.replace(',', ', ')} for {plural(len(sentences), 'sentence')}.")
     lost = sum(len(set(record.mentions)) - len(outermost(record.mentions)) for record in sentences)
     if lost and to is Target.CRFSUITE:
-        note(f"CRFsuite's tags are flat, and leave out {count(lost, 'mention')} that a longer one overlaps.")
+        note(f"CRFsuite's tags are flat, and leave out {plural(lost, 'mention')} that a longer one overlaps.")

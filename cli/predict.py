@@ -10,10 +10,10 @@ import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, OnError, SetOption, choice, progress_bar
-from nnertk.errors import count
+from nnertk.errors import plural
 from nnertk.inference.selection import Keep
 from nnertk.io.reading import is_stream
-from nnertk.io.texts import Form, list_files, refuse_output_among_inputs
+from nnertk.io.texts import InputFormat, list_files, refuse_output_among_inputs
 
 
 class Target(StrEnum):
@@ -28,7 +28,7 @@ def predict(
     ],
     output: Annotated[Path, typer.Option("-o", "--output", help="A file; - is standard output.")] = Path("-"),
     from_: Annotated[
-        Form | None, choice("Records, a text a file, or a text a line.  [default: by name]", "--from")
+        InputFormat | None, choice("Records, a text a file, or a text a line.  [default: by name]", "--from")
     ] = None,
     to: Annotated[Target | None, choice("tsv is a row for each mention.  [default: by the name of -o]")] = None,
     min_score: Annotated[float, typer.Option(metavar="P", help="Leave out mentions of lower probability.")] = 0.0,
@@ -63,7 +63,11 @@ def predict(
     # The bar would be drawn over records that go to the terminal.
     with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:
         task = bar.add_task("tagging", total=None)
-        tally = job.run(recognizer, note, lambda tally: bar.update(task, description=count(tally.records, "record")))
-    skipped = f" Skipped {count(tally.skipped, 'bad record')}." if tally.skipped else ""
+        totals = job.run(
+            recognizer, note, lambda totals: bar.update(task, description=plural(totals.records, "record"))
+        )
+    skipped = f" Skipped {plural(totals.skipped, 'bad record')}." if totals.skipped else ""
     seconds = time.monotonic() - began
-    note(f"Found {count(tally.mentions, 'mention')} in {count(tally.records, 'record')}, in {seconds:,.1f} s.{skipped}")
+    note(
+        f"Found {plural(totals.mentions, 'mention')} in {plural(totals.records, 'record')}, in {seconds:,.1f} s.{skipped}"
+    )

@@ -21,14 +21,14 @@ def show(
     from rich.console import Console
     from rich.text import Text
 
-    from nnertk.display.excerpts import choose
+    from nnertk.display.excerpts import select_excerpts
     from nnertk.display.page import Page
     from nnertk.display.terminal import draw
     from nnertk.io.escaping import printable
 
     files = [file, *filter(None, [predicted])]
     require_records(files)
-    excerpts, remark = choose(file, predicted, errors, limit)
+    excerpts, remark = select_excerpts(file, predicted, errors, limit)
     if output:
         refuse_to_overwrite_input(output, files)
         Page(excerpts, remark).save(output)

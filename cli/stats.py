@@ -10,10 +10,10 @@ import typer
 
 from nnertk.cli.console import note, write_json
 from nnertk.cli.hints import require_records
-from nnertk.cli.tables import JsonOption, Style, StyleOption, show
+from nnertk.cli.tables import JsonOption, Style, StyleOption, print_table
 from nnertk.data.raw import as_sentences
 from nnertk.display.tables import Cell, Row, Share, Table
-from nnertk.errors import readable
+from nnertk.errors import valid_utf8
 from nnertk.evaluation.published import Column, columns_named, nearest, recognize
 from nnertk.evaluation.scores import percent
 from nnertk.evaluation.statistics import Statistics
@@ -45,9 +45,9 @@ def stats(
     distinct_names = len({path.name for path in files}) == len(files)
     names = [path.name if distinct_names else str(path) for path in files]
     if published:
-        show(_comparison(names, [report["compare"] for report in reports]), style)
+        print_table(_comparison(names, [report["compare"] for report in reports]), style)
     else:
-        show(Table(["", *names], _sections(columns)), style)
+        print_table(Table(["", *names], _sections(columns)), style)
     for path, report in zip(files, reports, strict=True):
         if report["variant"]:
             note(f"{input_name(path)} has the counts of {report['variant']}.")
@@ -56,7 +56,7 @@ def stats(
 def _report(path: Path, statistics: Statistics, published: list[Column] | None) -> dict[str, Any]:
     counts = statistics.as_dict()
     variant = recognize(statistics.sentences, statistics.mentions)
-    report = {"file": readable(path)} | counts | {"sha256": checksum(path), "variant": variant}
+    report = {"file": valid_utf8(path)} | counts | {"sha256": checksum(path), "variant": variant}
     if published:
         column = nearest(statistics, published)
         rows = {

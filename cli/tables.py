@@ -21,7 +21,7 @@ StyleOption = Annotated[Style, typer.Option("--format", case_sensitive=False, he
 JsonOption = Annotated[bool, typer.Option("--json", help="Short for --format json.")]
 
 
-def show(table: Table, style: Style) -> None:
+def print_table(table: Table, style: Style) -> None:
     if style is Style.TABLE:
         _print_rich(table)
     else:

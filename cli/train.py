@@ -50,11 +50,11 @@ def train(
     require_records([train_file, *filter(None, [dev])])
 
     from nnertk.nn.devices import choose_device
-    from nnertk.training.distributed import Team
+    from nnertk.training.distributed import Processes
     from nnertk.training.run import Training
 
     training = Training(train_file, dev, output, settings, overwrite, resume, checkpoint_minutes)
-    began, quiet = time.monotonic(), not Team.launched().leads
+    began, quiet = time.monotonic(), not Processes.launched().is_main_process
     with progress_bar(hidden=quiet) as bar:
         log = training.run(choose_device(device), _Report(bar))
     if quiet or not log:

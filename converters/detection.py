@@ -13,7 +13,7 @@ from nnertk.errors import InputError
 _NOT_DATA = re.compile(r"(^|[\W_])(readme|licen[cs]e|manifest|types|labels|classes)(\.\w+)?$", re.IGNORECASE)
 
 
-def choose(name: str | None, sources: list[Source], place: str, account: Account) -> tuple[Format, list[Source]]:
+def detect_format(name: str | None, sources: list[Source], place: str, account: Account) -> tuple[Format, list[Source]]:
     """The named format, or else the one that fits, with the files that it will read."""
     formats = [format_named(name, "--from")] if name else list(FORMATS.values())
     fitting = _fitting(sources, formats)
@@ -90,7 +90,7 @@ def other_format(path: Path) -> Format | None:
         sources = list_sources(path)
         if path.is_file() and len(sources) == 1 and _holds_records(sources[0]):
             return None
-        format_, _ = choose(None, sources, str(path), Account())
+        format_, _ = detect_format(None, sources, str(path), Account())
         return None if format_.name == "jsonl" else format_
     return None
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from nnertk.converters.detection import choose
+from nnertk.converters.detection import detect_format
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.support import splits
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source, list_sources
 from nnertk.data.account import Account
-from nnertk.data.raw import named_apart, retokenize, to_sentences
+from nnertk.data.raw import retokenize, to_sentences, with_distinct_ids
 from nnertk.data.records import PARTS, Entity, Record
 from nnertk.data.validation import check_size
-from nnertk.errors import InputError, readable
+from nnertk.errors import InputError, valid_utf8
 
 Parts = dict[str, Iterable[Record]]
 
@@ -31,7 +31,7 @@ class Conversion:
     def of(cls, paths: list[Path], name: str | None, target: Format, options: Options) -> "Conversion":
         account = Account(options.skip_faults)
         sources = {source.name: source for path in paths for source in list_sources(path)}
-        format_, files = choose(name, list(sources.values()), ", ".join(map(str, paths)), account)
+        format_, files = detect_format(name, list(sources.values()), ", ".join(map(str, paths)), account)
         for option in fields(options):
             owners = [other.name for other in FORMATS.values() if option.name in other.options]
             if owners and format_.name not in owners and getattr(options, option.name) != option.default:
@@ -43,8 +43,8 @@ class Conversion:
         """Their mentions are sorted and, unless the options or the variant keep them, not repeated."""
         account, options = self.account, self.options
         keep_duplicates = options.keep_duplicates or genia.VARIANTS[options.variant].keep_duplicates
-        for read in named_apart(self.format.read(files or self.files, options, account), account):
-            read.doc_id = readable(read.doc_id) if isinstance(read.doc_id, str) else read.doc_id
+        for read in with_distinct_ids(self.format.read(files or self.files, options, account), account):
+            read.doc_id = valid_utf8(read.doc_id) if isinstance(read.doc_id, str) else read.doc_id
             for record in self._shaped(read):
                 if record.entities:
                     entities = sorted(record.entities, key=_identity)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from nnertk.config.configure import configure, from_mapping
 from nnertk.data.records import Record
-from nnertk.display.excerpts import choose
+from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import Page
 from nnertk.evaluation.breakdowns import Evaluation
-from nnertk.io.datasets import Data, RecordLike, StrPath, checked, whole
+from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
 from nnertk.io.jsonl import write_records
-from nnertk.io.texts import list_files, raise_faults, read_items
+from nnertk.io.texts import list_files, raise_errors, read_items
 from nnertk.training.log import Logged
 
 if TYPE_CHECKING:
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 def read(path: StrPath) -> Iterator[Record]:
     """Stream the records of a JSONL file, a .txt file or a folder of them, checking each."""
-    return raise_faults(read_items(list_files([Path(path)], None, Logged().warn), None))
+    return raise_errors(read_items(list_files([Path(path)], None, Logged().warn), None))
 
 
 def write(records: Iterable[RecordLike], path: StrPath) -> None:
     """Write JSONL. The file appears whole or not at all."""
-    write_records(checked(records, "records"), Path(path))
+    write_records(to_records(records, "records"), Path(path))
 
 
 def train(
@@ -54,9 +54,9 @@ def train(
 
 def evaluate(gold: Data, predicted: Data) -> Evaluation:
     """Strict micro precision, recall and F1, with breakdowns. Each side is a JSONL file, or records."""
-    return Evaluation.of(whole(gold, "gold"), whole(predicted, "predicted"))
+    return Evaluation.of(load_annotated(gold, "gold"), load_annotated(predicted, "predicted"))
 
 
 def show(data: Data, predicted: Data | None = None, *, errors: bool = False, limit: int | None = None) -> Page:
     """Draw the mentions of a JSONL file or of records. With `predicted`, `data` is the gold, and errors are marked."""
-    return Page(*choose(data, predicted, errors, limit))
+    return Page(*select_excerpts(data, predicted, errors, limit))

@@ -17,7 +17,7 @@ class InputError(Exception):
         return f"{self.place}: {self.cause.rstrip('.')}. {self.remedy}"
 
 
-def together(errors: Iterable[InputError]) -> InputError:
+def combine_errors(errors: Iterable[InputError]) -> InputError:
     """Several faults as one message."""
     first, *rest = errors
     return InputError(first.place, first.cause, " Also, ".join([first.remedy, *map(str, rest)]))
@@ -39,12 +39,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
 
 
-def plain(name: str) -> str:
+def normalize_name(name: str) -> str:
     """A name as it is compared with one that a user typed: in lower case, with no punctuation."""
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def some(names: Sequence[str], most: int = 3) -> str:
+def first_few(names: Sequence[str], most: int = 3) -> str:
     """'a, b, c and 12 more'."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
@@ -54,11 +54,11 @@ def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
-def count(number: int, noun: str) -> str:
+def plural(number: int, noun: str) -> str:
     """'1 mention', '1,024 mentions'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def readable(name: object) -> str:
+def valid_utf8(name: object) -> str:
     """A file's name as text that can be written, whatever its bytes and the locale."""
     return str(name).encode(errors="surrogateescape").decode(errors="replace")

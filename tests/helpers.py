@@ -78,13 +78,13 @@ def untrained(values=SENTENCES, **changes):
     sentences = records(values)
     sparse = HAND_CRAFTED if changes.get("encoder") == "features" else {}
     settings = Settings(**{**TINY, "span_dim": 16, "generator_dim": 32, **sparse, **changes})
-    labeller = prepare(sentences, [], settings, Listener())
-    return labeller, list(labeller.examples(sentences))
+    predictor = prepare(sentences, [], settings, Listener())
+    return predictor, list(predictor.examples(sentences))
 
 
 def trained(values=SENTENCES, **changes):
     from nnertk.training.loop import fit
 
-    labeller, examples = untrained(values, **{"epochs": 80, **changes})
-    fit(labeller, examples, [], Listener())
-    return labeller, examples
+    predictor, examples = untrained(values, **{"epochs": 80, **changes})
+    fit(predictor, examples, [], Listener())
+    return predictor, examples

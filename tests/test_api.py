@@ -26,7 +26,7 @@ def spans(entities):
 def test_every_promised_name_exists_and_is_documented():
     page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
     assert all(getattr(nnertk, name) and f"`{name}" in page for name in nnertk.__all__)
-    assert not hasattr(nnertk, "Labeller")
+    assert not hasattr(nnertk, "Predictor")
 
 
 def test_train_tag_write_read_and_score(tmp_path, caplog, capsys):

@@ -29,7 +29,7 @@ from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
 from nnertk.data.records import Record
-from nnertk.errors import InputError, plain, suggest
+from nnertk.errors import InputError, normalize_name, suggest
 
 
 class Format(NamedTuple):
@@ -104,7 +104,9 @@ _OTHER_NAMES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": 
 
 def format_named(name: str, flag: str) -> Format:
     """`flag` is `--from` or `--to`. Letter case, hyphens and underscores do not matter."""
-    found = {plain(key): key for key in FORMATS}.get(plain(name)) or _OTHER_NAMES.get(plain(name))
+    found = {normalize_name(key): key for key in FORMATS}.get(normalize_name(name)) or _OTHER_NAMES.get(
+        normalize_name(name)
+    )
     names = WRITTEN if flag == "--to" else list(FORMATS)
     if found is None or found not in names:
         cause = "this format is read, but not written" if found else "there is no such format"

@@ -10,7 +10,7 @@ from random import Random
 from nnertk.converters.support.sources import Source, list_sources, strip_ending
 from nnertk.data.account import Account
 from nnertk.data.records import PARTS, Record, documents
-from nnertk.errors import InputError, count
+from nnertk.errors import InputError, plural
 
 _PART_NAMES = {
     "train": "train|training",
@@ -52,7 +52,7 @@ def split_by_ratio(sentences: list[Record], shares: list[float], seed: int) -> d
     whole = list(documents(sentences))
     held_out = [max(1, round(len(whole) * share / sum(shares))) if share else 0 for share in shares[1:]]
     if sum(held_out) >= len(whole):
-        cause = f"{count(len(whole), 'document')} cannot fill every part"
+        cause = f"{plural(len(whole), 'document')} cannot fill every part"
         raise InputError("--split", cause, "Convert more documents, or write one file with -o NAME.jsonl.")
     order = list(range(len(whole)))
     Random(seed).shuffle(order)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from nnertk.data.records import Entity
-from nnertk.errors import InputError, readable, skippable
+from nnertk.errors import InputError, skippable, valid_utf8
 
 Item = TypeVar("Item")
 
@@ -74,7 +74,7 @@ class Account:
 
     def note_name(self, what: str, name: str) -> None:
         self.note(what)
-        self.names[what].append(readable(name))
+        self.names[what].append(valid_utf8(name))
 
     @property
     def reasons(self) -> Counter[str]:

@@ -12,29 +12,29 @@ from nnertk.data.records import Entity, Record, Span, squeeze
 from nnertk.data.sentences import sentence_spans
 from nnertk.data.tokens import cut, token_spans, tokens_touched
 from nnertk.data.validation import check_size
-from nnertk.errors import count
+from nnertk.errors import plural
 
 
 def as_sentences(records: Iterable[Record], report: Callable[[str], None]) -> Iterator[Record]:
     """Raw records are cut into sentences, and the others pass. `report` hears of mentions that fit no tokens."""
-    account, misfits = Account(), Misfits()
+    account, misaligned = Account(), MisalignedMentions()
     named = (r if r.tokens is not None else replace(r, doc_id=r.document_name) for r in records)
-    for record in named_apart(named, account):
+    for record in with_distinct_ids(named, account):
         if record.tokens is not None:
             yield record
             continue
-        misfits.add(record)
+        misaligned.add(record)
         for sentence in to_sentences(record, account):
             check_size(sentence)
             yield sentence
-    if misfits.total:
-        report(f"{misfits} Tokens are cut to fit them here, but in new text a model cannot find such mentions.")
+    if misaligned.total:
+        report(f"{misaligned} Tokens are cut to fit them here, but in new text a model cannot find such mentions.")
     for dropped in account.dropped:
         report(f"{dropped.place}: a mention of type {dropped.type} has no visible text, and is left out.")
 
 
 @dataclass
-class Misfits:
+class MisalignedMentions:
     """The mentions of raw records that start or end inside a token."""
 
     total: int = 0
@@ -54,10 +54,10 @@ class Misfits:
                     self.examples.append(f"{text[start:end][:60]!r} in {whole[:80]!r} at {record.place}")
 
     def __str__(self) -> str:
-        return f"Off a token boundary: {count(self.total, 'mention')}, such as {'; '.join(self.examples)}."
+        return f"Off a token boundary: {plural(self.total, 'mention')}, such as {'; '.join(self.examples)}."
 
 
-def named_apart(records: Iterable[Record], account: Account) -> Iterator[Record]:
+def with_distinct_ids(records: Iterable[Record], account: Account) -> Iterator[Record]:
     """A raw record is a whole document, so its sentences must not run into those of a neighbour of the same name."""
     previous, run = None, 1
     for record in records:
@@ -111,7 +111,7 @@ def to_sentences(raw: Record, account: Account, blocks: Sequence[Span] | None = 
     """A raw record as sentences. No sentence runs on from one of the `blocks` to the next, unless a mention does."""
     text = raw.text or ""
     starts = [start for block in blocks or [(0, len(text))] for start, _ in sentence_spans(text, *block)][1:]
-    pieces = _share_out(raw.entities or [], lambda entity: entity.char_span, starts, len(text), account)
+    pieces = _group_by_sentence(raw.entities or [], lambda entity: entity.char_span, starts, len(text), account)
     for start, end, group in pieces:
         chars = [(first - start, last - start) for first, last in (entity.char_span for entity in group)]
         piece = replace(raw, text=text[start:end], entities=None if raw.entities is None else group)
@@ -122,7 +122,9 @@ def to_sentences(raw: Record, account: Account, blocks: Sequence[Span] | None = 
 
 def split_tokens(whole: Record, starts: list[int], account: Account) -> Iterator[Record]:
     """A tokenised document as sentences, given the token at which each but the first starts."""
-    pieces = _share_out(whole.entities or [], lambda entity: entity.mention[:2], starts, len(whole.words), account)
+    pieces = _group_by_sentence(
+        whole.entities or [], lambda entity: entity.mention[:2], starts, len(whole.words), account
+    )
     for start, end, group in pieces:
         group = [replace(e, start=e.mention.start - start, end=e.mention.end - start) for e in group]
         yield replace(
@@ -147,7 +149,7 @@ def _uncrossed(starts: list[int], spans: Iterable[Span]) -> list[int]:
     return [start for start in starts if start not in crossed]
 
 
-def _share_out(
+def _group_by_sentence(
     entities: list[Entity], span_of: Callable[[Entity], Span], starts: list[int], length: int, account: Account
 ) -> list[tuple[int, int, list[Entity]]]:
     """Each sentence's start, end and entities. Sentences are joined wherever a mention crosses an end."""

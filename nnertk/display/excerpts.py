@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from nnertk.data.raw import sentence_starts
 from nnertk.data.records import Mention, Record, Span, gaps_of
-from nnertk.errors import InputError, count
+from nnertk.errors import InputError, plural
 from nnertk.evaluation.alignment import pair_documents, share_tokens
 from nnertk.evaluation.verdicts import Mark, Verdict, judge
-from nnertk.io.datasets import Data, records_of, whole
+from nnertk.io.datasets import Data, load_annotated, load_records
 
 _LONGEST_DOCUMENT = 2**26
 
@@ -27,20 +27,20 @@ class Excerpt(NamedTuple):
         return any(mark.verdict.is_error for mark in self.marks)
 
 
-def choose(data: Data, predicted: Data | None, errors: bool, limit: int | None) -> tuple[list[Excerpt], str]:
+def select_excerpts(data: Data, predicted: Data | None, errors: bool, limit: int | None) -> tuple[list[Excerpt], str]:
     """The excerpts to show, and a remark if those are none, or not all."""
     if limit is not None and limit < 1:
         raise InputError(f"limit={limit}", "it would show nothing", "Give 1 or more, or None.")
     if predicted is not None:
-        found = _compared(whole(data, "gold"), whole(predicted, "predicted"))
+        found = _compared(load_annotated(data, "gold"), load_annotated(predicted, "predicted"))
     elif errors:
         raise InputError("errors", "there is nothing to compare with", "Give the gold and then the predictions.")
     else:
-        found = _plain(records_of(data, "records"))
+        found = _plain(load_records(data, "records"))
     wanted = (excerpt for excerpt in found if excerpt.has_error or not errors)
     if not (chosen := list(islice(wanted, limit))):
         return [], "There are no errors." if errors else "There are no records."
-    return chosen, f"Shown: the first {count(len(chosen), 'sentence')}. Raise the limit for more." * any(wanted)
+    return chosen, f"Shown: the first {plural(len(chosen), 'sentence')}. Raise the limit for more." * any(wanted)
 
 
 def _plain(records: Iterable[Record]) -> Iterator[Excerpt]:

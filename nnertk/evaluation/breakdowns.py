@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from nnertk.data.raw import Misfits
+from nnertk.data.raw import MisalignedMentions
 from nnertk.data.records import Record
 from nnertk.evaluation.alignment import Pair, align
 from nnertk.evaluation.nesting import roles
@@ -26,7 +26,7 @@ class Evaluation:
     )
     gold_duplicates: int = 0
     predicted_duplicates: int = 0
-    misfits: Misfits = field(default_factory=Misfits)
+    misaligned: MisalignedMentions = field(default_factory=MisalignedMentions)
     """The gold mentions that lie off token boundaries."""
 
     @classmethod
@@ -36,7 +36,7 @@ class Evaluation:
         for pair in pairs:
             evaluation._add(pair)
         for record in gold:
-            evaluation.misfits.add(record)
+            evaluation.misaligned.add(record)
         evaluation.by_type = dict(sorted(evaluation.by_type.items()))
         return evaluation
 
@@ -64,6 +64,6 @@ class Evaluation:
             "compared_by": self.compared_by,
             "gold_duplicates": self.gold_duplicates,
             "predicted_duplicates": self.predicted_duplicates,
-            "gold_off_token_boundaries": self.misfits.total,
+            "gold_off_token_boundaries": self.misaligned.total,
             **{name: {key: c.as_dict() for key, c in rows.items()} for name, rows in self.breakdowns.items()},
         }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nnertk.errors import InputError, plain
+from nnertk.errors import InputError, normalize_name
 from nnertk.evaluation.statistics import Statistics
 
 # A table's rows, then for each corpus their cells for train, dev and test.
@@ -102,8 +102,8 @@ COLUMNS = tuple(_columns())
 
 def columns_named(names: str) -> list[Column]:
     """Those that have every name of a list such as `wang-lu-2018,ace2005`. Names may be shortened."""
-    words = [word for name in re.split(r"[\s,:/]+", names) if (word := plain(name))]
-    found = [c for c in COLUMNS if all(any(plain(name).startswith(word) for name in c[:3]) for word in words)]
+    words = [word for name in re.split(r"[\s,:/]+", names) if (word := normalize_name(name))]
+    found = [c for c in COLUMNS if all(any(normalize_name(name).startswith(word) for name in c[:3]) for word in words)]
     if not found:
         tables = "; ".join(f"{table} ({', '.join(corpora)})" for table, (_, corpora) in _TABLES.items())
         remedy = f"Name a table, a corpus or a part, with commas between them. The tables: {tables}."

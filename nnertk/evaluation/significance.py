@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnertk.data.records import Record
-from nnertk.errors import InputError, count
+from nnertk.errors import InputError, plural
 from nnertk.evaluation.alignment import align
 from nnertk.evaluation.scores import Counts
 
@@ -45,7 +45,7 @@ def compare(
         raise InputError(f"the file of --against: {error.place}", error.cause, error.remedy) from None
     numbers = sorted({*sides[0], *sides[1]})
     if len(numbers) < FEWEST_DOCUMENTS:
-        cause = f"the test draws whole documents, and the gold has only {count(len(numbers), 'document')}"
+        cause = f"the test draws whole documents, and the gold has only {plural(len(numbers), 'document')}"
         raise InputError(gold[0].place, cause, f'Give {FEWEST_DOCUMENTS} or more, each with its own "doc_id".')
     counts = np.array([[astuple(side[number]) for side in sides] for number in numbers])  # [document, side, count]
     totals = [Counts(*total) for total in counts.sum(0).tolist()]

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from nnertk.errors import InputError, together
-from nnertk.experiments.plan import STOCK_TAGGER
+from nnertk.errors import InputError, combine_errors
+from nnertk.experiments.plan import NLTK_TAGGER
 from nnertk.experiments.report import ENDINGS, report_path
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.features.groups import choose_groups
-from nnertk.features.pos import INSTALL_STOCK_TAGGER, stock_tagger
-from nnertk.io.datasets import whole
+from nnertk.features.pos import INSTALL_NLTK_TAGGER, nltk_pos_tagger
+from nnertk.io.datasets import load_annotated
 from nnertk.io.reading import is_stream
 from nnertk.io.writing import check_writable, refuse_output_inside, refuse_to_overwrite_input
 
@@ -33,7 +33,7 @@ class _Faults(dict[str, InputError]):
 
     def stop(self) -> None:
         if self:
-            raise together(self.values())
+            raise combine_errors(self.values())
 
 
 def check_files(experiment: Experiment, runs: Sequence[Run]) -> None:
@@ -42,8 +42,8 @@ def check_files(experiment: Experiment, runs: Sequence[Run]) -> None:
         for path in (path for path in run.recipe.inputs(experiment.data) if not path.exists()):
             remedy = "Put it there, name its folder with --data, or choose other corpora with --corpus."
             faults.add(InputError(path, f"the corpus {run.corpus} needs this, and it is missing", remedy))
-        if run.recipe.tagger == STOCK_TAGGER and not run.data.exists() and not stock_tagger():
-            remedy = f"Install it: {INSTALL_STOCK_TAGGER}"
+        if run.recipe.tagger == NLTK_TAGGER and not run.data.exists() and not nltk_pos_tagger():
+            remedy = f"Install it: {INSTALL_NLTK_TAGGER}"
             faults.add(InputError(experiment.name, "NLTK's English tagger is not installed", remedy))
     for key, path in (pair for run in runs for pair in run.settings.files.items() if not pair[1].is_file()):
         remedy = f"Put it there, or use --set {key}=FILE or --set {key}=train."
@@ -88,7 +88,7 @@ def check_data(experiment: Experiment, runs: Sequence[Run]) -> None:
         place, parts = f"{experiment.name}, corpus {first.corpus}", first.parts()
         for part in (part for part in ("train", "test") if part not in parts):
             faults.add(InputError(place, f"it has no {part} part", f"Change its split, or give it `{part}`."))
-        train = {part: whole(path, part) for part, path in parts.items()}.get("train", [])
+        train = {part: load_annotated(path, part) for part, path in parts.items()}.get("train", [])
         untagged = any(record.words and record.pos is None for record in train)
         for settings in {run.settings for run in runs if run.data == folder}:
             if settings.has_pos and untagged:

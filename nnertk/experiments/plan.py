@@ -13,7 +13,7 @@ from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import MEASURES
 from nnertk.io.config_files import read_toml
 
-STOCK_TAGGER = "nltk"
+NLTK_TAGGER = "nltk"
 
 Sources = str | Annotated[list[str], Meta(min_length=1)]
 Figures = dict[str, dict[str, dict[str, float]]]
@@ -43,7 +43,7 @@ class Corpus(Struct, kw_only=True, forbid_unknown_fields=True):
         return locate(data, self.split_lists) if self.split_lists else None
 
     def tagged_file(self, data: Path) -> Path | None:
-        return locate(data, self.tagger) if self.tagger and self.tagger != STOCK_TAGGER else None
+        return locate(data, self.tagger) if self.tagger and self.tagger != NLTK_TAGGER else None
 
     def inputs(self, data: Path) -> list[Path]:
         sources = [path for paths in self.sources(data).values() for path in paths]

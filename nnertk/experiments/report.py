@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from nnertk.display.tables import Cell, Row, Spread, Table, as_csv, latex, markdown, markdown_text
-from nnertk.errors import readable
+from nnertk.errors import valid_utf8
 from nnertk.experiments.measures import MEASURES
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.experiments.summary import Line, Summary
@@ -62,17 +62,17 @@ def _markdown(experiment: Experiment, summary: Summary, plotted: bool) -> str:
     plan, runs = experiment.plan, [pair for lines in summary.values() for line in lines for pair in line.runs]
     results = [(run.corpus, result) for run, result in runs if result]
     lists = {
-        "Changes to the plan": [readable(f"{key}={value}") for key, value, _ in experiment.changes],
+        "Changes to the plan": [valid_utf8(f"{key}={value}") for key, value, _ in experiment.changes],
         "Failed runs": [f"{run}: {error}" for run, _ in runs if (error := run.error())],
         "Data, by SHA-256": [f"{corpus} {name}: {sha}" for corpus, r in results for name, sha in r.data.items()],
         "Machines": [", ".join(map(" ".join, result.machine.items())) for _, result in results],
     }
     blocks = [
-        f"# {markdown_text(plan.title or readable(experiment.name.stem))}",
+        f"# {markdown_text(plan.title or valid_utf8(experiment.name.stem))}",
         *(markdown_text(" ".join(text.split())) for text in plan.notes.split("\n\n") if text.strip()),
         f"Mean and standard deviation over the seeds {', '.join(map(str, dict.fromkeys(plan.seeds)))}.",
         markdown(table(plan.measures, summary)).rstrip(),
-        *[f"![The table, drawn]({quote(readable(report_path(experiment, '.png').name))})"] * plotted,
+        *[f"![The table, drawn]({quote(valid_utf8(report_path(experiment, '.png').name))})"] * plotted,
     ]
     for title, items in (pair for pair in lists.items() if pair[1]):
         blocks += [f"## {title}", "\n".join(f"- {markdown_text(item)}" for item in dict.fromkeys(items))]
@@ -96,6 +96,8 @@ def _everything(experiment: Experiment, summary: Summary) -> dict[str, Any]:
     return {
         "title": experiment.plan.title,
         "plan_sha256": checksum(experiment.name),
-        "changes": {key: readable(value) if isinstance(value, str) else value for key, value, _ in experiment.changes},
+        "changes": {
+            key: valid_utf8(value) if isinstance(value, str) else value for key, value, _ in experiment.changes
+        },
         "rows": [row(corpus, line) for corpus, lines in summary.items() for line in lines],
     }

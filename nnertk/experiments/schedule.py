@@ -29,7 +29,7 @@ def choose_devices(names: str) -> list[torch.device]:
         raise InputError(f"--devices {names}", error.cause, error.remedy.replace("--device ", "--devices ")) from None
 
 
-def carry_out(runs: Sequence[Run], devices: Sequence[torch.device]) -> Generator[Run, None, None]:
+def execute(runs: Sequence[Run], devices: Sequence[torch.device]) -> Generator[Run, None, None]:
     """Gives each run when it has ended, with a result or an error. Closing this stops those under way."""
     by_model: dict[Path, list[Run]] = {}
     for run in runs:

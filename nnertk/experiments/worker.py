@@ -21,7 +21,7 @@ from nnertk.errors import InputError, first_line
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.experiments.measures import Result
 from nnertk.experiments.runs import ERROR, RESULT, Run
-from nnertk.io.datasets import whole
+from nnertk.io.datasets import load_annotated
 from nnertk.io.jsonl import write_records
 from nnertk.io.reading import checksum
 from nnertk.io.writing import open_output
@@ -73,13 +73,13 @@ def _end_with_parent() -> None:
 
 def _score(run: Run, device: torch.device) -> Result:
     precision = {"precision": run.settings.precision}
-    labeller, parts = folder.load(run.model, device, from_mapping(precision | run.decoding)), run.parts()
+    predictor, parts = folder.load(run.model, device, from_mapping(precision | run.decoding)), run.parts()
     scores, speeds = {}, {}
     for part in (part for part in parts if part != "train"):
-        gold = whole(parts[part], part)
-        list(labeller.predict(gold[:_WARM_UP]))
+        gold = load_annotated(parts[part], part)
+        list(predictor.predict(gold[:_WARM_UP]))
         began = time.perf_counter()
-        predicted = list(labeller.predict(gold))
+        predicted = list(predictor.predict(gold))
         speeds[part] = sum(len(record.words) for record in gold) / (time.perf_counter() - began)
         write_records(predicted, run.folder / f"{part}.jsonl")
         scores[part] = Evaluation.of(gold, predicted).as_dict()
@@ -88,7 +88,7 @@ def _score(run: Run, device: torch.device) -> Result:
         scores.get("dev"),
         speeds["test"],
         folder.training_seconds(run.model),
-        msgspec.structs.asdict(labeller.model.settings),
+        msgspec.structs.asdict(predictor.model.settings),
         {name: checksum(path) for name, path in (parts | run.settings.files).items()},
         _machine(device),
     )

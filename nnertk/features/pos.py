@@ -5,18 +5,18 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-INSTALL_STOCK_TAGGER = "python -m nltk.downloader averaged_perceptron_tagger_eng"
+INSTALL_NLTK_TAGGER = "python -m nltk.downloader averaged_perceptron_tagger_eng"
 
 
-class TaggerData(Struct):
+class PosTaggerData(Struct):
     weights: dict[str, dict[str, float]]
     fixed: dict[str, str]
     """Frequent words that always have one tag."""
     tags: list[str]
 
 
-class Tagger:
-    def __init__(self, data: TaggerData) -> None:
+class PosTagger:
+    def __init__(self, data: PosTaggerData) -> None:
         from nltk.tag.perceptron import PerceptronTagger
 
         self.data = data
@@ -28,7 +28,7 @@ class Tagger:
         return [tag for _, tag in self._tagger.tag(words)]
 
 
-def train_tagger(sentences: Iterable[tuple[list[str], list[str]]], seed: int) -> TaggerData:
+def train_pos_tagger(sentences: Iterable[tuple[list[str], list[str]]], seed: int) -> PosTaggerData:
     from nltk.tag.perceptron import PerceptronTagger
 
     tagger = PerceptronTagger(load=False)
@@ -39,10 +39,10 @@ def train_tagger(sentences: Iterable[tuple[list[str], list[str]]], seed: int) ->
     finally:
         random.setstate(state)
     weights = {feature: row for feature, row in tagger.model.weights.items() if row}
-    return TaggerData(weights, tagger.tagdict, sorted(tagger.classes))
+    return PosTaggerData(weights, tagger.tagdict, sorted(tagger.classes))
 
 
-def stock_tagger() -> TaggerData | None:
+def nltk_pos_tagger() -> PosTaggerData | None:
     """NLTK's English model, if the user has installed it. It is never downloaded."""
     from nltk.tag.perceptron import PerceptronTagger
 
@@ -50,4 +50,4 @@ def stock_tagger() -> TaggerData | None:
         tagger = PerceptronTagger()
     except LookupError:
         return None
-    return TaggerData(tagger.model.weights, tagger.tagdict, sorted(tagger.classes))
+    return PosTaggerData(tagger.model.weights, tagger.tagdict, sorted(tagger.classes))

@@ -13,8 +13,8 @@ from nnertk.errors import InputError, skippable
 from nnertk.io import tsv
 from nnertk.io.jsonl import encode_record
 from nnertk.io.reading import checksum, is_special, is_stream
-from nnertk.io.resumable import Tally, can_resume, open_job
-from nnertk.io.texts import Form, Item, read_items
+from nnertk.io.resumable import Totals, can_resume, open_job
+from nnertk.io.texts import InputFormat, Item, read_items
 from nnertk.io.writing import refuse_to_overwrite_input
 
 if TYPE_CHECKING:
@@ -49,16 +49,16 @@ class Shard(NamedTuple):
         return (item for _, document in documents for item in document)
 
 
-EVERYTHING = Shard()
+WHOLE_INPUT = Shard()
 
 
 @dataclass
 class Job:
     files: list[str]
     target: Path
-    form: Form | None = None
+    form: InputFormat | None = None
     as_tsv: bool = False
-    shard: Shard = EVERYTHING
+    shard: Shard = WHOLE_INPUT
     skip_faults: bool = False
     resume: bool = False
 
@@ -70,37 +70,39 @@ class Job:
         if self.resume and any(is_stream(path) or is_special(path) for path in map(Path, self.files)):
             raise InputError("--resume", "a pipe cannot be checked for changes", "Read from files.")
 
-    def run(self, recognizer: "Recognizer", report: Callable[[str], None], progress: Callable[[Tally], None]) -> Tally:
+    def run(
+        self, recognizer: "Recognizer", report: Callable[[str], None], progress: Callable[[Totals], None]
+    ) -> Totals:
         depends_on = self._depends_on() | recognizer._depends_on() if can_resume(self.target) else {}
         header, encode = (tsv.HEADER, tsv.encode_rows) if self.as_tsv else (b"", encode_record)
-        labeller = recognizer._labeller
+        predictor = recognizer._predictor
         with open_job(self.target, depends_on, header, self.resume, report) as output:
-            tally = output.tally
+            totals = output.totals
 
             def sound(items: Iterable[Item]) -> Iterator[Record]:
                 for item in items:
                     try:
                         if isinstance(item, InputError):
                             raise item
-                        labeller.check(item)
+                        predictor.check(item)
                     except InputError as error:
                         if not self.skip_faults:
                             raise skippable(error) from None
                         report(f"Skipped {error}")
-                        tally.skipped += 1
+                        totals.skipped += 1
                     else:
                         yield item
 
-            items = islice(self.shard.share(read_items(self.files, self.form)), tally.records + tally.skipped, None)
+            items = islice(self.shard.share(read_items(self.files, self.form)), totals.records + totals.skipped, None)
             # A block is a little less than the model reads ahead, so that it is decoded in one go.
-            for block in _blocks(items, labeller.read_ahead * 9 // 10, labeller.model.settings.reads_documents):
+            for block in _blocks(items, predictor.read_ahead * 9 // 10, predictor.model.settings.reads_documents):
                 with output.block() as stream:
                     for record in recognizer._tag(sound(block)):
                         stream.write(encode(record))
-                        tally.records += 1
-                        tally.mentions += len(record.entities or ())
-                progress(tally)
-        return tally
+                        totals.records += 1
+                        totals.mentions += len(record.entities or ())
+                progress(totals)
+        return totals
 
     def _depends_on(self) -> dict[str, Any]:
         digest = hashlib.sha256()

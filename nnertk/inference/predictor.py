@@ -14,32 +14,32 @@ from nnertk.data.examples import Example, to_examples
 from nnertk.data.passages import by_sentence, is_in_one_sentence, to_passages
 from nnertk.data.records import Entity, Mention, Record
 from nnertk.errors import InputError
-from nnertk.features.pos import Tagger, TaggerData
+from nnertk.features.pos import PosTagger, PosTaggerData
 from nnertk.inference.windows import Window, windows
 from nnertk.inputs.batches import plan_batches
-from nnertk.inputs.preprocessor import Inputs
+from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models.base import Model
-from nnertk.nn.devices import autocast, choose_dtype, map_batches, memory_advice, to_device
+from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, map_batches, to_device
 
 _BATCH_TOKENS = {"cpu": 2_000, "cuda": 32_000}
 _BATCHES_READ_AHEAD = 40
 
 
 @dataclass
-class Labeller:
+class Predictor:
     model: Model
-    inputs: Inputs
+    inputs: Preprocessor
     types: list[str]
-    tagger_data: TaggerData | None = None
+    tagger_data: PosTaggerData | None = None
 
     @property
     def device(self) -> torch.device:
         return next(self.model.parameters()).device
 
     @cached_property
-    def _tagger(self) -> Tagger:
+    def _tagger(self) -> PosTagger:
         assert self.tagger_data is not None
-        return Tagger(self.tagger_data)
+        return PosTagger(self.tagger_data)
 
     @property
     def read_ahead(self) -> int:
@@ -95,7 +95,7 @@ class Labeller:
 
         self.model.eval()
         batches = plan_batches([*map(self.inputs.size, examples)], _BATCH_TOKENS[device.type], batch_size)
-        with memory_advice(device, "Lower --batch-size."):
+        with explain_out_of_memory(device, "Lower --batch-size."):
             decoded = map_batches(run, (self.inputs([examples[i] for i in batch]) for batch in batches), device)
         results: list[dict[Mention, float]] = [{} for _ in examples]
         for batch, rows in zip(batches, decoded, strict=True):

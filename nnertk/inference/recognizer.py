@@ -13,7 +13,7 @@ from nnertk.config.configure import from_mapping
 from nnertk.data.records import Entity, Record
 from nnertk.errors import InputError, suggest
 from nnertk.inference.selection import Keep, Selection
-from nnertk.io.datasets import RecordLike, StrPath, checked
+from nnertk.io.datasets import RecordLike, StrPath, to_records
 from nnertk.nn.devices import choose_device
 from nnertk.storage import folder as model_folder
 
@@ -28,10 +28,10 @@ class Recognizer:
         self._folder, self._options = folder.absolute(), options
         self._description = model_folder.describe(folder)
         self._selection = _selection(options["min_score"], options["types"], options["keep"], self._description.types)
-        self._labeller = model_folder.load(folder, choose_device(options["device"]), from_mapping(options["settings"]))
+        self._predictor = model_folder.load(folder, choose_device(options["device"]), from_mapping(options["settings"]))
         self._warn_of_tokens = not self._description.own_tokens
         self._warn_of_documents = bool(self._description.settings.passage)
-        floor = self._labeller.model.floor
+        floor = self._predictor.model.floor
         if floor and 0 < self._selection.min_score < floor[1]:
             cause = f"Decoding gives no mention under {floor[1]}, so a lower minimum score adds none."
             warnings.warn(f"{cause} For more, lower the setting {floor[0]}.", stacklevel=3)
@@ -68,12 +68,12 @@ class Recognizer:
 
     def __call__(self, text: RecordLike) -> list[Entity]:
         """The mentions of one text or record, by start, end and type. For many, `stream` is much faster."""
-        (record,) = self._tag(checked([text], "text"))
+        (record,) = self._tag(to_records([text], "text"))
         return record.entities or []
 
     def stream(self, texts: Iterable[RecordLike]) -> Iterator[Record]:
         """One record for each text or record, in order, with its entities replaced. Lazy."""
-        return self._tag(checked(texts, "texts"))
+        return self._tag(to_records(texts, "texts"))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self).load, self._folder, **self._options), ()
@@ -82,7 +82,7 @@ class Recognizer:
         return f"<Recognizer {self._folder.name}: {self._description.settings.model}, {', '.join(self.types)}>"
 
     def _tag(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in self._labeller.predict(records, self._options["batch_size"]):
+        for record in self._predictor.predict(records, self._options["batch_size"]):
             if self._warn_of_tokens and record.tokens is None:
                 self._warn_of_tokens = False
                 cause = "This model was trained on tokens unlike nnertk's, so it may miss mentions in raw text."
@@ -96,7 +96,7 @@ class Recognizer:
 
     def _depends_on(self) -> dict[str, Any]:
         choosing = dict(zip(("--min-score", "--type", "--keep"), self._selection, strict=True))
-        settings = msgspec.structs.asdict(self._labeller.model.settings)
+        settings = msgspec.structs.asdict(self._predictor.model.settings)
         return (
             {"the model": model_folder.identity(self._folder), "the version of nnertk": __version__}
             | choosing

@@ -14,9 +14,9 @@ from nnertk.config.settings import Settings, user_path
 from nnertk.data.examples import Example
 from nnertk.errors import InputError, first_line
 from nnertk.inputs.batches import plan_batches
-from nnertk.inputs.pieces import Splitter
+from nnertk.inputs.pieces import PieceTokenizer
 from nnertk.io.writing import check_replaceable, staged
-from nnertk.nn.devices import autocast, choose_dtype, memory_advice, to_device
+from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
 from nnertk.nn.transformer import Transformer
 
 _INDEX, _VECTORS = "embeddings.json", "vectors.npy"
@@ -39,7 +39,7 @@ def check_target(folder: Path) -> None:
 def write_cache(
     folder: Path,
     examples: Sequence[Example],
-    encoder: tuple[Splitter, Transformer],
+    encoder: tuple[PieceTokenizer, Transformer],
     settings: Settings,
     device: torch.device,
     progress: Callable[[int, int], None],
@@ -55,7 +55,7 @@ def write_cache(
             total += len(example.words)
     batches = plan_batches([*map(splitter.size, distinct)], settings.batch_tokens)
     dtype = choose_dtype(settings.precision, device)
-    with staged(folder) as draft, memory_advice(device, "Lower batch_tokens, window or context."):
+    with staged(folder) as draft, explain_out_of_memory(device, "Lower batch_tokens, window or context."):
         draft.mkdir()
         transformer.to(device).eval()
         stored = np.lib.format.open_memmap(draft / _VECTORS, "w+", np.float16, (total, transformer.size))
@@ -74,7 +74,9 @@ def write_cache(
 class Cache:
     """Stands in for the splitter. Refuses a folder made with another model, other settings or other data."""
 
-    def __init__(self, examples: Sequence[Example], encoder: tuple[Splitter, Transformer], settings: Settings) -> None:
+    def __init__(
+        self, examples: Sequence[Example], encoder: tuple[PieceTokenizer, Transformer], settings: Settings
+    ) -> None:
         folder = user_path(settings.embeddings)
         try:
             index = msgspec.json.decode((folder / _INDEX).read_bytes(), type=Index)
@@ -107,7 +109,7 @@ def _key(example: Example) -> str:
     return hashlib.blake2b(read, digest_size=12).hexdigest()
 
 
-def _fingerprint(splitter: Splitter, transformer: Transformer) -> str:
+def _fingerprint(splitter: PieceTokenizer, transformer: Transformer) -> str:
     digest = hashlib.sha256(msgspec.json.encode(sorted(splitter.tokenizer.get_vocab().items())))
     for _, weight in sorted(transformer.named_parameters()):
         digest.update(weight.detach().cpu().contiguous().numpy().data)

@@ -32,7 +32,7 @@ def windows(length: int, wanted: range, capacity: int) -> Iterator[Window]:
         yield Window(start, min(start + capacity, length), used)
 
 
-class Splitter:
+class PieceTokenizer:
     """Splits each word alone, as after a space, so that pieces and words align with every tokeniser."""
 
     def __init__(self, tokenizer: Any, limit: int, pooling: str) -> None:

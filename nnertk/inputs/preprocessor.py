@@ -10,14 +10,14 @@ from nnertk.data.examples import Example
 from nnertk.features.index import Index
 from nnertk.inputs.cache import Cache
 from nnertk.inputs.lexicon import Lexicon
-from nnertk.inputs.pieces import Splitter
+from nnertk.inputs.pieces import PieceTokenizer
 from nnertk.nn.sparse import feature_tensors
 
 
 @dataclass
-class Inputs:
+class Preprocessor:
     lexicon: Lexicon
-    splitter: Splitter | None = None
+    splitter: PieceTokenizer | None = None
     cache: Cache | None = None
     """Stands in for the splitter while a frozen transformer's model is trained."""
     index: Index | None = None

@@ -22,28 +22,28 @@ def path_of(data: Data) -> Path | None:
     return Path(data) if isinstance(data, str | os.PathLike) else None
 
 
-def records_of(data: Data, name: str) -> Iterator[Record]:
+def load_records(data: Data, name: str) -> Iterator[Record]:
     if isinstance(data, str | os.PathLike):
         return read_records(Path(data))
-    return checked(data, name)
+    return to_records(data, name)
 
 
-def whole(data: Data, name: str) -> list[Record]:
+def load_annotated(data: Data, name: str) -> list[Record]:
     """All of some annotated records, of which there must be at least one."""
-    if not (records := list(annotated(records_of(data, name)))):
+    if not (records := list(annotated(load_records(data, name)))):
         place, cause = (input_name(path), "the file has") if (path := path_of(data)) else (name, "there are")
         raise InputError(place, f"{cause} no records", "Check that it is the right data.")
     return records
 
 
-def checked(items: Iterable[RecordLike], name: str) -> Iterator[Record]:
+def to_records(items: Iterable[RecordLike], name: str) -> Iterator[Record]:
     """Copies, held to the contract of a file's lines. Messages place each as `name` and its number, from 1."""
     if isinstance(items, str | Mapping | Record):
         raise TypeError(f"{name} must be many texts or records, and is one. Put it in a list.")
-    return (_checked(item, f"{name}:{number}") for number, item in enumerate(items, 1))
+    return (_to_record(item, f"{name}:{number}") for number, item in enumerate(items, 1))
 
 
-def _checked(item: RecordLike, place: str) -> Record:
+def _to_record(item: RecordLike, place: str) -> Record:
     if not isinstance(item, str | Mapping | Record):
         raise TypeError(f"{place} is of type {type(item).__name__}, not a text, a dictionary or a Record.")
     place = item.place or place if isinstance(item, Record) else place

@@ -8,15 +8,15 @@ from typing import IO, Any
 
 import msgspec
 
-from nnertk.errors import InputError, count
+from nnertk.errors import InputError, plural
 from nnertk.io.reading import is_gzipped, is_special, is_stream
-from nnertk.io.work_folder import claimed, refuse_changes
+from nnertk.io.work_folder import locked_work_folder, refuse_changes
 from nnertk.io.writing import compressing, open_output, staged, writing
 
 _DRAFT, _STATE = "nnertk.output", "nnertk.progress"
 
 
-class Tally(msgspec.Struct):
+class Totals(msgspec.Struct):
     records: int = 0
     skipped: int = 0
     mentions: int = 0
@@ -24,26 +24,26 @@ class Tally(msgspec.Struct):
 
 class _State(msgspec.Struct):
     depends_on: dict[str, Any]
-    tally: Tally
+    totals: Totals
     size: int
 
 
 class Output:
     """To a pipe, where nothing can be taken back."""
 
-    def __init__(self, stream: IO[bytes], tally: Tally) -> None:
-        self.tally, self._stream = tally, stream
+    def __init__(self, stream: IO[bytes], totals: Totals) -> None:
+        self.totals, self._stream = totals, stream
 
     @contextmanager
     def block(self) -> Iterator[IO[bytes]]:
-        """When it ends, what was written and `tally` are kept together."""
+        """When it ends, what was written and `totals` are kept together."""
         yield self._stream
         self._stream.flush()
 
 
 class _Resumable(Output):
     def __init__(self, stream: IO[bytes], state: _State, state_file: Path, gzipped: bool) -> None:
-        super().__init__(stream, state.tally)
+        super().__init__(stream, state.totals)
         self._state, self._state_file, self._gzipped = state, state_file, gzipped
 
     @contextmanager
@@ -67,18 +67,18 @@ def can_resume(target: Path) -> bool:
 def open_job(
     target: Path, depends_on: Mapping[str, Any], header: bytes, resume: bool, report: Callable[[str], None]
 ) -> Iterator[Output]:
-    """The output's `tally` says how much an earlier run did."""
+    """The output's `totals` says how much an earlier run did."""
     if not can_resume(target) or target.is_dir():
         with open_output(target) as stream:
             stream.write(header)
-            yield Output(stream, Tally())
+            yield Output(stream, Totals())
         return
-    with claimed(target, [_STATE, _DRAFT]) as folder, writing(target):
+    with locked_work_folder(target, [_STATE, _DRAFT]) as folder, writing(target):
         draft, state_file = folder / _DRAFT, folder / _STATE
-        state = _State(msgspec.json.decode(msgspec.json.encode(depends_on)), Tally(), 0)
+        state = _State(msgspec.json.decode(msgspec.json.encode(depends_on)), Totals(), 0)
         if resume and state_file.exists() and draft.exists():
             state = _resumed(target, folder, state)
-            report(f"Resuming after {count(state.tally.records + state.tally.skipped, 'record')}.")
+            report(f"Resuming after {plural(state.totals.records + state.totals.skipped, 'record')}.")
         elif resume or state_file.exists():
             report("There is nothing to resume, so the job starts." if resume else "Replacing an unfinished job.")
             state_file.unlink(missing_ok=True)
@@ -91,7 +91,7 @@ def open_job(
                         sink.write(header)
                 yield output
         except BaseException:
-            if state_file.exists() and _read_state(folder).tally.records:
+            if state_file.exists() and _read_state(folder).totals.records:
                 report(f"The work so far is kept in {folder}. Add --resume to go on.")
             else:
                 state_file.unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from typing import IO
 
 from nnertk.data.records import Record
 from nnertk.data.validation import parse_record
-from nnertk.errors import InputError, count, readable, some
+from nnertk.errors import InputError, first_few, plural, valid_utf8
 from nnertk.io.jsonl import parse_line
 from nnertk.io.reading import (
     MAX_LINE_BYTES,
@@ -31,13 +31,13 @@ TEXT_ENDINGS = (".txt", ".txt.gz")
 _IN_FOLDERS = (*TEXT_ENDINGS, ".jsonl", ".jsonl.gz")
 
 
-class Form(StrEnum):
+class InputFormat(StrEnum):
     JSONL = "jsonl"
     TEXT = "text"
     LINES = "lines"
 
 
-def list_files(paths: Iterable[Path], form: Form | None, report: Callable[[str], None]) -> list[str]:
+def list_files(paths: Iterable[Path], form: InputFormat | None, report: Callable[[str], None]) -> list[str]:
     """A folder stands for its files, in name order. With a `form` it is all of them, whatever their names."""
     files: list[str] = []
     for path in paths:
@@ -51,18 +51,18 @@ def list_files(paths: Iterable[Path], form: Form | None, report: Callable[[str],
         if not found:
             raise InputError(path, "the folder has no .txt or .jsonl file", "Check the path, or add --from text.")
         if others:
-            report(f"Left out {count(len(others), 'file')}, neither .txt nor .jsonl: {readable(some(others))}.")
+            report(f"Left out {plural(len(others), 'file')}, neither .txt nor .jsonl: {valid_utf8(first_few(others))}.")
         files += found
     return files
 
 
-def refuse_output_among_inputs(output: Path, paths: Iterable[Path], form: Form | None) -> None:
+def refuse_output_among_inputs(output: Path, paths: Iterable[Path], form: InputFormat | None) -> None:
     """The next shard, or the next run, would read it."""
     if not is_stream(output) and (form or output.name.lower().endswith(_IN_FOLDERS)):
         refuse_output_inside(output, paths)
 
 
-def read_items(files: Iterable[str], form: Form | None) -> Iterator[Item]:
+def read_items(files: Iterable[str], form: InputFormat | None) -> Iterator[Item]:
     for path in map(Path, files):
         try:
             with open_input(path) as stream:
@@ -71,19 +71,19 @@ def read_items(files: Iterable[str], form: Form | None) -> Iterator[Item]:
             yield error
 
 
-def raise_faults(items: Iterable[Item]) -> Iterator[Record]:
+def raise_errors(items: Iterable[Item]) -> Iterator[Record]:
     for item in items:
         if isinstance(item, InputError):
             raise item
         yield item
 
 
-def _items(stream: IO[bytes], path: Path, form: Form | None) -> Iterator[Item]:
-    name, doc_id, head = input_name(path), readable(path.as_posix()), b""
+def _items(stream: IO[bytes], path: Path, form: InputFormat | None) -> Iterator[Item]:
+    name, doc_id, head = input_name(path), valid_utf8(path.as_posix()), b""
     if form is None and is_stream(path):
         head = _first_lines(stream)
-        form = Form.JSONL if _visible(head)[:1] in (b"{", b"") else Form.TEXT
-    if form is Form.TEXT or (form is None and path.name.lower().endswith(TEXT_ENDINGS)):
+        form = InputFormat.JSONL if _visible(head)[:1] in (b"{", b"") else InputFormat.TEXT
+    if form is InputFormat.TEXT or (form is None and path.name.lower().endswith(TEXT_ENDINGS)):
         if len(data := head + _read_to_limit(stream)) > MAX_LINE_BYTES:
             cause = f"the text is longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
             raise InputError(name, cause, "Split it into several files, or read it with --from lines.")
@@ -93,7 +93,7 @@ def _items(stream: IO[bytes], path: Path, form: Form | None) -> Iterator[Item]:
         try:
             if not (text := line_text(line, name, number)).strip():
                 continue
-            if form is Form.LINES:
+            if form is InputFormat.LINES:
                 yield parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, f"{name}:{number}")
             else:
                 yield parse_line(text, name, number)

@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from nnertk.errors import InputError, some
+from nnertk.errors import InputError, first_few
 from nnertk.io.writing import writing
 
 _LOCK, _DRAFTS = "nnertk.lock", ".nnertk-*.partial"
@@ -20,7 +20,7 @@ def work_folder(target: Path) -> Path:
 
 
 @contextmanager
-def claimed(target: Path, files: Sequence[str]) -> Iterator[Path]:
+def locked_work_folder(target: Path, files: Sequence[str]) -> Iterator[Path]:
     """The work folder, for this process alone. It is removed at the end, unless it holds the first of its `files`."""
     folder, own = work_folder(target), {*files, _LOCK}
     if folder.exists() and not (folder.is_dir() and all(p.name in own or p.match(_DRAFTS) for p in folder.iterdir())):
@@ -45,5 +45,5 @@ def claimed(target: Path, files: Sequence[str]) -> Iterator[Path]:
 def refuse_changes(target: Path, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
     """Each mapping says what a run depends on."""
     if changed := [key for key in {**then, **now} if then.get(key) != now.get(key)]:
-        cause = f"cannot resume, since these are not as they were: {some(changed, 6)}"
+        cause = f"cannot resume, since these are not as they were: {first_few(changed, 6)}"
         raise InputError(target, cause, "Put them back, or leave out --resume to start again.")

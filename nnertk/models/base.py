@@ -12,7 +12,7 @@ from nnertk.inputs.lexicon import Vocabulary
 from nnertk.nn.sparse import FeatureEncoder
 from nnertk.nn.transformer import Transformer
 from nnertk.nn.words import WordEncoder
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 Batch = Mapping[str, Tensor]
 Gold = Sequence[Sequence[tuple[int, int, int]]]
@@ -53,7 +53,7 @@ class Model(nn.Module, ABC):
         """Summed over the sentences. Never waits for the device."""
 
     @abstractmethod
-    def decode(self, batch: Batch) -> Found: ...
+    def decode(self, batch: Batch) -> Predictions: ...
 
     @property
     def longest_sentence(self) -> int | None:

@@ -9,13 +9,13 @@ from nnertk.config.settings import Settings
 from nnertk.data.flat import outermost
 from nnertk.inputs.lexicon import Vocabulary, padded
 from nnertk.models.base import Batch, Gold
-from nnertk.models.word_model import Mentions, ScoredModel
+from nnertk.models.word_model import Mentions, WordModel
 from nnertk.nn.transformer import Transformer
 from nnertk.structures import bilou, chain
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 
-class LinearCRF(ScoredModel):
+class LinearCRF(WordModel):
     """One BILOU chain for all types."""
 
     word_outputs = 4
@@ -42,7 +42,7 @@ class LinearCRF(ScoredModel):
         scores, lengths = self(batch)
         return (chain.log_partition(scores, lengths) - chain.score(scores, batch["states"], lengths)).sum()
 
-    def decode(self, batch: Batch) -> Found:
+    def decode(self, batch: Batch) -> Predictions:
         return bilou.decode(*self(batch, self.penalty))
 
 
@@ -66,5 +66,5 @@ class CascadedCRF(LinearCRF):
         chains = [[(s, e, 0) for s, e, t in mentions if t == type_] for mentions in gold for type_ in range(self.types)]
         return super().targets(chains, [length for length in lengths for _ in range(self.types)])
 
-    def decode(self, batch: Batch) -> Found:
-        return self.of_chains(*super().decode(batch))
+    def decode(self, batch: Batch) -> Predictions:
+        return self.from_chains(*super().decode(batch))

@@ -7,17 +7,17 @@ from torch import Tensor
 from nnertk.config.settings import Settings
 from nnertk.inputs.lexicon import padded
 from nnertk.models.base import Batch, Gold
-from nnertk.models.word_model import Mentions, ScoredModel
+from nnertk.models.word_model import Mentions, WordModel
 from nnertk.structures import chain, mention_hypergraph, separators
 from nnertk.structures.flags import read_nested, to_flags, to_spans
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 
 def _flags(mentions: Mentions, type_: object, length: int) -> list[int]:
     return to_flags((mention[:2] for mention in mentions if mention[2] == type_), length)
 
 
-class FlaggedModel(ScoredModel):
+class FlagModel(WordModel):
     shortcoming = "it reads the starts and ends of one type as nested"
 
     @classmethod
@@ -34,7 +34,7 @@ class FlaggedModel(ScoredModel):
         return {"flags": padded([_flags(mentions, t, n) for mentions, n in sentences for t in range(self.types)])}
 
 
-class MentionHypergraph(FlaggedModel):
+class MentionHypergraph(FlagModel):
     """Lu and Roth (2015)."""
 
     word_outputs = 4
@@ -45,15 +45,15 @@ class MentionHypergraph(FlaggedModel):
         gold = mention_hypergraph.score(scores, batch["flags"], lengths)
         return (mention_hypergraph.log_partition(scores, lengths) - gold).sum()
 
-    def decode(self, batch: Batch) -> Found:
+    def decode(self, batch: Batch) -> Predictions:
         edges, lengths = self(batch)
         tx, ti, ii, ix = edges.unbind(2)
         scores = mention_hypergraph.Scores(tx, ti - self.penalty, ii, ix)
         spans = to_spans(mention_hypergraph.best(scores, lengths))
-        return self.of_chains(spans, mention_hypergraph.probabilities(scores, lengths, spans))
+        return self.from_chains(spans, mention_hypergraph.probabilities(scores, lengths, spans))
 
 
-class MentionSeparators(FlaggedModel):
+class MentionSeparators(FlagModel):
     """Muis and Lu (2017)."""
 
     word_outputs = separators.OUTPUTS
@@ -63,9 +63,9 @@ class MentionSeparators(FlaggedModel):
         scores, states = separators.to_chain(edges, lengths), separators.to_states(batch["flags"])
         return (chain.log_partition(scores, lengths + 1) - chain.score(scores, states, lengths + 1)).sum()
 
-    def decode(self, batch: Batch) -> Found:
+    def decode(self, batch: Batch) -> Predictions:
         edges, lengths = self(batch)
         scores = separators.to_chain(edges, lengths, self.penalty)
         spans = to_spans(separators.best(scores, lengths))
         longest = max((spans[:, 2] - spans[:, 1]).tolist(), default=0)
-        return self.of_chains(spans, separators.probabilities(scores, lengths, spans, longest))
+        return self.from_chains(spans, separators.probabilities(scores, lengths, spans, longest))

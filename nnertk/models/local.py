@@ -8,13 +8,13 @@ from torch.nn.functional import cross_entropy
 
 from nnertk.config.settings import Settings
 from nnertk.data.records import Mention
-from nnertk.errors import count
+from nnertk.errors import plural
 from nnertk.inputs.lexicon import Vocabulary
 from nnertk.models.base import Batch, Gold, Model
 from nnertk.nn.transformer import Transformer
 from nnertk.structures import local
 from nnertk.structures.masks import mirror, word_mask
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 
 def _feedforward(inputs: int, hidden: int, outputs: int) -> nn.Module:
@@ -49,7 +49,7 @@ class Generator(nn.Module):
             loss = loss + cross_entropy(self.tags(torch.cat(steps)).float(), gold["tags"], reduction="sum")
         return loss
 
-    def generate(self, query: Tensor, content: Tensor, rows: Tensor, starts: Tensor, lengths: Tensor) -> Found:
+    def generate(self, query: Tensor, content: Tensor, rows: Tensor, starts: Tensor, lengths: Tensor) -> Predictions:
         """`rows` [batch x word] says where each word's states are, so that mirroring copies none."""
 
         def step(words: Tensor, state: local.State) -> tuple[Tensor, local.State]:
@@ -80,7 +80,7 @@ class LocalModel(Model):
         if not lost:
             return settings, "The local model can represent every training mention."
         return settings, (
-            f"The local model gives a span one type. Training leaves out {count(lost, 'mention')} "
+            f"The local model gives a span one type. Training leaves out {plural(lost, 'mention')} "
             "whose span has another; scoring never does."
         )
 
@@ -117,12 +117,12 @@ class LocalModel(Model):
     def floor(self) -> tuple[str, float] | None:
         return ("merge_threshold", self.settings.merge_threshold) if self.settings.bidirectional else None
 
-    def decode(self, batch: Batch) -> Found:
+    def decode(self, batch: Batch) -> Predictions:
         lengths = batch["lengths"]
         starts, ends, query, content = self(batch)
         rows = torch.arange(starts.numel(), device=starts.device).view_as(starts)
 
-        def read(generator: Generator, starts: Tensor, ends: Tensor, rows: Tensor) -> Found:
+        def read(generator: Generator, starts: Tensor, ends: Tensor, rows: Tensor) -> Predictions:
             candidates = local.candidates(starts, lengths, self.settings.decode_lambda)
             found = generator.generate(query.flatten(0, 1), content.flatten(0, 1), rows.flatten(), candidates, lengths)
             return found.where(ends[found.spans[:, 0], found.spans[:, 2] - 1].sigmoid() >= self.settings.end_threshold)

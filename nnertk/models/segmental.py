@@ -16,7 +16,7 @@ from nnertk.nn.spans import SpanScorer
 from nnertk.nn.transformer import Transformer
 from nnertk.structures import segmental
 from nnertk.structures.masks import IMPOSSIBLE, span_mask
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 
 class SegmentalModel(SpanModel):
@@ -34,7 +34,7 @@ class SegmentalModel(SpanModel):
 
     @classmethod
     def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        return cls.choose_cap(settings, mentions)
+        return cls.choose_max_length(settings, mentions)
 
     def forward(self, batch: Batch, penalty: float = 0.0, least_outlook: float = -inf) -> list[segmental.Scores]:
         """Each member's scores of the hyperedges, in float32 whatever the network's precision.
@@ -48,9 +48,11 @@ class SegmentalModel(SpanModel):
             tx, ti, leaving, entering = edges(states).float().chunk(4, 2)
             ti, ii = ti - penalty, leaving + pad(entering[:, 1:], (0, 0, 0, 1))
             if least_outlook > -inf and isinstance(spans, SpanScorer):
-                outlook = segmental.outlook(tx, ti, ii, widths)
-                wanted = (outlook.amax(3) >= least_outlook) & span_mask(batch["lengths"], words, widths)
-                ix = torch.full_like(outlook, IMPOSSIBLE).index_put_((wanted,), spans.only(states, wanted).float())
+                word_level_log_odds = segmental.word_level_log_odds(tx, ti, ii, widths)
+                wanted = (word_level_log_odds.amax(3) >= least_outlook) & span_mask(batch["lengths"], words, widths)
+                ix = torch.full_like(word_level_log_odds, IMPOSSIBLE).index_put_(
+                    (wanted,), spans.only(states, wanted).float()
+                )
             else:
                 ix = spans(states, widths, batch).float()
             members.append(segmental.Scores(tx, ti, ii, ix))
@@ -75,13 +77,13 @@ class SegmentalModel(SpanModel):
         margin, threshold = self.settings.prune_margin, self.floor[1] if self.floor else 0.5
         return -inf if isinstance(margin, str) else torch.tensor(threshold).logit().item() - margin
 
-    def decode(self, batch: Batch) -> Found:
+    def decode(self, batch: Batch) -> Predictions:
         members, lengths = self(batch, self.penalty, self._least_outlook), batch["lengths"]
         probabilities = _mean(segmental.probabilities(scores, lengths) for scores in members)
         if self.settings.decoding == "best":
             scores = segmental.Scores(*map(_mean, zip(*members, strict=True)))
-            return Found.of_mask(segmental.best(scores, lengths), probabilities)
-        return Found.of_mask(probabilities > self.settings.threshold, probabilities)
+            return Predictions.from_mask(segmental.best(scores, lengths), probabilities)
+        return Predictions.from_mask(probabilities > self.settings.threshold, probabilities)
 
 
 def _mean(tensors: Iterable[Tensor]) -> Tensor:

@@ -14,7 +14,7 @@ from nnertk.models.word_model import Mentions, SpanModel
 from nnertk.nn.transformer import Transformer
 from nnertk.structures import semi_markov
 from nnertk.structures.masks import at_last_word
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 
 class SemiCRF(SpanModel):
@@ -31,7 +31,7 @@ class SemiCRF(SpanModel):
 
     @classmethod
     def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        settings, cap = cls.choose_cap(settings, mentions)
+        settings, cap = cls.choose_max_length(settings, mentions)
         return settings, f"{cap} {super().adapt(settings, mentions)[1]}"
 
     def forward(self, batch: Batch, penalty: float = 0.0) -> semi_markov.Scores:
@@ -46,6 +46,6 @@ class SemiCRF(SpanModel):
         scores, lengths = self(batch), batch["lengths"]
         return (semi_markov.log_partition(scores, lengths) - semi_markov.score(scores, batch["gold"], lengths)).sum()
 
-    def decode(self, batch: Batch) -> Found:
+    def decode(self, batch: Batch) -> Predictions:
         scores, lengths = self(batch, self.penalty), batch["lengths"]
-        return Found.of_mask(semi_markov.best(scores, lengths), semi_markov.probabilities(scores, lengths))
+        return Predictions.from_mask(semi_markov.best(scores, lengths), semi_markov.probabilities(scores, lengths))

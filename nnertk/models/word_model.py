@@ -11,11 +11,11 @@ from torch import Tensor
 
 from nnertk.config.settings import Settings
 from nnertk.data.records import Mention
-from nnertk.errors import count
+from nnertk.errors import plural
 from nnertk.inputs.lexicon import Vocabulary
 from nnertk.models.base import Batch, Gold, Model
 from nnertk.nn.transformer import Transformer
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 AUTO_COVERAGE = 0.995
 LONGEST_UNCAPPED_SENTENCE = 2_500
@@ -24,7 +24,7 @@ Mentions = Sequence[tuple[int, int, Any]]
 """One sentence's, with their types as names or as numbers."""
 
 
-class ScoredModel(Model):
+class WordModel(Model):
     word_outputs: ClassVar[int]
     """How many scores a word has for each type."""
     shortcoming: ClassVar[str]
@@ -45,7 +45,7 @@ class ScoredModel(Model):
         if not lost:
             return settings, f"The {settings.model} model can represent every training mention."
         return settings, (
-            f"The {settings.model} model cannot represent {count(lost, 'training mention')} of "
+            f"The {settings.model} model cannot represent {plural(lost, 'training mention')} of "
             f"{sum(map(len, mentions)):,}, since {cls.shortcoming}. Scoring counts such mentions as missed."
         )
 
@@ -64,13 +64,13 @@ class ScoredModel(Model):
         chains = scores.unflatten(2, (self.types, -1)).transpose(1, 2).flatten(0, 1)
         return chains, lengths.unsqueeze(1).expand(-1, self.types).flatten()
 
-    def of_chains(self, spans: Tensor, scores: Tensor) -> Found:
+    def from_chains(self, spans: Tensor, scores: Tensor) -> Predictions:
         """From the rows (chain, start, end, ...) of `by_type`'s chains."""
         row, start, end = spans[:, :3].unbind(1)
-        return Found(torch.stack([row // self.types, start, end, row % self.types], 1), scores)
+        return Predictions(torch.stack([row // self.types, start, end, row % self.types], 1), scores)
 
 
-class SpanModel(ScoredModel):
+class SpanModel(WordModel):
     """One that scores spans too, up to a cap on their length."""
 
     reads_spans = True
@@ -86,7 +86,7 @@ class SpanModel(ScoredModel):
         return [mention for mention in mentions if not isinstance(cap, int) or mention[1] - mention[0] <= cap]
 
     @staticmethod
-    def choose_cap(settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
+    def choose_max_length(settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
         lengths = sorted(end - start for sentence in mentions for start, end, _ in sentence)
         if settings.max_length == "none":
             return settings, "There is no length cap, so every mention is covered."
@@ -94,7 +94,7 @@ class SpanModel(ScoredModel):
         longer = sum(length > cap for length in lengths)
         note = f"A length cap of {cap} covers {1 - longer / len(lengths):.2%} of the training mentions."
         if longer:
-            note += f" Training leaves out {count(longer, 'longer mention')}; scoring never does."
+            note += f" Training leaves out {plural(longer, 'longer mention')}; scoring never does."
         return replace(settings, max_length=cap), note
 
     @property

@@ -106,7 +106,7 @@ def _workers(cores: int, process: int) -> ThreadPoolExecutor:
 
 
 @contextmanager
-def memory_advice(device: torch.device, remedy: str) -> Iterator[None]:
+def explain_out_of_memory(device: torch.device, remedy: str) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, MemoryError) as error:

@@ -10,14 +10,14 @@ import torch
 
 from nnertk.config.settings import Settings
 from nnertk.errors import InputError, first_line
-from nnertk.inputs.pieces import Splitter
+from nnertk.inputs.pieces import PieceTokenizer
 from nnertk.nn.transformer import Transformer
 
 _CHOOSE = "Choose an encoder of the BERT family, such as google-bert/bert-base-cased."
 _LONGEST_WINDOW = 512
 
 
-def load_splitter(settings: Settings) -> Splitter:
+def load_splitter(settings: Settings) -> PieceTokenizer:
     """The encoder's tokeniser, after every check that needs no weights."""
     from transformers import AutoConfig
 
@@ -29,7 +29,7 @@ def load_splitter(settings: Settings) -> Splitter:
         return _splitter(name, config, settings, place)
 
 
-def load_pretrained(settings: Settings) -> tuple[Splitter, Transformer]:
+def load_pretrained(settings: Settings) -> tuple[PieceTokenizer, Transformer]:
     """The encoder that the settings name, checked by running it."""
     from transformers import AutoModel
 
@@ -49,7 +49,7 @@ def load_pretrained(settings: Settings) -> tuple[Splitter, Transformer]:
     return splitter, Transformer(network, settings)
 
 
-def load_skeleton(folder: Path, settings: Settings) -> tuple[Splitter, Transformer]:
+def load_skeleton(folder: Path, settings: Settings) -> tuple[PieceTokenizer, Transformer]:
     """The encoder that `save_skeleton` described, with weights still to be filled in. Needs no network."""
     from transformers import AutoConfig, AutoModel
 
@@ -61,7 +61,7 @@ def load_skeleton(folder: Path, settings: Settings) -> tuple[Splitter, Transform
     return splitter, Transformer(_without_pooler(network), settings)
 
 
-def save_skeleton(splitter: Splitter, transformer: Transformer, folder: Path) -> None:
+def save_skeleton(splitter: PieceTokenizer, transformer: Transformer, folder: Path) -> None:
     """The config and the tokeniser, without the paths that they were loaded from."""
     transformer.network.config.save_pretrained(folder)
     splitter.tokenizer.save_pretrained(folder)
@@ -125,7 +125,7 @@ def _refuse_unless_encoder(config: Any, place: str) -> None:
         raise InputError(place, f"{kind} is not a text encoder", _CHOOSE)
 
 
-def _refuse_unless_it_reads_both_ways(network: Any, splitter: Splitter, place: str) -> None:
+def _refuse_unless_it_reads_both_ways(network: Any, splitter: PieceTokenizer, place: str) -> None:
     rows = network.get_input_embeddings().num_embeddings
     if len(splitter.tokenizer) > rows:
         cause = f"the tokeniser has {len(splitter.tokenizer):,} pieces, and the model only {rows:,}"
@@ -144,7 +144,7 @@ def _without_pooler(network: Any) -> Any:
     return network
 
 
-def _splitter(name: str, config: Any, settings: Settings, place: str) -> Splitter:
+def _splitter(name: str, config: Any, settings: Settings, place: str) -> PieceTokenizer:
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
@@ -155,7 +155,7 @@ def _splitter(name: str, config: Any, settings: Settings, place: str) -> Splitte
     limit = min(tokenizer.model_max_length, positions if config.model_type == "bert" else positions - 2)
     if settings.window > limit:
         raise InputError(place, f"the model reads at most {limit} pieces", f"Set window to {limit} or less.")
-    splitter = Splitter(tokenizer, settings.window or min(limit, _LONGEST_WINDOW), settings.pooling)
+    splitter = PieceTokenizer(tokenizer, settings.window or min(limit, _LONGEST_WINDOW), settings.pooling)
     if splitter.capacity < 1:
         raise InputError(place, "the window has no room for words", "Raise the setting window.")
     return splitter

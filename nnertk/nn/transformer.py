@@ -28,7 +28,7 @@ class Transformer(nn.Module):
         return super().train(mode and not self.frozen)
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        """[batch, word, size], from the tensors of `Splitter` or of a cache."""
+        """[batch, word, size], from the tensors of `PieceTokenizer` or of a cache."""
         if "cached" in inputs:
             return inputs["cached"]
         pieces = inputs["pieces"]

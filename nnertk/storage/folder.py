@@ -14,16 +14,16 @@ import torch
 from nnertk import __version__
 from nnertk.config.configure import Choice, for_decoding
 from nnertk.config.settings import Settings
-from nnertk.errors import InputError, first_line, readable
+from nnertk.errors import InputError, first_line, valid_utf8
 from nnertk.features.index import Index
-from nnertk.features.pos import TaggerData
-from nnertk.inference.predictor import Labeller
+from nnertk.features.pos import PosTaggerData
+from nnertk.inference.predictor import Predictor
 from nnertk.inputs.lexicon import Lexicon, Vocabulary
-from nnertk.inputs.preprocessor import Inputs
+from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.io.reading import checksum
 from nnertk.io.writing import check_replaceable, staged
 from nnertk.models import MODELS
-from nnertk.nn.devices import memory_advice, set_up_device
+from nnertk.nn.devices import explain_out_of_memory, set_up_device
 from nnertk.nn.pretrained import load_skeleton, save_skeleton
 from nnertk.nn.transformer import Transformer
 from nnertk.training.corpus import DataFile
@@ -57,11 +57,11 @@ def check_target(folder: Path, overwrite: bool) -> None:
 
 
 def save(
-    labeller: Labeller, folder: Path, data: dict[str, DataFile], own_tokens: bool, log: Sequence[Epoch], run: str = ""
+    predictor: Predictor, folder: Path, data: dict[str, DataFile], own_tokens: bool, log: Sequence[Epoch], run: str = ""
 ) -> None:
-    model, lexicon = labeller.model, labeller.inputs.lexicon
+    model, lexicon = predictor.model, predictor.inputs.lexicon
     settings = _without_paths(model.settings)
-    description = Description(FORMAT_VERSION, __version__, labeller.types, own_tokens, data, settings, run)
+    description = Description(FORMAT_VERSION, __version__, predictor.types, own_tokens, data, settings, run)
     with staged(folder) as draft:
         draft.mkdir()
         (draft / "vocabulary.json").write_bytes(msgspec.json.encode(lexicon.vocabulary))
@@ -70,17 +70,17 @@ def save(
         (draft / "weights.safetensors").write_bytes(safetensors.torch.save(weights))
         if lexicon.outside_vectors is not None:
             (draft / "vectors.safetensors").write_bytes(safetensors.numpy.save({"vectors": lexicon.outside_vectors}))
-        if labeller.tagger_data:
-            (draft / "tagger.json").write_bytes(msgspec.json.encode(labeller.tagger_data))
+        if predictor.tagger_data:
+            (draft / "tagger.json").write_bytes(msgspec.json.encode(predictor.tagger_data))
         if settings.has_transformer:
-            splitter, transformer = labeller.inputs.splitter, model.encoder.transformers[0]
+            splitter, transformer = predictor.inputs.splitter, model.encoder.transformers[0]
             assert splitter and isinstance(transformer, Transformer)
             save_skeleton(splitter, transformer, draft / "transformer")
         description.checksums = {name: checksum(draft / name) for name in _CHECKED if (draft / name).exists()}
         (draft / _DESCRIPTION).write_bytes(msgspec.json.format(msgspec.json.encode(description)) + b"\n")
 
 
-def load(folder: Path, device: torch.device, choices: Iterable[Choice] = ()) -> Labeller:
+def load(folder: Path, device: torch.device, choices: Iterable[Choice] = ()) -> Predictor:
     """`choices` may change the decoding settings."""
     description = describe(folder)
     settings = for_decoding(description.settings, choices)
@@ -94,17 +94,19 @@ def load(folder: Path, device: torch.device, choices: Iterable[Choice] = ()) -> 
             outside = safetensors.numpy.load_file(path)["vectors"].reshape(len(vocabulary.outside), settings.word_dim)
     if settings.has_pos:
         with _part(folder / "tagger.json") as path:
-            tagger = msgspec.json.decode(path.read_bytes(), type=TaggerData)
+            tagger = msgspec.json.decode(path.read_bytes(), type=PosTaggerData)
     if settings.has_transformer:
         with _part(folder / "transformer") as path:
             splitter, transformer = load_skeleton(path, settings)
     with _part(folder / "weights.safetensors") as path:
         model = MODELS[settings.model](settings, vocabulary, transformer, len(description.types))
         model.load_state_dict(safetensors.torch.load_file(path))
-    with memory_advice(device, "Use --device cpu, or a GPU with more free memory."):
+    with explain_out_of_memory(device, "Use --device cpu, or a GPU with more free memory."):
         model.to(device)
     index = Index(vocabulary.features, settings) if vocabulary.features else None
-    return Labeller(model, Inputs(Lexicon(vocabulary, outside), splitter, index=index), description.types, tagger)
+    return Predictor(
+        model, Preprocessor(Lexicon(vocabulary, outside), splitter, index=index), description.types, tagger
+    )
 
 
 def identity(folder: Path) -> str | None:
@@ -162,8 +164,8 @@ def _without_paths(settings: Settings) -> Settings:
     """Only names are kept, as a record: the folder holds everything that was read from those places."""
     encoder = settings.encoder
     if settings.has_transformer and Path(encoder).is_dir():
-        encoder = f"folder {readable(Path(encoder).resolve().name)}"
-    names = {key: re.split(r"[/\\]", readable(getattr(settings, key)))[-1] for key in ("vectors", "clusters")}
+        encoder = f"folder {valid_utf8(Path(encoder).resolve().name)}"
+    names = {key: re.split(r"[/\\]", valid_utf8(getattr(settings, key)))[-1] for key in ("vectors", "clusters")}
     precision = "auto"  # It describes the machine that trained, not the model.
     return msgspec.structs.replace(
         settings, encoder=encoder, embeddings="", freeze=settings.frozen, precision=precision, **names

@@ -8,7 +8,7 @@ from torch.nn.functional import one_hot, pad
 
 from nnertk.structures import chain
 from nnertk.structures.masks import forbid
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 BEGIN, INSIDE, LAST, UNIT = range(4)
 
@@ -30,18 +30,18 @@ def to_chain(scores: Tensor, transitions: Tensor, penalty: float = 0.0) -> chain
     return chain.Chain(emissions, transitions + forbid(follows), forbid(opens), forbid(closes))
 
 
-def decode(scores: chain.Chain, lengths: Tensor) -> Found:
+def decode(scores: chain.Chain, lengths: Tensor) -> Predictions:
     """The mentions of the best sequence, each with its probability."""
     states = chain.best(scores, lengths)
     opens, closes, type_ = _roles(states)
     row, start = (opens & (states > 0)).nonzero(as_tuple=True)
     end = (closes & (states > 0)).nonzero()[:, 1] + 1
     spans = torch.stack([row, start, end, type_[row, start]], 1)
-    return Found(spans, probabilities(scores, lengths, spans, max((end - start).tolist(), default=0)))
+    return Predictions(spans, probabilities(scores, lengths, spans, max((end - start).tolist(), default=0)))
 
 
 def probabilities(scores: chain.Chain, lengths: Tensor, spans: Tensor, longest: int) -> Tensor:
-    """Of the mentions [mention, 4], as in `Found`, which have at most `longest` words."""
+    """Of the mentions [mention, 4], as in `Predictions`, which have at most `longest` words."""
     row, start, end, type_ = spans.unbind(1)
     letters = torch.arange(UNIT, device=spans.device).where((end - start > 1).unsqueeze(1), UNIT)
     allowed = one_hot(1 + 4 * type_.unsqueeze(1) + letters, scores.emissions.shape[2]).bool()

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 from nnertk.structures.masks import word_mask
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 OUTSIDE, INSIDE, END = 0, 1, 2
 
@@ -52,7 +52,7 @@ def focal_loss(logits: Tensor, gold: Tensor, alpha: float, gamma: float) -> Tens
     return torch.where(gold, alpha, 1 - alpha) * doubt**gamma * entropy
 
 
-def generate(starts: Tensor, lengths: Tensor, begin: Callable[[Tensor], State], step: Step) -> Found:
+def generate(starts: Tensor, lengths: Tensor, begin: Callable[[Tensor], State], step: Step) -> Predictions:
     """Algorithm 1 for all the starts of a mask [batch, word] at once, one word a step.
 
     A hypergraph leaves the batch at its first O or its sentence's end, so the cost is the number of tags.
@@ -73,17 +73,17 @@ def generate(starts: Tensor, lengths: Tensor, begin: Callable[[Tensor], State], 
     first, word, tag, probability = map(torch.cat, zip(*steps, strict=True))
     ends = (tag >= END).nonzero().squeeze(1)
     spans = torch.stack([first // words, first % words, word % words + 1, tag - END], 1)
-    return Found(spans[ends], probability[ends])
+    return Predictions(spans[ends], probability[ends])
 
 
-def unmirror(found: Found, lengths: Tensor) -> Found:
+def unmirror(found: Predictions, lengths: Tensor) -> Predictions:
     """Mentions found in reversed sentences, in reading order."""
     sentence, start, end, type_ = found.spans.unbind(1)
     length = lengths[sentence]
-    return Found(torch.stack([sentence, length - end, length - start, type_], 1), found.scores)
+    return Predictions(torch.stack([sentence, length - end, length - start, type_], 1), found.scores)
 
 
-def average(forward: Found, backward: Found) -> Found:
+def average(forward: Predictions, backward: Predictions) -> Predictions:
     """Both directions' mentions, with their mean probability. A direction that missed one gives it 0."""
     spans, scores = torch.cat([forward.spans, backward.spans]), torch.cat([forward.scores, backward.scores])
     # One number a mention, since `unique` over rows builds a tensor for each.
@@ -91,4 +91,4 @@ def average(forward: Found, backward: Found) -> Found:
     sentence, start, end, type_ = spans.unbind(1)
     keys, index = (((sentence * sizes[1] + start) * sizes[2] + end) * sizes[3] + type_).unique(return_inverse=True)
     distinct = spans.new_empty(len(keys), 4).index_put_((index,), spans)
-    return Found(distinct, scores.new_zeros(len(keys)).index_add(0, index, scores) / 2)
+    return Predictions(distinct, scores.new_zeros(len(keys)).index_add(0, index, scores) / 2)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 
-class Found(NamedTuple):
+class Predictions(NamedTuple):
     """The mentions of a batch."""
 
     spans: Tensor
@@ -15,11 +15,11 @@ class Found(NamedTuple):
     """[mention]: probabilities."""
 
     @classmethod
-    def of_mask(cls, chosen: Tensor, probabilities: Tensor) -> "Found":
+    def from_mask(cls, chosen: Tensor, probabilities: Tensor) -> "Predictions":
         """From two tensors [batch, start, width, type]."""
         sentence, start, width, type_ = index = chosen.nonzero(as_tuple=True)
         return cls(torch.stack([sentence, start, start + width + 1, type_], 1), probabilities[index])
 
-    def where(self, keep: Tensor) -> "Found":
+    def where(self, keep: Tensor) -> "Predictions":
         index = keep.nonzero().squeeze(1)
-        return Found(self.spans[index], self.scores[index])
+        return Predictions(self.spans[index], self.scores[index])

@@ -57,7 +57,7 @@ def best(scores: Scores, lengths: Tensor) -> Tensor:
     return on_chain & (top > scores.tx.unsqueeze(2)) & _mask(scores, lengths)
 
 
-def outlook(tx: Tensor, ti: Tensor, ii: Tensor, widths: int) -> Tensor:
+def word_level_log_odds(tx: Tensor, ti: Tensor, ii: Tensor, widths: int) -> Tensor:
     """Each span's log odds against no mention, by its words' scores alone: `last` less TX, without any IX."""
     return (ti - tx).unsqueeze(2) + _sum_before(at_last_word(ii, widths))
 

@@ -10,16 +10,21 @@ import torch
 from nnertk.errors import InputError, first_line
 from nnertk.io.work_folder import refuse_changes, work_folder
 from nnertk.io.writing import staged
-from nnertk.training.distributed import Team
+from nnertk.training.distributed import Processes
 
 
 class Checkpoints:
     """One file beside the model's folder, replaced whole each time."""
 
-    def __init__(self, output: Path, depends_on: Mapping[str, Any], minutes: float, team: Team) -> None:
+    def __init__(self, output: Path, depends_on: Mapping[str, Any], minutes: float, processes: Processes) -> None:
         self.path = work_folder(output) / "nnertk.checkpoint"
         self.resumed: dict[str, Any] | None = None
-        self._output, self._depends_on, self._seconds, self._team = output, dict(depends_on), 60 * minutes, team
+        self._output, self._depends_on, self._seconds, self._processes = (
+            output,
+            dict(depends_on),
+            60 * minutes,
+            processes,
+        )
         self._last = time.monotonic()
         self.is_own = False
         """Whether the file is this run's."""
@@ -39,10 +44,10 @@ class Checkpoints:
 
     def due(self) -> bool:
         """By the leader's clock."""
-        return self._team.gather(time.monotonic() - self._last >= self._seconds)[0]
+        return self._processes.gather(time.monotonic() - self._last >= self._seconds)[0]
 
     def save(self, state: Mapping[str, Any]) -> None:
-        if self._team.leads:
+        if self._processes.is_main_process:
             with staged(self.path) as draft, draft.open("wb") as stream:
                 try:
                     torch.save({"depends_on": self._depends_on, "state": state}, stream)

@@ -9,8 +9,8 @@ import msgspec
 from nnertk.data.raw import as_sentences
 from nnertk.data.records import Record
 from nnertk.data.tokens import tokenize
-from nnertk.errors import InputError, readable
-from nnertk.io.datasets import Data, path_of, whole
+from nnertk.errors import InputError, valid_utf8
+from nnertk.io.datasets import Data, load_annotated, path_of
 from nnertk.io.reading import checksum, input_name
 
 
@@ -38,14 +38,14 @@ class Corpus(NamedTuple):
 
 def read_corpus(data: Data, part: str = "records", report: Callable[[str], None] = lambda _: None) -> Corpus:
     """`part` names data that is no file."""
-    records = as_sentences(whole(data, part), report)
+    records = as_sentences(load_annotated(data, part), report)
     sentences = [msgspec.structs.replace(record, text=None, offsets=None, extra={}) for record in records]
     distinct = sum(len(set(record.mentions)) for record in sentences)
     place = input_name(path) if (path := path_of(data)) else part
     if not distinct:
         raise InputError(place, "no record has a mention", "Give records with annotated entities.")
     duplicates = sum(len(record.mentions) for record in sentences) - distinct
-    name, sha256 = (readable(path.name), checksum(path)) if path else (part, None)
+    name, sha256 = (valid_utf8(path.name), checksum(path)) if path else (part, None)
     return Corpus(sentences, DataFile(name, sha256, len(sentences), distinct), duplicates)
 
 

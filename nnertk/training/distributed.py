@@ -16,17 +16,17 @@ from nnertk.models.base import Batch, Model
 Item = TypeVar("Item")
 
 
-class Team(NamedTuple):
+class Processes(NamedTuple):
     rank: int = 0
     size: int = 1
 
     @classmethod
-    def launched(cls) -> "Team":
+    def launched(cls) -> "Processes":
         size = int(os.environ.get("WORLD_SIZE", "1"))
         return cls(int(os.environ["RANK"]), size) if size > 1 and "RANK" in os.environ else cls()
 
     @property
-    def leads(self) -> bool:
+    def is_main_process(self) -> bool:
         """The leader alone reports and writes."""
         return self.rank == 0
 
@@ -83,4 +83,4 @@ class _Loss(nn.Module):
         return self.model.loss(batch)
 
 
-ALONE = Team()
+SINGLE_PROCESS = Processes()

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from nnertk.config.settings import Settings
 from nnertk.data.examples import to_examples
 from nnertk.data.records import Record
-from nnertk.errors import InputError, count, together
+from nnertk.errors import InputError, combine_errors, plural
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.groups import choose_groups
 from nnertk.features.index import Features, Index
 from nnertk.features.paths import read_paths
-from nnertk.features.pos import train_tagger
+from nnertk.features.pos import train_pos_tagger
 from nnertk.features.vectors import Floats, Vectors, read_vectors, train_vectors
-from nnertk.inference.predictor import Labeller
+from nnertk.inference.predictor import Predictor
 from nnertk.inputs.cache import Cache
 from nnertk.inputs.lexicon import FIRST, Lexicon, Vocabulary
-from nnertk.inputs.preprocessor import Inputs
+from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models import MODELS
 from nnertk.models.base import Model
 from nnertk.nn.embeddings import SCALE
@@ -27,7 +27,7 @@ from nnertk.nn.pretrained import load_pretrained
 from nnertk.training.log import Listener
 
 
-def prepare(train: Sequence[Record], dev: Sequence[Record], settings: Settings, listener: Listener) -> Labeller:
+def prepare(train: Sequence[Record], dev: Sequence[Record], settings: Settings, listener: Listener) -> Predictor:
     torch.manual_seed(settings.seed)
     types = sorted({mention.type for record in train for mention in record.mentions})
     if settings.encoder == "features":
@@ -37,8 +37,8 @@ def prepare(train: Sequence[Record], dev: Sequence[Record], settings: Settings, 
     tagger = None
     if model.settings.has_pos:
         listener.note("Training a POS tagger, for input that has no tags.")
-        tagger = train_tagger(((record.words, record.pos or []) for record in train), settings.seed)
-    return Labeller(model, inputs, types, tagger)
+        tagger = train_pos_tagger(((record.words, record.pos or []) for record in train), settings.seed)
+    return Predictor(model, inputs, types, tagger)
 
 
 def _adapted(train: Sequence[Record], settings: Settings, listener: Listener) -> Settings:
@@ -47,7 +47,9 @@ def _adapted(train: Sequence[Record], settings: Settings, listener: Listener) ->
     return settings
 
 
-def _hand_crafted(train: Sequence[Record], settings: Settings, types: int, listener: Listener) -> tuple[Model, Inputs]:
+def _hand_crafted(
+    train: Sequence[Record], settings: Settings, types: int, listener: Listener
+) -> tuple[Model, Preprocessor]:
     kind = MODELS[settings.model]
     settings = replace(settings, features=choose_groups(settings, train, kind.reads_spans))
     clusters = {}
@@ -59,14 +61,14 @@ def _hand_crafted(train: Sequence[Record], settings: Settings, types: int, liste
         clusters = read_paths(settings.files["clusters"])
     settings = _adapted(train, settings, listener)
     features = Features.of(to_examples(train), settings, clusters)
-    listener.note(f"{count(sum(features.sizes), 'feature')}, of the groups {settings.features.replace(',', ', ')}.")
+    listener.note(f"{plural(sum(features.sizes), 'feature')}, of the groups {settings.features.replace(',', ', ')}.")
     vocabulary = Vocabulary(words=[], common=0, chars=[], tags=[], features=features)
-    return kind(settings, vocabulary, None, types), Inputs(Lexicon(vocabulary), index=Index(features, settings))
+    return kind(settings, vocabulary, None, types), Preprocessor(Lexicon(vocabulary), index=Index(features, settings))
 
 
 def _neural(
     train: Sequence[Record], dev: Sequence[Record], settings: Settings, types: int, listener: Listener
-) -> tuple[Model, Inputs]:
+) -> tuple[Model, Preprocessor]:
     _check_inputs(train, settings)
     splitter = transformer = cache = None
     if settings.has_transformer:
@@ -82,14 +84,14 @@ def _neural(
     outside = None
     if vectors := _word_vectors(train, vocabulary, settings, listener):
         settings = replace(settings, word_dim=vectors.values.shape[1])
-        inside, vocabulary.outside, outside = _share_out(vectors, vocabulary)
+        inside, vocabulary.outside, outside = _split_vectors(vectors, vocabulary)
 
     model = MODELS[settings.model](settings, vocabulary, transformer, types)
     if inside:
         with torch.no_grad():
             for table in model.encoder.word_tables():
                 table[list(inside)] = torch.from_numpy(np.stack(list(inside.values())))
-    return model, Inputs(Lexicon(vocabulary, outside), splitter, cache)
+    return model, Preprocessor(Lexicon(vocabulary, outside), splitter, cache)
 
 
 def _check_inputs(train: Sequence[Record], settings: Settings) -> None:
@@ -102,7 +104,7 @@ def _check_inputs(train: Sequence[Record], settings: Settings) -> None:
         remedy = "Tag it with `nnertk features pos`, or use --set pos_dim=0."
         faults.append(InputError(untagged.place, 'the settings use POS tags, but the record has no "pos"', remedy))
     if faults:
-        raise together(faults)
+        raise combine_errors(faults)
 
 
 def _word_vectors(
@@ -113,7 +115,7 @@ def _word_vectors(
         vectors = read_vectors(path, needed, settings.max_vectors)
         known = sum(word in needed for word in vectors.words)
         listener.note(
-            f"{path} has vectors for {known:,} of {count(len(needed), 'training word')}, and for "
+            f"{path} has vectors for {known:,} of {plural(len(needed), 'training word')}, and for "
             f"{len(vectors.words) - known:,} others."
             + (f" {vectors.left_out:,} more are past max_vectors." if vectors.left_out else "")
         )
@@ -124,7 +126,7 @@ def _word_vectors(
     return None
 
 
-def _share_out(vectors: Vectors, vocabulary: Vocabulary) -> tuple[dict[int, Floats], list[str], Floats | None]:
+def _split_vectors(vectors: Vectors, vocabulary: Vocabulary) -> tuple[dict[int, Floats], list[str], Floats | None]:
     """The vectors that start rows of the trained table, and the other words with their fixed vectors.
 
     All are centred and brought to one scale, so that one learning rate suits any file.

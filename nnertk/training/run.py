@@ -11,15 +11,15 @@ import torch
 
 from nnertk import __version__
 from nnertk.config.settings import Settings
-from nnertk.errors import InputError, count
+from nnertk.errors import InputError, plural
 from nnertk.io.datasets import Data
 from nnertk.io.reading import checksum
-from nnertk.io.work_folder import claimed
-from nnertk.nn.devices import memory_advice, set_up_device
+from nnertk.io.work_folder import locked_work_folder
+from nnertk.nn.devices import explain_out_of_memory, set_up_device
 from nnertk.storage import folder
 from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.corpus import Corpus, has_own_tokens, read_corpus
-from nnertk.training.distributed import Team
+from nnertk.training.distributed import Processes
 from nnertk.training.log import Epoch, Listener
 from nnertk.training.loop import OUT_OF_MEMORY, fit
 from nnertk.training.prepare import prepare
@@ -38,20 +38,20 @@ class Training:
 
     def run(self, device: torch.device, listener: Listener) -> list[Epoch]:
         """Every input is checked before the first step. A run that had finished already gives no epochs."""
-        team = Team.launched()
-        listener = listener if team.leads else Listener()
+        processes = Processes.launched()
+        listener = listener if processes.is_main_process else Listener()
         set_up_device(device, self.settings.precision)
-        if team.size > 1 and self.settings.encoder == "features":
+        if processes.size > 1 and self.settings.encoder == "features":
             raise InputError("--encoder features", "it trains in one process only", "Run it without a launcher.")
-        if team.leads:
+        if processes.is_main_process:
             folder.check_target(self.output, self.overwrite or self.resume)
         parts = {"train": self.train} | ({} if self.dev is None else {"dev": self.dev})
         corpora = {part: read_corpus(data, part, listener.warn) for part, data in parts.items()}
-        depends_on = self._depends_on(corpora, team)
+        depends_on = self._depends_on(corpora, processes)
         name = hashlib.sha256(ascii(depends_on).encode()).hexdigest()
-        checkpoints = Checkpoints(self.output, depends_on, self.checkpoint_minutes, team)
+        checkpoints = Checkpoints(self.output, depends_on, self.checkpoint_minutes, processes)
 
-        with claimed(self.output, [checkpoints.path.name]) if team.leads else nullcontext():
+        with locked_work_folder(self.output, [checkpoints.path.name]) if processes.is_main_process else nullcontext():
             log = []
             if self.resume and folder.was_written_by(self.output, name):
                 listener.note(f"This run has finished already, and its model is in {self.output}.")
@@ -60,13 +60,13 @@ class Training:
             else:
                 self._start(checkpoints, listener)
                 try:
-                    with team.joined(device) as own_device:
-                        log = self._train(corpora, name, checkpoints, team, own_device, listener)
+                    with processes.joined(device) as own_device:
+                        log = self._train(corpora, name, checkpoints, processes, own_device, listener)
                 except BaseException:
                     if checkpoints.is_own:
                         listener.note(f"A checkpoint is kept in {checkpoints.path.parent}, for --resume.")
                     raise
-            if team.leads and checkpoints.is_own:
+            if processes.is_main_process and checkpoints.is_own:
                 checkpoints.path.unlink()
         return log
 
@@ -85,42 +85,42 @@ class Training:
         corpora: dict[str, Corpus],
         name: str,
         checkpoints: Checkpoints,
-        team: Team,
+        processes: Processes,
         device: torch.device,
         listener: Listener,
     ) -> list[Epoch]:
         train, dev = corpora["train"].sentences, corpora["dev"].sentences if "dev" in corpora else []
-        with memory_advice(device, OUT_OF_MEMORY):
-            labeller = prepare(train, dev, self.settings, listener)
-            labeller.model.to(device)
+        with explain_out_of_memory(device, OUT_OF_MEMORY):
+            predictor = prepare(train, dev, self.settings, listener)
+            predictor.model.to(device)
         for part, corpus in corpora.items():
-            listener.note(_describe(part, corpus, set(labeller.types)))
+            listener.note(_describe(part, corpus, set(predictor.types)))
 
-        held_out = list(labeller.examples(dev))
-        log = fit(labeller, list(labeller.examples(train)), held_out, listener, checkpoints, team)
-        if team.leads:
-            tune_penalty(labeller, held_out, listener)
-            tune_pruning(labeller, held_out, listener)
+        held_out = list(predictor.examples(dev))
+        log = fit(predictor, list(predictor.examples(train)), held_out, listener, checkpoints, processes)
+        if processes.is_main_process:
+            tune_penalty(predictor, held_out, listener)
+            tune_pruning(predictor, held_out, listener)
             folder.check_target(self.output, self.overwrite)  # Something may have been put there in the meantime.
             summaries = {part: corpus.summary for part, corpus in corpora.items()}
-            folder.save(labeller, self.output, summaries, has_own_tokens(train), log, name)
+            folder.save(predictor, self.output, summaries, has_own_tokens(train), log, name)
         return log
 
-    def _depends_on(self, corpora: dict[str, Corpus], team: Team) -> dict[str, Any]:
+    def _depends_on(self, corpora: dict[str, Corpus], processes: Processes) -> dict[str, Any]:
         encoder = Path(self.settings.encoder).glob("*.*") if self.settings.has_transformer else []
         return (
             {f"the {part} data": corpus.digest for part, corpus in corpora.items()}
             | msgspec.structs.asdict(self.settings)
             | {f"the file of {key}": checksum(path) for key, path in self.settings.files.items()}
             | {"the encoder's folder": [checksum(file) for file in sorted(encoder)]}
-            | {"the number of processes": team.size, "the version of nnertk": __version__}
+            | {"the number of processes": processes.size, "the version of nnertk": __version__}
         )
 
 
 def _describe(part: str, corpus: Corpus, types: set[str]) -> str:
-    note = f"{part}: {count(corpus.summary.sentences, 'sentence')}, {count(corpus.summary.mentions, 'mention')}."
+    note = f"{part}: {plural(corpus.summary.sentences, 'sentence')}, {plural(corpus.summary.mentions, 'mention')}."
     if corpus.duplicates:
-        note += f" Merged {count(corpus.duplicates, 'duplicate')}."
+        note += f" Merged {plural(corpus.duplicates, 'duplicate')}."
     if unseen := {mention.type for record in corpus.sentences for mention in record.mentions} - types:
         note += f" Training has no {', '.join(sorted(unseen))}, so those mentions will count as missed."
     return note

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from nnertk.inference import predictor as labeller
+from nnertk.inference import predictor as predictor
 from nnertk.training import run
 from tests.helpers import ROOT, SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
 
@@ -25,7 +25,7 @@ def test_the_defaults_learn_from_a_few_hundred_sentences(cli):
 
 
 def test_predict_keeps_order_and_unknown_keys(cli, model_folder, monkeypatch):
-    monkeypatch.setitem(labeller._BATCH_TOKENS, "cpu", 2)  # So that the input is read in several chunks.
+    monkeypatch.setitem(predictor._BATCH_TOKENS, "cpu", 2)  # So that the input is read in several chunks.
     values = [value | {"n": 2**70 + n, "meta": {"a": None}} for n, value in enumerate(SENTENCES * 9)]
     write_jsonl("a.jsonl", [value | {"entities": []} for value in values[:30]])
     write_jsonl("b.jsonl", [{key: item for key, item in value.items() if key != "entities"} for value in values[30:]])

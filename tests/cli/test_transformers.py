@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from nnertk.inputs.pieces import Splitter
+from nnertk.inputs.pieces import PieceTokenizer
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
 from tests.tiny_transformers import FAMILIES, build
 
@@ -46,7 +46,7 @@ def cached(cli, transformers, sentences_file):
 def test_a_cache_trains_the_model_that_a_frozen_encoder_would(cli, cached, sentences_file, monkeypatch):
     cli("train", sentences_file, "--dev", sentences_file, "-o", "live", *cached[:-1], "freeze=true")
     with monkeypatch.context() as patch:
-        patch.setattr(Splitter, "__call__", lambda *_: pytest.fail("the transformer was run"))
+        patch.setattr(PieceTokenizer, "__call__", lambda *_: pytest.fail("the transformer was run"))
         cli("train", sentences_file, "--dev", sentences_file, "-o", "model", *cached)
     live, from_cache = ([epoch["loss"] for epoch in read_jsonl(f"{name}/log.jsonl")] for name in ("live", "model"))
     assert from_cache == pytest.approx(live, rel=0.01)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import nnertk
 from nnertk.data.records import Mention
-from nnertk.display.excerpts import choose
+from nnertk.display.excerpts import select_excerpts
 from nnertk.display.layout import lanes
 from nnertk.display.terminal import draw
 from nnertk.evaluation.verdicts import judge
@@ -31,7 +31,7 @@ def raw(text, *mentions, **keys):
 
 
 def drawn(value, width=80):
-    return [line.plain for excerpt in choose([value], None, False, None)[0] for line in draw(excerpt, width)]
+    return [line.plain for excerpt in select_excerpts([value], None, False, None)[0] for line in draw(excerpt, width)]
 
 
 def test_nested_and_crossing_mentions():
@@ -90,7 +90,7 @@ def test_sides_with_different_tokens_are_compared_by_characters(predicted):
         sentence("Ana left .", doc_id="d", offsets=[[0, 3], [4, 8], [8, 9]]),
         sentence("Bank of Velmora fell", (2, 3, "GPE"), doc_id="d", offsets=[[10, 14], [15, 17], [19, 26], [27, 31]]),
     ]
-    (excerpt,), _ = choose(gold, predicted, True, None)
+    (excerpt,), _ = select_excerpts(gold, predicted, True, None)
     marks = [(excerpt.text[mark.start : mark.end], mark.label) for mark in excerpt.marks]
     assert marks == [("Velmora", "GPE: expected"), ("Velmora", "ORG: wrong type")] and "Ana" not in excerpt.text
 

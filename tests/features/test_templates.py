@@ -96,15 +96,15 @@ def test_auto_does_without_what_is_missing_but_a_named_group_does_not():
 def test_batched_scores_are_the_sums_of_the_exported_features_weights(cap):
     long = sentence("a B " * 12, (0, 23, "ORG"))
     values = [value | {"pos": [word[0] for word in value["tokens"]]} for value in [*SENTENCES, long] if value["tokens"]]
-    labeller, examples = untrained(values, encoder="features", max_length=cap, min_count=2, cluster_count=4)
-    model, features = labeller.model.eval(), labeller.inputs.lexicon.vocabulary.features
+    predictor, examples = untrained(values, encoder="features", max_length=cap, min_count=2, cluster_count=4)
+    model, features = predictor.model.eval(), predictor.inputs.lexicon.vocabulary.features
     sums = []
     for table, known in ((model.encoder.words, features.of_words), (model.spans.table, features.of_spans)):
         torch.nn.init.normal_(table.weight)
         names = [f"{name}={value}" if value else name for name, values in known.items() for value in values]
         rows = {name: row for row, name in enumerate(names, 1)}
         sums.append(lambda found, table=table, rows=rows: table.weight[[rows[f] for f in found if f in rows]].sum(0))
-    (scores,), used = model(labeller.inputs(examples)), Templates(model.settings, features.clusters)
+    (scores,), used = model(predictor.inputs(examples)), Templates(model.settings, features.clusters)
     for row, example in enumerate(examples):
         words = torch.stack([*map(sums[0], word_features(used, example.record))])
         torch.testing.assert_close(scores.tx[row, : len(words)], words[:, : model.types], atol=1e-4, rtol=0)

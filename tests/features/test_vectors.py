@@ -68,8 +68,8 @@ def test_bad_files(tmp_path, name, text, message):
 def test_loaded_vectors_serve_words_that_training_never_saw(tmp_path):
     (tmp_path / "v").write_text("ana 1 0 0\ntom 1 0.1 0\nvelmora 0 1 0\nostravia 0.1 1 0\nsaw 0 0 1\n")
     values = [sentence("saw Ana", (1, 2, "PER")), sentence("saw Velmora", (1, 2, "GPE"))]
-    labeller, _ = trained(values, vectors=str(tmp_path / "v"), shape_dim=0, char_dim=0)
-    folder.save(labeller, tmp_path / "model", {}, True, [])
+    predictor, _ = trained(values, vectors=str(tmp_path / "v"), shape_dim=0, char_dim=0)
+    folder.save(predictor, tmp_path / "model", {}, True, [])
     (tmp_path / "v").unlink()
     new = [Record(tokens=["saw", "Tom"]), Record(tokens=["saw", "Ostravia"])]
     found = folder.load(tmp_path / "model", torch.device("cpu")).predict(new)

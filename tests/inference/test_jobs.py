@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from nnertk.errors import InputError
-from nnertk.inference import predictor as labeller
+from nnertk.inference import predictor as predictor
 from nnertk.inference.job import Shard, _blocks
 from nnertk.io import reading as files
 from nnertk.io import texts as inputs
-from nnertk.io.work_folder import claimed
+from nnertk.io.work_folder import locked_work_folder
 from tests.faults import SMALL_BLOCKS, strike
 from tests.helpers import SENTENCES, parse_jsonl, read_jsonl, records, sentence, write_jsonl
 
@@ -22,7 +22,7 @@ VALUES = [value | {"n": n} for n, value in enumerate([*SENTENCES, {"text": "Ostr
 
 @pytest.fixture
 def job(cli, model_folder, monkeypatch):
-    monkeypatch.setitem(labeller._BATCH_TOKENS, "cpu", SMALL_BLOCKS)
+    monkeypatch.setitem(predictor._BATCH_TOKENS, "cpu", SMALL_BLOCKS)
     write_jsonl("a.jsonl", VALUES[:50])
     with write_jsonl("b.jsonl", VALUES[50:]).open("a") as stream:
         stream.write("broken\n")
@@ -142,7 +142,7 @@ def test_pipes_cannot_resume(cli, model_folder, sentences_file):
 
 def test_the_work_folder_is_never_anothers(cli, model_folder):
     command = ["predict", model_folder, write_jsonl("a.jsonl", [sentence("a")]), "-o", "out.jsonl"]
-    with claimed(Path("out.jsonl"), ["state"]):
+    with locked_work_folder(Path("out.jsonl"), ["state"]):
         assert "another process is writing" in cli.fails(*command)
     Path("out.jsonl.partial").mkdir()
     mine = write_jsonl("out.jsonl.partial/nnertk.checkpoint", [])

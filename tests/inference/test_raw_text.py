@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import nnertk
 from nnertk.data.records import Mention, Record, squeeze
 from nnertk.data.tokens import token_spans
-from nnertk.display.excerpts import choose
+from nnertk.display.excerpts import select_excerpts
 from nnertk.inference.windows import LEAD, REACH, STRIDE, windows
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, write_jsonl
 
@@ -172,7 +172,7 @@ def test_offsets_into_differently_spaced_texts_are_compared_by_what_they_cover(t
         first = sentence("Ana Rue left", (0, 2, "X"), (1, 2, "X"), doc_id="d", offsets=[[4, 7], [9, 12], [13, 17]])
     sides = [[first], [raw("\nAna\nRue left", (1, 8), (9, 13))]][:: -1 if swapped else 1]
     assert nnertk.evaluate(*sides).total == nnertk.Counts(2, 2, 1)
-    (passage,), _ = choose(*sides, True, None)
+    (passage,), _ = select_excerpts(*sides, True, None)
     assert [passage.text[mark.start : mark.end].split() for mark in passage.marks] == [
         ["Ana", "Rue"],
         ["Rue"],

@@ -39,13 +39,13 @@ def algorithm_1(model, inputs):
 @pytest.mark.parametrize("changes", [{}, {"query": "zero"}, {"encoders": 4, "end_threshold": 0.5}])
 @torch.no_grad()
 def test_batched_decoding_equals_algorithm_1(seed, changes):
-    labeller, examples = untrained(model="local", bidirectional=False, seed=seed, **changes)
-    for parameter in labeller.model.parameters():  # Large random weights, for varied tags.
+    predictor, examples = untrained(model="local", bidirectional=False, seed=seed, **changes)
+    for parameter in predictor.model.parameters():  # Large random weights, for varied tags.
         parameter.normal_(0, 0.5 * (parameter.dim() > 1))
     examples, total = [example for example in examples if example.words], 0
-    for example, found in zip(examples, labeller.decode(examples), strict=True):
-        expected = algorithm_1(labeller.model, labeller.inputs([example]))
-        numbered = {(start, end, labeller.types.index(type_)): p for (start, end, type_), p in found.items()}
+    for example, found in zip(examples, predictor.decode(examples), strict=True):
+        expected = algorithm_1(predictor.model, predictor.inputs([example]))
+        numbered = {(start, end, predictor.types.index(type_)): p for (start, end, type_), p in found.items()}
         assert numbered == pytest.approx(expected, abs=1e-4)
         total += len(found)
     assert total
@@ -53,8 +53,8 @@ def test_batched_decoding_equals_algorithm_1(seed, changes):
 
 def test_generator_loss_is_equation_12_over_gold_and_sampled_starts():
     value = sentence("the mayor of Velmora spoke to Ana Rue", (0, 2, "A"), (0, 4, "B"), (6, 8, "A"))
-    labeller, examples = untrained([value], model="local", bidirectional=False, focal_weight=0.0, train_lambda=2.0)
-    model, batch = labeller.model.eval(), training_batch(labeller, examples)
+    predictor, examples = untrained([value], model="local", bidirectional=False, focal_weight=0.0, train_lambda=2.0)
+    model, batch = predictor.model.eval(), training_batch(predictor, examples)
     starts, _, query, content = (values[0] for values in model(batch))
     targets = {start: [local.OUTSIDE] for start in likely_starts(starts.tolist(), 2)}
     targets |= local.to_tags([(0, 2, 0), (0, 4, 1), (6, 8, 0)], 8)
@@ -69,16 +69,16 @@ def test_generator_loss_is_equation_12_over_gold_and_sampled_starts():
 
 def test_a_mention_has_no_length_cap():
     value = sentence(" ".join(["start", *["middle"] * 58, "end", "."]), (0, 60, "A"))
-    labeller, examples = trained([value], model="local")
-    assert list(labeller.decode(examples)[0]) == [(0, 60, "A")]
+    predictor, examples = trained([value], model="local")
+    assert list(predictor.decode(examples)[0]) == [(0, 60, "A")]
 
 
 def test_end_threshold_only_removes_mentions():
-    labeller, examples = trained(model="local", bidirectional=False, epochs=40)
+    predictor, examples = trained(model="local", bidirectional=False, epochs=40)
     counts = []
     for threshold in (0.0, 0.2, 1.1):
-        labeller.model.settings = replace(labeller.model.settings, end_threshold=threshold)
-        counts.append(sum(map(len, labeller.decode(examples))))
+        predictor.model.settings = replace(predictor.model.settings, end_threshold=threshold)
+        counts.append(sum(map(len, predictor.decode(examples))))
     assert counts[0] >= counts[1] > counts[2] == 0
 
 

@@ -54,8 +54,8 @@ def changes(request, transformers):
     return request.param | {"encoder": transformers.get(name, name)}
 
 
-def representable(labeller, examples):
-    model = labeller.model
+def representable(predictor, examples):
+    model = predictor.model
     keep = getattr(model, "representable", lambda mentions, settings: mentions)
     return [set(keep(example.record.mentions, model.settings)) for example in examples]
 
@@ -72,29 +72,29 @@ def words_only(examples):
 
 @every(PAIRS + BASELINES + VARIANTS)
 def test_overfits_whatever_the_batch_and_after_saving(changes, tmp_path):
-    labeller, examples = trained(TAGGED, **changes)
-    together = labeller.decode(examples)
-    assert [*map(set, together)] == representable(labeller, examples)
-    assert_same([labeller.decode([example])[0] for example in examples], together)
+    predictor, examples = trained(TAGGED, **changes)
+    together = predictor.decode(examples)
+    assert [*map(set, together)] == representable(predictor, examples)
+    assert_same([predictor.decode([example])[0] for example in examples], together)
 
-    folder.save(labeller, tmp_path / "model", {}, True, [])
+    folder.save(predictor, tmp_path / "model", {}, True, [])
     assert folder.load(tmp_path / "model", torch.device("cpu")).decode(examples) == together
 
 
 @every(PAIRS + BASELINES + VARIANTS)
 def test_forward_and_backward_on_the_meta_device(changes):
-    labeller, examples = untrained(TAGGED, **changes)
-    model = labeller.model.to("meta").train()
-    model.loss(training_batch(labeller, words_only(examples))).backward()
+    predictor, examples = untrained(TAGGED, **changes)
+    model = predictor.model.to("meta").train()
+    model.loss(training_batch(predictor, words_only(examples))).backward()
     assert all(p.grad is not None and p.grad.is_meta for p in model.parameters() if p.requires_grad)
 
 
 @every(PAIRS[:2] + PAIRS[4:6] + BASELINES)
 def test_loss_is_the_sum_of_each_sentences(changes):
-    labeller, examples = untrained(**changes)
-    model = labeller.model.eval()
-    alone = sum(model.loss(training_batch(labeller, [example])) for example in words_only(examples))
-    torch.testing.assert_close(model.loss(training_batch(labeller, words_only(examples))), alone)
+    predictor, examples = untrained(**changes)
+    model = predictor.model.eval()
+    alone = sum(model.loss(training_batch(predictor, [example])) for example in words_only(examples))
+    torch.testing.assert_close(model.loss(training_batch(predictor, words_only(examples))), alone)
 
 
 @every(PAIRS[:2] + PAIRS[4:6] + BASELINES[:1])
@@ -112,8 +112,8 @@ def test_a_seed_gives_one_model(changes):
 def test_mentions_reach_the_end_of_a_2000_token_sentence(changes):
     filler = ["nothing", "happened", "today"]
     values = [sentence(" ".join([*filler * n, "Ostravia"] * 3), *_every_third(n)) for n in (0, 1, 2, 5)]
-    labeller, _ = trained(values, **changes, epochs=40)
-    (record,) = labeller.predict([Record(tokens=[*filler, "Ostravia"] * 500)])
+    predictor, _ = trained(values, **changes, epochs=40)
+    (record,) = predictor.predict([Record(tokens=[*filler, "Ostravia"] * 500)])
     assert [mention[:2] for mention in record.mentions] == [(start, start + 1) for start in range(3, 2000, 4)]
 
 
@@ -123,8 +123,8 @@ def _every_third(fillers):
 
 @every(PAIRS[:2] + PAIRS[4:6] + BASELINES)
 def test_half_precision_keeps_the_loss_in_float32(changes):
-    labeller, examples = untrained(**changes)
-    model, batch = labeller.model.eval(), training_batch(labeller, words_only(examples))
+    predictor, examples = untrained(**changes)
+    model, batch = predictor.model.eval(), training_batch(predictor, words_only(examples))
     with autocast(torch.bfloat16, torch.device("cpu")):
         loss = model.loss(batch)
         assert model.decode(batch).scores.dtype == torch.float32
@@ -135,12 +135,12 @@ def test_half_precision_keeps_the_loss_in_float32(changes):
 
 @every([PAIRS[0], PAIRS[5]])
 def test_cores_share_out_batches_without_changing_the_result(changes):
-    labeller, examples = trained(**changes, epochs=30)
+    predictor, examples = trained(**changes, epochs=30)
     before, results = torch.get_num_threads(), []
     try:
         for cores in (1, 3):
             torch.set_num_threads(cores)
-            results.append(labeller.decode(examples * 4, batch_size=2))
+            results.append(predictor.decode(examples * 4, batch_size=2))
             assert torch.get_num_threads() == cores
     finally:
         torch.set_num_threads(before)
@@ -149,23 +149,23 @@ def test_cores_share_out_batches_without_changing_the_result(changes):
 
 def test_two_types_on_one_span():
     values = [sentence("Velmora won", (0, 1, "GPE"), (0, 1, "ORG"))]
-    labeller, _ = trained(values)
-    assert next(labeller.predict(records(values))).mentions == [(0, 1, "GPE"), (0, 1, "ORG")]
+    predictor, _ = trained(values)
+    assert next(predictor.predict(records(values))).mentions == [(0, 1, "GPE"), (0, 1, "ORG")]
 
 
 @pytest.mark.gpu
 @every(PAIRS + BASELINES + VARIANTS)
 def test_cuda_equals_cpu(changes, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    labeller, examples = trained(TAGGED, **changes, precision="fp32")
+    predictor, examples = trained(TAGGED, **changes, precision="fp32")
     results = []
     for device in ("cpu", "cuda"):
-        model = labeller.model.to(device)
-        found = labeller.decode(examples)
+        model = predictor.model.to(device)
+        found = predictor.decode(examples)
         for module in model.modules():  # cuDNN has no backward pass in evaluation mode.
             module.training = isinstance(module, torch.nn.LSTM)
         model.zero_grad()
-        loss = model.loss(training_batch(labeller, words_only(examples)))
+        loss = model.loss(training_batch(predictor, words_only(examples)))
         loss.backward()
         gradients = [p.grad.to_dense().to("cpu", copy=True) for p in model.parameters() if p.requires_grad]
         results.append((found, [loss.detach().cpu(), *gradients]))
@@ -177,20 +177,20 @@ def test_cuda_equals_cpu(changes, monkeypatch):
 @pytest.mark.parametrize("precision", ["auto", "fp16"])
 @every(PAIRS + BASELINES)
 def test_trains_on_cuda_in_half_precision(changes, precision, tmp_path):
-    labeller, examples = untrained(**changes, epochs=120, precision=precision)
-    labeller.model.cuda()
-    fit(labeller, examples, examples, Listener())
-    folder.save(labeller, tmp_path / "model", {}, True, [])
+    predictor, examples = untrained(**changes, epochs=120, precision=precision)
+    predictor.model.cuda()
+    fit(predictor, examples, examples, Listener())
+    folder.save(predictor, tmp_path / "model", {}, True, [])
     found = folder.load(tmp_path / "model", torch.device("cpu")).decode(examples)
-    assert [*map(set, found)] == representable(labeller, examples)
+    assert [*map(set, found)] == representable(predictor, examples)
 
 
 @pytest.mark.gpu
 @every([PAIRS[0], PAIRS[4]])
 def test_the_loss_never_waits_for_the_gpu(changes):
-    labeller, examples = untrained(**changes)
-    model = labeller.model.cuda().train()
-    batch = training_batch(labeller, words_only(examples))
+    predictor, examples = untrained(**changes)
+    model = predictor.model.cuda().train()
+    batch = training_batch(predictor, words_only(examples))
     torch.cuda.set_sync_debug_mode("error")
     try:
         loss = model.loss(batch)

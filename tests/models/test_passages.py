@@ -24,19 +24,19 @@ def test_the_memory_reads_a_words_other_places_in_its_row(rows):
 
 
 def test_members_differ_and_their_probabilities_are_averaged():
-    labeller, examples = untrained(SENTENCES[:1], members=2, threshold=0.0)
-    batch = training_batch(labeller, examples)
-    first, second = (segmental.probabilities(scores, batch["lengths"]) for scores in labeller.model.eval()(batch))
+    predictor, examples = untrained(SENTENCES[:1], members=2, threshold=0.0)
+    batch = training_batch(predictor, examples)
+    first, second = (segmental.probabilities(scores, batch["lengths"]) for scores in predictor.model.eval()(batch))
     assert not torch.allclose(first, second)
-    assert labeller.decode(examples)[0][1, 3, "GPE"] == pytest.approx((first + second)[0, 1, 1, 0].item() / 2)
+    assert predictor.decode(examples)[0][1, 3, "GPE"] == pytest.approx((first + second)[0, 1, 1, 0].item() / 2)
 
 
 def test_a_passage_is_of_one_document_and_its_mentions_of_one_sentence():
-    labeller, _ = untrained(passage=20, memory=True, threshold=0.0)
+    predictor, _ = untrained(passage=20, memory=True, threshold=0.0)
     target = sentence("Ana Rue left", doc_id="a")
 
     def scores(*before):
-        *others, last = labeller.predict(records([*before, target]))
+        *others, last = predictor.predict(records([*before, target]))
         assert all(entity.end <= len(record.words) for record in others for entity in record.entities)
         return [entity.score for entity in last.entities]
 

@@ -16,15 +16,15 @@ def overfitted():
 
 @pytest.fixture
 def decode(overfitted):
-    labeller, examples = overfitted
-    settings = labeller.model.settings
+    predictor, examples = overfitted
+    settings = predictor.model.settings
 
     def with_settings(**changes):
-        labeller.model.settings = replace(settings, **changes)
-        return labeller.decode(examples)
+        predictor.model.settings = replace(settings, **changes)
+        return predictor.decode(examples)
 
     yield with_settings
-    labeller.model.settings = settings
+    predictor.model.settings = settings
 
 
 @pytest.mark.parametrize("changes", [{}, {"decoding": "best"}, {"threshold": 0.01}, {"mention_penalty": -3.0}])
@@ -43,23 +43,23 @@ def test_a_lower_threshold_prunes_less(decode, monkeypatch):
 
 
 def test_the_tuned_margin_keeps_devs_mentions(overfitted, decode):
-    labeller, examples = overfitted
+    predictor, examples = overfitted
     exact = decode(prune_margin="auto")
-    tune_pruning(labeller, examples * 50, Listener())
-    assert labeller.model.settings.prune_margin >= 1
-    assert [*map(set, labeller.decode(examples))] == [*map(set, exact)]
+    tune_pruning(predictor, examples * 50, Listener())
+    assert predictor.model.settings.prune_margin >= 1
+    assert [*map(set, predictor.decode(examples))] == [*map(set, exact)]
 
 
 def test_a_small_dev_set_leaves_decoding_exact(overfitted, decode):
-    labeller, examples = overfitted
+    predictor, examples = overfitted
     decode(prune_margin="auto")
-    tune_pruning(labeller, examples, Listener())
-    assert labeller.model.settings.prune_margin == "none"
+    tune_pruning(predictor, examples, Listener())
+    assert predictor.model.settings.prune_margin == "none"
 
 
 def test_so_does_a_model_that_relies_on_its_span_scores():
-    labeller, examples = trained()
-    labeller.model.edges.bias.data[labeller.model.types :][: labeller.model.types] -= 50
-    labeller.model.spans.bias.data += 50
-    tune_pruning(labeller, examples * 50, Listener())
-    assert labeller.model.settings.prune_margin == "none"
+    predictor, examples = trained()
+    predictor.model.edges.bias.data[predictor.model.types :][: predictor.model.types] -= 50
+    predictor.model.spans.bias.data += 50
+    tune_pruning(predictor, examples * 50, Listener())
+    assert predictor.model.settings.prune_margin == "none"

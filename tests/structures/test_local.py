@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nnertk.structures import local
 from nnertk.structures.local import END, INSIDE, OUTSIDE
-from nnertk.structures.predictions import Found
+from nnertk.structures.predictions import Predictions
 
 
 @st.composite
@@ -68,8 +68,8 @@ def test_focal_loss_has_a_finite_gradient_when_certain():
 
 
 def test_directions_are_averaged():
-    forward = Found(torch.tensor([[0, 0, 2, 1], [0, 3, 4, 0]]), torch.tensor([0.8, 0.6]))
-    mirrored = Found(torch.tensor([[0, 3, 5, 1]]), torch.tensor([0.4]))
+    forward = Predictions(torch.tensor([[0, 0, 2, 1], [0, 3, 4, 0]]), torch.tensor([0.8, 0.6]))
+    mirrored = Predictions(torch.tensor([[0, 3, 5, 1]]), torch.tensor([0.4]))
     merged = local.average(forward, local.unmirror(mirrored, torch.tensor([5])))
     assert merged.spans.tolist() == [[0, 0, 2, 1], [0, 3, 4, 0]]
     assert merged.scores.tolist() == pytest.approx([0.6, 0.3])
@@ -80,12 +80,14 @@ directions = st.dictionaries(st.tuples(*[st.sampled_from([0, 1, 2, 9999])] * 4),
 
 @given(directions, directions)
 def test_averaging_joins_equal_mentions_and_no_others(forward, backward):
-    found = (Found(torch.tensor([*d]).long().view(-1, 4), torch.tensor([*d.values()])) for d in (forward, backward))
+    found = (
+        Predictions(torch.tensor([*d]).long().view(-1, 4), torch.tensor([*d.values()])) for d in (forward, backward)
+    )
     merged = local.average(*found)
     expected = [([*span], (forward.get(span, 0) + backward.get(span, 0)) / 2) for span in sorted(forward | backward)]
     assert list(zip(merged.spans.tolist(), merged.scores.tolist(), strict=True)) == expected
 
 
 def test_nothing_found_in_either_direction():
-    nothing = Found(torch.zeros(0, 4, dtype=torch.long), torch.zeros(0))
+    nothing = Predictions(torch.zeros(0, 4, dtype=torch.long), torch.zeros(0))
     assert local.average(nothing, nothing).spans.shape == (0, 4)

@@ -18,8 +18,8 @@ from nnertk.training.optimizer import Optimizer
 from tests.helpers import SENTENCES, trained, untrained
 
 
-def weights(labeller):
-    return torch.cat([parameter.detach().flatten() for parameter in labeller.model.parameters()])
+def weights(predictor):
+    return torch.cat([parameter.detach().flatten() for parameter in predictor.model.parameters()])
 
 
 @given(st.lists(st.integers(0, 30)), st.integers(1, 60), st.none() | st.integers(1, 4))
@@ -33,17 +33,17 @@ def test_batches_hold_each_sentence_once_within_the_budget(sizes, tokens, senten
 
 
 def test_the_best_epoch_on_dev_is_kept(monkeypatch):
-    labeller, examples = untrained(epochs=3)
+    predictor, examples = untrained(epochs=3)
     seen = []
 
-    def score(labeller, _):
-        seen.append(weights(labeller))
+    def score(predictor, _):
+        seen.append(weights(predictor))
         return Counts(9, 9, [3, 7, 5][len(seen) - 1])
 
     monkeypatch.setattr(loop, "score", score)
-    log = loop.fit(labeller, examples, examples, Listener())
+    log = loop.fit(predictor, examples, examples, Listener())
     assert [epoch.kept for epoch in log] == [True, True, False]
-    assert torch.equal(weights(labeller), seen[1]) and not torch.equal(seen[1], seen[2])
+    assert torch.equal(weights(predictor), seen[1]) and not torch.equal(seen[1], seen[2])
 
 
 @pytest.mark.parametrize("model", ["segmental", "local"])
@@ -54,11 +54,11 @@ def test_accumulated_batches_equal_one_large_batch(model):
 
 
 def test_checkpointing_recomputes_layers_and_changes_no_weight(transformers):
-    labeller, examples = untrained(encoder=transformers["bpe"], checkpointing=True)
+    predictor, examples = untrained(encoder=transformers["bpe"], checkpointing=True)
     calls = []
-    layer = labeller.model.encoder.transformers[0].network.encoder.layer[0]
+    layer = predictor.model.encoder.transformers[0].network.encoder.layer[0]
     layer.attention.register_forward_pre_hook(lambda *_: calls.append(1))
-    labeller.model.train().loss(loop.training_batch(labeller, examples[:2])).backward()
+    predictor.model.train().loss(loop.training_batch(predictor, examples[:2])).backward()
     assert len(calls) == 2
 
     runs = [trained(encoder=transformers["bpe"], epochs=2, checkpointing=on)[0] for on in (False, True)]
@@ -102,34 +102,34 @@ def test_length_cap(setting, cap, coverage):
 
 
 def test_mentions_past_the_cap_leave_the_loss_but_not_the_score():
-    labeller, examples = trained(max_length=2)
+    predictor, examples = trained(max_length=2)
     lengths = [entity["end"] - entity["start"] for value in SENTENCES for entity in value["entities"]]
     short = sum(length <= 2 for length in lengths)
-    assert loop.score(labeller, examples) == Counts(len(lengths), short, short)
+    assert loop.score(predictor, examples) == Counts(len(lengths), short, short)
 
 
 def test_an_uncapped_model_refuses_a_huge_sentence():
-    labeller, _ = untrained(max_length="none")
+    predictor, _ = untrained(max_length="none")
     with pytest.raises(InputError, match="past this model's limit"):
-        list(labeller.predict([Record(tokens=["a"] * (LONGEST_UNCAPPED_SENTENCE + 1))]))
+        list(predictor.predict([Record(tokens=["a"] * (LONGEST_UNCAPPED_SENTENCE + 1))]))
 
 
 def test_out_of_memory_names_the_settings_to_lower(monkeypatch):
-    labeller, examples = untrained()
+    predictor, examples = untrained()
 
     def exhausted(batch):
         raise torch.OutOfMemoryError
 
-    monkeypatch.setattr(labeller.model, "loss", exhausted)
-    monkeypatch.setattr(labeller.model, "decode", lambda batch: torch.empty(2**60, dtype=torch.uint8))
+    monkeypatch.setattr(predictor.model, "loss", exhausted)
+    monkeypatch.setattr(predictor.model, "decode", lambda batch: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(InputError, match=r"out of memory.*batch_tokens.*checkpointing"):
-        loop.fit(labeller, examples, [], Listener())
+        loop.fit(predictor, examples, [], Listener())
     with pytest.raises(InputError, match=r"out of memory.*--batch-size"):
-        labeller.decode(examples)
+        predictor.decode(examples)
 
 
 def test_divergence_is_a_message():
-    labeller, examples = untrained()
-    labeller.model.edges.bias.data.fill_(torch.nan)
+    predictor, examples = untrained()
+    predictor.model.edges.bias.data.fill_(torch.nan)
     with pytest.raises(InputError, match="diverged"):
-        loop.fit(labeller, examples, [], Listener())
+        loop.fit(predictor, examples, [], Listener())

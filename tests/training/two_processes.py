@@ -9,21 +9,21 @@ import torch
 
 import nnertk
 from nnertk.models import MODELS
-from nnertk.training.distributed import ALONE, Team
+from nnertk.training.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.loop import training_batch
 from nnertk.training.optimizer import Optimizer
 from tests.helpers import SENTENCES, TINY, untrained
 
 
-def gradients(team, changes, batches):
-    labeller, examples = untrained(**changes)
-    for module in labeller.model.modules():
+def gradients(processes, changes, batches):
+    predictor, examples = untrained(**changes)
+    for module in predictor.model.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 0
-    loss = team.loss_of(labeller.model, partial(training_batch, labeller))
+    loss = processes.loss_of(predictor.model, partial(training_batch, predictor))
     for batch in batches:
         (loss([examples[index] for index in batch], batch is batches[-1]) / 6).backward()
-    return {name: weight.grad for name, weight in labeller.model.named_parameters()}
+    return {name: weight.grad for name, weight in predictor.model.named_parameters()}
 
 
 def train(name, settings, **options):
@@ -31,14 +31,16 @@ def train(name, settings, **options):
 
 
 def main():
-    team = Team.launched()
+    processes = Processes.launched()
     others = [{"model": "local", "encoders": 4}, {"members": 2, "memory": True}]
     others += [{"encoder": sys.argv[1], "checkpointing": True}]
-    with team.joined(torch.device("cpu")), pytest.MonkeyPatch.context() as patch:
+    with processes.joined(torch.device("cpu")), pytest.MonkeyPatch.context() as patch:
         for changes in [{"model": model} for model in MODELS] + others:
             # The second batch leaves one process without a sentence.
-            together = gradients(team, changes, [[0, 1, 2, 3, 5], [6]])
-            torch.testing.assert_close(together, gradients(ALONE, changes, [[0, 1, 2, 3, 5, 6]]), atol=1e-5, rtol=0)
+            together = gradients(processes, changes, [[0, 1, 2, 3, 5], [6]])
+            torch.testing.assert_close(
+                together, gradients(SINGLE_PROCESS, changes, [[0, 1, 2, 3, 5, 6]]), atol=1e-5, rtol=0
+            )
         for model in MODELS:
             train(model, TINY | {"model": model, "epochs": 3, "batch_size": 5})
 
@@ -52,7 +54,7 @@ def main():
         train("resumed", settings, resume=True)
         with pytest.raises(nnertk.InputError, match="one process only"):
             train("features", {"encoder": "features"})
-    Path(f"done {team.rank} of {team.size}").touch()
+    Path(f"done {processes.rank} of {processes.size}").touch()
 
 
 if __name__ == "__main__":
