@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from nnertk.cli.tables import Style, print_table
 from nnertk.config.configure import configure, from_flags
-from nnertk.config.settings import Settings
+from nnertk.config.settings import FeatureSettings
 from nnertk.data.records import Mention, Record
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
@@ -26,9 +26,11 @@ from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.export import bilou_tags, word_features
 from nnertk.features.paths import read_paths, write_paths
 from nnertk.features.templates import Templates
+from nnertk.inference.predictor import Predictor
+from nnertk.inference.torch_backend import TorchBackend
 from nnertk.training.corpus import read_corpus
 from nnertk.training.log import Listener
-from nnertk.training.loop import fit
+from nnertk.training.loop import Trainer
 from nnertk.training.prepare import prepare
 from nnertk.training.tuning import tune_penalty
 
@@ -45,18 +47,18 @@ def row(name: str, test: list[Record], predictions: Iterator[Record], training_s
     return [name, counts.precision, counts.recall, counts.f1, round(training_seconds), round(speed)]
 
 
-def run_nnertk(parts: Parts, paths: Path) -> tuple[list[Row], Settings]:
+def run_nnertk(parts: Parts, paths: Path) -> tuple[list[Row], FeatureSettings]:
     settings = configure(from_flags(["model=linear-crf", "encoder=features", f"clusters={paths}"]))
     began = time.perf_counter()
-    predictor = prepare(parts["train"], parts["dev"], settings, Listener())
-    train, dev = (list(predictor.examples(parts[part])) for part in ("train", "dev"))
-    fit(predictor, train, dev, Listener())
-    tune_penalty(predictor, dev, Listener())
-    seconds, model, rows = time.perf_counter() - began, predictor.model, []
+    model, preprocessor = prepare(parts["train"], parts["dev"], settings, Listener())
+    train, dev = (list(preprocessor.examples(parts[part])) for part in ("train", "dev"))
+    Trainer(model, preprocessor, train, Listener()).fit(dev)
+    tune_penalty(model, preprocessor, dev, Listener())
+    seconds, predictor, rows = time.perf_counter() - began, Predictor(preprocessor, TorchBackend(model)), []
     for penalty in dict.fromkeys([model.settings.mention_penalty, 0.0]):
-        model.settings = replace(model.settings, mention_penalty=penalty)
+        model.settings = model.settings.changed(mention_penalty=penalty)
         rows.append(row(f"nnertk, mention penalty {penalty}", parts["test"], predictor.predict(parts["test"]), seconds))
-    return rows, model.settings
+    return rows, model.settings.features
 
 
 def mentions_of(tags: list[str]) -> Iterator[Mention]:
@@ -64,7 +66,8 @@ def mentions_of(tags: list[str]) -> Iterator[Mention]:
     start = 0
     for end, (tag, following) in enumerate(zip(tags, [*tags[1:], "O"], strict=False), 1):
         if tag[0] in "OLU" or following[0] in "OBU" or tag[2:] != following[2:]:
-            yield from [Mention(start, end, tag[2:])] * (tag != "O")
+            if tag != "O":
+                yield Mention(start, end, tag[2:])
             start = end
 
 
@@ -98,7 +101,9 @@ def main() -> None:
     parts = {part: read_corpus(corpus / f"{part}.jsonl").sentences for part in ("train", "dev", "test")}
     with TemporaryDirectory() as scratch:
         paths = Path(scratch, "paths")
-        write_paths(cluster(Bigrams.of(record.words for record in parts["train"]), Settings().cluster_count), paths)
+        write_paths(
+            cluster(Bigrams.of(record.words for record in parts["train"]), FeatureSettings().cluster_count), paths
+        )
         rows, settings = run_nnertk(parts, paths)
         rows.append(run_crfsuite(parts, Templates(settings, read_paths(paths)), Path(scratch)))
     print_table(

@@ -19,23 +19,25 @@ from nnertk.config.configure import configure, from_flags
 from nnertk.data.records import Record
 from nnertk.display.tables import Row, Table
 from nnertk.errors import InputError
+from nnertk.inference.predictor import Predictor
+from nnertk.inference.torch_backend import TorchBackend
 from nnertk.models import MODELS
 from nnertk.nn.devices import choose_device
 from nnertk.training.corpus import read_corpus
 from nnertk.training.log import Listener
-from nnertk.training.loop import fit, score
+from nnertk.training.loop import Trainer, score
 from nnertk.training.prepare import prepare
 
 
 def measure(train: list[Record], dev: list[Record], assignments: list[str], device: torch.device) -> Row:
-    predictor = prepare(train, dev, configure(from_flags(assignments)), Listener())
-    predictor.model.to(device)
+    model, preprocessor = prepare(train, dev, configure(from_flags(assignments)), Listener())
+    predictor = Predictor(preprocessor, TorchBackend(model.to(device)))
     if device.type == "cuda":
         torch.cuda.reset_peak_memory_stats(device)
     words = sum(len(record.words) for record in train)
     # An epoch and a decoded batch both end by reading from the device, so the clock needs no other wait.
-    seconds = fit(predictor, list(predictor.examples(train)), [], Listener())[-1].seconds
-    f1 = score(predictor, list(predictor.examples(dev))).f1
+    seconds = Trainer(model, preprocessor, list(preprocessor.examples(train)), Listener()).fit()[-1].seconds
+    f1 = score(predictor, list(preprocessor.examples(dev))).f1
     began = time.perf_counter()
     for _ in predictor.predict(train):
         pass

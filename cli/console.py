@@ -3,16 +3,20 @@
 import sys
 from typing import Any
 
-import msgspec
 from rich.console import Console
 
 from nnertk.io.escaping import printable
+from nnertk.io.json import indented_json
 
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def note(text: str, style: str | None = None) -> None:
     errors.print(printable(text), style=style)
+
+
+def warn(text: str) -> None:
+    note(text, "yellow")
 
 
 def write(text: str) -> None:
@@ -22,4 +26,4 @@ def write(text: str) -> None:
 
 
 def write_json(value: Any) -> None:
-    write(msgspec.json.format(msgspec.json.encode(value)).decode() + "\n")
+    write(indented_json(value).decode())

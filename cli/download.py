@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from nnertk.cli.console import note
-from nnertk.cli.shared import progress_bar
+from nnertk.cli.shared import counting_bar
 from nnertk.errors import InputError
 from nnertk.io.reading import checksum
 from nnertk.io.writing import check_writable
@@ -30,10 +30,8 @@ def download(
         raise InputError(target, "this exists, and is not the official archive", "Remove it, or choose another -o.")
     else:
         check_writable(target)
-        with progress_bar() as bar:
-            task = bar.add_task(archive.name, total=None)
-            source = archive._replace(url=url or archive.url)
-            fetch(source, target, lambda done, total: bar.update(task, completed=done, total=total))
+        with counting_bar(archive.name) as progress:
+            fetch(archive._replace(url=url or archive.url), target, progress)
         note(f"Saved {target}, and its SHA-256 is right.")
     note(archive.licence)
     note(f"Next: {shlex.join(['nnertk', 'convert', str(target), '-o', str(output / corpus.lower())])}")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nnertk.cli.console import note, write_json
-from nnertk.cli.hints import require_records
 from nnertk.cli.tables import JsonOption, Style, StyleOption, print_table
+from nnertk.converters.detection import require_records
 from nnertk.display.tables import Row, Table
 from nnertk.errors import plural
 from nnertk.evaluation.breakdowns import Evaluation

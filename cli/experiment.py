@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nnertk.cli.console import note
+from nnertk.cli.console import note, warn
 from nnertk.cli.shared import ConfigOption, SetOption, progress_bar
 from nnertk.cli.tables import Style, print_table
+from nnertk.config.configure import from_flags
 from nnertk.display.tables import Row, Table
 from nnertk.errors import InputError, plural
+from nnertk.io.config_files import from_file
 from nnertk.io.work_folder import work_folder
 
 if TYPE_CHECKING:
@@ -36,11 +38,9 @@ def experiment(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the plan, and list its runs.")] = False,
 ) -> None:
     """Run a grid of settings and seeds, and report on it. Skips finished runs, and resumes broken ones."""
-    from nnertk.config.configure import from_flags
     from nnertk.experiments.checks import check_files, check_output
     from nnertk.experiments.plan import read_plan
     from nnertk.experiments.runs import Experiment
-    from nnertk.io.config_files import from_file
 
     plan = read_plan(plan_file)
     plan.seeds = plan.seeds if seeds is None else _seeds(seeds)
@@ -55,7 +55,7 @@ def experiment(
         note(f"{plural(len(runs), 'run')}, of {plural(len({run.model for run in runs}), 'model')}.")
         return
     if not (plots := find_spec("matplotlib") is not None):
-        note("There will be no plots, since matplotlib is not installed. The extra `plots` has it.", "yellow")
+        warn("There will be no plots, since matplotlib is not installed. The extra `plots` has it.")
     chosen = {run.folder for run in runs}
     reported = [run for run in everything if run.folder in chosen or run.result()]
     if waiting := [run for run in runs if not run.result()]:
@@ -75,7 +75,7 @@ def _state(run: "Run") -> str:
 
 
 def _execute(whole: "Experiment", runs: list["Run"], waiting: list["Run"], devices: str) -> None:
-    from nnertk.cli.corpora import prepare_corpora
+    from nnertk.converters.plans import prepare_corpora
     from nnertk.experiments.checks import check_data, check_encoders
     from nnertk.experiments.report import write_report
     from nnertk.experiments.schedule import choose_devices, execute
@@ -83,7 +83,7 @@ def _execute(whole: "Experiment", runs: list["Run"], waiting: list["Run"], devic
 
     chosen = choose_devices(devices)
     check_encoders(waiting, chosen)
-    prepare_corpora(whole, waiting)
+    prepare_corpora(whole, waiting, note)
     check_data(whole, waiting)
     note(f"{len(waiting):,} of {plural(len(runs), 'run')} to do. Each model has a log in {whole.output / 'models'}.")
     with progress_bar() as bar, closing(execute(waiting, chosen)) as ended:
@@ -91,7 +91,7 @@ def _execute(whole: "Experiment", runs: list["Run"], waiting: list["Run"], devic
             if result := run.result():
                 note(f"{run}: " + (f"dev F1 {result.dev['f1']:.2f}" if result.dev else "finished"))
             else:
-                note(f"{run} failed: {run.error()}", "yellow")
+                warn(f"{run} failed: {run.error()}")
             write_report(whole, summarize(whole.plan, runs))
 
 

@@ -1,26 +1,35 @@
 """nnertk features"""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nnertk.cli import hand_crafted
 from nnertk.cli.console import note
-from nnertk.cli.shared import DeviceOption, SetOption, progress_bar
+from nnertk.cli.shared import DeviceOption, SetOption, counting_bar
+from nnertk.config.configure import Choice, configure, from_flags
+from nnertk.converters.detection import require_records
 from nnertk.data.examples import to_examples
 from nnertk.data.raw import as_sentences
 from nnertk.data.tokens import tokenize
 from nnertk.errors import InputError, plural
+from nnertk.features.pos import add_pos, choose_pos_tagger
 from nnertk.io.jsonl import read_records
-from nnertk.io.reading import read_lines
+from nnertk.io.reading import check_readable, is_stream, read_lines
 from nnertk.io.texts import TEXT_ENDINGS
-from nnertk.io.writing import check_writable, refuse_to_overwrite_input
+from nnertk.io.writing import check_replaceable, check_writable, refuse_to_overwrite_input
 
 app = typer.Typer(no_args_is_help=True, help="Prepare inputs that a training setting reads.")
 
 TextArgument = Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSONL records, or plain text named .txt.")]
+SentencesArgument = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Sentences, as JSONL.")]
+
+
+class Target(StrEnum):
+    JSONL = "jsonl"
+    CRFSUITE = "crfsuite"
 
 
 @app.command()
@@ -59,27 +68,55 @@ def clusters(
     check_writable(output)
     bigrams = Bigrams.of((words for path in files for words in _lines_of_words(path)), min_count)
     if not bigrams.words:
-        remedy = "Give files that hold some text, or lower --min-count."
-        raise _no_words(files, remedy)
-    with progress_bar() as bar:
-        task = bar.add_task("clustering", total=None)
-        found = cluster(bigrams, number, lambda done, total: bar.update(task, completed=done, total=total))
+        raise _no_words(files, "Give files that hold some text, or lower --min-count.")
+    with counting_bar("clustering") as progress:
+        found = cluster(bigrams, number, progress)
     write_paths(found, output)
     note(f"{output}: {plural(len(found), 'word')} in {plural(len({entry.path for entry in found}), 'cluster')}.")
 
 
-app.command()(hand_crafted.pos)
-app.command()(hand_crafted.extract)
+@app.command()
+def pos(
+    files: SentencesArgument,
+    output: Annotated[Path, typer.Option("-o", "--output", help="NAME.jsonl, or a folder for a file each.")],
+    train: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Sentences with tags to learn from.  [default: NLTK's model]")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 1,
+) -> None:
+    """Give sentences POS tags, in place of any that they have, with NLTK's perceptron tagger."""
+    apart = not is_stream(output) and (output.is_dir() or not output.suffix)
+    targets = [output / path.name if apart else output for path in files]
+    if apart and len(set(targets)) < len(files):
+        raise InputError(output, "two of the files have the same name", "Tag them in separate commands.")
+    inputs = [*files, train] if train else files
+    require_records(inputs)
+    for path, target in zip(files, targets, strict=True):
+        check_readable(path)
+        check_writable(target)
+        refuse_to_overwrite_input(target, inputs)
+    add_pos(choose_pos_tagger(train, seed, note), files, targets, note)
 
 
-def _no_words(files: list[Path], remedy: str) -> InputError:
-    return InputError(", ".join(map(str, files)), "there are no words", remedy)
+@app.command()
+def extract(
+    files: SentencesArgument,
+    output: Annotated[Path, typer.Option("-o", "--output", help="The file to write; - is standard output.")],
+    to: Annotated[Target, typer.Option(case_sensitive=False, help="CRFsuite's format has no spans.")] = Target.JSONL,
+    preset: Annotated[str | None, typer.Option(help="A paper's features, such as features-genia.")] = None,
+    set_: SetOption = None,
+) -> None:
+    """Write each token's and span's hand-crafted features as text.
 
+    Spans have up to 6 words, unless max_length is a number. Clusters come from --set clusters=PATHS alone.
+    """
+    from nnertk.features.export import write_features
 
-def _lines_of_words(path: Path) -> Iterator[list[str]]:
-    if path.name.lower().endswith(TEXT_ENDINGS):
-        return (tokenize(line) for _, line in read_lines(path))
-    return (record.tokens or tokenize(record.text or "") for record in read_records(path))
+    settings = configure([*from_flags(set_ or ()), Choice("encoder", "features", "features extract")], preset)
+    require_records(files)
+    refuse_to_overwrite_input(output, [*files, *settings.files.values()])
+    sentences = [record for path in files for record in as_sentences(read_records(path), note)]
+    write_features(sentences, settings, output, to is Target.CRFSUITE, note)
 
 
 @app.command()
@@ -94,28 +131,28 @@ def embed(
 
     Give it the pooling, window and context that training will have.
     """
-    from nnertk.config.configure import Choice, configure, from_flags
-    from nnertk.inputs.cache import check_target, write_cache
+    from nnertk.inputs.cache import INDEX_FILE, VECTORS_FILE
     from nnertk.nn.devices import choose_device
-    from nnertk.nn.pretrained import load_pretrained
+    from nnertk.training.embed import write_cache
 
     settings = configure([*from_flags(set_ or ()), Choice("encoder", encoder, "--encoder")])
     if not settings.has_transformer:
         raise InputError(f"--encoder {encoder}", "only a transformer's vectors can be cached", "Name one.")
-    chosen = choose_device(device)
-    check_target(output)
-    examples = [e for path in files for e in to_examples(as_sentences(read_records(path), note), settings.context)]
-    words = sum(len(example.words) for example in examples)
-    if not words:
+    chosen, context = choose_device(device), settings.transformer.context
+    check_replaceable(output, (INDEX_FILE, VECTORS_FILE), "a cache of embeddings")
+    examples = [e for path in files for e in to_examples(as_sentences(read_records(path), note), context)]
+    if not (words := sum(len(example.words) for example in examples)):
         raise _no_words(files, "Give files that hold some sentences.")
-    with progress_bar() as bar:
-        task = bar.add_task("embedding", total=None)
-        write_cache(
-            output,
-            examples,
-            load_pretrained(settings),
-            settings,
-            chosen,
-            lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    with counting_bar("embedding") as progress:
+        write_cache(output, examples, settings, chosen, progress)
     note(f"{output}: vectors for {plural(words, 'word')} in {plural(len(examples), 'sentence')}.")
+
+
+def _no_words(files: list[Path], remedy: str) -> InputError:
+    return InputError(", ".join(map(str, files)), "there are no words", remedy)
+
+
+def _lines_of_words(path: Path) -> Iterator[list[str]]:
+    if path.name.lower().endswith(TEXT_ENDINGS):
+        return (tokenize(line) for _, line in read_lines(path))
+    return (record.tokens or tokenize(record.text or "") for record in read_records(path))

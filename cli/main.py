@@ -11,7 +11,7 @@ import typer
 
 from nnertk import __version__
 from nnertk.cli import convert, download, evaluate, experiment, features, predict, show, stats, train
-from nnertk.cli.console import note
+from nnertk.cli.console import note, warn
 from nnertk.errors import InputError
 
 app = typer.Typer(
@@ -52,7 +52,7 @@ def run(arguments: list[str] | None = None) -> None:
     """Run one command. Always ends in `SystemExit`."""
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}", "yellow")
+            warnings.showwarning = lambda message, *_, **__: warn(f"warning: {message}")
             app(arguments, prog_name="nnertk")
     except InputError as error:
         note(f"error: {error}", "red")

@@ -10,6 +10,7 @@ import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, OnError, SetOption, choice, progress_bar
+from nnertk.config.configure import from_flags
 from nnertk.errors import plural
 from nnertk.inference.selection import Keep
 from nnertk.io.reading import is_stream
@@ -44,7 +45,6 @@ def predict(
     set_: SetOption = None,
 ) -> None:
     """Tag raw text or tokenised sentences. Writes one record for each, in order, with its entities replaced."""
-    from nnertk.config.configure import from_flags
     from nnertk.inference.job import Job, Shard
 
     as_tsv = to is Target.TSV if to else output.name.lower().endswith((".tsv", ".tsv.gz"))
@@ -68,6 +68,5 @@ def predict(
         )
     skipped = f" Skipped {plural(totals.skipped, 'bad record')}." if totals.skipped else ""
     seconds = time.monotonic() - began
-    note(
-        f"Found {plural(totals.mentions, 'mention')} in {plural(totals.records, 'record')}, in {seconds:,.1f} s.{skipped}"
-    )
+    found = f"{plural(totals.mentions, 'mention')} in {plural(totals.records, 'record')}"
+    note(f"Found {found}, in {seconds:,.1f} s.{skipped}")

@@ -1,5 +1,7 @@
 """Options and progress bars that several commands have."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -43,3 +45,11 @@ def progress_bar(hidden: bool = False) -> "Progress":
         refresh_per_second=2,
         speed_estimate_period=300,
     )
+
+
+@contextmanager
+def counting_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Yields a function that takes how much is done, and the total."""
+    with progress_bar() as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

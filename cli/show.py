@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nnertk.cli.console import note, write
-from nnertk.cli.hints import require_records
+from nnertk.converters.detection import require_records
 from nnertk.io.writing import refuse_to_overwrite_input
 
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from nnertk.cli.console import note, write_json
-from nnertk.cli.hints import require_records
 from nnertk.cli.tables import JsonOption, Style, StyleOption, print_table
+from nnertk.converters.detection import require_records
 from nnertk.data.raw import as_sentences
 from nnertk.display.tables import Cell, Row, Share, Table
 from nnertk.errors import valid_utf8

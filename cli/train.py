@@ -2,25 +2,23 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import Annotated
 
 import typer
 
 from nnertk.cli.console import note
-from nnertk.cli.hints import require_records
 from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, progress_bar
-from nnertk.config.settings import ModelName
-from nnertk.training.log import Epoch, Listener
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
+from nnertk.config.configure import Choice, configure, from_flags
+from nnertk.config.settings import BUILT_IN_MODELS
+from nnertk.converters.detection import require_records
+from nnertk.io.config_files import from_file
 
 
 def train(
     train_file: Annotated[Path, typer.Argument(metavar="TRAIN", help="Annotated sentences or texts, as JSONL.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The model folder to write.")],
     dev: Annotated[Path | None, typer.Option(help="Keep the epoch that scores best on this file.")] = None,
-    model: Annotated[str | None, typer.Option(help=f"{', '.join(get_args(ModelName))}.  [default: segmental]")] = None,
+    model: Annotated[str | None, typer.Option(help=f"{', '.join(BUILT_IN_MODELS)}.  [default: segmental]")] = None,
     encoder: Annotated[
         str | None, typer.Option(help="lstm (the default), features, or a transformer's name or folder.")
     ] = None,
@@ -37,8 +35,6 @@ def train(
     ] = 10,
 ) -> None:
     """Train a model. Settings apply in the order defaults, preset, config file, flags."""
-    from nnertk.config.configure import Choice, configure, from_flags
-    from nnertk.io.config_files import from_file
 
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
     choices = [
@@ -49,40 +45,17 @@ def train(
     settings = configure(choices, preset)
     require_records([train_file, *filter(None, [dev])])
 
+    from nnertk.cli.training_progress import ConsoleListener, clock
     from nnertk.nn.devices import choose_device
     from nnertk.training.distributed import Processes
     from nnertk.training.run import Training
 
     training = Training(train_file, dev, output, settings, overwrite, resume, checkpoint_minutes)
-    began, quiet = time.monotonic(), not Processes.launched().is_main_process
+    began, quiet = time.monotonic(), not Processes.from_environment().is_main_process
     with progress_bar(hidden=quiet) as bar:
-        log = training.run(choose_device(device), _Report(bar))
+        log = training.run(choose_device(device), ConsoleListener(bar))
     if quiet or not log:
         return
-    kept = next(epoch for epoch in reversed(log) if epoch.kept)
-    reason = f"dev F1 {kept.dev.f1:.2f}" if kept.dev else "the last, as there is no --dev"
-    note(f"Saved epoch {kept.number} ({reason}) to {output}, after {_clock(time.monotonic() - began)}.")
-
-
-class _Report(Listener):
-    def __init__(self, bar: "Progress") -> None:
-        self._bar, self._task = bar, bar.add_task("preparing", total=None)
-        self._epochs = 0
-
-    def note(self, text: str) -> None:
-        note(text)
-
-    def progress(self, epoch: int, epochs: int, share: float) -> None:
-        self._epochs = epochs
-        self._bar.update(self._task, description=f"epoch {epoch}/{epochs}", completed=epoch - 1 + share, total=epochs)
-
-    def epoch(self, epoch: Epoch) -> None:
-        line = f"epoch {epoch.number:>{len(str(self._epochs))}}/{self._epochs}  loss {epoch.loss:7.3f}"
-        if dev := epoch.dev:
-            line += f"  dev P {dev.precision:5.2f}  R {dev.recall:5.2f}  F1 {dev.f1:5.2f} {'*' if epoch.kept else ' '}"
-        note(f"{line}  {_clock(epoch.seconds * (self._epochs - epoch.number))} left")
-
-
-def _clock(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    best = next(epoch for epoch in reversed(log) if epoch.is_best_so_far)
+    reason = f"dev F1 {best.dev.f1:.2f}" if best.dev else "the last, as there is no --dev"
+    note(f"Saved epoch {best.number} ({reason}) to {output}, after {clock(time.monotonic() - began)}.")

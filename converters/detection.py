@@ -1,6 +1,8 @@
 """Which format a source is in, and which of its files to read. Names and first lines decide."""
 
 import re
+import shlex
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -82,7 +84,7 @@ def _loose_files(format_: Format, fitting: dict[Source, list[Format]], account: 
     return files
 
 
-def other_format(path: Path) -> Format | None:
+def _other_format(path: Path) -> Format | None:
     """The format of a file or folder that has to be converted before other commands can read it."""
     if not path.is_file() and not path.is_dir():
         return None
@@ -103,3 +105,14 @@ def _holds_records(source: Source) -> bool:
         isinstance(found, list) and all(isinstance(entity, dict) and "type" in entity for entity in found)
         for found in entities
     )
+
+
+def require_records(paths: Iterable[Path]) -> None:
+    """Refuse a file in another format, with the command that converts it. Some would pass for unannotated records."""
+    for path in paths:
+        if format_ := _other_format(path):
+            stem = path.resolve().name.partition(".")[0] or "corpus"
+            taken = Path(f"{stem}.jsonl").exists() or path.name == f"{stem}.jsonl"
+            output = f"{stem}.nnertk.jsonl" if taken else f"{stem}.jsonl"
+            command = shlex.join(["nnertk", "convert", str(path), "--from", format_.name, "-o", output])
+            raise InputError(path, f"this is in the format {format_.name}", f"Convert it first: {command}")

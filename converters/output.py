@@ -10,14 +10,13 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import msgspec
-
 from nnertk import __version__
 from nnertk.converters.formats import FORMATS, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
 from nnertk.data.account import Account
 from nnertk.data.records import PARTS, Record
 from nnertk.errors import InputError
+from nnertk.io.json import indented_json
 from nnertk.io.reading import checksum, is_stream
 from nnertk.io.writing import open_output, refuse_to_overwrite_input, staged
 
@@ -74,7 +73,7 @@ class Output:
                 self._write_part(records, self._stack.enter_context(staged(path)), path)
             manifest = self._stack.enter_context(staged(folder / MANIFEST))
         self._check_not_empty()
-        manifest.write_bytes(msgspec.json.format(msgspec.json.encode(self._manifest(split))) + b"\n")
+        manifest.write_bytes(indented_json(self._manifest(split)))
 
     def check_not_an_input(self, path: Path) -> None:
         """A package's reader also finds files beside those that it is given."""

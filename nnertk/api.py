@@ -1,5 +1,6 @@
 """The public functions. Each is what a command does, and none imports torch before it must."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,6 @@ from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
 from nnertk.io.jsonl import write_records
 from nnertk.io.texts import list_files, raise_errors, read_items
-from nnertk.training.log import Logged
 
 if TYPE_CHECKING:
     from nnertk.inference.recognizer import Recognizer
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def read(path: StrPath) -> Iterator[Record]:
     """Stream the records of a JSONL file, a .txt file or a folder of them, checking each."""
-    return raise_errors(read_items(list_files([Path(path)], None, Logged().warn), None))
+    return raise_errors(read_items(list_files([Path(path)], None, logging.getLogger("nnertk").warning), None))
 
 
 def write(records: Iterable[RecordLike], path: StrPath) -> None:
@@ -45,10 +45,11 @@ def train(
     """
     from nnertk.inference.recognizer import Recognizer
     from nnertk.nn.devices import choose_device
+    from nnertk.training.log import LoggingListener
     from nnertk.training.run import Training
 
     chosen = configure(from_mapping(settings or {}), preset)
-    Training(data, dev, Path(output), chosen, overwrite, resume).run(choose_device(device), Logged())
+    Training(data, dev, Path(output), chosen, overwrite, resume).run(choose_device(device), LoggingListener())
     return Recognizer.load(output, device=device)
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-_SKIP = "Or leave it out with --on-error skip."
-
 
 class InputError(Exception):
     """Something the user can put right: where it is, what is wrong, and what to do about it."""
@@ -12,24 +10,17 @@ class InputError(Exception):
     def __init__(self, place: object, cause: str, remedy: str) -> None:
         super().__init__(str(place), cause, remedy)
         self.place, self.cause, self.remedy = str(place), cause, remedy
+        self.is_skippable = False
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.cause.rstrip('.')}. {self.remedy}"
+        skip = " Or leave it out with --on-error skip." if self.is_skippable else ""
+        return f"{self.place}: {self.cause.rstrip('.')}. {self.remedy}{skip}"
 
 
 def combine_errors(errors: Iterable[InputError]) -> InputError:
     """Several faults as one message."""
     first, *rest = errors
     return InputError(first.place, first.cause, " Also, ".join([first.remedy, *map(str, rest)]))
-
-
-def skippable(error: InputError) -> InputError:
-    """The same fault, with one more remedy."""
-    return InputError(error.place, error.cause, f"{without_skipping(error.remedy)} {_SKIP}")
-
-
-def without_skipping(remedy: str) -> str:
-    return remedy.removesuffix(_SKIP).strip()
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

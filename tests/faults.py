@@ -33,7 +33,7 @@ def strike(fault, function, call, *arguments):
 
 def _run(fault, function, call, arguments, folder, log):
     from nnertk.cli.main import main
-    from nnertk.inference import predictor as predictor
+    from nnertk.inference import torch_backend
 
     owner, _, name = function.rpartition(".")
     original, calls = getattr(resolve_name(owner), name), count(1)
@@ -47,7 +47,7 @@ def _run(fault, function, call, arguments, folder, log):
         return original(*arguments, **options)
 
     setattr(resolve_name(owner), name, faulty)
-    predictor._BATCH_TOKENS["cpu"] = SMALL_BLOCKS
+    torch_backend.BATCH_TOKENS["cpu"] = SMALL_BLOCKS
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.chdir(folder)
     os.dup2(os.open(log, os.O_WRONLY), 2)

@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 from nnertk.data.validation import parse_record
-from nnertk.training.log import Listener
 
 ROOT = Path(__file__).parent.parent
 
@@ -68,23 +67,3 @@ def spans(value):
 
 def texts(values):
     return [(entity["type"], entity["text"]) for value in values for entity in value["entities"]]
-
-
-def untrained(values=SENTENCES, **changes):
-    """A tiny labeller, and the examples that it was made for."""
-    from nnertk.config.settings import Settings
-    from nnertk.training.prepare import prepare
-
-    sentences = records(values)
-    sparse = HAND_CRAFTED if changes.get("encoder") == "features" else {}
-    settings = Settings(**{**TINY, "span_dim": 16, "generator_dim": 32, **sparse, **changes})
-    predictor = prepare(sentences, [], settings, Listener())
-    return predictor, list(predictor.examples(sentences))
-
-
-def trained(values=SENTENCES, **changes):
-    from nnertk.training.loop import fit
-
-    predictor, examples = untrained(values, **{"epochs": 80, **changes})
-    fit(predictor, examples, [], Listener())
-    return predictor, examples

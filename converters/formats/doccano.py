@@ -14,6 +14,7 @@ from nnertk.converters.support.units import evidence, has_wide, in_code_points
 from nnertk.data.account import Account
 from nnertk.data.records import Entity, Record
 from nnertk.errors import InputError
+from nnertk.io.json import encode_json
 
 _KEYS = ("label", "labels", "entities", "annotations")
 
@@ -91,4 +92,4 @@ def write(records: Iterable[Record], account: Account) -> Iterator[bytes]:
         labels = None if document.entities is None else [(*e.char_span, e.type) for e in document.entities]
         unit = Unit.CODE_POINTS if has_wide(document.text or "") else None
         value = {"doc_id": document.doc_id, "text": document.text, "label": labels, "offsets_in": unit}
-        yield msgspec.json.encode({key: item for key, item in value.items() if item is not None}) + b"\n"
+        yield encode_json({key: item for key, item in value.items() if item is not None}) + b"\n"

@@ -11,8 +11,9 @@ import msgspec
 
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
+from nnertk.data.validation import too_deep_error
 from nnertk.errors import InputError
-from nnertk.io.jsonl import decode_json
+from nnertk.io.json import decode_json, encode_json
 
 Shape = TypeVar("Shape")
 Result = TypeVar("Result")
@@ -61,7 +62,7 @@ def items(source: Source, prefix: str = "") -> Iterator[Item]:
     if is_array(source):
         text = source.read_text()
         line, counted, end = 1, 0, 0
-        for number, raw in enumerate(decode_json(text, source.name, shape=list[msgspec.Raw]), 1):
+        for number, raw in enumerate(_split_array(text, source.name), 1):
             json = bytes(raw).decode()
             start = text.index(json, end)
             line, counted, end = line + text.count("\n", counted, start), start, start + len(json)
@@ -71,6 +72,15 @@ def items(source: Source, prefix: str = "") -> Iterator[Item]:
     else:
         filled = ((line, json) for line, json in source.lines() if json and not json.isspace())
         yield from (Item(json, source, line, number, False, prefix) for number, (line, json) in enumerate(filled, 1))
+
+
+def _split_array(text: str, name: str) -> list[msgspec.Raw]:
+    """Each item's own bytes, by which its line is found. orjson cannot give those, but it places a fault."""
+    try:
+        return msgspec.json.decode(text, type=list[msgspec.Raw])
+    except (msgspec.DecodeError, RecursionError):
+        decode_json(text, name, remedy="Mend it, or export it again.")
+        raise too_deep_error(name) from None
 
 
 def read_items(sources: list[Source], account: Account, read: Callable[[Item], Iterable[Result]]) -> Iterator[Result]:
@@ -100,6 +110,6 @@ def encode_array(values: Iterable[Any]) -> Iterator[bytes]:
     separator = b"\n"
     yield b"["
     for value in values:
-        yield separator + msgspec.json.encode(value)
+        yield separator + encode_json(value)
         separator = b",\n"
     yield b"\n]\n"

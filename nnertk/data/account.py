@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from nnertk.data.records import Entity
-from nnertk.errors import InputError, skippable, valid_utf8
+from nnertk.errors import InputError, valid_utf8
 
 Item = TypeVar("Item")
 
@@ -43,7 +43,8 @@ class Account:
     def allow(self, error: InputError) -> None:
         """A fault stops the conversion, unless the user asked to skip faults."""
         if not self.skip_faults:
-            raise skippable(error)
+            error.is_skippable = True
+            raise error
 
     def reject(self, entity: Entity, reason: str, error: InputError) -> None:
         self.allow(error)

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
+from nnertk.data.nltk import import_nltk
 from nnertk.data.records import Span
 
 # fmt: off
@@ -22,15 +23,14 @@ _WORD_AND_STOP = re.compile(r"([A-Za-z]{2,})\.\s+\S")
 
 @cache
 def _punkt() -> Any:
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    parameters = PunktParameters()
+    module = import_nltk().tokenize.punkt
+    parameters = module.PunktParameters()
     parameters.abbrev_types = set(_ABBREVIATIONS)
-    punkt = PunktSentenceTokenizer(parameters)
+    punkt = module.PunktSentenceTokenizer(parameters)
     weigh = punkt.text_contains_sentbreak
 
     def is_break(context: str) -> bool:
-        """Most stops follow a plain word. Punkt would give the same answer for those, many times slower."""
+        """Punkt's answer, found many times faster for the usual stop after a plain word."""
         plain = _WORD_AND_STOP.match(context)
         return bool(plain and plain[1].lower() not in _ABBREVIATIONS) or weigh(context)
 

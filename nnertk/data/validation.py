@@ -97,11 +97,11 @@ def check_size(record: Record) -> None:
         raise InputError(record.place, cause, f"Remove it, or put spaces in it. It starts {longest[:20]!r}.")
 
 
-def too_deep(place: str) -> InputError:
+def too_deep_error(place: str) -> InputError:
     return InputError(place, f"the JSON is nested too deeply, past the limit of {MAX_NESTING} levels", "Flatten it.")
 
 
-def half_a_character(place: str) -> InputError:
+def lone_surrogate_error(place: str) -> InputError:
     return InputError(place, "the text holds a lone surrogate, which is half a character", "Remove or replace it.")
 
 
@@ -111,7 +111,7 @@ def _check_nesting(value: Any, place: str) -> None:
         items = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
         if not (level := [item for item in items if isinstance(item, dict | list)]):
             return
-    raise too_deep(place)
+    raise too_deep_error(place)
 
 
 def _check_sentence(record: Record) -> None:

@@ -9,7 +9,8 @@ from nnertk.experiments.plan import NLTK_TAGGER
 from nnertk.experiments.report import ENDINGS, report_path
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.features.groups import choose_groups
-from nnertk.features.pos import INSTALL_NLTK_TAGGER, nltk_pos_tagger
+from nnertk.features.pos import INSTALL_NLTK_TAGGER, first_without_pos, nltk_pos_tagger
+from nnertk.inputs.pretrained import load_tokenizer, loading_encoder
 from nnertk.io.datasets import load_annotated
 from nnertk.io.reading import is_stream
 from nnertk.io.writing import check_writable, refuse_output_inside, refuse_to_overwrite_input
@@ -66,13 +67,12 @@ def check_output(experiment: Experiment, runs: Sequence[Run]) -> None:
 
 def check_encoders(runs: Sequence[Run], devices: Sequence["torch.device"]) -> None:
     from nnertk.nn.devices import choose_dtype
-    from nnertk.nn.pretrained import load_splitter
 
     faults = _Faults()
-    for settings in {(run.settings.encoder, run.settings.window): run.settings for run in runs}.values():
+    for settings in {(run.settings.encoder, run.settings.transformer.window): run.settings for run in runs}.values():
         if settings.has_transformer:
-            with faults.noted():
-                load_splitter(settings)
+            with faults.noted(), loading_encoder(settings.encoder) as place:
+                load_tokenizer(settings.encoder, settings.transformer, place)
     for precision, device in ((run.settings.precision, device) for run in runs for device in devices):
         with faults.noted():
             choose_dtype(precision, device)
@@ -81,7 +81,7 @@ def check_encoders(runs: Sequence[Run], devices: Sequence["torch.device"]) -> No
 
 def check_data(experiment: Experiment, runs: Sequence[Run]) -> None:
     """Once the corpora are converted."""
-    from nnertk.models import MODELS
+    from nnertk.models import model_class
 
     faults = _Faults()
     for folder, first in {run.data: run for run in runs}.items():
@@ -89,11 +89,11 @@ def check_data(experiment: Experiment, runs: Sequence[Run]) -> None:
         for part in (part for part in ("train", "test") if part not in parts):
             faults.add(InputError(place, f"it has no {part} part", f"Change its split, or give it `{part}`."))
         train = {part: load_annotated(path, part) for part, path in parts.items()}.get("train", [])
-        untagged = any(record.words and record.pos is None for record in train)
+        untagged = first_without_pos(train)
         for settings in {run.settings for run in runs if run.data == folder}:
             if settings.has_pos and untagged:
                 faults.add(InputError(place, "its runs read POS tags, and it has none", "Give it a `tagger`."))
             elif settings.encoder == "features":
                 with faults.noted():
-                    choose_groups(settings, train, MODELS[settings.model].reads_spans)
+                    choose_groups(settings.features, train, model_class(settings.model).reads_spans)
     faults.stop()

@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
-
 from nnertk.display.tables import Cell, Row, Spread, Table, as_csv, latex, markdown, markdown_text
 from nnertk.errors import valid_utf8
 from nnertk.experiments.measures import MEASURES
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.experiments.summary import Line, Summary
+from nnertk.io.json import indented_json
 from nnertk.io.reading import checksum
 from nnertk.io.writing import open_output
 
@@ -51,7 +50,7 @@ def write_report(experiment: Experiment, summary: Summary, plotted: bool = False
         ".md": _markdown(experiment, summary, plotted).encode(),
         ".tex": latex(table(measures, summary)).encode(),
         ".csv": as_csv(table(measures, summary, apart=True)).encode(),
-        ".json": msgspec.json.format(msgspec.json.encode(_everything(experiment, summary))) + b"\n",
+        ".json": indented_json(_everything(experiment, summary)),
     }
     for ending, content in files.items():
         with open_output(report_path(experiment, ending)) as stream:

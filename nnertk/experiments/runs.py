@@ -9,17 +9,17 @@ from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from nnertk import __version__
-from nnertk.config.configure import Choice, checked_choice, configure, for_decoding, is_used
+from nnertk.config.configure import Choice, checked_choice, configure, for_decoding
 from nnertk.config.feature_groups import parse_groups
-from nnertk.config.settings import Settings, about
+from nnertk.config.settings import KEYS, Settings
 from nnertk.data.records import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import Result
 from nnertk.experiments.plan import Corpus, Plan, Row, locate
+from nnertk.io.json import read_json
 from nnertk.io.reading import checksum, files_below
 
 MOST_RUNS = 10_000
@@ -50,7 +50,7 @@ class Run(NamedTuple):
     def result(self) -> Result | None:
         """A damaged result is none, so the run is scored again."""
         try:
-            return msgspec.json.decode((self.folder / RESULT).read_bytes(), type=Result)
+            return read_json(self.folder / RESULT, Result)
         except (OSError, ValueError):
             return None
 
@@ -107,7 +107,7 @@ class Experiment:
                 settings, decoding = self._settings(corpus, row, self._choices(row.settings | point, f"row '{label}'"))
                 if label in labels.values():
                     raise InputError(self.name, f"two rows are named '{label}'", "Give each its own name.")
-                if (twin := labels.setdefault(replace(settings, **decoding), label)) != label:
+                if (twin := labels.setdefault(settings.changed(**decoding), label)) != label:
                     cause = f"on {corpus}, the rows '{twin}' and '{label}' have the same settings"
                     raise InputError(self.name, cause, "Remove one.")
                 yield corpus, label, point, settings, decoding
@@ -120,35 +120,35 @@ class Experiment:
         preset = row.preset or self.plan.corpora[corpus].preset
         shared = [choice for choice in self._shared(corpus) if choice.key not in {c.key for c in own}]
         kind = configure([c for c in (*shared, *own) if c.key in ("model", "encoder")], preset)
-        shared = [choice for choice in shared if is_used(choice.key, kind)]
+        shared = [choice for choice in shared if kind.uses(choice.key)]
         self._used.update(shared)
         choices = {choice.key: choice for choice in (*shared, *own)}.values()
-        later = [c for c in choices if about(c.key)["decoding"] and c.key != "precision" and c.value != "auto"]
+        later = [c for c in choices if KEYS[c.key].about.decoding and c.key != "precision" and c.value != "auto"]
         settings = configure([choice for choice in choices if choice not in later], preset)
         for_decoding(settings, later)
         paths = {key: str(locate(self.data, str(path)).absolute()) for key, path in settings.files.items()}
         if settings.has_transformer and (folder := locate(self.data, settings.encoder)).is_dir():
             paths["encoder"] = str(folder.absolute())
-        return replace(settings, **paths), {choice.key: choice.value for choice in later}
+        return settings.changed(**paths), {choice.key: choice.value for choice in later}
 
     def _run(
         self, corpus: str, label: str, point: dict[str, Any], settings: Settings, decoding: dict[str, Any], seed: int
     ) -> Run:
         settings, recipe = replace(settings, seed=seed), replace(self.plan.corpora[corpus], preset=None, settings={})
-        if not settings.pos_dim and not (settings.encoder == "features" and "pos" in _groups(settings)):
+        if not settings.embedding.pos_dim and not (settings.encoder == "features" and "pos" in _groups(settings)):
             recipe.tagger = None
         data = _named(corpus, __version__, recipe, [*map(self._fingerprint, recipe.inputs(self.data))])
         # A file counts by its content, wherever it is.
         files = settings.files | ({"encoder": Path(settings.encoder)} if Path(settings.encoder).is_absolute() else {})
         contents = {key: self._fingerprint(path) for key, path in files.items()}
-        model = _named(corpus, data, asdict(settings) | contents)
-        run = _named(corpus, model, asdict(settings) | contents | decoding)
+        model = _named(corpus, data, settings.as_dict() | contents)
+        run = _named(corpus, model, settings.as_dict() | contents | decoding)
         folders = (self.output / kind / name for kind, name in (("corpora", data), ("models", model), ("runs", run)))
         return Run(corpus, label, point, settings, decoding, recipe, *folders)
 
 
 def _groups(settings: Settings) -> str:
-    return ",".join(parse_groups(settings.features)[0])
+    return ",".join(parse_groups(settings.features.groups)[0])
 
 
 def _not_the_seed(choice: Choice) -> Choice:

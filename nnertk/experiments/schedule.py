@@ -16,7 +16,7 @@ from nnertk.experiments.runs import ERROR, Run
 from nnertk.io.writing import writing
 from nnertk.nn.devices import choose_device
 
-_IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils", "nltk", "gensim"]
+_IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils", "gensim"]
 
 
 def choose_devices(names: str) -> list[torch.device]:

@@ -12,21 +12,21 @@ from importlib.metadata import version
 from pathlib import Path
 from threading import Thread
 
-import msgspec
 import torch
 
 from nnertk import __version__
-from nnertk.config.configure import from_mapping
 from nnertk.errors import InputError, first_line
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.experiments.measures import Result
 from nnertk.experiments.runs import ERROR, RESULT, Run
+from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import load_annotated
+from nnertk.io.json import indented_json
 from nnertk.io.jsonl import write_records
 from nnertk.io.reading import checksum
 from nnertk.io.writing import open_output
-from nnertk.storage import folder
-from nnertk.training.log import Logged
+from nnertk.storage.folder import training_seconds
+from nnertk.training.log import LoggingListener
 from nnertk.training.run import Training
 
 _WARM_UP = 32
@@ -44,11 +44,13 @@ def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
     parts = first.parts()
     try:
         if not first.model.exists():
-            Training(parts["train"], parts.get("dev"), first.model, first.settings, resume=True).run(device, Logged())
+            Training(parts["train"], parts.get("dev"), first.model, first.settings, resume=True).run(
+                device, LoggingListener()
+            )
         for run in runs:
-            result = msgspec.json.format(msgspec.json.encode(_score(run, device)))
+            result = indented_json(_score(run, device))
             with open_output(run.folder / RESULT) as stream:
-                stream.write(result + b"\n")
+                stream.write(result)
     except Exception as error:
         logging.exception("The run failed.")
         cause = str(error) if isinstance(error, InputError) else f"{first_line(error)}. See {log_of(first)}."
@@ -72,14 +74,14 @@ def _end_with_parent() -> None:
 
 
 def _score(run: Run, device: torch.device) -> Result:
-    precision = {"precision": run.settings.precision}
-    predictor, parts = folder.load(run.model, device, from_mapping(precision | run.decoding)), run.parts()
+    settings = {"precision": run.settings.precision} | run.decoding
+    recognizer, parts = Recognizer.load(run.model, device=str(device), settings=settings), run.parts()
     scores, speeds = {}, {}
     for part in (part for part in parts if part != "train"):
         gold = load_annotated(parts[part], part)
-        list(predictor.predict(gold[:_WARM_UP]))
+        list(recognizer.predictor.predict(gold[:_WARM_UP]))
         began = time.perf_counter()
-        predicted = list(predictor.predict(gold))
+        predicted = list(recognizer.predictor.predict(gold))
         speeds[part] = sum(len(record.words) for record in gold) / (time.perf_counter() - began)
         write_records(predicted, run.folder / f"{part}.jsonl")
         scores[part] = Evaluation.of(gold, predicted).as_dict()
@@ -87,8 +89,8 @@ def _score(run: Run, device: torch.device) -> Result:
         scores["test"],
         scores.get("dev"),
         speeds["test"],
-        folder.training_seconds(run.model),
-        msgspec.structs.asdict(predictor.model.settings),
+        training_seconds(run.model),
+        recognizer.settings.as_dict(),
         {name: checksum(path) for name, path in (parts | run.settings.files).items()},
         _machine(device),
     )

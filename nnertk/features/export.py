@@ -1,12 +1,23 @@
 """Hand-crafted features as text, for people and for other learners."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
+from nnertk.config.feature_groups import SPAN_GROUPS
+from nnertk.config.settings import Settings
 from nnertk.data.flat import outermost
 from nnertk.data.records import Record
+from nnertk.errors import plural
+from nnertk.features.groups import choose_groups
+from nnertk.features.paths import read_paths
 from nnertk.features.templates import Anchor, Column, Templates
+from nnertk.io.jsonl import encode_record
+from nnertk.io.writing import open_output
 
+_WIDTHS = 6
 _CRFSUITE = str.maketrans({"\\": r"\\", ":": r"\:", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
@@ -53,3 +64,26 @@ def to_crfsuite(templates: Templates, sentence: Record) -> str:
     """A line for each word, with its tag and its features, then a blank line."""
     rows = zip(bilou_tags(sentence), word_features(templates, sentence), strict=True)
     return "".join("\t".join(cell.translate(_CRFSUITE) for cell in (tag, *found)) + "\n" for tag, found in rows) + "\n"
+
+
+def write_features(
+    sentences: Sequence[Record], settings: Settings, path: Path, crfsuite: bool, report: Callable[[str], None]
+) -> None:
+    """Write JSONL with each token's and span's features, or CRFsuite's format, which has no spans."""
+    if settings.features.clusters == "train":  # Clusters learned from each file apart would not agree with each other.
+        settings = settings.changed(clusters="none")
+    groups = choose_groups(settings.features, sentences, spans=not crfsuite)
+    clusters = read_paths(settings.files["clusters"]) if "clusters" in groups else {}
+    templates, widths = Templates(replace(settings.features, groups=groups), clusters), settings.spans.cap or _WIDTHS
+    has_spans = not templates.groups.isdisjoint(SPAN_GROUPS)
+    with open_output(path) as stream:
+        for record in sentences:
+            if crfsuite:
+                stream.write(to_crfsuite(templates, record).encode())
+                continue
+            record.extra["token_features"] = word_features(templates, record)
+            record.extra["span_features"] = span_features(templates, record, widths) if has_spans else []
+            stream.write(encode_record(record))
+    report(f"Wrote the groups {groups.replace(',', ', ')} for {plural(len(sentences), 'sentence')}.")
+    if crfsuite and (lost := sum(len(set(s.mentions)) - len(outermost(s.mentions)) for s in sentences)):
+        report(f"CRFsuite's tags are flat, and leave out {plural(lost, 'mention')} that a longer one overlaps.")

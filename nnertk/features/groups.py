@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from nnertk.config.feature_groups import WORD_GROUPS, parse_groups
-from nnertk.config.settings import Settings
+from nnertk.config.settings import FeatureSettings
 from nnertk.data.records import Record
 from nnertk.errors import InputError, suggest
+from nnertk.features.pos import first_without_pos
 
 CLUSTER_COMMAND = "nnertk features clusters TEXT... -o paths"
 
 
-def choose_groups(settings: Settings, sentences: Sequence[Record], spans: bool) -> str:
+def choose_groups(settings: FeatureSettings, sentences: Sequence[Record], spans: bool) -> str:
     """The value of `features` with every group spelled out. One whose input is missing must not be named."""
-    groups, named = parse_groups(settings.features)
+    groups, named = parse_groups(settings.groups)
     missing: dict[str, tuple[str, str, str]] = {}
-    if untagged := next((record for record in sentences if record.words and record.pos is None), None):
+    if untagged := first_without_pos(sentences):
         remedy = "Tag it with `nnertk features pos FILE --train TAGGED.jsonl -o OUT.jsonl`."
         missing |= dict.fromkeys(("pos", "pos-ngrams"), (untagged.place, 'the record has no "pos"', remedy))
     if settings.clusters == "none":
@@ -28,5 +29,5 @@ def choose_groups(settings: Settings, sentences: Sequence[Record], spans: bool) 
             )
     chosen = [group for group in groups if group not in missing and (spans or group in WORD_GROUPS)]
     if not chosen:
-        raise InputError(f"features={settings.features}", "this leaves no group to use", suggest("", WORD_GROUPS))
+        raise InputError(f"features={settings.groups}", "this leaves no group to use", suggest("", WORD_GROUPS))
     return ",".join(chosen)

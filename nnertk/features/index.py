@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from nnertk.config.settings import Settings
+from nnertk.config.settings import FeatureSettings
 from nnertk.data.examples import Example
 from nnertk.features.templates import LONGEST_DESCRIBED, Anchor, Column, Templates
 
@@ -30,7 +30,7 @@ class Features(Struct):
         return sum(map(len, self.of_words.values())), sum(map(len, self.of_spans.values()))
 
     @classmethod
-    def of(cls, examples: Iterable[Example], settings: Settings, clusters: dict[str, str]) -> "Features":
+    def of(cls, examples: Iterable[Example], settings: FeatureSettings, clusters: dict[str, str]) -> "Features":
         """Those seen `min_count` times. A span's own features are counted on mentions only, of all the spans."""
         templates = Templates(settings, clusters)
         words: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
@@ -61,12 +61,11 @@ class Indexed(NamedTuple):
     """[word, place, template]. The places are the anchors, then each width of the spans that start at the word."""
 
 
-class Index:
-    def __init__(self, features: Features, settings: Settings) -> None:
+class FeatureIndex:
+    def __init__(self, features: Features, settings: FeatureSettings, cap: int | None) -> None:
         self._templates = Templates(settings, features.clusters)
         self._words, self._spans = _numbered(features.of_words), _numbered(features.of_spans)
-        cap = settings.max_length if isinstance(settings.max_length, int) else LONGEST_DESCRIBED
-        self._widths = min(cap, LONGEST_DESCRIBED) if features.of_spans else 0
+        self._widths = min(cap or LONGEST_DESCRIBED, LONGEST_DESCRIBED) if features.of_spans else 0
 
     def __call__(self, example: Example) -> Indexed:
         """Kept with the example, so that training extracts each sentence once."""

@@ -9,7 +9,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from nnertk.config.feature_groups import parse_groups
-from nnertk.config.settings import Settings
+from nnertk.config.settings import FeatureSettings
 from nnertk.features.shapes import PATTERNS, capitalization, shape
 
 Values = Sequence[str | None]
@@ -38,8 +38,8 @@ class Anchor(IntEnum):
 
 
 class Templates:
-    def __init__(self, settings: Settings, clusters: Mapping[str, str]) -> None:
-        self.groups, self._clusters = set(parse_groups(settings.features)[0]), clusters
+    def __init__(self, settings: FeatureSettings, clusters: Mapping[str, str]) -> None:
+        self.groups, self._clusters = set(parse_groups(settings.groups)[0]), clusters
         self._window, self._bag, self._affixes = settings.feature_window, settings.bag_window, settings.affix_length
         self._names = [(name, window) for name, window, _ in self._describe("a")]
         self._values = lru_cache(maxsize=2**16)(lambda word: [value for _, _, value in self._describe(word)])

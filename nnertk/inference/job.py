@@ -1,4 +1,4 @@
-"""Tagging files of any size: as a stream, by shards, past bad records, and across interruptions."""
+"""Prediction over files of any size: as a stream, by shards, past bad records, and across interruptions."""
 
 import hashlib
 import re
@@ -6,19 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from nnertk.data.records import Record
-from nnertk.errors import InputError, skippable
+from nnertk.errors import InputError
+from nnertk.inference.recognizer import Recognizer
 from nnertk.io import tsv
 from nnertk.io.jsonl import encode_record
 from nnertk.io.reading import checksum, is_special, is_stream
 from nnertk.io.resumable import Totals, can_resume, open_job
 from nnertk.io.texts import InputFormat, Item, read_items
 from nnertk.io.writing import refuse_to_overwrite_input
-
-if TYPE_CHECKING:
-    from nnertk.inference.recognizer import Recognizer
 
 _CHARACTERS_A_TOKEN = 4
 
@@ -35,8 +33,8 @@ class Shard(NamedTuple):
             raise InputError(f"--shard {text}", "there is no such shard", remedy)
         return cls(int(match[1]), int(match[2]))
 
-    def share(self, items: Iterable[Item]) -> Iterator[Item]:
-        """Documents are dealt in turn, so a sentence has the same context in any number of shards."""
+    def select(self, items: Iterable[Item]) -> Iterator[Item]:
+        """This shard's items. Whole documents are dealt, so a sentence has the same context in any shard."""
         current = object()
 
         def key(item: Item) -> object:
@@ -70,41 +68,41 @@ class Job:
         if self.resume and any(is_stream(path) or is_special(path) for path in map(Path, self.files)):
             raise InputError("--resume", "a pipe cannot be checked for changes", "Read from files.")
 
-    def run(
-        self, recognizer: "Recognizer", report: Callable[[str], None], progress: Callable[[Totals], None]
-    ) -> Totals:
-        depends_on = self._depends_on() | recognizer._depends_on() if can_resume(self.target) else {}
+    def run(self, recognizer: Recognizer, report: Callable[[str], None], progress: Callable[[Totals], None]) -> Totals:
+        depends_on = self._fingerprint() | recognizer.fingerprint() if can_resume(self.target) else {}
         header, encode = (tsv.HEADER, tsv.encode_rows) if self.as_tsv else (b"", encode_record)
-        predictor = recognizer._predictor
+        predictor, settings = recognizer.predictor, recognizer.settings
         with open_job(self.target, depends_on, header, self.resume, report) as output:
             totals = output.totals
 
-            def sound(items: Iterable[Item]) -> Iterator[Record]:
+            def valid_records(items: Iterable[Item]) -> Iterator[Record]:
                 for item in items:
                     try:
                         if isinstance(item, InputError):
                             raise item
-                        predictor.check(item)
+                        predictor.preprocessor.check(item)
                     except InputError as error:
                         if not self.skip_faults:
-                            raise skippable(error) from None
+                            error.is_skippable = True
+                            raise
                         report(f"Skipped {error}")
                         totals.skipped += 1
                     else:
                         yield item
 
-            items = islice(self.shard.share(read_items(self.files, self.form)), totals.records + totals.skipped, None)
+            items = islice(self.shard.select(read_items(self.files, self.form)), totals.records + totals.skipped, None)
+            reads_documents = bool(settings.transformer.context or settings.lstm.passage)
             # A block is a little less than the model reads ahead, so that it is decoded in one go.
-            for block in _blocks(items, predictor.read_ahead * 9 // 10, predictor.model.settings.reads_documents):
+            for block in _blocks(items, predictor.read_ahead * 9 // 10, reads_documents):
                 with output.block() as stream:
-                    for record in recognizer._tag(sound(block)):
+                    for record in recognizer.predict(valid_records(block)):
                         stream.write(encode(record))
                         totals.records += 1
                         totals.mentions += len(record.entities or ())
                 progress(totals)
         return totals
 
-    def _depends_on(self) -> dict[str, Any]:
+    def _fingerprint(self) -> dict[str, Any]:
         digest = hashlib.sha256()
         for file in self.files:
             try:
@@ -115,7 +113,7 @@ class Job:
 
 
 def _blocks(items: Iterable[Item], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item]]:
-    """A resumed job cuts the same blocks as an unbroken one, so its batches and its scores are the same too."""
+    """Runs of about `tokens` tokens. A resumed job cuts the same ones, so its batches and scores are the same too."""
     number = size = 0
     previous = None
 

@@ -6,35 +6,42 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from nnertk import __version__
-from nnertk.config.configure import from_mapping
+from nnertk.config.configure import for_decoding, from_mapping
 from nnertk.data.records import Entity, Record
-from nnertk.errors import InputError, suggest
-from nnertk.inference.selection import Keep, Selection
+from nnertk.errors import InputError
+from nnertk.inference.predictor import Predictor
+from nnertk.inference.selection import Selection
 from nnertk.io.datasets import RecordLike, StrPath, to_records
+from nnertk.io.reading import checksum
 from nnertk.nn.devices import choose_device
-from nnertk.storage import folder as model_folder
+from nnertk.storage.description import DESCRIPTION_FILE, read_description
+from nnertk.storage.folder import load_preprocessor
 
 
 class Recognizer:
     """Finds nested mentions in text. Make one with `Recognizer.load`.
 
-    It pickles as its folder and options, so a worker process loads a copy of its own.
+    It pickles as its folder and options, so a worker process loads a copy of its own. Threads may share one.
     """
 
     def __init__(self, folder: Path, options: dict[str, Any]) -> None:
+        from nnertk.inference.torch_backend import TorchBackend
+        from nnertk.storage.weights import load_model
+
         self._folder, self._options = folder.absolute(), options
-        self._description = model_folder.describe(folder)
-        self._selection = _selection(options["min_score"], options["types"], options["keep"], self._description.types)
-        self._predictor = model_folder.load(folder, choose_device(options["device"]), from_mapping(options["settings"]))
-        self._warn_of_tokens = not self._description.own_tokens
-        self._warn_of_documents = bool(self._description.settings.passage)
-        floor = self._predictor.model.floor
-        if floor and 0 < self._selection.min_score < floor[1]:
-            cause = f"Decoding gives no mention under {floor[1]}, so a lower minimum score adds none."
-            warnings.warn(f"{cause} For more, lower the setting {floor[0]}.", stacklevel=3)
+        description = read_description(folder)
+        self._selection = Selection.checked(options["min_score"], options["types"], options["keep"], description.types)
+        device = choose_device(options["device"])
+        self.settings = for_decoding(description.settings, from_mapping(options["settings"]))
+        preprocessor = load_preprocessor(folder, self.settings, description.types)
+        backend = TorchBackend(load_model(folder, preprocessor, device))
+        self.predictor = Predictor(preprocessor, backend, options["batch_size"])
+        self._warn_of_tokens, self._warn_of_documents = not description.own_tokens, bool(self.settings.lstm.passage)
+        key, threshold = self.settings.score_threshold or ("", 0)
+        if 0 < self._selection.min_score < threshold:
+            cause = f"Decoding gives no mention under {threshold}, so a lower minimum score adds none."
+            warnings.warn(f"{cause} For more, lower the setting {key}.", stacklevel=3)
 
     @classmethod
     def load(
@@ -56,33 +63,32 @@ class Recognizer:
         if batch_size is not None and batch_size < 1:
             raise InputError(f"batch_size={batch_size}", "a batch holds at least one sentence", "Raise it.")
         wanted = None if types is None else (types,) if isinstance(types, str) else tuple(types)
-        choosing = {"min_score": min_score, "types": wanted, "keep": keep}
-        return cls(
-            Path(folder), {"device": device, "settings": {**(settings or {})}, "batch_size": batch_size} | choosing
-        )
+        options = {"device": device, "settings": {**(settings or {})}, "batch_size": batch_size}
+        return cls(Path(folder), options | {"min_score": min_score, "types": wanted, "keep": keep})
 
     @property
     def types(self) -> tuple[str, ...]:
-        """All that the model knows."""
-        return tuple(self._description.types)
+        """The types that the model knows."""
+        return tuple(self.predictor.preprocessor.types)
 
     def __call__(self, text: RecordLike) -> list[Entity]:
         """The mentions of one text or record, by start, end and type. For many, `stream` is much faster."""
-        (record,) = self._tag(to_records([text], "text"))
+        (record,) = self.predict(to_records([text], "text"))
         return record.entities or []
 
     def stream(self, texts: Iterable[RecordLike]) -> Iterator[Record]:
         """One record for each text or record, in order, with its entities replaced. Lazy."""
-        return self._tag(to_records(texts, "texts"))
+        return self.predict(to_records(texts, "texts"))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self).load, self._folder, **self._options), ()
 
     def __repr__(self) -> str:
-        return f"<Recognizer {self._folder.name}: {self._description.settings.model}, {', '.join(self.types)}>"
+        return f"<Recognizer {self._folder.name}: {self.settings.model}, {', '.join(self.types)}>"
 
-    def _tag(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in self._predictor.predict(records, self._options["batch_size"]):
+    def predict(self, records: Iterable[Record]) -> Iterator[Record]:
+        """As `stream`, for records that have been validated."""
+        for record in self.predictor.predict(records):
             if self._warn_of_tokens and record.tokens is None:
                 self._warn_of_tokens = False
                 cause = "This model was trained on tokens unlike nnertk's, so it may miss mentions in raw text."
@@ -94,21 +100,8 @@ class Recognizer:
             record.entities = self._selection(record.entities or [])
             yield record
 
-    def _depends_on(self) -> dict[str, Any]:
-        choosing = dict(zip(("--min-score", "--type", "--keep"), self._selection, strict=True))
-        settings = msgspec.structs.asdict(self._predictor.model.settings)
-        return (
-            {"the model": model_folder.identity(self._folder), "the version of nnertk": __version__}
-            | choosing
-            | settings
-        )
-
-
-def _selection(min_score: float, types: tuple[str, ...] | None, keep: str, known: list[str]) -> Selection:
-    if not 0 <= min_score <= 1:
-        raise InputError(f"minimum score {min_score}", "a score is a probability", "Give a number from 0 to 1.")
-    if keep not in [*Keep]:
-        raise InputError(f"keep={keep}", "there is no such choice", suggest(keep, Keep))
-    for name in (name for name in types or () if name not in known):
-        raise InputError(f"type {name}", "the model has no such type", f"Choose from: {', '.join(known)}.")
-    return Selection(min_score, types, Keep(keep))
+    def fingerprint(self) -> dict[str, Any]:
+        """All that its output depends on, by the names that a message would use."""
+        selection = dict(zip(("--min-score", "--type", "--keep"), self._selection, strict=True))
+        model = checksum(self._folder / DESCRIPTION_FILE)  # It holds the weights' checksum.
+        return {"the model": model, "the version of nnertk": __version__} | selection | self.settings.as_dict()

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from nnertk.data.records import Entity, Span
+from nnertk.errors import InputError, suggest
 
 
 class Keep(StrEnum):
@@ -20,8 +21,18 @@ class Selection(NamedTuple):
     types: tuple[str, ...] | None = None
     keep: Keep = Keep.ALL
 
+    @classmethod
+    def checked(cls, min_score: float, types: tuple[str, ...] | None, keep: str, known: list[str]) -> "Selection":
+        if not 0 <= min_score <= 1:
+            raise InputError(f"minimum score {min_score}", "a score is a probability", "Give a number from 0 to 1.")
+        if keep not in [*Keep]:
+            raise InputError(f"keep={keep}", "there is no such choice", suggest(keep, Keep))
+        if unknown := [name for name in types or () if name not in known]:
+            raise InputError(f"type {unknown[0]}", "the model has no such type", f"Choose from: {', '.join(known)}.")
+        return cls(min_score, types, Keep(keep))
+
     def __call__(self, entities: list[Entity]) -> list[Entity]:
-        """Scores and types are filtered first, so that an unwanted mention never hides a wanted one."""
+        """The entities to keep. Scores and types come first, so that an unwanted one never hides a wanted one."""
         wanted = [e for e in entities if _score(e) >= self.min_score and (self.types is None or e.type in self.types)]
         return _CHOOSERS[self.keep](wanted)
 

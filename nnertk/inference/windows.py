@@ -17,8 +17,7 @@ class Window(NamedTuple):
     sentence: Record
     starts: range
     """It answers for the mentions that start at these tokens."""
-    last: bool
-    """Whether it ends its source."""
+    is_last: bool
 
     def entities(self, found: Mapping[Mention, float]) -> list[Entity]:
         scored = [(mention, round(found[mention], 4)) for mention in sorted(found) if mention.start in self.starts]
@@ -34,7 +33,7 @@ class Window(NamedTuple):
 
 
 def windows(record: Record, longest_mention: int) -> Iterator[Window]:
-    """A sentence is its own window. A raw text ends in an empty one, which also parts it from the next document."""
+    """A sentence itself, or a raw text's sentences and then an empty window, which parts it from the next document."""
     if record.tokens is not None:
         yield Window(record, record, range(len(record.tokens)), True)
         return

@@ -1,13 +1,21 @@
 """Batches of sentences of like length, within a budget of tokens."""
 
 from collections.abc import Sequence
+from itertools import chain
 from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+"""A batch on the host. One named `..._on_host` stays there when the rest go to a device."""
 
 
 def plan_batches(
     sizes: Sequence[int], tokens: int, sentences: int | None = None, shuffle: Random | None = None
 ) -> list[list[int]]:
-    """Group indices so that each batch, once padded, holds at most `tokens` and `sentences`.
+    """Indices in batches, each of which holds, once padded, at most `tokens` and `sentences`.
 
     A sentence over the budget is a batch of its own, and one of size 0 is in none. `shuffle` changes which
     sentences of one length meet and the order of the batches, but not their number.
@@ -23,3 +31,18 @@ def plan_batches(
     if shuffle:
         shuffle.shuffle(batches)
     return batches
+
+
+def padded(rows: Sequence[Sequence[int]], padding: int = 0) -> NDArray[np.int64]:
+    lengths = np.fromiter(map(len, rows), np.int64)
+    array = np.full((len(rows), lengths.max()), padding, dtype=np.int64)
+    array[np.arange(array.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
+    return array
+
+
+def stacked(sentences: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Arrays [word, ...] as one [batch, word, ...], padded with zeros."""
+    batch = np.zeros((len(sentences), max(map(len, sentences)), *sentences[0].shape[1:]), sentences[0].dtype)
+    for row, sentence in zip(batch, sentences, strict=True):
+        row[: len(sentence)] = sentence
+    return batch

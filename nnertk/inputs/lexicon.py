@@ -1,21 +1,19 @@
-"""From words to the indices that the embeddings read. Runs on the host, once for each distinct word."""
+"""From words to the indices that the embeddings read. Each distinct word is looked up once."""
 
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-import torch
 from msgspec import Struct
-from torch import Tensor
 
 from nnertk.data.examples import Example
 from nnertk.features.index import Features
 from nnertk.features.shapes import shape
 from nnertk.features.vectors import Floats
+from nnertk.inputs.batches import Arrays, padded
 
 PADDING, UNKNOWN, FIRST = 0, 1, 2
 SHAPES, SHAPE_BUCKETS = 5, 4096
@@ -69,24 +67,24 @@ class Lexicon:
         self._outside = _numbered(vocabulary.outside, 0)
         self._entry = lru_cache(maxsize=2**15)(self._look_up)
 
-    def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        """`forms` [batch, word] points into tensors that have a row for each distinct word."""
+    def __call__(self, examples: Sequence[Example]) -> Arrays:
+        """`forms` [batch, word], which points into the other arrays. Those have a row for each distinct word."""
         distinct: dict[str, int] = {}
         forms = [[distinct.setdefault(word, len(distinct)) for word in example.words] for example in examples]
         words, outside, shapes, chars = zip(*map(self._entry, distinct), strict=True)
-        tensors = {
+        arrays = {
             "forms": padded(forms),
-            "words": torch.from_numpy(np.array(words, dtype=np.int64)),
-            "shapes": torch.from_numpy(np.array(shapes, dtype=np.int64)),
+            "words": np.array(words, dtype=np.int64),
+            "shapes": np.array(shapes, dtype=np.int64),
             "chars": padded(chars),
         }
-        tensors["char_places"] = tensors["chars"].flatten().nonzero().squeeze(1)
+        arrays["char_places"] = np.flatnonzero(arrays["chars"])
         if self._tags:
-            tensors["tags"] = padded([[self._tags.get(tag, UNKNOWN) for tag in e.pos or ()] for e in examples])
+            arrays["tags"] = padded([[self._tags.get(tag, UNKNOWN) for tag in e.pos or ()] for e in examples])
         if self.outside_vectors is not None:
             rows = np.array(outside)
-            tensors["outside"] = torch.from_numpy(self.outside_vectors[rows] * (rows >= 0)[:, None])
-        return tensors
+            arrays["outside"] = self.outside_vectors[rows] * (rows >= 0)[:, None]
+        return arrays
 
     def _look_up(self, form: str) -> Entry:
         word = form.lower()
@@ -99,13 +97,6 @@ class Lexicon:
             [kind * SHAPE_BUCKETS + crc32(text.encode()) % SHAPE_BUCKETS for kind, text in enumerate(features)],
             [self._chars.get(char, UNKNOWN) for char in spelling],
         )
-
-
-def padded(rows: Sequence[Sequence[int]], padding: int = PADDING) -> Tensor:
-    lengths = np.fromiter(map(len, rows), np.int64)
-    array = np.full((len(rows), lengths.max()), padding, dtype=np.int64)
-    array[np.arange(array.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
-    return torch.from_numpy(array)
 
 
 def _numbered(items: list[str], first: int) -> dict[str, int]:

@@ -1,15 +1,14 @@
-"""From words to a transformer's pieces, in overlapping windows. Runs on the host."""
+"""From words to a transformer's pieces, in overlapping windows."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from nnertk.data.examples import Example
-from nnertk.inputs.lexicon import padded
+from nnertk.inputs.batches import Arrays, padded
 
 
 class Window(NamedTuple):
@@ -21,7 +20,7 @@ class Window(NamedTuple):
 
 
 def windows(length: int, wanted: range, capacity: int) -> Iterator[Window]:
-    """Cover the `wanted` pieces of `length`, each once, and as near a window's middle as is cheap.
+    """Windows that cover the `wanted` pieces of `length`, each once, and as near a window's middle as is cheap.
 
     Pieces outside `wanted` are context, which is read as far as there is room.
     """
@@ -57,16 +56,16 @@ class PieceTokenizer:
         return self._encode(self.space + word) or [self._unknown]
 
     def size(self, example: Example) -> int:
-        """About how many pieces are read for the sentence. None for an empty one, whatever its context."""
+        """About how many pieces are read for the sentence: 0 for an empty one, whatever its context."""
         own, *context = (
             sum(map(len, map(self.split, words))) for words in (example.words, example.before, example.after)
         )
         return own and max(own, min(own + sum(context), self.capacity))
 
-    def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+    def __call__(self, examples: Sequence[Example]) -> Arrays:
         """`pieces` [window, piece], and for each piece that is pooled, its `sources` there and its `owners`.
 
-        Both index flattened tensors: [window x piece] and [batch x word].
+        Both index flattened arrays: [window x piece] and [batch x word].
         """
         rows: list[list[int]] = []
         pooled: list[tuple[int, int, int]] = []
@@ -83,11 +82,11 @@ class PieceTokenizer:
                 own = places[start - edges[0] : end - edges[0]]
                 own = own[:1] if self.pooling == "first" else own[-1:] if self.pooling == "last" else own
                 pooled += [(row, column, word) for row, column in own]
-        row, column, owners = torch.tensor(pooled).unbind(1)
+        row, column, owners = np.array(pooled, np.int64).T.copy()
         return {
             "pieces": padded(rows, self._padding),
-            "piece_lengths": torch.tensor([len(row) for row in rows]),
+            "piece_lengths": np.array([len(row) for row in rows], np.int64),
             "sources": row * max(map(len, rows)) + column,
-            "owners": owners.contiguous(),
-            "shape_on_host": torch.tensor([len(examples), longest]),
+            "owners": owners,
+            "shape_on_host": np.array([len(examples), longest], np.int64),
         }

@@ -1,35 +1,77 @@
-"""Everything that turns sentences into an encoder's tensors, on the host."""
+"""Everything between a sentence and a backend: context, POS tags, passages, and a batch's arrays."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from nnertk.data.examples import Example
-from nnertk.features.index import Index
+from nnertk.config.settings import Settings
+from nnertk.data.examples import Example, to_examples
+from nnertk.data.passages import to_passages
+from nnertk.data.records import Record
+from nnertk.errors import InputError
+from nnertk.features.index import FeatureIndex, Rows
+from nnertk.features.pos import PosTagger
+from nnertk.inputs.batches import Arrays, stacked
 from nnertk.inputs.cache import Cache
 from nnertk.inputs.lexicon import Lexicon
 from nnertk.inputs.pieces import PieceTokenizer
-from nnertk.nn.sparse import feature_tensors
+
+MAX_UNCAPPED_SENTENCE = 2_500
+"""In tokens. With no cap on a span's length, the cost grows with the square of a sentence's."""
 
 
-@dataclass
 class Preprocessor:
-    lexicon: Lexicon
-    splitter: PieceTokenizer | None = None
-    cache: Cache | None = None
-    """Stands in for the splitter while a frozen transformer's model is trained."""
-    index: Index | None = None
-    """Stands in for the lexicon in a hand-crafted model."""
+    def __init__(
+        self,
+        settings: Settings,
+        types: list[str],
+        lexicon: Lexicon,
+        pieces: PieceTokenizer | None = None,
+        pos_tagger: PosTagger | None = None,
+        cache: Cache | None = None,
+    ) -> None:
+        """A `cache` takes the place of `pieces` while a frozen transformer's model is trained."""
+        self.settings, self.types, self.lexicon = settings, types, lexicon
+        self.pieces, self.pos_tagger, self.cache = pieces, pos_tagger, cache
+        features = lexicon.vocabulary.features
+        self._index = FeatureIndex(features, settings.features, settings.spans.cap) if features else None
+        self._is_uncapped = settings.spans.max_length == "none" and settings.uses("max_length")
+
+    def check(self, record: Record) -> None:
+        if self._is_uncapped and (length := len(record.tokens or ())) > MAX_UNCAPPED_SENTENCE:
+            cause = f"the sentence has {length:,} tokens, past this model's limit of {MAX_UNCAPPED_SENTENCE:,}"
+            raise InputError(record.place, cause, "Split it, or train with a number as max_length.")
+
+    def examples(self, sentences: Iterable[Record]) -> Iterator[Example]:
+        """The sentences with their context and POS tags, and joined into passages, as far as the model reads those."""
+        examples = map(self._with_pos, to_examples(sentences, self.settings.transformer.context))
+        return to_passages(examples, words) if (words := self.settings.lstm.passage) else examples
+
+    def _with_pos(self, example: Example) -> Example:
+        self.check(example.record)
+        if self.pos_tagger and example.pos is None:
+            example.pos = self.pos_tagger(example.words)
+        return example
 
     def size(self, example: Example) -> int:
-        """What a sentence costs in a batch: a transformer's pieces, or else its words."""
-        return self.splitter.size(example) if self.splitter else len(example.words)
+        """What an example costs in a batch: a transformer's pieces, or else its words."""
+        return self.pieces.size(example) if self.pieces else len(example.words)
 
-    def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        """The tensors of a batch of sentences, none of them empty."""
-        pieces = self.cache or self.splitter
-        tensors = feature_tensors(self.index, examples) if self.index else self.lexicon(examples)
-        tensors |= pieces(examples) if pieces else {}
-        return tensors | {"lengths": torch.tensor([len(example.words) for example in examples])}
+    def __call__(self, examples: Sequence[Example]) -> Arrays:
+        """The arrays that the encoder reads, for examples of which none is empty."""
+        if self._index:
+            words, spans = zip(*map(self._index, examples), strict=True)
+            arrays = _bags("word", words) | _bags("span", spans)
+        else:
+            arrays = self.lexicon(examples)
+        if pieces := self.cache or self.pieces:
+            arrays |= pieces(examples)
+        return arrays | {"lengths": np.array([len(example.words) for example in examples], np.int64)}
+
+
+def _bags(name: str, sentences: Sequence[Rows]) -> Arrays:
+    """The rows of all the hand-crafted features, and where each word's or span's begin among them."""
+    rows = stacked(sentences)
+    sizes = np.count_nonzero(rows, -1)
+    offsets = sizes.cumsum(dtype=np.int64).reshape(sizes.shape) - sizes
+    return {f"{name}_rows": rows[rows > 0].astype(np.int64), f"{name}_offsets": offsets}

@@ -4,13 +4,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from nnertk.config.configure import Choice
+from nnertk.config.configure import Choice, from_mapping
 from nnertk.errors import InputError
 from nnertk.io.reading import decode_utf8, open_input
 
 
 def from_file(path: Path) -> list[Choice]:
-    return [Choice(key, value, str(path)) for key, value in read_toml(path).items()]
+    return from_mapping(read_toml(path), str(path))
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from nnertk.data.records import Record
-from nnertk.data.validation import half_a_character, parse_record
+from nnertk.data.validation import lone_surrogate_error, parse_record
 from nnertk.errors import InputError, first_line
+from nnertk.io.json import encode_json
 from nnertk.io.jsonl import annotated, as_object, read_records
 from nnertk.io.reading import input_name
 
@@ -49,9 +48,9 @@ def _to_record(item: RecordLike, place: str) -> Record:
     place = item.place or place if isinstance(item, Record) else place
     try:
         value = as_object(item) if isinstance(item, Record) else {"text": item} if isinstance(item, str) else {**item}
-        msgspec.json.encode(value)
+        encode_json(value)
     except UnicodeEncodeError:
-        raise half_a_character(place) from None
+        raise lone_surrogate_error(place) from None
     except (TypeError, AttributeError, RecursionError) as error:
         cause = f"this is not a record that JSON can hold ({first_line(error)})"
         raise InputError(place, cause, "Use texts, numbers, lists and dictionaries of Python's own types.") from None

@@ -1,6 +1,5 @@
 """Records as JSON Lines."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,28 +7,11 @@ from typing import Any
 import msgspec
 
 from nnertk.data.records import Record
-from nnertk.data.validation import half_a_character, parse_record, too_deep
+from nnertk.data.validation import parse_record
 from nnertk.errors import InputError
+from nnertk.io.json import decode_json, encode_json
 from nnertk.io.reading import input_name, read_lines
 from nnertk.io.writing import open_output
-
-_LONE_SURROGATE = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}(?!\\ud[c-f])", re.IGNORECASE)
-
-
-def decode_json(text: str, name: str, first_line: int = 1, shape: Any = Any) -> Any:
-    """`text` starts on `first_line` of the file `name`."""
-    try:
-        return msgspec.json.decode(text, type=shape)
-    except msgspec.DecodeError as error:
-        byte = re.search(r"\(byte (\d+)\)", str(error))
-        line = first_line + text.rstrip().encode().count(b"\n", 0, int(byte[1]) if byte else None)
-        if _LONE_SURROGATE.search(text):
-            raise half_a_character(f"{name}:{line}") from None
-        cause = f"broken JSON: {str(error).removeprefix('JSON is malformed: ')}"
-        remedy = "Each line must hold one whole JSON object." if shape is Any else "Mend it, or export it again."
-        raise InputError(f"{name}:{line}", cause, remedy) from None
-    except RecursionError:
-        raise too_deep(f"{name}:{first_line}") from None
 
 
 def parse_line(line: str, name: str, number: int) -> Record:
@@ -62,7 +44,7 @@ def as_object(record: Record) -> dict[str, Any]:
 
 def encode_record(record: Record) -> bytes:
     """The record as one line."""
-    return msgspec.json.encode(as_object(record)) + b"\n"
+    return encode_json(as_object(record)) + b"\n"
 
 
 def write_records(records: Iterable[Record], path: Path) -> None:

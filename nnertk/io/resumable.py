@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import IO, Any
 
 import msgspec
+import orjson
 
 from nnertk.errors import InputError, plural
+from nnertk.io.json import encode_json, read_json
 from nnertk.io.reading import is_gzipped, is_special, is_stream
 from nnertk.io.work_folder import locked_work_folder, refuse_changes
 from nnertk.io.writing import compressing, open_output, staged, writing
@@ -56,7 +58,7 @@ class _Resumable(Output):
         os.fsync(stream.fileno())
         self._state.size = stream.tell()
         with staged(self._state_file) as draft:
-            draft.write_bytes(msgspec.json.encode(self._state))
+            draft.write_bytes(encode_json(self._state))
 
 
 def can_resume(target: Path) -> bool:
@@ -75,7 +77,7 @@ def open_job(
         return
     with locked_work_folder(target, [_STATE, _DRAFT]) as folder, writing(target):
         draft, state_file = folder / _DRAFT, folder / _STATE
-        state = _State(msgspec.json.decode(msgspec.json.encode(depends_on)), Totals(), 0)
+        state = _State(orjson.loads(encode_json(depends_on)), Totals(), 0)
         if resume and state_file.exists() and draft.exists():
             state = _resumed(target, folder, state)
             report(f"Resuming after {plural(state.totals.records + state.totals.skipped, 'record')}.")
@@ -102,10 +104,9 @@ def open_job(
 
 def _read_state(folder: Path) -> _State:
     try:
-        state = msgspec.json.decode((folder / _STATE).read_bytes(), type=_State)
-    except msgspec.DecodeError:
+        return read_json(folder / _STATE, _State)
+    except ValueError:
         raise _damaged(folder) from None
-    return state
 
 
 def _resumed(target: Path, folder: Path, fresh: _State) -> _State:

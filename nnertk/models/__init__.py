@@ -1,11 +1,18 @@
-"""An encoder and a structure joined. A new model is one file, one row here, and its settings."""
+"""A model is an encoder joined to a structure. docs/architecture.md says how to add one."""
 
+from nnertk.config.plugins import load_plugin
+from nnertk.config.settings import Settings
+from nnertk.inputs.lexicon import Vocabulary
 from nnertk.models.base import Model
 from nnertk.models.crf import CascadedCRF, LinearCRF
 from nnertk.models.flag_models import MentionHypergraph, MentionSeparators
 from nnertk.models.local import LocalModel
 from nnertk.models.segmental import SegmentalModel
 from nnertk.models.semi_crf import SemiCRF
+from nnertk.nn.embeddings import Embeddings
+from nnertk.nn.sparse import FeatureEncoder
+from nnertk.nn.transformer import Transformer
+from nnertk.nn.words import Network, WordEncoder
 
 MODELS: dict[str, type[Model]] = {
     "segmental": SegmentalModel,
@@ -16,3 +23,23 @@ MODELS: dict[str, type[Model]] = {
     "mention-hypergraph": MentionHypergraph,
     "mention-separators": MentionSeparators,
 }
+
+
+def model_class(name: str) -> type[Model]:
+    """One of nnertk's own, or else another package's."""
+    return MODELS.get(name) or load_plugin("models", name)
+
+
+def build_model(settings: Settings, vocabulary: Vocabulary, transformer: Transformer | None, types: int) -> Model:
+    """An untrained model, over the encoder that the settings describe."""
+    kind, dropout = model_class(settings.model), settings.input_dropout
+    if vocabulary.features:
+        encoder = FeatureEncoder(vocabulary.features, kind.feature_outputs(types), dropout, settings.optimizer)
+        return kind(encoder, types, settings)
+    networks = [
+        Network(
+            Embeddings(settings.embedding, vocabulary), transformer.size if transformer else 0, dropout, settings.lstm
+        )
+        for _ in range(kind.networks(settings))
+    ]
+    return kind(WordEncoder(networks, transformer, settings.spans.span_dim), types, settings)

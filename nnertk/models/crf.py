@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from nnertk.config.settings import Settings
 from nnertk.data.flat import outermost
-from nnertk.inputs.lexicon import Vocabulary, padded
-from nnertk.models.base import Batch, Gold
+from nnertk.inputs.batches import Arrays, padded
+from nnertk.models.base import Gold
 from nnertk.models.word_model import Mentions, WordModel
-from nnertk.nn.transformer import Transformer
+from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import bilou, chain
 from nnertk.structures.predictions import Predictions
 
@@ -21,8 +21,8 @@ class LinearCRF(WordModel):
     word_outputs = 4
     shortcoming = "it keeps only the outermost of those that overlap"
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary, transformer: Transformer | None, types: int):
-        super().__init__(settings, vocabulary, transformer, types)
+    def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
+        super().__init__(encoder, types, settings)
         self.transitions = nn.Parameter(torch.zeros(self._transitions_shape()))
 
     def _transitions_shape(self) -> tuple[int, int, int]:
@@ -35,7 +35,7 @@ class LinearCRF(WordModel):
     def forward(self, batch: Batch, penalty: float = 0.0) -> tuple[chain.Chain, Tensor]:
         return bilou.to_chain(self.word_scores(batch), self.transitions, penalty), batch["lengths"]
 
-    def targets(self, gold: Gold, lengths: Sequence[int]) -> dict[str, Tensor]:
+    def targets(self, gold: Gold, lengths: Sequence[int]) -> Arrays:
         return {"states": padded([bilou.to_states(outermost(g), n) for g, n in zip(gold, lengths, strict=True)])}
 
     def loss(self, batch: Batch) -> Tensor:
@@ -62,7 +62,7 @@ class CascadedCRF(LinearCRF):
         scores, lengths = self.by_type(self.word_scores(batch), batch["lengths"])
         return bilou.to_chain(scores, self.transitions.repeat(len(batch["lengths"]), 1, 1), penalty), lengths
 
-    def targets(self, gold: Gold, lengths: Sequence[int]) -> dict[str, Tensor]:
+    def targets(self, gold: Gold, lengths: Sequence[int]) -> Arrays:
         chains = [[(s, e, 0) for s, e, t in mentions if t == type_] for mentions in gold for type_ in range(self.types)]
         return super().targets(chains, [length for length in lengths for _ in range(self.types)])
 

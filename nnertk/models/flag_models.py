@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from nnertk.config.settings import Settings
-from nnertk.inputs.lexicon import padded
-from nnertk.models.base import Batch, Gold
+from nnertk.inputs.batches import Arrays, padded
+from nnertk.models.base import Gold
 from nnertk.models.word_model import Mentions, WordModel
+from nnertk.nn.protocols import Batch
 from nnertk.structures import chain, mention_hypergraph, separators
 from nnertk.structures.flags import read_nested, to_flags, to_spans
 from nnertk.structures.predictions import Predictions
@@ -29,7 +30,7 @@ class FlagModel(WordModel):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         return self.by_type(self.word_scores(batch), batch["lengths"])
 
-    def targets(self, gold: Gold, lengths: Sequence[int]) -> dict[str, Tensor]:
+    def targets(self, gold: Gold, lengths: Sequence[int]) -> Arrays:
         sentences = zip(gold, lengths, strict=True)
         return {"flags": padded([_flags(mentions, t, n) for mentions, n in sentences for t in range(self.types)])}
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from nnertk.config.settings import Settings
+from nnertk.config.settings import LocalSettings, Settings
 from nnertk.data.records import Mention
 from nnertk.errors import plural
-from nnertk.inputs.lexicon import Vocabulary
-from nnertk.models.base import Batch, Gold, Model
-from nnertk.nn.transformer import Transformer
+from nnertk.inputs.batches import Arrays
+from nnertk.models.base import Gold, Model
+from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import local
 from nnertk.structures.masks import mirror, word_mask
 from nnertk.structures.predictions import Predictions
@@ -24,7 +25,7 @@ def _feedforward(inputs: int, hidden: int, outputs: int) -> nn.Module:
 class Generator(nn.Module):
     """Equations 7 to 11: an LSTM that starts from a query and tags the words from there on."""
 
-    def __init__(self, input_dim: int, settings: Settings, types: int) -> None:
+    def __init__(self, input_dim: int, settings: LocalSettings, types: int) -> None:
         super().__init__()
         size = settings.generator_dim
         self.zero_query = settings.query == "zero"
@@ -37,7 +38,7 @@ class Generator(nn.Module):
         return state, state
 
     def loss(self, query: Tensor, content: Tensor, false_starts: Tensor, gold: Batch) -> Tensor:
-        """Equation 12, summed. `query` and `content` are [batch x word, size]; `gold` is from `_pack`."""
+        """Equation 12 without its 1/N. `query` and `content` are [batch x word, size]; `gold` is from `_pack`."""
         # A false start is O at once. Taking that one step from every word saves asking the device which.
         hidden, _ = self.cell(content, self.begin(query))
         loss: Tensor = -self.tags(hidden).float().log_softmax(1)[:, local.OUTSIDE].where(false_starts, 0).sum()
@@ -50,7 +51,7 @@ class Generator(nn.Module):
         return loss
 
     def generate(self, query: Tensor, content: Tensor, rows: Tensor, starts: Tensor, lengths: Tensor) -> Predictions:
-        """`rows` [batch x word] says where each word's states are, so that mirroring copies none."""
+        """The mentions from these starts. `rows` [batch x word] locates the states, so that mirroring copies none."""
 
         def step(words: Tensor, state: local.State) -> tuple[Tensor, local.State]:
             state = self.cell(content.index_select(0, rows[words]), state)
@@ -62,17 +63,16 @@ class Generator(nn.Module):
 class LocalModel(Model):
     """The leftward generator of the bidirectional form is the same thing on mirrored sentences."""
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary, transformer: Transformer | None, types: int):
-        super().__init__(settings, vocabulary, transformer, types)
-        size = self.encoder.size
-        self.starts = _feedforward(size, settings.generator_dim, 1)
-        self.ends = _feedforward(size, settings.generator_dim, 1)
-        self.rightwards = Generator(size, settings, types)
-        self.leftwards = Generator(size, settings, types) if settings.bidirectional else None
+    def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
+        super().__init__(encoder, types, settings)
+        self.starts = _feedforward(encoder.size, settings.local.generator_dim, 1)
+        self.ends = _feedforward(encoder.size, settings.local.generator_dim, 1)
+        self.rightwards = Generator(encoder.size, settings.local, types)
+        self.leftwards = Generator(encoder.size, settings.local, types) if settings.local.bidirectional else None
 
     @staticmethod
-    def copies(settings: Settings) -> int:
-        return settings.encoders
+    def networks(settings: Settings) -> int:
+        return settings.local.networks
 
     @classmethod
     def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
@@ -90,7 +90,7 @@ class LocalModel(Model):
         start, end, query, content = (states[min(role, len(states) - 1)] for role in range(4))
         return self.starts(start).squeeze(2).float(), self.ends(end).squeeze(2).float(), query, content
 
-    def targets(self, gold: Gold, lengths: Sequence[int]) -> dict[str, Tensor]:
+    def targets(self, gold: Gold, lengths: Sequence[int]) -> Arrays:
         mirrored = [
             [(n - end, n - start, type_) for start, end, type_ in g] for g, n in zip(gold, lengths, strict=True)
         ]
@@ -98,7 +98,7 @@ class LocalModel(Model):
         return {f"{side}.{key}": value for side, packed in sides.items() for key, value in packed.items()}
 
     def loss(self, batch: Batch) -> Tensor:
-        settings, lengths = self.settings, batch["lengths"]
+        settings, lengths = self.settings.local, batch["lengths"]
         starts, ends, query, content = self(batch)
         mask = word_mask(lengths, starts.shape[1])
         loss: Tensor = starts.new_zeros(())
@@ -113,29 +113,25 @@ class LocalModel(Model):
                 loss = loss + generator.loss(query.flatten(0, 1), content.flatten(0, 1), false.flatten(), gold)
         return loss
 
-    @property
-    def floor(self) -> tuple[str, float] | None:
-        return ("merge_threshold", self.settings.merge_threshold) if self.settings.bidirectional else None
-
     def decode(self, batch: Batch) -> Predictions:
-        lengths = batch["lengths"]
+        settings, lengths = self.settings.local, batch["lengths"]
         starts, ends, query, content = self(batch)
         rows = torch.arange(starts.numel(), device=starts.device).view_as(starts)
 
         def read(generator: Generator, starts: Tensor, ends: Tensor, rows: Tensor) -> Predictions:
-            candidates = local.candidates(starts, lengths, self.settings.decode_lambda)
+            candidates = local.candidates(starts, lengths, settings.decode_lambda)
             found = generator.generate(query.flatten(0, 1), content.flatten(0, 1), rows.flatten(), candidates, lengths)
-            return found.where(ends[found.spans[:, 0], found.spans[:, 2] - 1].sigmoid() >= self.settings.end_threshold)
+            return found.where(ends[found.spans[:, 0], found.spans[:, 2] - 1].sigmoid() >= settings.end_threshold)
 
         found = read(self.rightwards, starts, ends, rows)
         if self.leftwards is None:
             return found
         mirrored = (mirror(values, lengths) for values in (ends, starts, rows))
         found = local.average(found, local.unmirror(read(self.leftwards, *mirrored), lengths))
-        return found.where(found.scores > self.settings.merge_threshold)
+        return found.where(found.scores > settings.merge_threshold)
 
 
-def _pack(gold: Gold, lengths: Sequence[int]) -> dict[str, Tensor]:
+def _pack(gold: Gold, lengths: Sequence[int]) -> Arrays:
     """The true starts' tags, step by step and longest first, as in a packed sequence."""
     words = max(lengths)
     sequences = [
@@ -147,11 +143,11 @@ def _pack(gold: Gold, lengths: Sequence[int]) -> dict[str, Tensor]:
     for first, tags in sorted(sequences, key=lambda sequence: -len(sequence[1])):
         for step, tag in enumerate(tags):
             steps[step].append((first + step, tag))
-    starts = torch.zeros(len(lengths) * words, dtype=torch.bool)
+    starts = np.zeros(len(lengths) * words, bool)
     starts[[first for first, _ in sequences]] = True
     return {
-        "starts": starts.view(-1, words),
-        "words": torch.tensor([word for step in steps for word, _ in step], dtype=torch.long),
-        "tags": torch.tensor([tag for step in steps for _, tag in step], dtype=torch.long),
-        "sizes_on_host": torch.tensor([len(step) for step in steps], dtype=torch.long),
+        "starts": starts.reshape(-1, words),
+        "words": np.array([word for step in steps for word, _ in step], np.int64),
+        "tags": np.array([tag for step in steps for _, tag in step], np.int64),
+        "sizes_on_host": np.array([len(step) for step in steps], np.int64),
     }

@@ -1,19 +1,16 @@
 """The segmental hypergraph (Wang and Lu 2018)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import inf
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from nnertk.config.settings import Settings
-from nnertk.data.records import Mention
-from nnertk.inputs.lexicon import Vocabulary
-from nnertk.models.base import Batch
-from nnertk.models.word_model import SpanModel
-from nnertk.nn.spans import SpanScorer
-from nnertk.nn.transformer import Transformer
+from nnertk.config.settings import SegmentalSettings, Settings
+from nnertk.models.span_model import SpanModel
+from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import segmental
 from nnertk.structures.masks import IMPOSSIBLE, span_mask
 from nnertk.structures.predictions import Predictions
@@ -22,68 +19,63 @@ from nnertk.structures.predictions import Predictions
 class SegmentalModel(SpanModel):
     word_outputs = 4
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary, transformer: Transformer | None, types: int):
-        super().__init__(settings, vocabulary, transformer, types)
-        others = range(self.copies(settings) - 1)
-        self.other_edges = nn.ModuleList(self.encoder.word_scorer(self.word_outputs * types) for _ in others)
-        self.other_spans = nn.ModuleList(self.encoder.span_scorer(types) for _ in others)
+    def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
+        super().__init__(encoder, types, settings)
+        others = range(self.networks(settings) - 1)
+        edges = [encoder.word_scorer(self.word_outputs * types) for _ in others]
+        spans = [encoder.span_scorer(types) for _ in others]
+        self.other_edges, self.other_spans = (nn.ModuleList(cast(list[nn.Module], layers)) for layers in (edges, spans))
+        self._scorers = [(self.edges, self.spans), *zip(edges, spans, strict=True)]
 
     @staticmethod
-    def copies(settings: Settings) -> int:
-        return 1 if settings.encoder == "features" else settings.members
+    def networks(settings: Settings) -> int:
+        return 1 if settings.encoder == "features" else settings.segmental.networks
 
-    @classmethod
-    def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        return cls.choose_max_length(settings, mentions)
+    def forward(self, batch: Batch, penalty: float = 0.0, min_log_odds: float = -inf) -> list[segmental.Scores]:
+        """Each network's scores of the hyperedges, in float32 whatever its precision.
 
-    def forward(self, batch: Batch, penalty: float = 0.0, least_outlook: float = -inf) -> list[segmental.Scores]:
-        """Each member's scores of the hyperedges, in float32 whatever the network's precision.
-
-        The span BiLSTM skips spans whose outlook is under `least_outlook` for every type. No mention ends there.
+        A span whose word-level log odds are under `min_log_odds` for every type is not scored, and is no mention.
         """
-        members = []
-        scorers = [self.edges, *self.other_edges], [self.spans, *self.other_spans]
-        for states, edges, spans in zip(self.encoder(batch), *scorers, strict=True):
+        scores = []
+        for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True):
             words, widths = states.shape[1], self.widths(states.shape[1])
             tx, ti, leaving, entering = edges(states).float().chunk(4, 2)
             ti, ii = ti - penalty, leaving + pad(entering[:, 1:], (0, 0, 0, 1))
-            if least_outlook > -inf and isinstance(spans, SpanScorer):
-                word_level_log_odds = segmental.word_level_log_odds(tx, ti, ii, widths)
-                wanted = (word_level_log_odds.amax(3) >= least_outlook) & span_mask(batch["lengths"], words, widths)
-                ix = torch.full_like(word_level_log_odds, IMPOSSIBLE).index_put_(
-                    (wanted,), spans.only(states, wanted).float()
-                )
+            if min_log_odds > -inf:
+                log_odds = segmental.word_level_log_odds(tx, ti, ii, widths)
+                wanted = (log_odds.amax(3) >= min_log_odds) & span_mask(batch["lengths"], words, widths)
+                ix = torch.full_like(log_odds, IMPOSSIBLE)
+                ix[wanted] = spans.only(states, wanted, batch).float()
             else:
                 ix = spans(states, widths, batch).float()
-            members.append(segmental.Scores(tx, ti, ii, ix))
-        return members
+            scores.append(segmental.Scores(tx, ti, ii, ix))
+        return scores
 
     def loss(self, batch: Batch) -> Tensor:
         return _mean(self._loss(scores, batch["gold"], batch["lengths"]) for scores in self(batch))
 
     def _loss(self, scores: segmental.Scores, gold: Tensor, lengths: Tensor) -> Tensor:
-        rivals = scores
-        if self.settings.softmax_margin:
-            rivals = segmental.with_costs(scores, gold, self.settings.beta, self.settings.end_cost)
+        settings, rivals = self.settings.segmental, scores
+        if settings.softmax_margin:
+            rivals = segmental.with_costs(scores, gold, settings.beta, settings.end_cost)
         return (segmental.log_partition(rivals, lengths) - segmental.score(scores, gold, lengths)).sum()
 
-    @property
-    def floor(self) -> tuple[str, float] | None:
-        return None if self.settings.decoding == "best" else ("threshold", self.settings.threshold)
-
-    @property
-    def _least_outlook(self) -> float:
-        """It follows the threshold, so that lowering that still brings the less likely mentions."""
-        margin, threshold = self.settings.prune_margin, self.floor[1] if self.floor else 0.5
-        return -inf if isinstance(margin, str) else torch.tensor(threshold).logit().item() - margin
-
     def decode(self, batch: Batch) -> Predictions:
-        members, lengths = self(batch, self.penalty, self._least_outlook), batch["lengths"]
-        probabilities = _mean(segmental.probabilities(scores, lengths) for scores in members)
-        if self.settings.decoding == "best":
-            scores = segmental.Scores(*map(_mean, zip(*members, strict=True)))
+        settings, lengths = self.settings.segmental, batch["lengths"]
+        networks = self(batch, self.penalty, _min_log_odds(settings))
+        probabilities = _mean(segmental.probabilities(scores, lengths) for scores in networks)
+        if settings.decoding == "best":
+            scores = segmental.Scores(*map(_mean, zip(*networks, strict=True)))
             return Predictions.from_mask(segmental.best(scores, lengths), probabilities)
-        return Predictions.from_mask(probabilities > self.settings.threshold, probabilities)
+        return Predictions.from_mask(probabilities > settings.threshold, probabilities)
+
+
+def _min_log_odds(settings: SegmentalSettings) -> float:
+    """The log odds of the threshold, less the pruning margin. A lower threshold therefore prunes less."""
+    if isinstance(settings.prune_margin, str):
+        return -inf
+    threshold = 0.5 if settings.decoding == "best" else settings.threshold
+    return torch.tensor(threshold).logit().item() - settings.prune_margin
 
 
 def _mean(tensors: Iterable[Tensor]) -> Tensor:

@@ -8,10 +8,9 @@ from torch import Tensor, nn
 from nnertk.config.settings import Settings
 from nnertk.data.flat import outermost
 from nnertk.data.records import Mention
-from nnertk.inputs.lexicon import Vocabulary
-from nnertk.models.base import Batch
-from nnertk.models.word_model import Mentions, SpanModel
-from nnertk.nn.transformer import Transformer
+from nnertk.models.span_model import SpanModel
+from nnertk.models.word_model import Mentions
+from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import semi_markov
 from nnertk.structures.masks import at_last_word
 from nnertk.structures.predictions import Predictions
@@ -21,8 +20,8 @@ class SemiCRF(SpanModel):
     word_outputs = 2
     shortcoming = "its segments cannot overlap or pass the cap"
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary, transformer: Transformer | None, types: int):
-        super().__init__(settings, vocabulary, transformer, types)
+    def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
+        super().__init__(encoder, types, settings)
         self.transitions = nn.Parameter(torch.zeros(types + 1, types + 1))
 
     @classmethod
@@ -31,8 +30,8 @@ class SemiCRF(SpanModel):
 
     @classmethod
     def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        settings, cap = cls.choose_max_length(settings, mentions)
-        return settings, f"{cap} {super().adapt(settings, mentions)[1]}"
+        settings, cap = super().adapt(settings, mentions)
+        return settings, f"{cap} {cls.coverage_note(settings, mentions)}"
 
     def forward(self, batch: Batch, penalty: float = 0.0) -> semi_markov.Scores:
         """A segment is scored as a span, by its first word, and by each word that it holds."""

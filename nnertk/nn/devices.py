@@ -2,20 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from threading import Barrier
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from nnertk.errors import InputError
-
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
+from nnertk.inputs.batches import Arrays
 
 
 def choose_device(name: str) -> torch.device:
@@ -36,7 +30,7 @@ def choose_device(name: str) -> torch.device:
 
 
 def choose_dtype(precision: str, device: torch.device, *, fine_tuning: bool = False) -> torch.dtype:
-    """A CPU with bf16 instructions fine-tunes a transformer twice as fast with them. Otherwise it keeps to fp32."""
+    """The network's dtype. On a CPU, `auto` is bf16 only to fine-tune a transformer, which it makes twice as fast."""
     has_bf16 = device.type != "cuda" or torch.cuda.get_device_capability(device)[0] >= 8
     if precision == "auto":
         gains = has_bf16 if device.type == "cuda" else fine_tuning and torch.cpu._is_avx512_bf16_supported()
@@ -61,48 +55,14 @@ def autocast(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
 
 
-def to_device(tensors: Mapping[str, Tensor], device: torch.device) -> dict[str, Tensor]:
-    """Copy a batch without waiting for the device. A tensor named `..._on_host` stays."""
+def to_device(arrays: Arrays, device: torch.device) -> dict[str, Tensor]:
+    """A batch as tensors, copied without waiting for the device."""
 
     def moved(tensor: Tensor) -> Tensor:
         return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
+    tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
     return {key: tensor if key.endswith("_on_host") else moved(tensor) for key, tensor in tensors.items()}
-
-
-def random_state(device: torch.device) -> list[Tensor]:
-    """The host's generator, and a GPU's."""
-    return [torch.get_rng_state(), *([torch.cuda.get_rng_state(device)] if device.type == "cuda" else [])]
-
-
-def set_random_state(state: list[Tensor], device: torch.device) -> None:
-    torch.set_rng_state(state[0])
-    if device.type == "cuda" and len(state) > 1:
-        torch.cuda.set_rng_state(state[1], device)
-
-
-def map_batches(run: Callable[[Batch], Result], batches: Iterable[Batch], device: torch.device) -> list[Result]:
-    """On the CPU each core takes whole batches, which is faster than sharing out small operations."""
-    cores = torch.get_num_threads()
-    if device.type != "cpu" or cores == 1:
-        return [*map(run, batches)]
-    return [*_workers(cores, os.getpid()).map(run, batches)]
-
-
-@cache
-def _workers(cores: int, process: int) -> ThreadPoolExecutor:
-    """Kept for good, since the maths libraries never free a finished thread's buffers. A fork needs its own."""
-    everyone = Barrier(cores)
-
-    def take_one_core(_: int) -> None:
-        torch.get_num_threads()  # Settles this thread's default now, or it would later replace the 1.
-        torch.set_num_threads(1)
-        everyone.wait()
-
-    pool = ThreadPoolExecutor(cores)
-    list(pool.map(take_one_core, range(cores)))
-    torch.set_num_threads(cores)
-    return pool
 
 
 @contextmanager

@@ -1,14 +1,13 @@
 """A word's own inputs, before any context: its vector, affixes and shape, characters and POS tag."""
 
-from collections.abc import Mapping
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
-from nnertk.config.settings import Settings
+from nnertk.config.settings import EmbeddingSettings
 from nnertk.inputs.lexicon import FIRST, PADDING, SHAPE_BUCKETS, SHAPES, UNKNOWN, Vocabulary
 from nnertk.nn.characters import CharCNN, CharLSTM
+from nnertk.nn.protocols import Batch
 
 SCALE = 0.4
 """The standard deviation at which every table starts. Loaded word vectors are brought to it too."""
@@ -19,7 +18,7 @@ def _table(rows: int, size: int) -> nn.Embedding | None:
 
 
 class Embeddings(nn.Module):
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
+    def __init__(self, settings: EmbeddingSettings, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.first_rare, self.rare_word_dropout = FIRST + vocabulary.common, settings.rare_word_dropout
         self.words = _table(FIRST + len(vocabulary.words), settings.word_dim)
@@ -35,20 +34,25 @@ class Embeddings(nn.Module):
                 if table:
                     table.weight[[PADDING, UNKNOWN]] = 0
 
-    def forward(self, inputs: Mapping[str, Tensor]) -> list[Tensor]:
+    def forward(self, batch: Batch) -> list[Tensor]:
         """One tensor [batch, word, size] for each part that is switched on."""
-        forms, parts = inputs["forms"], []
+        forms, parts = batch["forms"], []
         if self.words:
-            words = inputs["words"][forms]
+            words = batch["words"][forms]
             if self.training:  # Teaches the unknown word, on the words that are most like it.
                 unlucky = torch.rand(words.shape, device=words.device) < self.rare_word_dropout
                 words = words.masked_fill(unlucky & (words >= self.first_rare), UNKNOWN)
             vectors = self.words(words)
-            parts.append(vectors + embedding(forms, inputs["outside"]) if "outside" in inputs else vectors)
+            parts.append(vectors + embedding(forms, batch["outside"]) if "outside" in batch else vectors)
         if self.shapes:
-            parts.append(embedding(forms, self.shapes(inputs["shapes"]).flatten(1)))
+            parts.append(embedding(forms, self.shapes(batch["shapes"]).flatten(1)))
         if self.chars:
-            parts.append(embedding(forms, self.chars(inputs["chars"], inputs["char_places"])))
+            parts.append(embedding(forms, self.chars(batch["chars"], batch["char_places"])))
         if self.tags:
-            parts.append(self.tags(inputs["tags"]))
+            parts.append(self.tags(batch["tags"]))
         return parts
+
+
+def word_tables(model: nn.Module) -> list[Tensor]:
+    """The word vectors of each of the model's networks."""
+    return [module.words.weight for module in model.modules() if isinstance(module, Embeddings) and module.words]

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 
-class SpanScorer(nn.Module):
+class SpanLSTM(nn.Module):
     """A span's scores are affine in the forward state after its words and the backward state before them.
 
     Each word's input is projected once. All spans of one width then advance together, both directions in
@@ -21,7 +21,7 @@ class SpanScorer(nn.Module):
         self.output = nn.Parameter(torch.empty(2, hidden_dim, outputs).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.full((outputs,), -3.0))  # Few spans are mentions.
 
-    def forward(self, states: Tensor, widths: int, inputs: object = None) -> Tensor:
+    def forward(self, states: Tensor, widths: int, _: object = None) -> Tensor:
         """[batch, word, input] to [batch, start, width, output], for `widths` of at most the padded length.
 
         A span that lies inside its sentence reads no padding. The others hold values that mean nothing.
@@ -42,7 +42,7 @@ class SpanScorer(nn.Module):
             scores.append(pad(rightwards + leftwards.flip(0), (0, 0, 0, 0, 0, width)))
         return torch.stack(scores).permute(2, 1, 0, 3) + self.bias
 
-    def only(self, states: Tensor, wanted: Tensor) -> Tensor:
+    def only(self, states: Tensor, wanted: Tensor, _: object = None) -> Tensor:
         """[span, output] for the spans of a mask [batch, start, width], in its order, with no work on the others."""
         start, width = wanted.flatten(0, 1).nonzero().unbind(1)
         if not len(start):
@@ -52,10 +52,14 @@ class SpanScorer(nn.Module):
         # The words inside a span are still neighbours when all others are gone.
         first = (inside.cumsum(0) - 1)[start]
         rightwards, leftwards = self.inputs(states.flatten(0, 1)[inside]).chunk(2, 1)
-        return self._read(0, rightwards, first, width) + self._read(1, leftwards, first + width, width) + self.bias
+        return (
+            self._one_direction(0, rightwards, first, width)
+            + self._one_direction(1, leftwards, first + width, width)
+            + self.bias
+        )
 
-    def _read(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor) -> Tensor:
-        """One direction's share. Spans of one `origin` are one packed sequence, which stops at the widest."""
+    def _one_direction(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor) -> Tensor:
+        """One direction's part of the scores. Spans of one `origin` are a packed sequence, up to the widest."""
         needed = origin.new_zeros(len(projected)).scatter_reduce(0, origin, width + 1, "amax")
         sizes = needed.bincount().flip(0).cumsum(0).flip(0)[1:]
         order = needed.argsort(descending=True, stable=True)

@@ -1,50 +1,29 @@
 """Hand-crafted features as an encoder: a word's state is the sum of its features' weights, and is its scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
+from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, embedding_bag, pad
 
-from nnertk.config.settings import Settings
-from nnertk.data.examples import Example
-from nnertk.features.index import Features, Index, Rows
+from nnertk.config.settings import OptimizerSettings
+from nnertk.features.index import Features
 from nnertk.features.templates import Anchor
+from nnertk.nn.protocols import Batch, SpanScorer
 from nnertk.structures.masks import at_last_word
-
-
-def feature_tensors(index: Index, examples: Sequence[Example]) -> dict[str, Tensor]:
-    """For words and for spans, the rows of all their features, and where each one's begin among them."""
-    words, spans = zip(*map(index, examples), strict=True)
-    return _bags("word", words) | _bags("span", spans)
-
-
-def _bags(name: str, sentences: Sequence[Rows]) -> dict[str, Tensor]:
-    rows = np.zeros((len(sentences), max(map(len, sentences)), *sentences[0].shape[1:]), np.int32)
-    for target, sentence in zip(rows, sentences, strict=True):
-        target[: len(sentence)] = sentence
-    sizes = np.count_nonzero(rows, -1)
-    offsets = sizes.cumsum().reshape(sizes.shape) - sizes
-    return {
-        f"{name}_rows": torch.from_numpy(rows[rows > 0]).long(),
-        f"{name}_offsets": torch.from_numpy(offsets).long(),
-    }
 
 
 class Table(nn.Module):
     """A weight for each feature and output."""
 
-    def __init__(self, name: str, features: int, outputs: int, settings: Settings) -> None:
+    def __init__(self, name: str, features: int, outputs: int, dropout: float, sparse: bool) -> None:
         super().__init__()
-        self.name, self.dropout = name, settings.input_dropout
-        # A step then touches only the batch's rows. Adam, clipping and decay would touch them all anyway.
-        plain_adagrad = settings.optimizer == "adagrad" and not settings.clip and not settings.weight_decay
-        self.sparse = plain_adagrad or settings.optimizer == "lbfgs"
+        self.name, self.dropout, self.sparse = name, dropout, sparse
         self.weight = nn.Parameter(torch.zeros(features + 1, outputs))
 
-    def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        rows, offsets = inputs[f"{self.name}_rows"], inputs[f"{self.name}_offsets"]
+    def forward(self, batch: Batch) -> Tensor:
+        rows, offsets = batch[f"{self.name}_rows"], batch[f"{self.name}_offsets"]
         kept = dropout(self.weight.new_ones(len(rows)), self.dropout) if self.training and self.dropout else None
         sums = embedding_bag(
             rows, self.weight, offsets.flatten(), mode="sum", sparse=self.sparse, per_sample_weights=kept
@@ -53,35 +32,22 @@ class Table(nn.Module):
 
 
 class FeatureEncoder(nn.Module):
-    """Stands where `WordEncoder` does. Its states have the size that the model asks for."""
-
-    def __init__(self, settings: Settings, features: Features, size: int) -> None:
+    def __init__(self, features: Features, size: int, dropout: float, optimizer: OptimizerSettings) -> None:
         super().__init__()
-        self.settings, self.size = settings, size
+        # Sparse gradients make a step touch only the batch's rows. Adam, clipping and decay would touch them all.
+        plain_adagrad = optimizer.name == "adagrad" and not optimizer.clip and not optimizer.weight_decay
+        self._table = partial(Table, dropout=dropout, sparse=plain_adagrad or optimizer.name == "lbfgs")
         word_features, self._span_features = features.sizes
-        self.words = Table("word", word_features, size, settings)
-        self.transformers = nn.ModuleList()
+        self.size, self.words = size, self._table("word", word_features, size)
 
-    def forward(self, inputs: Mapping[str, Tensor]) -> list[Tensor]:
-        return [self.words(inputs)]
+    def forward(self, batch: Batch) -> list[Tensor]:
+        return [self.words(batch)]
 
-    def word_tables(self) -> list[Tensor]:
-        return []
+    def word_scorer(self, outputs: int) -> Callable[[Tensor], Tensor]:
+        return lambda states: states[:, :, :outputs]
 
-    def word_scorer(self, outputs: int) -> nn.Module:
-        return _Leading(outputs)
-
-    def span_scorer(self, outputs: int) -> nn.Module:
-        return SpanFeatures(Table("span", self._span_features, outputs, self.settings))
-
-
-class _Leading(nn.Module):
-    def __init__(self, outputs: int) -> None:
-        super().__init__()
-        self.outputs = outputs
-
-    def forward(self, states: Tensor) -> Tensor:
-        return states[:, :, : self.outputs]
+    def span_scorer(self, outputs: int) -> SpanScorer:
+        return SpanFeatures(self._table("span", self._span_features, outputs))
 
 
 class SpanFeatures(nn.Module):
@@ -91,9 +57,9 @@ class SpanFeatures(nn.Module):
         super().__init__()
         self.table = table
 
-    def forward(self, states: Tensor, widths: int, inputs: Mapping[str, Tensor]) -> Tensor:
+    def forward(self, states: Tensor, widths: int, batch: Batch) -> Tensor:
         """[batch, start, width, output]. The end of `states` is what a span's last word adds."""
-        places = self.table(inputs)
+        places = self.table(batch)
         first, last, bigrams, trigrams = places[:, :, : len(Anchor)].unbind(2)
         own = places[:, :, len(Anchor) :][:, :, :widths]
         scores = first.unsqueeze(2) + at_last_word(last + states[:, :, -last.shape[2] :], widths)
@@ -101,3 +67,6 @@ class SpanFeatures(nn.Module):
             scores = scores + pad(at_last_word(ngrams, widths).cumsum(2), (0, 0, skip, 0))[:, :, :widths]
         total: Tensor = scores + pad(own, (0, 0, 0, widths - own.shape[2]))
         return total
+
+    def only(self, states: Tensor, wanted: Tensor, batch: Batch) -> Tensor:
+        return self.forward(states, wanted.shape[2], batch)[wanted]

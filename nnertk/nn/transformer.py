@@ -1,11 +1,11 @@
 """A Hugging Face encoder as a vector for each word."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from torch import Tensor, nn
 
-from nnertk.config.settings import Settings
+from nnertk.config.settings import TransformerSettings
+from nnertk.nn.protocols import Batch
 from nnertk.structures.masks import word_mask
 
 # Given a padding mask, transformers asks the device whether it masks anything, and waits for the answer.
@@ -14,7 +14,7 @@ _SQUARE_MASK = {"bert", "roberta", "xlm-roberta", "distilbert", "electra"}
 
 
 class Transformer(nn.Module):
-    def __init__(self, network: Any, settings: Settings) -> None:
+    def __init__(self, network: Any, settings: TransformerSettings) -> None:
         super().__init__()
         self.network, self.frozen = network, settings.frozen
         self.size: int = network.config.hidden_size
@@ -27,16 +27,20 @@ class Transformer(nn.Module):
         """A frozen network has no dropout, so that it gives what its cache holds."""
         return super().train(mode and not self.frozen)
 
-    def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:
+    def forward(self, batch: Batch) -> Tensor:
         """[batch, word, size], from the tensors of `PieceTokenizer` or of a cache."""
-        if "cached" in inputs:
-            return inputs["cached"]
-        pieces = inputs["pieces"]
-        mask = word_mask(inputs["piece_lengths"], pieces.shape[1])
+        if "cached" in batch:
+            return batch["cached"]
+        pieces = batch["pieces"]
+        mask = word_mask(batch["piece_lengths"], pieces.shape[1])
         mask = mask[:, None, None].expand(-1, 1, mask.shape[1], -1) if self.square_mask else mask.long()
         states: Tensor = self.network(input_ids=pieces, attention_mask=mask).last_hidden_state
-        states = states.flatten(0, 1).index_select(0, inputs["sources"])
-        batch, longest = inputs["shape_on_host"].tolist()
-        owners = inputs["owners"].unsqueeze(1).expand_as(states)
-        words = states.new_zeros(batch * longest, self.size)
-        return words.scatter_reduce(0, owners, states, self.reduction, include_self=False).view(batch, longest, -1)
+        states = states.flatten(0, 1).index_select(0, batch["sources"])
+        sentences, longest = batch["shape_on_host"].tolist()
+        owners = batch["owners"].unsqueeze(1).expand_as(states)
+        words = states.new_zeros(sentences * longest, self.size)
+        return words.scatter_reduce(0, owners, states, self.reduction, include_self=False).view(-1, longest, self.size)
+
+
+def transformers_of(model: nn.Module) -> list[Transformer]:
+    return [module for module in model.modules() if isinstance(module, Transformer)]

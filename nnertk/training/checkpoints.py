@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from nnertk.errors import InputError, first_line
 from nnertk.io.work_folder import refuse_changes, work_folder
@@ -39,12 +40,12 @@ class Checkpoints:
         self.is_own = True
 
     def damaged(self, error: Exception) -> InputError:
-        cause = f"the checkpoint is damaged, or of another model ({first_line(error)})"
+        cause = f"the checkpoint is damaged, or of another model or release ({first_line(error)})"
         return InputError(self.path, cause, "Leave out --resume to start again.")
 
-    def due(self) -> bool:
-        """By the leader's clock."""
-        return self._processes.gather(time.monotonic() - self._last >= self._seconds)[0]
+    def is_due(self) -> bool:
+        """Whether it is time to save, by the main process's clock."""
+        return self._processes.all_gather(time.monotonic() - self._last >= self._seconds)[0]
 
     def save(self, state: Mapping[str, Any]) -> None:
         if self._processes.is_main_process:
@@ -54,3 +55,14 @@ class Checkpoints:
                 except RuntimeError as error:  # Closing the archive hides a full disk, or Ctrl-C, behind its own error.
                     raise error.__context__ or error from None
         self._last, self.is_own = time.monotonic(), True
+
+
+def random_state(device: torch.device) -> list[Tensor]:
+    """The states of the host's generator, and of a GPU's."""
+    return [torch.get_rng_state(), *([torch.cuda.get_rng_state(device)] if device.type == "cuda" else [])]
+
+
+def set_random_state(state: list[Tensor], device: torch.device) -> None:
+    torch.set_rng_state(state[0])
+    if device.type == "cuda" and len(state) > 1:
+        torch.cuda.set_rng_state(state[1], device)

@@ -11,17 +11,9 @@ from nnertk.data.records import Record
 from nnertk.data.tokens import tokenize
 from nnertk.errors import InputError, valid_utf8
 from nnertk.io.datasets import Data, load_annotated, path_of
+from nnertk.io.json import encode_json
 from nnertk.io.reading import checksum, input_name
-
-
-class DataFile(msgspec.Struct):
-    """What a model was trained or chosen on."""
-
-    name: str
-    sha256: str | None
-    """None unless it was a file."""
-    sentences: int
-    mentions: int
+from nnertk.storage.description import DataFile
 
 
 class Corpus(NamedTuple):
@@ -33,7 +25,7 @@ class Corpus(NamedTuple):
     def digest(self) -> str:
         """Of all that training reads, wherever the records came from."""
         read = [(record.doc_id, record.tokens, record.pos, record.mentions) for record in self.sentences]
-        return hashlib.sha256(msgspec.json.encode(read)).hexdigest()
+        return hashlib.sha256(encode_json(read)).hexdigest()
 
 
 def read_corpus(data: Data, part: str = "records", report: Callable[[str], None] = lambda _: None) -> Corpus:

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 import torch
 from torch import Tensor, distributed, nn
 
-from nnertk.models.base import Batch, Model
+from nnertk.models.base import Model
+from nnertk.nn.protocols import Batch
 
 Item = TypeVar("Item")
 
@@ -21,18 +22,18 @@ class Processes(NamedTuple):
     size: int = 1
 
     @classmethod
-    def launched(cls) -> "Processes":
+    def from_environment(cls) -> "Processes":
         size = int(os.environ.get("WORLD_SIZE", "1"))
         return cls(int(os.environ["RANK"]), size) if size > 1 and "RANK" in os.environ else cls()
 
     @property
     def is_main_process(self) -> bool:
-        """The leader alone reports and writes."""
+        """Whether this is the one process that reports and writes."""
         return self.rank == 0
 
     @contextmanager
-    def joined(self, device: torch.device) -> Iterator[torch.device]:
-        """Gives this process's own device."""
+    def process_group(self, device: torch.device) -> Iterator[torch.device]:
+        """Yields this process's own device."""
         if self.size > 1 and device.type == "cuda":
             device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
             torch.cuda.set_device(device)
@@ -40,24 +41,24 @@ class Processes(NamedTuple):
         if starts:
             distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
         yield device
-        self.gather(None)  # All wait for the leader to save. After a fault none waits, and the launcher ends the rest.
+        self.all_gather(None)  # All wait for the save. After a fault none waits, and the launcher ends the rest.
         if starts:
             distributed.destroy_process_group()
 
-    def share(self, items: Sequence[Item]) -> Sequence[Item]:
+    def shard(self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.rank :: self.size]
 
-    def gather(self, value: Item) -> list[Item]:
+    def all_gather(self, value: Item) -> list[Item]:
         """Every process's value, by rank."""
         values = [value] * self.size
         if self.size > 1:
             distributed.all_gather_object(values, value)
         return values
 
-    def loss_of(
+    def loss_function(
         self, model: Model, tensors: Callable[[Sequence[Item]], Batch]
     ) -> Callable[[Sequence[Item], bool], Tensor]:
-        """A batch's loss, of which the mean over the processes is the whole, and so is that of its gradient.
+        """A function from a batch to this process's loss. The processes' mean loss and gradient are the batch's.
 
         The second argument says whether the batch ends a step, and gradients must be exchanged.
         """
@@ -66,7 +67,7 @@ class Processes(NamedTuple):
         parallel = nn.parallel.DistributedDataParallel(_Loss(model), find_unused_parameters=True)
 
         def loss(batch: Sequence[Item], ends_step: bool) -> Tensor:
-            own = self.share(batch)  # With no sentence of its own, a process must still take part.
+            own = self.shard(batch)  # With no sentence of its own, a process must still take part.
             with nullcontext() if ends_step else parallel.no_sync():
                 value: Tensor = parallel(tensors(own or batch[:1]))
             return value * (self.size if own else 0)

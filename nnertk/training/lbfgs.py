@@ -14,7 +14,7 @@ _HISTORY = 6  # Each costs two copies of the weights.
 
 
 class LBFGS:
-    """Minimises the summed loss plus `weight_decay` times the squared weights. Stands where `Optimizer` does."""
+    """Minimises the summed loss plus `weight_decay` times the squared weights. It has the methods of `Optimizer`."""
 
     def __init__(self, model: Model, progress: Callable[[float], None]) -> None:
         """Its one step is a whole epoch, so `progress` hears how much of that is done."""
@@ -28,16 +28,17 @@ class LBFGS:
             line_search_fn="strong_wolfe",
         )
 
-    def learn(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
+    def train_step(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
         """The summed loss at the last point that was tried."""
         self._model.eval()  # A line search needs the same loss each time, so there is no dropout.
-        decay, totals = self._model.settings.weight_decay, []
+        decay, totals = self._model.settings.optimizer.weight_decay, []
 
         def objective() -> Tensor:
             for weight in self._weights:  # Dense, so that the batches' sparse gradients are added in place.
                 weight.grad = 2 * decay * weight.detach()
             totals.append(self._weights[0].new_zeros((), dtype=torch.float64))
-            for loss in (compute() for compute in losses):
+            for compute in losses:
+                loss = compute()
                 loss.backward()
                 totals[-1] += loss.detach()
             self._progress(min(1, len(totals) / (ITERATIONS_AN_EPOCH + 1)))
@@ -46,7 +47,7 @@ class LBFGS:
         self._lbfgs.step(objective)
         return totals[-1]
 
-    def end_epoch(self, improved: bool) -> None:
+    def end_epoch(self, dev: object) -> None:
         """It has no schedule."""
 
     def state_dict(self) -> dict[str, Any]:

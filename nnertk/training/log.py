@@ -1,7 +1,7 @@
 """What training reports as it goes."""
 
 import logging
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nnertk.evaluation.scores import Counts
 
@@ -11,9 +11,12 @@ class Epoch(NamedTuple):
     loss: float
     """For each sentence, or each passage."""
     dev: Counts | None
-    kept: bool
-    """Whether its weights were the best so far."""
+    is_best_so_far: bool
     seconds: float
+
+    def as_dict(self) -> dict[str, Any]:
+        entry = {"epoch": self.number, "loss": round(self.loss, 4), "seconds": round(self.seconds, 1)}
+        return entry | {"best_so_far": self.is_best_so_far, "dev": self.dev.as_dict() if self.dev else None}
 
 
 class Listener:
@@ -33,7 +36,7 @@ class Listener:
         """An epoch is done."""
 
 
-class Logged(Listener):
+class LoggingListener(Listener):
     """Passes it on to Python's logging."""
 
     def note(self, text: str) -> None:
@@ -43,6 +46,5 @@ class Logged(Listener):
         logging.getLogger("nnertk").warning("%s", text)
 
     def epoch(self, epoch: Epoch) -> None:
-        self.note(
-            f"epoch {epoch.number}: loss {epoch.loss:.3f}" + (f", dev F1 {epoch.dev.f1:.2f}" if epoch.dev else "")
-        )
+        dev = f", dev F1 {epoch.dev.f1:.2f}" if epoch.dev else ""
+        self.note(f"epoch {epoch.number}: loss {epoch.loss:.3f}{dev}")

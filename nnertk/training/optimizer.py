@@ -6,86 +6,105 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR, ReduceLROnPlateau
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from nnertk.evaluation.scores import Counts
 from nnertk.models.base import Model
+from nnertk.nn.embeddings import word_tables
+from nnertk.nn.transformer import transformers_of
 
-_PATIENCE = 4
 _FIRST_SUM = 1e-6
-_KINDS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+_OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, fused=True),
     "adam": partial(torch.optim.Adam, fused=True),
     "adagrad": partial(torch.optim.Adagrad, initial_accumulator_value=_FIRST_SUM),
 }
 
 
+def parameter_groups(model: Model) -> list[dict[str, Any]]:
+    """The weights of the transformer, of the word vectors and of the rest, each at their own learning rate."""
+    settings, transformer_rate = model.settings.optimizer, model.settings.transformer.transformer_learning_rate
+    rates = {id(weight): transformer_rate for module in transformers_of(model) for weight in module.parameters()}
+    if settings.vector_learning_rate != "same":
+        rates |= {id(table): settings.vector_learning_rate for table in word_tables(model)}
+    groups: dict[float, list[Tensor]] = {}
+    for weight in model.parameters():
+        if weight.requires_grad:
+            groups.setdefault(rates.get(id(weight), settings.learning_rate), []).append(weight)
+    return [{"params": weights, "lr": rate} for rate, weights in groups.items()]
+
+
 class Optimizer:
-    def __init__(self, model: Model, steps: int, sentences_a_step: float, dtype: torch.dtype) -> None:
-        self.settings, self.steps, self.done = model.settings, steps, 0
+    def __init__(self, model: Model, steps: int, sentences_per_step: float, dtype: torch.dtype) -> None:
+        settings, groups = model.settings.optimizer, parameter_groups(model)
+        self.settings, self.steps_done, self._warmup = settings, 0, settings.warmup * steps
         # One divisor for every step, so that a token weighs the same in a batch of long or short sentences.
-        self._model, self._divisor = model, sentences_a_step
-        groups = model.parameter_groups()
-        self._peaks = [group["lr"] for group in groups]
-        self._weights: list[Tensor] = [parameter for group in groups for parameter in group["params"]]
-        self._averages = [weight.detach().clone() for weight in self._weights] if self.settings.average else []
-        self._inner = _KINDS[self.settings.optimizer](groups, weight_decay=self.settings.weight_decay)
-        self._scaler = torch.GradScaler(self._weights[0].device.type, enabled=dtype == torch.float16)
-        self._cuts = self._stalled = 0
+        self._model, self._divisor = model, sentences_per_step
+        self._weights = nn.ParameterList(weight for group in groups for weight in group["params"])
+        self.inner = _OPTIMIZERS[settings.name](groups, weight_decay=settings.weight_decay)
+        self._scaler = torch.GradScaler(model.device.type, enabled=dtype == torch.float16)
+        self._schedule: LambdaLR | ReduceLROnPlateau
+        if settings.schedule == "plateau":
+            self._schedule = ReduceLROnPlateau(self.inner, "max", factor=0.1, patience=3, threshold=0, eps=0)
+        else:
+            self._schedule = LambdaLR(self.inner, lambda done: _warm_up_and_decay(done, self._warmup, steps))
+        self._average = AveragedModel(self._weights, multi_avg_fn=self._move_average) if settings.average else None
+        if self._average:  # It starts from the initial weights.
+            self._average.update_parameters(self._weights)
 
-    @property
-    def rate(self) -> float:
-        """The share of its peak at which each learning rate stands for the next step."""
-        if self.settings.schedule == "plateau":
-            return 0.1**self._cuts
-        warmup = self.settings.warmup * self.steps
-        return min((self.done + 1) / (warmup + 1), (self.steps - self.done) / (self.steps - warmup))
-
-    def learn(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
-        """Take one step on these batches' losses, and give their sum."""
+    def train_step(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
+        """Take one step on these batches' losses, and return their sum."""
         self._model.train()
-        total = self._weights[0].new_zeros(())
+        total = torch.zeros((), device=self._model.device)
         for compute in losses:
-            self._scaler.scale((loss := compute()) / self._divisor).backward()
+            loss = compute()
+            self._scaler.scale(loss / self._divisor).backward()
             total += loss.detach()
         self.step()
         return total
 
     def step(self) -> None:
-        for group, peak in zip(self._inner.param_groups, self._peaks, strict=True):
-            group["lr"] = peak * self.rate
         if self.settings.clip:
-            self._scaler.unscale_(self._inner)
-            torch.nn.utils.clip_grad_norm_(self._weights, self.settings.clip)
+            self._scaler.unscale_(self.inner)
+            nn.utils.clip_grad_norm_(self._weights, self.settings.clip)
         with torch.sparse.check_sparse_tensor_invariants(False):  # Adagrad warns unless this is said.
-            self._scaler.step(self._inner)
+            self._scaler.step(self.inner)
         self._scaler.update()
-        self._inner.zero_grad()
-        self.done += 1
-        if self.settings.optimizer == "adagrad" and self.done == int(self.settings.warmup * self.steps):
+        self.inner.zero_grad()
+        self.steps_done += 1
+        if isinstance(self._schedule, LambdaLR):
+            self._schedule.step()
+        if self.settings.name == "adagrad" and self.steps_done == int(self._warmup):
             # The first gradients are far larger than any later, and their squares would hold every step back.
-            for state in self._inner.state.values():
+            for state in self.inner.state.values():
                 state["sum"].fill_(_FIRST_SUM)
-        if self._averages:  # The decay grows from 0, so that a short run is not held near its start.
-            decay = min(self.settings.average, self.done / (self.done + 9))
-            with torch.no_grad():
-                torch._foreach_lerp_(self._averages, self._weights, 1 - decay)
+        if self._average:
+            self._average.update_parameters(self._weights)
 
-    def end_epoch(self, improved: bool) -> None:
-        self._stalled = 0 if improved else self._stalled + 1
-        if self._stalled == _PATIENCE:
-            self._cuts, self._stalled = self._cuts + 1, 0
+    def _move_average(self, averages: Sequence[Tensor], weights: Sequence[Tensor], steps: Tensor | int) -> None:
+        """The decay grows from 0, so that a short run is not held near its start."""
+        decay = min(self.settings.average, self.steps_done / (self.steps_done + 9))
+        get_ema_multi_avg_fn(decay)(averages, weights, steps)
+
+    def end_epoch(self, dev: Counts | None) -> None:
+        """A model that finds nothing yet is not on a plateau."""
+        if isinstance(self._schedule, ReduceLROnPlateau) and dev and dev.correct:
+            self._schedule.step(dev.f1)
+
+    def _parts(self) -> dict[str, Any]:
+        parts = {"inner": self.inner, "scaler": self._scaler, "schedule": self._schedule, "average": self._average}
+        return {name: part for name, part in parts.items() if part}
 
     def state_dict(self) -> dict[str, Any]:
-        parts = {"inner": self._inner.state_dict(), "scaler": self._scaler.state_dict(), "averages": self._averages}
-        return parts | {"counts": (self.done, self._cuts, self._stalled)}
+        return {name: part.state_dict() for name, part in self._parts().items()} | {"steps_done": self.steps_done}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._inner.load_state_dict(state["inner"])
-        if state["scaler"]:
-            self._scaler.load_state_dict(state["scaler"])
-        for average, saved in zip(self._averages, state["averages"], strict=True):
-            average.copy_(saved)
-        self.done, self._cuts, self._stalled = state["counts"]
+        self.steps_done = state["steps_done"]
+        for name, part in self._parts().items():
+            if state[name]:  # A scaler that is switched off has no state.
+                part.load_state_dict(state[name])
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
@@ -98,7 +117,13 @@ class Optimizer:
 
     @torch.no_grad()
     def _swap(self) -> None:
-        for weight, average in zip(self._weights, self._averages, strict=False):
-            held = weight.clone()
-            weight.copy_(average)
-            average.copy_(held)
+        if self._average:
+            for weight, average in zip(self._weights, self._average.parameters(), strict=True):
+                held = weight.clone()
+                weight.copy_(average)
+                average.copy_(held)
+
+
+def _warm_up_and_decay(done: int, warmup: float, steps: int) -> float:
+    """The share of its peak at which a learning rate stands after `done` steps."""
+    return min((done + 1) / (warmup + 1), (steps - done) / (steps - warmup))

@@ -1,10 +1,9 @@
-"""From training sentences and settings to an untrained labeller. Quick checks come before slow work."""
+"""From training sentences and settings to an untrained model. Quick checks come before slow work."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import torch
-from msgspec.structs import replace
 
 from nnertk.config.settings import Settings
 from nnertk.data.examples import to_examples
@@ -12,95 +11,90 @@ from nnertk.data.records import Record
 from nnertk.errors import InputError, combine_errors, plural
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.groups import choose_groups
-from nnertk.features.index import Features, Index
+from nnertk.features.index import Features
 from nnertk.features.paths import read_paths
-from nnertk.features.pos import train_pos_tagger
+from nnertk.features.pos import first_without_pos, train_pos_tagger
 from nnertk.features.vectors import Floats, Vectors, read_vectors, train_vectors
-from nnertk.inference.predictor import Predictor
 from nnertk.inputs.cache import Cache
 from nnertk.inputs.lexicon import FIRST, Lexicon, Vocabulary
 from nnertk.inputs.preprocessor import Preprocessor
-from nnertk.models import MODELS
+from nnertk.models import build_model, model_class
 from nnertk.models.base import Model
-from nnertk.nn.embeddings import SCALE
+from nnertk.nn.embeddings import SCALE, word_tables
 from nnertk.nn.pretrained import load_pretrained
+from nnertk.training.embed import encoder_digest
 from nnertk.training.log import Listener
 
 
-def prepare(train: Sequence[Record], dev: Sequence[Record], settings: Settings, listener: Listener) -> Predictor:
+def prepare(
+    train: Sequence[Record], dev: Sequence[Record], settings: Settings, listener: Listener
+) -> tuple[Model, Preprocessor]:
     torch.manual_seed(settings.seed)
     types = sorted({mention.type for record in train for mention in record.mentions})
     if settings.encoder == "features":
-        model, inputs = _hand_crafted(train, settings, len(types), listener)
+        model, preprocessor = _hand_crafted(train, settings, types, listener)
     else:
-        model, inputs = _neural(train, dev, settings, len(types), listener)
-    tagger = None
+        model, preprocessor = _neural(train, dev, settings, types, listener)
     if model.settings.has_pos:
         listener.note("Training a POS tagger, for input that has no tags.")
-        tagger = train_pos_tagger(((record.words, record.pos or []) for record in train), settings.seed)
-    return Predictor(model, inputs, types, tagger)
+        preprocessor.pos_tagger = train_pos_tagger(train, settings.seed)
+    return model, preprocessor
 
 
 def _adapted(train: Sequence[Record], settings: Settings, listener: Listener) -> Settings:
-    settings, note = MODELS[settings.model].adapt(settings, [set(record.mentions) for record in train])
+    settings, note = model_class(settings.model).adapt(settings, [set(record.mentions) for record in train])
     listener.note(note)
     return settings
 
 
 def _hand_crafted(
-    train: Sequence[Record], settings: Settings, types: int, listener: Listener
+    train: Sequence[Record], settings: Settings, types: list[str], listener: Listener
 ) -> tuple[Model, Preprocessor]:
-    kind = MODELS[settings.model]
-    settings = replace(settings, features=choose_groups(settings, train, kind.reads_spans))
-    clusters = {}
-    if "clusters" in settings.features and settings.clusters == "train":
+    groups, clusters = choose_groups(settings.features, train, model_class(settings.model).reads_spans), {}
+    if "clusters" in groups and settings.features.clusters == "train":
         listener.note("Learning Brown clusters from the training text.")
-        found = cluster(Bigrams.of(record.words for record in train), settings.cluster_count)
+        found = cluster(Bigrams.of(record.words for record in train), settings.features.cluster_count)
         clusters = {word: path for path, word, _ in found}
-    elif "clusters" in settings.features:
+    elif "clusters" in groups:
         clusters = read_paths(settings.files["clusters"])
-    settings = _adapted(train, settings, listener)
-    features = Features.of(to_examples(train), settings, clusters)
-    listener.note(f"{plural(sum(features.sizes), 'feature')}, of the groups {settings.features.replace(',', ', ')}.")
+    settings = _adapted(train, settings.changed(features=groups), listener)
+    features = Features.of(to_examples(train), settings.features, clusters)
+    listener.note(f"{plural(sum(features.sizes), 'feature')}, of the groups {groups.replace(',', ', ')}.")
     vocabulary = Vocabulary(words=[], common=0, chars=[], tags=[], features=features)
-    return kind(settings, vocabulary, None, types), Preprocessor(Lexicon(vocabulary), index=Index(features, settings))
+    return build_model(settings, vocabulary, None, len(types)), Preprocessor(settings, types, Lexicon(vocabulary))
 
 
 def _neural(
-    train: Sequence[Record], dev: Sequence[Record], settings: Settings, types: int, listener: Listener
+    train: Sequence[Record], dev: Sequence[Record], settings: Settings, types: list[str], listener: Listener
 ) -> tuple[Model, Preprocessor]:
     _check_inputs(train, settings)
-    splitter = transformer = cache = None
+    pieces = transformer = cache = outside = None
     if settings.has_transformer:
-        splitter, transformer = encoder = load_pretrained(settings)
-        if settings.embeddings:
-            examples = [example for part in (train, dev) for example in to_examples(part, settings.context)]
-            cache = Cache(examples, encoder, settings)
-
+        pieces, transformer = load_pretrained(settings.encoder, settings.transformer)
+        if settings.transformer.cache:
+            examples = (e for part in (train, dev) for e in to_examples(part, settings.transformer.context))
+            cache = Cache(examples, encoder_digest(pieces, transformer), settings.encoder, settings.transformer)
     settings = _adapted(train, settings, listener)
     vocabulary = Vocabulary.of(list(to_examples(train)))
-    vocabulary.tags = vocabulary.tags if settings.pos_dim else []
+    vocabulary.tags = vocabulary.tags if settings.has_pos else []
     inside: dict[int, Floats] = {}
-    outside = None
     if vectors := _word_vectors(train, vocabulary, settings, listener):
-        settings = replace(settings, word_dim=vectors.values.shape[1])
+        settings = settings.changed(word_dim=vectors.values.shape[1])
         inside, vocabulary.outside, outside = _split_vectors(vectors, vocabulary)
-
-    model = MODELS[settings.model](settings, vocabulary, transformer, types)
+    model = build_model(settings, vocabulary, transformer, len(types))
     if inside:
-        with torch.no_grad():
-            for table in model.encoder.word_tables():
-                table[list(inside)] = torch.from_numpy(np.stack(list(inside.values())))
-    return model, Preprocessor(Lexicon(vocabulary, outside), splitter, cache)
+        for table in word_tables(model):
+            table.data[list(inside)] = torch.from_numpy(np.stack(list(inside.values())))
+    return model, Preprocessor(settings, types, Lexicon(vocabulary, outside), pieces, cache=cache)
 
 
 def _check_inputs(train: Sequence[Record], settings: Settings) -> None:
-    """A preset can lack both its vectors and its tags: one message names both."""
+    """Refuse missing vectors and missing tags in one message, since a preset can lack both."""
     faults = []
     if (path := settings.files.get("vectors")) and not path.is_file():
         remedy = "Give its path with --set vectors=FILE, or use --set vectors=train."
         faults.append(InputError(path, "the file of word vectors is missing", remedy))
-    if settings.pos_dim and (untagged := next((r for r in train if r.words and r.pos is None), None)):
+    if settings.embedding.pos_dim and (untagged := first_without_pos(train)):
         remedy = "Tag it with `nnertk features pos`, or use --set pos_dim=0."
         faults.append(InputError(untagged.place, 'the settings use POS tags, but the record has no "pos"', remedy))
     if faults:
@@ -112,7 +106,7 @@ def _word_vectors(
 ) -> Vectors | None:
     if path := settings.files.get("vectors"):
         needed = dict.fromkeys(vocabulary.words)
-        vectors = read_vectors(path, needed, settings.max_vectors)
+        vectors = read_vectors(path, needed, settings.embedding.max_vectors)
         known = sum(word in needed for word in vectors.words)
         listener.note(
             f"{path} has vectors for {known:,} of {plural(len(needed), 'training word')}, and for "
@@ -120,9 +114,9 @@ def _word_vectors(
             + (f" {vectors.left_out:,} more are past max_vectors." if vectors.left_out else "")
         )
         return vectors
-    if settings.word_dim and settings.vectors == "train":
+    if settings.embedding.word_dim and settings.embedding.vectors == "train":
         listener.note("Training word vectors on the training text.")
-        return train_vectors((record.words for record in train), settings.word_dim, settings.seed)
+        return train_vectors((record.words for record in train), settings.embedding.word_dim, settings.seed)
     return None
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from nnertk.models import MODELS
-from nnertk.training import run
+from nnertk.training.loop import Trainer
 from tests.helpers import ROOT, SENTENCES, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
 
 TAGGED = [value | {"pos": ["NNP" if word.istitle() else "X" for word in value["tokens"]]} for value in SENTENCES]
@@ -67,7 +67,7 @@ def test_a_preset_gives_a_model_that_needs_no_tags_or_clusters(cli, sentences_fi
     ],
 )
 def test_what_is_missing_is_named_before_training(cli, sentences_file, monkeypatch, flags, message):
-    monkeypatch.setattr(run, "fit", lambda *_: pytest.fail("training began"))
+    monkeypatch.setattr(Trainer, "fit", lambda *_: pytest.fail("training began"))
     Path("bad").write_text("0\ta\t1\nb\n")
     assert message in cli.fails("train", sentences_file, "-o", "model", "--encoder", "features", *flags.split())
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from nnertk.inference import predictor as predictor
-from nnertk.training import run
+from nnertk.inference import torch_backend
+from nnertk.training.loop import Trainer
 from tests.helpers import ROOT, SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
 
 
@@ -25,7 +25,7 @@ def test_the_defaults_learn_from_a_few_hundred_sentences(cli):
 
 
 def test_predict_keeps_order_and_unknown_keys(cli, model_folder, monkeypatch):
-    monkeypatch.setitem(predictor._BATCH_TOKENS, "cpu", 2)  # So that the input is read in several chunks.
+    monkeypatch.setitem(torch_backend.BATCH_TOKENS, "cpu", 2)  # So that the input is read in several chunks.
     values = [value | {"n": 2**70 + n, "meta": {"a": None}} for n, value in enumerate(SENTENCES * 9)]
     write_jsonl("a.jsonl", [value | {"entities": []} for value in values[:30]])
     write_jsonl("b.jsonl", [{key: item for key, item in value.items() if key != "entities"} for value in values[30:]])
@@ -99,7 +99,7 @@ def test_missing_and_newer_models(cli, model_folder, sentences_file):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_train_checks_its_inputs_before_the_first_step(cli, monkeypatch, values, flags, message):
-    monkeypatch.setattr(run, "fit", lambda *_: pytest.fail("training began"))
+    monkeypatch.setattr(Trainer, "fit", lambda *_: pytest.fail("training began"))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert message in cli.fails("train", write_jsonl("a.jsonl", values), "-o", "model", *flags)
     assert listing() == ["a.jsonl"]

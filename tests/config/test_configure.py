@@ -1,17 +1,23 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 
 from nnertk.config.configure import PRESETS, configure, for_decoding, from_flags
-from nnertk.config.settings import Settings, about
+from nnertk.config.settings import KEYS, Settings
 from nnertk.errors import InputError
 from nnertk.io.config_files import from_file, read_toml
 from tests.helpers import ROOT
 
 
+def configured(*arguments, **options):
+    """The settings, with their flat keys as attributes."""
+    return SimpleNamespace(**configure(*arguments, **options).as_dict())
+
+
 def test_defaults_then_preset_then_file_then_flags(tmp_path):
     (tmp_path / "c.toml").write_bytes(b"\xef\xbb\xbfspan_dim = 7\r\nbeta = 1\r\n")
-    settings = configure([*from_file(tmp_path / "c.toml"), *from_flags(["beta=2"])], "segmental-genia")
+    settings = configured([*from_file(tmp_path / "c.toml"), *from_flags(["beta=2"])], "segmental-genia")
     assert (settings.seed, settings.hidden_dim, settings.span_dim, settings.beta) == (1, 256, 7, 2.0)
 
 
@@ -28,7 +34,7 @@ def test_defaults_then_preset_then_file_then_flags(tmp_path):
     ],
 )
 def test_values_as_people_type_them(assignment, value):
-    assert getattr(configure(from_flags([assignment])), assignment.split("=")[0].strip()) == value
+    assert getattr(configured(from_flags([assignment])), assignment.split("=")[0].strip()) == value
 
 
 @pytest.mark.parametrize(
@@ -60,7 +66,7 @@ def test_the_accurate_preset_needs_the_lstm(encoder):
 
 
 def test_only_decoding_settings_change_after_training():
-    assert for_decoding(Settings(), from_flags(["threshold=0.3"])).threshold == 0.3
+    assert for_decoding(Settings(), from_flags(["threshold=0.3"])).segmental.threshold == 0.3
     with pytest.raises(InputError, match="fixed by training"):
         for_decoding(Settings(), from_flags(["beta=1"]))
 
@@ -70,14 +76,14 @@ def test_only_decoding_settings_change_after_training():
     [("ace2004", 128, 0.5, 2.5), ("ace2005", 128, 0.5, 2.5), ("genia", 256, 0.6, 3)],
 )
 def test_presets_hold_the_supplements_table_3(corpus, hidden, dropout, beta):
-    s = configure(preset=f"segmental-{corpus}")
+    s = configured(preset=f"segmental-{corpus}")
     assert (s.word_dim, s.pos_dim, s.hidden_dim, s.span_dim) == (100, 32, hidden, hidden)
     assert (s.input_dropout, s.beta, s.weight_decay, s.optimizer) == (dropout, beta, 0.0001, "adam")
 
 
 @pytest.mark.parametrize("corpus", ["ace2004", "ace2005", "kbp2017", "genia"])
 def test_presets_hold_the_local_papers_section_4_3(corpus):
-    s = configure(preset=f"local-{corpus}")
+    s = configured(preset=f"local-{corpus}")
     assert (s.pos_dim, s.char_dim, 2 * s.hidden_dim) == (256, 1024 if corpus == "genia" else 256, 1836)
     assert (s.transformer_learning_rate, s.vector_learning_rate, s.learning_rate) == (1e-5, 1e-6, 2e-4)
     assert (s.epochs, s.encoders, s.train_lambda, s.decode_lambda, s.end_threshold) == (80, 4, 3, 1.5, 0.2)
@@ -87,17 +93,14 @@ def test_presets_hold_the_local_papers_section_4_3(corpus):
 def test_the_docs_list_every_setting_and_preset():
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \| (.*) \|$", page, re.MULTILINE)
-    defaults = Settings()
-    assert rows == [
-        (key, str(getattr(defaults, key)).lower() or '""', about(key)["description"])
-        for key in Settings.__struct_fields__
-    ]
+    defaults = Settings().as_dict()
+    assert rows == [(key, str(defaults[key]).lower() or '""', KEYS[key].about.description) for key in KEYS]
     assert all(f"`{preset}`" in page for preset in PRESETS)
 
 
 @pytest.mark.parametrize(("model", "rates"), [("segmental", (0.002, 0.0001)), ("local", (0.004, 0.00005))])
 def test_a_transformers_rates_depend_on_the_model(model, rates):
-    settings = configure(from_flags([f"model={model}", "encoder=some/transformer"]))
+    settings = configured(from_flags([f"model={model}", "encoder=some/transformer"]))
     assert (settings.learning_rate, settings.transformer_learning_rate, settings.min_epochs) == (*rates, 5)
 
 
@@ -106,7 +109,7 @@ def test_a_transformers_rates_depend_on_the_model(model, rates):
     [(["model=local"], (160, 96)), (["model=local", "encoder=some/transformer"], (192, 128)), ([], (192, 128))],
 )
 def test_only_the_local_model_with_an_lstm_is_smaller(flags, sizes):
-    settings = configure(from_flags(flags))
+    settings = configured(from_flags(flags))
     assert (settings.hidden_dim, settings.generator_dim) == sizes
 
 

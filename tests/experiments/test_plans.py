@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -32,14 +33,14 @@ def test_a_grid_is_every_combination_and_decoding_settings_share_a_model():
         "toy, a, beta=1, threshold=0.5, seed 4",
     ]
     assert (len(runs), len({run.folder for run in runs}), len({run.model for run in runs})) == (8, 8, 4)
-    assert {run.settings.threshold for run in runs} == {0.5} and runs[0].decoding == {"threshold": 0.3}
+    assert {run.settings.segmental.threshold for run in runs} == {0.5} and runs[0].decoding == {"threshold": 0.3}
 
 
 def test_the_order_of_settings():
     plan = "[settings]\nhidden_dim = 1\nspan_dim = 1\nchar_dim = 1\nlayers = 3\n"
     plan += f"{CORPUS}preset = 'segmental-genia'\nsettings = {{ span_dim = 2, char_dim = 2, hidden_dim = 2 }}\n"
     plan += "[[rows]]\nname = 'own'\nsettings = { hidden_dim = 4 }\n[[rows]]\nname = 'local'\nsettings.model = 'local'"
-    own, local = (run.settings for run in runs_of(plan, "hidden_dim=3", "char_dim=3"))
+    own, local = (SimpleNamespace(**run.settings.as_dict()) for run in runs_of(plan, "hidden_dim=3", "char_dim=3"))
     assert (own.input_dropout, own.layers, own.span_dim, own.char_dim, own.hidden_dim) == (0.6, 3, 2, 3, 4)
     assert (local.hidden_dim, local.span_dim) == (3, 256)  # It reads no span_dim, and so keeps the preset's.
 

@@ -12,7 +12,7 @@ from benchmarks.reader_inputs import sentences_of, write_input
 from nnertk.converters.formats import conll
 from nnertk.data.account import Account
 from nnertk.data.records import documents
-from nnertk.features.pos import PosTaggerData
+from nnertk.features.pos import PosTagger, PosTaggerData
 from tests.helpers import ROOT
 
 PLANS = ROOT / "examples/plans"
@@ -58,8 +58,8 @@ def data(tmp_path_factory, transformers):
 
 @pytest.fixture(autouse=True)
 def stock_tagger(monkeypatch):
-    for module in ("nnertk.experiments.checks", "nnertk.cli.hand_crafted"):
-        monkeypatch.setattr(f"{module}.nltk_pos_tagger", lambda: PosTaggerData({}, {}, ["NN"]))
+    for module in ("nnertk.experiments.checks", "nnertk.features.pos"):
+        monkeypatch.setattr(f"{module}.nltk_pos_tagger", lambda: PosTagger(PosTaggerData({}, {}, ["NN"])))
 
 
 def test_every_plan_has_a_miniature_and_is_in_the_docs():

@@ -2,20 +2,21 @@ import pytest
 import torch
 
 from nnertk.config.feature_groups import GROUPS, SPAN_GROUPS
-from nnertk.config.settings import Settings
+from nnertk.config.settings import FeatureSettings
 from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.features.export import span_features, word_features
 from nnertk.features.groups import choose_groups
 from nnertk.features.shapes import PATTERNS, capitalization
 from nnertk.features.templates import Templates
-from tests.helpers import SENTENCES, sentence, untrained
+from tests.helpers import SENTENCES, sentence
+from tests.tiny_models import untrained
 
 SENTENCE = Record(tokens=["The", "Bank", "of", "Zq-4", "fell"], pos=["D", "N", "I", "N", "V"], place="a:1")
 
 
 def templates(group):
-    settings = Settings(features=group, feature_window=1, bag_window=2, affix_length=2)
+    settings = FeatureSettings(groups=group, feature_window=1, bag_window=2, affix_length=2)
     return Templates(settings, {"bank": "0110101", "of": "10"})
 
 
@@ -80,16 +81,16 @@ def test_patterns(word, case, patterns):
     [("auto", GROUPS), ("Bag, words", ("words", "bag")), ("-words", GROUPS[1:]), ("auto,-span_text", GROUPS[:-1])],
 )
 def test_groups_are_switched_on_and_off(value, groups):
-    assert choose_groups(Settings(features=value), [SENTENCE], spans=True) == ",".join(groups)
+    assert choose_groups(FeatureSettings(groups=value), [SENTENCE], spans=True) == ",".join(groups)
 
 
 def test_auto_does_without_what_is_missing_but_a_named_group_does_not():
     bare = [Record(tokens=["a"], place="b:3")]
-    chosen = choose_groups(Settings(clusters="none"), bare, spans=False).split(",")
+    chosen = choose_groups(FeatureSettings(clusters="none"), bare, spans=False).split(",")
     assert set(GROUPS) - set(chosen) == {"pos", "pos-ngrams", "clusters", *SPAN_GROUPS}
     for value, message in (("pos", "b:3: .*nnertk features pos"), ("auto,clusters", "nnertk features clusters")):
         with pytest.raises(InputError, match=message):
-            choose_groups(Settings(features=value, clusters="none"), bare, spans=False)
+            choose_groups(FeatureSettings(groups=value, clusters="none"), bare, spans=False)
 
 
 @pytest.mark.parametrize("cap", [2, "none"])
@@ -97,14 +98,14 @@ def test_batched_scores_are_the_sums_of_the_exported_features_weights(cap):
     long = sentence("a B " * 12, (0, 23, "ORG"))
     values = [value | {"pos": [word[0] for word in value["tokens"]]} for value in [*SENTENCES, long] if value["tokens"]]
     predictor, examples = untrained(values, encoder="features", max_length=cap, min_count=2, cluster_count=4)
-    model, features = predictor.model.eval(), predictor.inputs.lexicon.vocabulary.features
+    model, features = predictor.model.eval(), predictor.preprocessor.lexicon.vocabulary.features
     sums = []
     for table, known in ((model.encoder.words, features.of_words), (model.spans.table, features.of_spans)):
         torch.nn.init.normal_(table.weight)
         names = [f"{name}={value}" if value else name for name, values in known.items() for value in values]
         rows = {name: row for row, name in enumerate(names, 1)}
         sums.append(lambda found, table=table, rows=rows: table.weight[[rows[f] for f in found if f in rows]].sum(0))
-    (scores,), used = model(predictor.inputs(examples)), Templates(model.settings, features.clusters)
+    (scores,), used = model(predictor.batch(examples)), Templates(model.settings.features, features.clusters)
     for row, example in enumerate(examples):
         words = torch.stack([*map(sums[0], word_features(used, example.record))])
         torch.testing.assert_close(scores.tx[row, : len(words)], words[:, : model.types], atol=1e-4, rtol=0)

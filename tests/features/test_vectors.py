@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-import torch
 
 from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.features.vectors import read_vectors, train_vectors, write_vectors
-from nnertk.storage import folder
-from tests.helpers import SENTENCES, sentence, trained
+from tests.helpers import SENTENCES, sentence
+from tests.tiny_models import trained
 
 TEXT = [value["tokens"] for value in SENTENCES]
 
@@ -69,8 +68,7 @@ def test_loaded_vectors_serve_words_that_training_never_saw(tmp_path):
     (tmp_path / "v").write_text("ana 1 0 0\ntom 1 0.1 0\nvelmora 0 1 0\nostravia 0.1 1 0\nsaw 0 0 1\n")
     values = [sentence("saw Ana", (1, 2, "PER")), sentence("saw Velmora", (1, 2, "GPE"))]
     predictor, _ = trained(values, vectors=str(tmp_path / "v"), shape_dim=0, char_dim=0)
-    folder.save(predictor, tmp_path / "model", {}, True, [])
     (tmp_path / "v").unlink()
     new = [Record(tokens=["saw", "Tom"]), Record(tokens=["saw", "Ostravia"])]
-    found = folder.load(tmp_path / "model", torch.device("cpu")).predict(new)
+    found = predictor.reloaded(tmp_path / "model").predict(new)
     assert [record.mentions for record in found] == [[(1, 2, "PER")], [(1, 2, "GPE")]]

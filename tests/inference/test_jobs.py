@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from nnertk.errors import InputError
-from nnertk.inference import predictor as predictor
+from nnertk.inference import torch_backend
 from nnertk.inference.job import Shard, _blocks
 from nnertk.io import reading as files
 from nnertk.io import texts as inputs
@@ -22,7 +22,7 @@ VALUES = [value | {"n": n} for n, value in enumerate([*SENTENCES, {"text": "Ostr
 
 @pytest.fixture
 def job(cli, model_folder, monkeypatch):
-    monkeypatch.setitem(predictor._BATCH_TOKENS, "cpu", SMALL_BLOCKS)
+    monkeypatch.setitem(torch_backend.BATCH_TOKENS, "cpu", SMALL_BLOCKS)
     write_jsonl("a.jsonl", VALUES[:50])
     with write_jsonl("b.jsonl", VALUES[50:]).open("a") as stream:
         stream.write("broken\n")
@@ -41,7 +41,7 @@ def test_shards_hold_each_record_once_and_keep_documents_whole(cli, job):
 def test_a_bad_record_does_not_cut_its_document_between_shards():
     first, *rest = records(SENTENCES)
     items = [first, InputError("test:2", "broken", ""), *rest]
-    assert [[*Shard(number, 2).share(items)] for number in range(2)] == [items[:4], items[4:]]
+    assert [[*Shard(number, 2).select(items)] for number in range(2)] == [items[:4], items[4:]]
 
 
 @pytest.mark.parametrize("shard", ["4/4", "1", "0/0", "-1/2"])

@@ -5,7 +5,8 @@ import threading
 import pytest
 import torch
 
-from nnertk.nn.devices import map_batches, set_up_device
+from nnertk.inference.torch_backend import map_batches
+from nnertk.nn.devices import set_up_device
 
 
 @pytest.fixture

@@ -2,15 +2,15 @@ import math
 
 import pytest
 import torch
-from msgspec.structs import replace
 from torch.nn.functional import cross_entropy
 
 from nnertk.config.settings import Settings
 from nnertk.data.records import Mention
 from nnertk.models.local import LocalModel
 from nnertk.structures import local
-from nnertk.training.loop import training_batch
-from tests.helpers import sentence, trained, untrained
+from nnertk.training.optimizer import parameter_groups
+from tests.helpers import sentence
+from tests.tiny_models import trained, untrained
 
 
 def likely_starts(logits, ratio):
@@ -22,7 +22,7 @@ def algorithm_1(model, inputs):
     """The paper's pseudocode: one sentence, one candidate and one word at a time."""
     starts, ends, query, content = (values[0] for values in model(inputs))
     generator, found = model.rightwards, {}
-    for start in likely_starts(starts.tolist(), model.settings.decode_lambda):
+    for start in likely_starts(starts.tolist(), model.settings.local.decode_lambda):
         state = generator.begin(query[start : start + 1])
         for word in range(start, len(content)):
             state = generator.cell(content[word : word + 1], state)
@@ -30,7 +30,7 @@ def algorithm_1(model, inputs):
             tag = int(probabilities.argmax())
             if tag == local.OUTSIDE:
                 break
-            if tag >= local.END and ends[word].sigmoid() >= model.settings.end_threshold:
+            if tag >= local.END and ends[word].sigmoid() >= model.settings.local.end_threshold:
                 found[start, word + 1, tag - local.END] = probabilities[tag].item()
     return found
 
@@ -44,8 +44,10 @@ def test_batched_decoding_equals_algorithm_1(seed, changes):
         parameter.normal_(0, 0.5 * (parameter.dim() > 1))
     examples, total = [example for example in examples if example.words], 0
     for example, found in zip(examples, predictor.decode(examples), strict=True):
-        expected = algorithm_1(predictor.model, predictor.inputs([example]))
-        numbered = {(start, end, predictor.types.index(type_)): p for (start, end, type_), p in found.items()}
+        expected = algorithm_1(predictor.model, predictor.batch([example]))
+        numbered = {
+            (start, end, predictor.preprocessor.types.index(type_)): p for (start, end, type_), p in found.items()
+        }
         assert numbered == pytest.approx(expected, abs=1e-4)
         total += len(found)
     assert total
@@ -54,7 +56,7 @@ def test_batched_decoding_equals_algorithm_1(seed, changes):
 def test_generator_loss_is_equation_12_over_gold_and_sampled_starts():
     value = sentence("the mayor of Velmora spoke to Ana Rue", (0, 2, "A"), (0, 4, "B"), (6, 8, "A"))
     predictor, examples = untrained([value], model="local", bidirectional=False, focal_weight=0.0, train_lambda=2.0)
-    model, batch = predictor.model.eval(), training_batch(predictor, examples)
+    model, batch = predictor.model.eval(), predictor.batch(examples)
     starts, _, query, content = (values[0] for values in model(batch))
     targets = {start: [local.OUTSIDE] for start in likely_starts(starts.tolist(), 2)}
     targets |= local.to_tags([(0, 2, 0), (0, 4, 1), (6, 8, 0)], 8)
@@ -76,15 +78,15 @@ def test_a_mention_has_no_length_cap():
 def test_end_threshold_only_removes_mentions():
     predictor, examples = trained(model="local", bidirectional=False, epochs=40)
     counts = []
-    for threshold in (0.0, 0.2, 1.1):
-        predictor.model.settings = replace(predictor.model.settings, end_threshold=threshold)
+    for threshold in (0.0, 0.2, 1.0):
+        predictor.model.settings = predictor.model.settings.changed(end_threshold=threshold)
         counts.append(sum(map(len, predictor.decode(examples))))
     assert counts[0] >= counts[1] > counts[2] == 0
 
 
 def test_second_types_on_a_span_are_counted():
     mentions = [{Mention(0, 1, "A"), Mention(0, 1, "B"), Mention(0, 2, "A")}]
-    assert "leaves out 1 mention " in LocalModel.adapt(Settings(model="local"), mentions)[1]
+    assert "leaves out 1 mention " in LocalModel.adapt(Settings().changed(model="local"), mentions)[1]
 
 
 @pytest.mark.parametrize(("encoders", "freeze", "transformers_held"), [(1, False, 1), (3, False, 3), (4, True, 1)])
@@ -92,7 +94,7 @@ def test_encoders_and_learning_rates(transformers, encoders, freeze, transformer
     rates = {"transformer_learning_rate": 1e-5, "vector_learning_rate": 1e-6, "learning_rate": 2e-4}
     model = untrained(model="local", encoder=transformers["bpe"], encoders=encoders, freeze=freeze, **rates)[0].model
     assert (len(model.encoder.readers), len(model.encoder.transformers)) == (encoders, transformers_held)
-    groups = {group["lr"]: group["params"] for group in model.parameter_groups()}
+    groups = {group["lr"]: group["params"] for group in parameter_groups(model)}
     assert set(groups) == {1e-6, 2e-4} | (set() if freeze else {1e-5})
     assert len(groups[1e-6]) == encoders
     assert sum(map(len, groups.values())) == sum(parameter.requires_grad for parameter in model.parameters())

@@ -4,12 +4,11 @@ import pytest
 import torch
 
 from nnertk.data.records import Record
+from nnertk.inference.predictor import Predictor
 from nnertk.models import MODELS
 from nnertk.nn.devices import autocast
-from nnertk.storage import folder
-from nnertk.training.log import Listener
-from nnertk.training.loop import fit, training_batch
-from tests.helpers import SENTENCES, records, sentence, trained, untrained
+from tests.helpers import SENTENCES, records, sentence
+from tests.tiny_models import trained, untrained
 from tests.tiny_transformers import FAMILIES
 
 TAGGED = [value | {"pos": [word[0] for word in value["tokens"]]} for value in SENTENCES]
@@ -77,15 +76,14 @@ def test_overfits_whatever_the_batch_and_after_saving(changes, tmp_path):
     assert [*map(set, together)] == representable(predictor, examples)
     assert_same([predictor.decode([example])[0] for example in examples], together)
 
-    folder.save(predictor, tmp_path / "model", {}, True, [])
-    assert folder.load(tmp_path / "model", torch.device("cpu")).decode(examples) == together
+    assert predictor.reloaded(tmp_path / "model").decode(examples) == together
 
 
 @every(PAIRS + BASELINES + VARIANTS)
 def test_forward_and_backward_on_the_meta_device(changes):
     predictor, examples = untrained(TAGGED, **changes)
     model = predictor.model.to("meta").train()
-    model.loss(training_batch(predictor, words_only(examples))).backward()
+    model.loss(predictor.batch(words_only(examples))).backward()
     assert all(p.grad is not None and p.grad.is_meta for p in model.parameters() if p.requires_grad)
 
 
@@ -93,8 +91,8 @@ def test_forward_and_backward_on_the_meta_device(changes):
 def test_loss_is_the_sum_of_each_sentences(changes):
     predictor, examples = untrained(**changes)
     model = predictor.model.eval()
-    alone = sum(model.loss(training_batch(predictor, [example])) for example in words_only(examples))
-    torch.testing.assert_close(model.loss(training_batch(predictor, words_only(examples))), alone)
+    alone = sum(model.loss(predictor.batch([example])) for example in words_only(examples))
+    torch.testing.assert_close(model.loss(predictor.batch(words_only(examples))), alone)
 
 
 @every(PAIRS[:2] + PAIRS[4:6] + BASELINES[:1])
@@ -124,7 +122,7 @@ def _every_third(fillers):
 @every(PAIRS[:2] + PAIRS[4:6] + BASELINES)
 def test_half_precision_keeps_the_loss_in_float32(changes):
     predictor, examples = untrained(**changes)
-    model, batch = predictor.model.eval(), training_batch(predictor, words_only(examples))
+    model, batch = predictor.model.eval(), predictor.batch(words_only(examples))
     with autocast(torch.bfloat16, torch.device("cpu")):
         loss = model.loss(batch)
         assert model.decode(batch).scores.dtype == torch.float32
@@ -140,7 +138,7 @@ def test_cores_share_out_batches_without_changing_the_result(changes):
     try:
         for cores in (1, 3):
             torch.set_num_threads(cores)
-            results.append(predictor.decode(examples * 4, batch_size=2))
+            results.append(Predictor(predictor.preprocessor, predictor.backend, batch_size=2).decode(examples * 4))
             assert torch.get_num_threads() == cores
     finally:
         torch.set_num_threads(before)
@@ -165,7 +163,7 @@ def test_cuda_equals_cpu(changes, monkeypatch):
         for module in model.modules():  # cuDNN has no backward pass in evaluation mode.
             module.training = isinstance(module, torch.nn.LSTM)
         model.zero_grad()
-        loss = model.loss(training_batch(predictor, words_only(examples)))
+        loss = model.loss(predictor.batch(words_only(examples)))
         loss.backward()
         gradients = [p.grad.to_dense().to("cpu", copy=True) for p in model.parameters() if p.requires_grad]
         results.append((found, [loss.detach().cpu(), *gradients]))
@@ -179,9 +177,8 @@ def test_cuda_equals_cpu(changes, monkeypatch):
 def test_trains_on_cuda_in_half_precision(changes, precision, tmp_path):
     predictor, examples = untrained(**changes, epochs=120, precision=precision)
     predictor.model.cuda()
-    fit(predictor, examples, examples, Listener())
-    folder.save(predictor, tmp_path / "model", {}, True, [])
-    found = folder.load(tmp_path / "model", torch.device("cpu")).decode(examples)
+    predictor.fit(examples, examples)
+    found = predictor.reloaded(tmp_path / "model").decode(examples)
     assert [*map(set, found)] == representable(predictor, examples)
 
 
@@ -190,7 +187,7 @@ def test_trains_on_cuda_in_half_precision(changes, precision, tmp_path):
 def test_the_loss_never_waits_for_the_gpu(changes):
     predictor, examples = untrained(**changes)
     model = predictor.model.cuda().train()
-    batch = training_batch(predictor, words_only(examples))
+    batch = predictor.batch(words_only(examples))
     torch.cuda.set_sync_debug_mode("error")
     try:
         loss = model.loss(batch)

@@ -8,8 +8,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from nnertk.nn.memory import mean_of_others
 from nnertk.structures import segmental
-from nnertk.training.loop import training_batch
-from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, records, sentence, spans, texts, untrained, write_jsonl
+from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, records, sentence, spans, texts, write_jsonl
+from tests.tiny_models import untrained
 
 
 @given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7), min_size=1, max_size=3))
@@ -25,7 +25,7 @@ def test_the_memory_reads_a_words_other_places_in_its_row(rows):
 
 def test_members_differ_and_their_probabilities_are_averaged():
     predictor, examples = untrained(SENTENCES[:1], members=2, threshold=0.0)
-    batch = training_batch(predictor, examples)
+    batch = predictor.batch(examples)
     first, second = (segmental.probabilities(scores, batch["lengths"]) for scores in predictor.model.eval()(batch))
     assert not torch.allclose(first, second)
     assert predictor.decode(examples)[0][1, 3, "GPE"] == pytest.approx((first + second)[0, 1, 1, 0].item() / 2)

@@ -1,12 +1,11 @@
 """Skipping unlikely spans, and choosing on dev how many."""
 
 import pytest
-from msgspec.structs import replace
 
-from nnertk.nn.spans import SpanScorer
+from nnertk.nn.spans import SpanLSTM
 from nnertk.training.log import Listener
 from nnertk.training.tuning import tune_pruning
-from tests.helpers import trained
+from tests.tiny_models import trained
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +19,7 @@ def decode(overfitted):
     settings = predictor.model.settings
 
     def with_settings(**changes):
-        predictor.model.settings = replace(settings, **changes)
+        predictor.model.settings = settings.changed(**changes)
         return predictor.decode(examples)
 
     yield with_settings
@@ -34,8 +33,8 @@ def test_a_wide_margin_is_exact(decode, changes):
 
 
 def test_a_lower_threshold_prunes_less(decode, monkeypatch):
-    scored, only = [], SpanScorer.only
-    monkeypatch.setattr(SpanScorer, "only", lambda *given: scored.append(int(given[2].sum())) or only(*given))
+    scored, only = [], SpanLSTM.only
+    monkeypatch.setattr(SpanLSTM, "only", lambda *given: scored.append(int(given[2].sum())) or only(*given))
     for threshold in (1, 0.5, 1e-4):
         decode(prune_margin=0, threshold=threshold)
     assert 0 == scored[0] < scored[1] < scored[2]
@@ -45,21 +44,21 @@ def test_a_lower_threshold_prunes_less(decode, monkeypatch):
 def test_the_tuned_margin_keeps_devs_mentions(overfitted, decode):
     predictor, examples = overfitted
     exact = decode(prune_margin="auto")
-    tune_pruning(predictor, examples * 50, Listener())
-    assert predictor.model.settings.prune_margin >= 1
+    tune_pruning(predictor.model, predictor.preprocessor, examples * 50, Listener())
+    assert predictor.model.settings.segmental.prune_margin >= 1
     assert [*map(set, predictor.decode(examples))] == [*map(set, exact)]
 
 
 def test_a_small_dev_set_leaves_decoding_exact(overfitted, decode):
     predictor, examples = overfitted
     decode(prune_margin="auto")
-    tune_pruning(predictor, examples, Listener())
-    assert predictor.model.settings.prune_margin == "none"
+    tune_pruning(predictor.model, predictor.preprocessor, examples, Listener())
+    assert predictor.model.settings.segmental.prune_margin == "none"
 
 
 def test_so_does_a_model_that_relies_on_its_span_scores():
     predictor, examples = trained()
     predictor.model.edges.bias.data[predictor.model.types :][: predictor.model.types] -= 50
     predictor.model.spans.bias.data += 50
-    tune_pruning(predictor, examples * 50, Listener())
-    assert predictor.model.settings.prune_margin == "none"
+    tune_pruning(predictor.model, predictor.preprocessor, examples * 50, Listener())
+    assert predictor.model.settings.segmental.prune_margin == "none"

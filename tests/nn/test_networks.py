@@ -5,7 +5,7 @@ from torch import nn
 from nnertk.features.shapes import shape
 from nnertk.nn.bilstm import BiLSTM
 from nnertk.nn.characters import CharCNN, CharLSTM
-from nnertk.nn.spans import SpanScorer
+from nnertk.nn.spans import SpanLSTM
 from nnertk.structures.masks import span_mask
 
 
@@ -22,7 +22,7 @@ def test_bilstm_equals_torchs_on_each_sentence_alone():
 @pytest.mark.parametrize("widths", [1, 3, 5])
 def test_span_scores_equal_an_lstm_run_over_each_span(widths):
     torch.manual_seed(0)
-    scorer, states = SpanScorer(3, 4, 2), torch.randn(2, 5, 3)
+    scorer, states = SpanLSTM(3, 4, 2), torch.randn(2, 5, 3)
 
     def as_torch(weight):
         """Our gates are (input, forget, output, value), and the value's weights are doubled."""
@@ -49,7 +49,7 @@ def test_span_scores_equal_an_lstm_run_over_each_span(widths):
 @pytest.mark.parametrize("seed", range(4))
 def test_scoring_some_spans_gives_what_scoring_all_does(share, seed):
     torch.manual_seed(seed)
-    scorer, states = SpanScorer(3, 4, 2), torch.randn(3, 9, 3)
+    scorer, states = SpanLSTM(3, 4, 2), torch.randn(3, 9, 3)
     wanted = (torch.rand(3, 9, 5) < share) & span_mask(torch.tensor([9, 1, 6]), 9, 5)
     torch.testing.assert_close(scorer.only(states, wanted), scorer(states, 5)[wanted])
 

@@ -8,11 +8,12 @@ import transformers as hf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nnertk.config.settings import Settings
+from nnertk.config.settings import TransformerSettings
 from nnertk.data.examples import Example
 from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.inputs.pieces import windows
+from nnertk.nn.devices import to_device
 from nnertk.nn.pretrained import load_pretrained
 from tests.tiny_transformers import FAMILIES, POSITIONS, build
 
@@ -26,8 +27,10 @@ def example(text, **context):
 
 
 def encoder(name, **changes):
-    splitter, transformer = load_pretrained(Settings(encoder=name, **changes))
-    return splitter, transformer.eval()
+    """The tokeniser, and a transformer that takes its arrays."""
+    pieces, transformer = load_pretrained(name, TransformerSettings(**changes))
+    transformer.register_forward_pre_hook(lambda _, given: to_device(given[0], torch.device("cpu")))
+    return pieces, transformer.eval()
 
 
 @given(st.integers(0, 30), st.integers(1, 60), st.integers(0, 30), st.integers(1, 20))
@@ -46,12 +49,12 @@ def test_windows_cover_each_piece_once_and_away_from_the_edges(before, own, afte
 @pytest.mark.parametrize("name", ENCODERS)
 def test_pieces_are_those_of_running_text_and_pool_into_their_words(transformers, name):
     words = ["Velmora", "spoke", "to", "Zoëxq", "!"]
-    splitter, transformer = encoder(transformers.get(name, name))
-    whole = splitter.tokenizer(splitter.space + " ".join(words), return_offsets_mapping=True)
-    inputs = splitter([example(" ".join(words)), example("Ana")])
+    pieces, transformer = encoder(transformers.get(name, name))
+    whole = pieces.tokenizer(pieces.space + " ".join(words), return_offsets_mapping=True)
+    inputs = pieces([example(" ".join(words)), example("Ana")])
     assert inputs["pieces"][0].tolist() == whole["input_ids"]
 
-    text = splitter.space + " ".join(words)
+    text = pieces.space + " ".join(words)
     owners = [text[1:end].count(" ") for _, end in whole["offset_mapping"][1:-1]]
     with torch.no_grad():
         states = transformer.network(torch.tensor([whole["input_ids"]])).last_hidden_state[0, 1:-1]
@@ -64,27 +67,27 @@ def test_pieces_are_those_of_running_text_and_pool_into_their_words(transformers
             "max": lambda g: g.amax(0),
         }
         for pooling, pool in pools.items():
-            splitter, transformer = encoder(transformers.get(name, name), pooling=pooling)
-            vectors = transformer(splitter([example(" ".join(words)), example("Ana")]))[0]
+            pieces, transformer = encoder(transformers.get(name, name), pooling=pooling)
+            vectors = transformer(pieces([example(" ".join(words)), example("Ana")]))[0]
             torch.testing.assert_close(vectors, torch.stack([*map(pool, groups)]), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("name", ENCODERS)
 def test_every_word_gets_a_vector(transformers, name):
     """Words with no pieces, words that spell special tokens, and a word longer than a window."""
-    splitter, transformer = encoder(transformers.get(name, name))
-    words = ["\u200b", "\x00", "\xa0", splitter.tokenizer.pad_token, "a-" * 400, *["Rue"] * 600]
+    pieces, transformer = encoder(transformers.get(name, name))
+    words = ["\u200b", "\x00", "\xa0", pieces.tokenizer.pad_token, "a-" * 400, *["Rue"] * 600]
     with torch.no_grad():
-        vectors = transformer(splitter([Example(Record(tokens=words))]))[0]
+        vectors = transformer(pieces([Example(Record(tokens=words))]))[0]
     assert len(vectors) == len(words) and vectors.abs().sum(1).min() > 0
-    assert splitter.tokenizer.pad_token_id not in splitter.split(splitter.tokenizer.pad_token)
+    assert pieces.tokenizer.pad_token_id not in pieces.split(pieces.tokenizer.pad_token)
 
 
 def test_context_is_read_but_gets_no_vectors(transformers):
-    splitter, transformer = encoder(transformers["wordpiece"])
+    pieces, transformer = encoder(transformers["wordpiece"])
     with torch.no_grad():
-        inside = transformer(splitter([example("of Velmora", before=["Bank"], after=["fell"])]))
-        whole = transformer(splitter([example("Bank of Velmora fell")]))
+        inside = transformer(pieces([example("of Velmora", before=["Bank"], after=["fell"])]))
+        whole = transformer(pieces([example("Bank of Velmora fell")]))
     torch.testing.assert_close(inside, whole[:, 1:3])
 
 

@@ -10,12 +10,11 @@ from nnertk.data.records import Mention, Record
 from nnertk.errors import InputError
 from nnertk.evaluation.scores import Counts
 from nnertk.inputs.batches import plan_batches
+from nnertk.inputs.preprocessor import MAX_UNCAPPED_SENTENCE
 from nnertk.models.segmental import SegmentalModel
-from nnertk.models.word_model import LONGEST_UNCAPPED_SENTENCE
 from nnertk.training import loop
-from nnertk.training.log import Listener
-from nnertk.training.optimizer import Optimizer
-from tests.helpers import SENTENCES, trained, untrained
+from tests.helpers import SENTENCES
+from tests.tiny_models import trained, untrained
 
 
 def weights(predictor):
@@ -36,13 +35,13 @@ def test_the_best_epoch_on_dev_is_kept(monkeypatch):
     predictor, examples = untrained(epochs=3)
     seen = []
 
-    def score(predictor, _):
+    def score(*_):
         seen.append(weights(predictor))
         return Counts(9, 9, [3, 7, 5][len(seen) - 1])
 
     monkeypatch.setattr(loop, "score", score)
-    log = loop.fit(predictor, examples, examples, Listener())
-    assert [epoch.kept for epoch in log] == [True, True, False]
+    log = predictor.fit(examples, examples)
+    assert [epoch.is_best_so_far for epoch in log] == [True, True, False]
     assert torch.equal(weights(predictor), seen[1]) and not torch.equal(seen[1], seen[2])
 
 
@@ -58,7 +57,7 @@ def test_checkpointing_recomputes_layers_and_changes_no_weight(transformers):
     calls = []
     layer = predictor.model.encoder.transformers[0].network.encoder.layer[0]
     layer.attention.register_forward_pre_hook(lambda *_: calls.append(1))
-    predictor.model.train().loss(loop.training_batch(predictor, examples[:2])).backward()
+    predictor.model.train().loss(predictor.batch(examples[:2])).backward()
     assert len(calls) == 2
 
     runs = [trained(encoder=transformers["bpe"], epochs=2, checkpointing=on)[0] for on in (False, True)]
@@ -72,33 +71,13 @@ def test_only_a_frozen_transformer_keeps_its_weights(transformers, freeze):
     assert all(torch.equal(*pair) for pair in pairs) == freeze
 
 
-def optimizer(steps, **changes):
-    return Optimizer(untrained(**changes)[0].model, steps, 1, torch.float32)
-
-
-def test_linear_schedule_warms_up_and_decays():
-    linear, rates = optimizer(10, warmup=0.2), []
-    for _ in range(10):
-        rates.append(linear.rate)
-        linear.step()
-    assert rates == pytest.approx([1 / 3, 2 / 3, 1, *(n / 8 for n in range(7, 0, -1))])
-
-
-def test_plateau_schedule_cuts_after_four_stalled_epochs():
-    plateau, rates = optimizer(10, schedule="plateau"), []
-    for improved in (False, True, False, False, False, False, False):
-        plateau.end_epoch(improved)
-        rates.append(plateau.rate)
-    assert rates == [1, 1, 1, 1, 1, 0.1, 0.1]
-
-
 @pytest.mark.parametrize(
     ("setting", "cap", "coverage"), [("auto", 3, "99.50%"), (2, 2, "95.00%"), ("none", "none", "every")]
 )
 def test_length_cap(setting, cap, coverage):
     mentions = [{Mention(0, length, "A")} for length in [1] * 190 + [3] * 9 + [40]]
-    settings, note = SegmentalModel.adapt(Settings(max_length=setting), mentions)
-    assert settings.max_length == cap and coverage in note
+    settings, note = SegmentalModel.adapt(Settings().changed(max_length=setting), mentions)
+    assert settings.spans.max_length == cap and coverage in note
 
 
 def test_mentions_past_the_cap_leave_the_loss_but_not_the_score():
@@ -111,7 +90,7 @@ def test_mentions_past_the_cap_leave_the_loss_but_not_the_score():
 def test_an_uncapped_model_refuses_a_huge_sentence():
     predictor, _ = untrained(max_length="none")
     with pytest.raises(InputError, match="past this model's limit"):
-        list(predictor.predict([Record(tokens=["a"] * (LONGEST_UNCAPPED_SENTENCE + 1))]))
+        list(predictor.predict([Record(tokens=["a"] * (MAX_UNCAPPED_SENTENCE + 1))]))
 
 
 def test_out_of_memory_names_the_settings_to_lower(monkeypatch):
@@ -123,7 +102,7 @@ def test_out_of_memory_names_the_settings_to_lower(monkeypatch):
     monkeypatch.setattr(predictor.model, "loss", exhausted)
     monkeypatch.setattr(predictor.model, "decode", lambda batch: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(InputError, match=r"out of memory.*batch_tokens.*checkpointing"):
-        loop.fit(predictor, examples, [], Listener())
+        predictor.fit(examples)
     with pytest.raises(InputError, match=r"out of memory.*--batch-size"):
         predictor.decode(examples)
 
@@ -132,4 +111,4 @@ def test_divergence_is_a_message():
     predictor, examples = untrained()
     predictor.model.edges.bias.data.fill_(torch.nan)
     with pytest.raises(InputError, match="diverged"):
-        loop.fit(predictor, examples, [], Listener())
+        predictor.fit(examples)

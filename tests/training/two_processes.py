@@ -1,7 +1,6 @@
 """What each process runs under torchrun, for test_team.py. The argument is a transformer's folder."""
 
 import sys
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,9 +9,9 @@ import torch
 import nnertk
 from nnertk.models import MODELS
 from nnertk.training.distributed import SINGLE_PROCESS, Processes
-from nnertk.training.loop import training_batch
 from nnertk.training.optimizer import Optimizer
-from tests.helpers import SENTENCES, TINY, untrained
+from tests.helpers import SENTENCES, TINY
+from tests.tiny_models import untrained
 
 
 def gradients(processes, changes, batches):
@@ -20,7 +19,7 @@ def gradients(processes, changes, batches):
     for module in predictor.model.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 0
-    loss = processes.loss_of(predictor.model, partial(training_batch, predictor))
+    loss = processes.loss_function(predictor.model, predictor.batch)
     for batch in batches:
         (loss([examples[index] for index in batch], batch is batches[-1]) / 6).backward()
     return {name: weight.grad for name, weight in predictor.model.named_parameters()}
@@ -31,10 +30,10 @@ def train(name, settings, **options):
 
 
 def main():
-    processes = Processes.launched()
+    processes = Processes.from_environment()
     others = [{"model": "local", "encoders": 4}, {"members": 2, "memory": True}]
     others += [{"encoder": sys.argv[1], "checkpointing": True}]
-    with processes.joined(torch.device("cpu")), pytest.MonkeyPatch.context() as patch:
+    with processes.process_group(torch.device("cpu")), pytest.MonkeyPatch.context() as patch:
         for changes in [{"model": model} for model in MODELS] + others:
             # The second batch leaves one process without a sentence.
             together = gradients(processes, changes, [[0, 1, 2, 3, 5], [6]])
@@ -46,7 +45,7 @@ def main():
 
         settings, step = TINY | {"epochs": 4, "input_dropout": 0.3}, Optimizer.step
         train("whole", settings)
-        patch.setattr(Optimizer, "step", lambda self: step(self) if self.done < 2 else sys.exit())
+        patch.setattr(Optimizer, "step", lambda self: step(self) if self.steps_done < 2 else sys.exit())
         with pytest.raises(SystemExit):
             train("resumed", settings)
         patch.undo()

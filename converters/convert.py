@@ -1,0 +1,92 @@
+"""A conversion from end to end: check the output, write it, and give the account."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from nnertk.converters.output import MANIFEST, Output, is_one_file, target_format
+from nnertk.converters.pipeline import Conversion
+from nnertk.converters.support.options import Options
+from nnertk.data.account import Account, Dropped
+from nnertk.data.records import PARTS, squeeze
+from nnertk.errors import InputError, first_few, plural
+from nnertk.io.escaping import spreadsheet_rows
+from nnertk.io.reading import is_stream
+from nnertk.io.writing import check_writable, open_output, refuse_to_overwrite_input
+
+Report = Callable[[str], None]
+
+
+class NoSplitError(InputError):
+    """A folder was asked for, and neither the source nor the user said how to split."""
+
+
+def convert(
+    sources: list[Path],
+    output: Path,
+    options: Options,
+    note: Report,
+    warn: Report,
+    *,
+    from_: str | None = None,
+    to: str | None = None,
+    split: str | None = None,
+    seed: int = 1,
+    split_lists: Path | None = None,
+    dropped: Path | None = None,
+) -> None:
+    target, splitting = target_format(to, output), bool(split or split_lists)
+    one_file = is_one_file(output, splitting or bool(target.write_folder))
+    if one_file and (splitting or target.write_folder):
+        raise InputError(output, f"{'a split' if splitting else target.name} is several files", "Give -o a folder.")
+    check_writable(output)
+    outputs = [output, *(output / name for name in (MANIFEST, *(part + target.ending for part in PARTS)))]
+    if dropped and dropped.resolve() in [path.resolve() for path in outputs]:
+        raise InputError(f"--dropped {dropped}", "this is also the output", "Name another file.")
+    conversion = Conversion.of(sources, from_, target, options)
+
+    how: dict[str, Any] = {}
+    with ExitStack() as stack:
+        files = Output(conversion, stack)
+        if dropped:
+            refuse_to_overwrite_input(dropped, sources)
+            files.check_not_an_input(dropped)
+        listing = stack.enter_context(open_output(dropped)) if dropped else None
+        if one_file:
+            files.file(output)
+        else:
+            parts, how = conversion.split(split, seed, split_lists)
+            if parts is None and not target.write_folder:
+                remedy = "Add --split 8:1:1 or --split-lists DIR, or write one file with -o NAME.jsonl."
+                raise NoSplitError(output, "this corpus has no split of its own", remedy)
+            files.folder(output, parts, how)
+        if listing:
+            listing.write(_listing(conversion.account))
+
+    written = sum(part.mentions for part in files.written.values())
+    _report_account(conversion.format.name, conversion.account, written, note, warn)
+    if standard := how.get("standard"):
+        note(f"The split lists are the standard ones of {standard}.")
+    elif split_lists and conversion.format.name == "ace":
+        note("These are not the standard ACE split lists, so scores will not compare with the papers'.")
+    for path, part in files.written.items():
+        records = plural(part.records, "record" if target.holds_text else "sentence")
+        note(f"{'standard output' if is_stream(path) else path}: {records}, {plural(part.mentions, 'mention')}")
+
+
+def _report_account(name: str, account: Account, written: int, note: Report, warn: Report) -> None:
+    note(f"{name}: {account.read:,} mentions read = {written:,} written + {len(account.dropped):,} dropped")
+    for reason, times in account.reasons.most_common():
+        note(f"  {times:>7,} dropped: {reason}")
+    for what, times in account.notes.most_common():
+        note(f"  {times:>7,} {what}" + (f": {first_few(account.names[what])}" if what in account.names else ""))
+    if skipped := account.skipped:
+        warn(f"  {len(skipped):>7,} broken records or files skipped, whose mentions are not counted")
+        for error in skipped[:5]:
+            warn(f"          {error.place}: {error.cause}")
+
+
+def _listing(account: Account) -> bytes:
+    rows = [*account.dropped, *((error.place, f"skipped: {error.cause}", "", "") for error in account.skipped)]
+    return spreadsheet_rows([Dropped._fields, *(map(squeeze, row) for row in rows)], "\t").encode()

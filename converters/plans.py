@@ -1,0 +1,47 @@
+"""Converting the corpora of an experiment's plan, and giving them POS tags."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from nnertk.converters.convert import NoSplitError, Report, convert
+from nnertk.converters.detection import require_records
+from nnertk.converters.support.options import Options, Variant
+from nnertk.errors import InputError, suggest
+from nnertk.experiments.plan import Corpus
+from nnertk.experiments.runs import Experiment, Run
+from nnertk.features.pos import add_pos, choose_pos_tagger
+from nnertk.io.writing import staged
+
+
+def prepare_corpora(experiment: Experiment, runs: Sequence[Run], note: Report) -> None:
+    """Each folder appears whole, and one that is there is kept."""
+    for folder, run in {run.data: run for run in runs if not run.data.exists()}.items():
+        note(f"Converting {run.corpus} into {folder}.")
+        place = f"{experiment.name}, corpus {run.corpus}"
+        try:
+            _prepare(run.recipe, experiment.data, folder, note)
+        except NoSplitError as error:
+            raise InputError(place, error.cause, "Give it `split` or `split_lists`.") from None
+        except InputError as error:
+            raise InputError(f"{place}: {error.place}", error.cause, error.remedy) from None
+
+
+def _prepare(corpus: Corpus, data: Path, folder: Path, note: Report) -> None:
+    def report(text: str) -> None:
+        note(text.replace(str(draft), str(folder)))  # Name the files that will stay.
+
+    if (variant := (corpus.variant or Variant.DEFAULT).lower()) not in [*Variant]:
+        raise InputError(f"variant {variant}", "there is no such variant", suggest(variant, Variant))
+    run = partial(convert, note=report, warn=report, from_=corpus.from_)
+    with staged(folder) as draft:
+        draft.mkdir()
+        for part, paths in corpus.sources(data).items():
+            if part == "source":
+                run(paths, draft, Options(variant=Variant(variant)), split=corpus.split, split_lists=corpus.lists(data))
+            else:
+                run(paths, draft / f"{part}.jsonl", Options())
+        if corpus.tagger:
+            files, train = sorted(draft.glob("*.jsonl")), corpus.tagged_file(data)
+            require_records([train] if train else [])
+            add_pos(choose_pos_tagger(train, 1, note), files, files, note)

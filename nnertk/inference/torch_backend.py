@@ -1,0 +1,67 @@
+"""The backend that runs a torch model, on the CPU or a GPU."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from threading import Barrier
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from nnertk.inputs.batches import Arrays
+from nnertk.models.base import Model
+from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+BATCH_TOKENS = {"cpu": 2_000, "cuda": 32_000}
+
+
+@dataclass
+class TorchBackend:
+    model: Model
+
+    @property
+    def batch_tokens(self) -> int:
+        return BATCH_TOKENS[self.model.device.type]
+
+    def decode(self, batches: Iterable[Arrays]) -> list[NDArray[np.float64]]:
+        model, device = self.model.eval(), self.model.device
+        dtype = choose_dtype(model.settings.precision, device)
+
+        def run(arrays: Arrays) -> NDArray[np.float64]:
+            with torch.inference_mode(), autocast(dtype, device):
+                spans, scores = model.decode(to_device(arrays, device))
+                return torch.cat([spans.double(), scores.double().unsqueeze(1)], 1).cpu().numpy()  # One copy a batch.
+
+        with explain_out_of_memory(device, "Lower --batch-size."):
+            return map_batches(run, batches, device)
+
+
+def map_batches(run: Callable[[Item], Result], batches: Iterable[Item], device: torch.device) -> list[Result]:
+    """The results, in order. On a CPU each core takes whole batches, which beats sharing out small operations."""
+    cores = torch.get_num_threads()
+    if device.type != "cpu" or cores == 1:
+        return [*map(run, batches)]
+    return [*_workers(cores, os.getpid()).map(run, batches)]
+
+
+@cache
+def _workers(cores: int, process: int) -> ThreadPoolExecutor:
+    """A pool for each process. It is kept, since the maths libraries never free a finished thread's buffers."""
+    everyone = Barrier(cores)
+
+    def take_one_core(_: int) -> None:
+        torch.get_num_threads()  # Settles this thread's default now, or it would later replace the 1.
+        torch.set_num_threads(1)
+        everyone.wait()
+
+    pool = ThreadPoolExecutor(cores)
+    list(pool.map(take_one_core, range(cores)))
+    torch.set_num_threads(cores)
+    return pool

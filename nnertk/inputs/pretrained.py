@@ -1,0 +1,96 @@
+"""A Hugging Face encoder's config and tokeniser. Code that comes with a model is never run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from nnertk.config.settings import TransformerSettings
+from nnertk.errors import InputError, first_line
+from nnertk.inputs.pieces import PieceTokenizer
+
+CHOOSE_AN_ENCODER = "Choose an encoder of the BERT family, such as google-bert/bert-base-cased."
+_LONGEST_WINDOW = 512
+
+
+def load_config(name: str, place: str) -> Any:
+    """The config of a model on the hub or in a folder, after every check that needs no weights."""
+    from transformers import AutoConfig
+
+    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    _refuse_unless_encoder(config, place)
+    # A config can name a repository of attention code, which transformers would fetch and run.
+    if config._attn_implementation not in (None, "eager", "sdpa"):
+        cause = "the config asks for attention code of its own, which nnertk never runs"
+        raise InputError(place, cause, "Remove attn_implementation from config.json.")
+    return config
+
+
+def load_tokenizer(name: str, settings: TransformerSettings, place: str) -> PieceTokenizer:
+    from transformers import AutoTokenizer
+
+    config, tokenizer = load_config(name, place), AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(place, "the model has no tokeniser", "Save its tokeniser into the same folder.")
+    # RoBERTa and its kin reserve two of their positions, and a tokeniser may not know its model's limit.
+    positions = getattr(config, "max_position_embeddings", _LONGEST_WINDOW)
+    limit = min(tokenizer.model_max_length, positions if config.model_type == "bert" else positions - 2)
+    if settings.window > limit:
+        raise InputError(place, f"the model reads at most {limit} pieces", f"Set window to {limit} or less.")
+    pieces = PieceTokenizer(tokenizer, settings.window or min(limit, _LONGEST_WINDOW), settings.pooling)
+    if pieces.capacity < 1:
+        raise InputError(place, "the window has no room for words", "Raise the setting window.")
+    return pieces
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Only the command line prints. What the library would warn of is checked here."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+@contextmanager
+def loading_encoder(name: str) -> Iterator[str]:
+    """Turn the faults of loading `--encoder` into messages. Yields the place that they name."""
+    place = f"--encoder {name}"
+    try:
+        with quiet_transformers():
+            yield place
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # The hub client, the tokenisers and each architecture have errors of their own.
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                place, "the model needs code of its own, which nnertk never runs", CHOOSE_AN_ENCODER
+            ) from None
+        if Path(name).is_dir():
+            remedy = "The folder must hold the config, weights and tokeniser that save_pretrained writes."
+        else:
+            remedy = "Check the name on huggingface.co and your connection, or give a model's folder, or lstm."
+        raise InputError(place, f"the model cannot be loaded ({first_line(error)})", remedy) from None
+
+
+def _refuse_unless_encoder(config: Any, place: str) -> None:
+    """Judged by the config, before any weights are downloaded."""
+    from transformers.models.auto import modeling_auto as auto
+
+    kind = config.model_type
+    generates = kind in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and kind not in auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
+    if getattr(config, "is_encoder_decoder", False):
+        raise InputError(place, f"{kind} is an encoder-decoder model", CHOOSE_AN_ENCODER)
+    if generates or getattr(config, "is_decoder", False):
+        raise InputError(
+            place, f"{kind} is a decoder-only model, which cannot see the words to come", CHOOSE_AN_ENCODER
+        )
+    if not hasattr(config, "vocab_size") or not hasattr(config, "hidden_size"):
+        raise InputError(place, f"{kind} is not a text encoder", CHOOSE_AN_ENCODER)

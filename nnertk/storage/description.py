@@ -1,0 +1,98 @@
+"""`model.json`: what a model is, in every format version, and the checksums of its other files."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nnertk import __version__
+from nnertk.config.settings import Settings
+from nnertk.errors import InputError, first_line, valid_utf8
+from nnertk.io.json import indented_json, read_json
+from nnertk.io.reading import checksum
+
+FORMAT_VERSION = 2
+DESCRIPTION_FILE = "model.json"
+_ADDED_SETTINGS = {2: {"prune_margin": "none", "passage": 0, "memory": False, "members": 1}}
+"""The settings that each format added, with the values that earlier models had in effect."""
+_CHECKED_FILES = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
+
+
+class DataFile(msgspec.Struct):
+    """What a model was trained or chosen on."""
+
+    name: str
+    sha256: str | None
+    """None unless it was a file."""
+    sentences: int
+    mentions: int
+
+
+class Description(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    nnertk_version: str = __version__
+    types: list[str]
+    own_tokens: bool
+    """Whether the training tokens are what nnertk's tokeniser makes."""
+    data: dict[str, DataFile]
+    settings: Settings
+    run: str = ""
+    """A digest of the data and the settings, by which `--resume` knows a finished run."""
+    checksums: dict[str, str | None] = {}
+    """Of the files in which damage might not show."""
+
+
+def write_description(description: Description, folder: Path) -> None:
+    """Call it last, since it takes the other files' checksums."""
+    checksums = {name: checksum(folder / name) for name in _CHECKED_FILES if (folder / name).exists()}
+    changes = {"settings": _without_paths(description.settings).as_dict(), "checksums": checksums}
+    (folder / DESCRIPTION_FILE).write_bytes(indented_json(msgspec.structs.asdict(description) | changes))
+
+
+def read_description(folder: Path) -> Description:
+    """The description, migrated to today's format, once the folder's checksums are found right."""
+    if not (folder / DESCRIPTION_FILE).is_file():
+        cause = f"this is not a model folder: it has no {DESCRIPTION_FILE}" if folder.exists() else "no such model"
+        raise InputError(folder, cause, "Name a folder that `nnertk train -o` wrote.")
+    with reading_part(folder / DESCRIPTION_FILE) as path:
+        values = read_json(path, dict[str, Any])
+        if (version := values["format_version"]) > FORMAT_VERSION:
+            cause = f"the model has format version {version}, and this nnertk reads up to {FORMAT_VERSION}"
+            raise InputError(path, cause, "Upgrade nnertk.")
+        for later in range(version + 1, FORMAT_VERSION + 1):
+            values["settings"] = _ADDED_SETTINGS[later] | values["settings"]
+        description = msgspec.convert(values | {"settings": Settings.from_dict(values["settings"])}, Description)
+    for name in sorted(description.checksums.keys() & _CHECKED_FILES):
+        with reading_part(folder / name) as path:
+            if checksum(path) != description.checksums[name]:
+                raise ValueError(f"its checksum is not the one in {DESCRIPTION_FILE}")
+    return description
+
+
+@contextmanager
+def reading_part(path: Path) -> Iterator[Path]:
+    """Turn the faults of reading one of a model's files into messages."""
+    remedy = "Copy the whole model folder again, or train it again."
+    if not path.exists():
+        raise InputError(path, "this part of the model is missing", remedy)
+    try:
+        yield path
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Each of four libraries has its own way to fail on damaged bytes.
+        raise InputError(path, f"this part of the model is damaged ({first_line(error)})", remedy) from None
+
+
+def _without_paths(settings: Settings) -> Settings:
+    """The settings with names in place of paths. The folder holds everything that was read from those."""
+    values, encoder = settings.as_dict(), settings.encoder
+    if settings.has_transformer and Path(encoder).is_dir():
+        encoder = f"folder {valid_utf8(Path(encoder).resolve().name)}"
+    names = {key: re.split(r"[/\\]", valid_utf8(values[key]))[-1] for key in ("vectors", "clusters")}
+    # The precision describes the machine that trained, not the model.
+    return settings.changed(
+        encoder=encoder, embeddings="", freeze=settings.transformer.frozen, precision="auto", **names
+    )

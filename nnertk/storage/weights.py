@@ -1,0 +1,47 @@
+"""Saving and loading a torch model."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from nnertk.inputs.preprocessor import Preprocessor
+from nnertk.io.json import encode_json
+from nnertk.io.writing import staged
+from nnertk.models import build_model
+from nnertk.models.base import Model
+from nnertk.nn.devices import explain_out_of_memory, set_up_device
+from nnertk.nn.pretrained import untrained_transformer
+from nnertk.nn.transformer import transformers_of
+from nnertk.storage.description import Description, reading_part, write_description
+from nnertk.storage.folder import LOG_FILE, TRANSFORMER_FOLDER, WEIGHTS_FILE, save_preprocessor, save_pretrained
+
+
+def save_model(
+    model: Model, preprocessor: Preprocessor, description: Description, log: Iterable[Any], folder: Path
+) -> None:
+    """Write a whole model folder, or nothing."""
+    with staged(folder) as draft:
+        draft.mkdir()
+        save_preprocessor(preprocessor, draft)
+        (draft / LOG_FILE).write_bytes(b"".join(encode_json(epoch) + b"\n" for epoch in log))
+        weights = {name: weight.to("cpu", copy=True) for name, weight in model.state_dict().items()}
+        (draft / WEIGHTS_FILE).write_bytes(safetensors.torch.save(weights))
+        if transformers := transformers_of(model):
+            save_pretrained(transformers[0].network.config, draft / TRANSFORMER_FOLDER / "config.json")
+        write_description(description, draft)
+
+
+def load_model(folder: Path, preprocessor: Preprocessor, device: torch.device) -> Model:
+    settings, transformer = preprocessor.settings, None
+    set_up_device(device, settings.precision)
+    if settings.has_transformer:
+        with reading_part(folder / TRANSFORMER_FOLDER) as path:
+            transformer = untrained_transformer(path, settings.transformer)
+    with reading_part(folder / WEIGHTS_FILE) as path:
+        model = build_model(settings, preprocessor.lexicon.vocabulary, transformer, len(preprocessor.types))
+        model.load_state_dict(safetensors.torch.load_file(path))
+    with explain_out_of_memory(device, "Use --device cpu, or a GPU with more free memory."):
+        return model.to(device)
