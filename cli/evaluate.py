@@ -1,23 +1,20 @@
 """nnertk evaluate"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from nnertk.cli.console import note, write_json
 from nnertk.cli.tables import JsonOption, Style, StyleOption, print_table
 from nnertk.converters.detection import require_records
-from nnertk.display.tables import Row, Table
+from nnertk.display.reports import comparison_table, evaluation_table
 from nnertk.errors import plural
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.evaluation.published import recognize
-from nnertk.evaluation.scores import Counts
+from nnertk.evaluation.significance import compare
 from nnertk.io.datasets import load_annotated
 from nnertk.io.reading import checksum, input_name
-
-if TYPE_CHECKING:
-    from nnertk.evaluation.significance import Comparison
 
 
 def evaluate(
@@ -42,11 +39,7 @@ def evaluate(
         note("The files do not have the same tokens, so mentions are compared by character offsets.")
     if evaluation.misaligned.total:
         note(f"{evaluation.misaligned} They stay in the gold, though a model cannot find them in raw text.")
-    comparison = None
-    if against:
-        from nnertk.evaluation.significance import compare
-
-        comparison = compare(sides[0], sides[1], load_annotated(against, "other"), samples, seed)
+    comparison = compare(sides[0], sides[1], load_annotated(against, "other"), samples, seed) if against else None
     size, sha256 = len(sides[0]), checksum(gold)
     variant = recognize(size, sum(len(record.entities or ()) for record in sides[0]))
     if json or style is Style.JSON:
@@ -57,21 +50,4 @@ def evaluate(
     note(f"Gold is {input_name(gold)}: {', '.join(filter(None, facts))}.")
     if comparison:
         note(f"Drew {samples:,} samples of the {plural(comparison.documents, 'document')}.")
-        print_table(_compared(comparison), style)
-        return
-    sections = {"": [_row("all mentions", evaluation.total)]}
-    for name, rows in evaluation.breakdowns.items():
-        labels = {key: key.replace("_", " ") if name == "by_sentence" else key for key in rows}
-        filled = [_row(labels[key], counts) for key, counts in rows.items() if counts.gold or counts.predicted]
-        sections[name.replace("_", " ").capitalize()] = filled
-    print_table(Table(["", "precision", "recall", "F1", "gold", "predicted", "correct"], sections), style)
-
-
-def _compared(comparison: "Comparison") -> Table:
-    header = ["", "F1", "other's F1", "difference", "95% from", "95% to", "p"]
-    scores = comparison.ours.f1, comparison.theirs.f1, comparison.difference
-    return Table(header, {"": [["all mentions", *scores, *comparison.interval, f"{comparison.p:.2g}"]]})
-
-
-def _row(label: str, counts: Counts) -> Row:
-    return [label, counts.precision, counts.recall, counts.f1, counts.gold, counts.predicted, counts.correct]
+    print_table(comparison_table(comparison) if comparison else evaluation_table(evaluation), style)

@@ -46,6 +46,7 @@ def predict(
 ) -> None:
     """Tag raw text or tokenised sentences. Writes one record for each, in order, with its entities replaced."""
     from nnertk.inference.job import Job, Shard
+    from nnertk.inference.recognizer import Recognizer
 
     as_tsv = to is Target.TSV if to else output.name.lower().endswith((".tsv", ".tsv.gz"))
     refuse_output_among_inputs(output, inputs, from_)
@@ -53,8 +54,6 @@ def predict(
     job = Job(files, output, from_, as_tsv, Shard.parse(shard), on_error is OnError.SKIP, resume)
     job.check()
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
-
-    from nnertk.inference.recognizer import Recognizer
 
     recognizer = Recognizer.load(
         model, device=device, min_score=min_score, types=types, keep=keep, settings=settings, batch_size=batch_size

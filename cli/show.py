@@ -35,7 +35,7 @@ def show(
     else:
         console, name = Console(soft_wrap=True), None
         for excerpt in excerpts:
-            heading = [Text(printable(excerpt.name), "dim")] * (excerpt.name != name)
+            heading = [Text(printable(excerpt.name), "dim")] if excerpt.name != name else []
             with console.capture() as drawn:
                 console.print(Text("\n").join([*heading, *draw(excerpt, console.width), Text()]))
             write(drawn.get())

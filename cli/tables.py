@@ -42,7 +42,7 @@ def _print_rich(table: Table) -> None:
             drawn.add_row()
             drawn.add_row(Text(as_text(title), style="bold"))
         for label, *cells in rows:
-            drawn.add_row(Text("  " * bool(title) + as_text(label)), *(Text(as_text(cell)) for cell in cells))
+            drawn.add_row(Text(as_text(f"  {label}" if title else label)), *(Text(as_text(cell)) for cell in cells))
     console = Console()
     if not console.is_terminal:
         console.width = 10_000  # A file or a pipe has no edge to wrap at.

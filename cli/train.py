@@ -15,7 +15,7 @@ from nnertk.io.config_files import from_file
 
 
 def train(
-    train_file: Annotated[Path, typer.Argument(metavar="TRAIN", help="Annotated sentences or texts, as JSONL.")],
+    data: Annotated[Path, typer.Argument(metavar="TRAIN", help="Annotated sentences or texts, as JSONL.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The model folder to write.")],
     dev: Annotated[Path | None, typer.Option(help="Keep the epoch that scores best on this file.")] = None,
     model: Annotated[str | None, typer.Option(help=f"{', '.join(BUILT_IN_MODELS)}.  [default: segmental]")] = None,
@@ -43,17 +43,17 @@ def train(
         *(Choice(key, value, f"--{key} {value}") for key, value in flags.items() if value is not None),
     ]
     settings = configure(choices, preset)
-    require_records([train_file, *filter(None, [dev])])
+    require_records([data, *filter(None, [dev])])
 
     from nnertk.cli.training_progress import ConsoleListener, clock
     from nnertk.nn.devices import choose_device
     from nnertk.training.distributed import Processes
     from nnertk.training.run import Training
 
-    training = Training(train_file, dev, output, settings, overwrite, resume, checkpoint_minutes)
     began, quiet = time.monotonic(), not Processes.from_environment().is_main_process
     with progress_bar(hidden=quiet) as bar:
-        log = training.run(choose_device(device), ConsoleListener(bar))
+        training = Training(data, dev, output, settings, ConsoleListener(bar), overwrite, resume, checkpoint_minutes)
+        log = training.run(choose_device(device))
     if quiet or not log:
         return
     best = next(epoch for epoch in reversed(log) if epoch.is_best_so_far)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from nnertk.converters.formats import FORMATS, Format, format_named
+from nnertk.converters.formats import FORMATS, Format, format_named, installed_formats
 from nnertk.converters.support.json_items import is_array, looks_like_json, sample
 from nnertk.converters.support.sources import Source, list_sources
 from nnertk.data.account import Account
@@ -17,7 +17,7 @@ _NOT_DATA = re.compile(r"(^|[\W_])(readme|licen[cs]e|manifest|types|labels|class
 
 def detect_format(name: str | None, sources: list[Source], place: str, account: Account) -> tuple[Format, list[Source]]:
     """The named format, or else the one that fits, with the files that it will read."""
-    formats = [format_named(name, "--from")] if name else list(FORMATS.values())
+    formats = [format_named(name, "--from")] if name else list(installed_formats().values())
     fitting = _fitting(sources, formats)
     format_ = formats[0] if name else _only_format(fitting, place)
     if format_.package:
@@ -30,7 +30,7 @@ def detect_format(name: str | None, sources: list[Source], place: str, account: 
 
 
 def _fitting(sources: list[Source], formats: list[Format]) -> dict[Source, list[Format]]:
-    """A package's texts and documentation may look like anything, and there are thousands, so they are not opened."""
+    """The formats that each file fits. A package's thousands of texts may look like anything, and are not opened."""
     fitting = {source: [f for f in formats if f.package and f.fits(source)] for source in sources}
     theirs = {ending for found in fitting.values() for format_ in found for ending in (".txt", *format_.package)}
     for source, found in fitting.items():
@@ -50,7 +50,7 @@ def _only_format(fitting: dict[Source, list[Format]], place: str) -> Format:
     ]
     if len(able) == 1:
         return able[0]
-    first, second, *_ = sorted(able or shown, key=list(FORMATS.values()).index)
+    first, second, *_ = sorted(able or shown, key=list(installed_formats().values()).index)
     if shown[first] is shown[second]:
         cause = f"this fits both {first.name} and {second.name}, which would give different records"
         raise InputError(shown[first].name, cause, "Choose one with --from.")
@@ -59,18 +59,18 @@ def _only_format(fitting: dict[Source, list[Format]], place: str) -> Format:
 
 
 def _fallback(sources: list[Source], place: str) -> Format:
-    """JSON that shows no mentions, or is broken, is left to nnertk's own reader, which says what is wrong."""
+    """nnertk's own format for JSON that shows no mentions or is broken, since its reader says what is wrong."""
     if any(looks_like_json(source) or source.ends_with(".jsonl") for source in sources):
         return FORMATS["jsonl"]
-    for source in (source for source in sources if source.named):
-        if not any(line.strip() for _, line in source.lines()):  # Reading it reports a wrong encoding.
+    for source in sources:
+        if source.named and not any(line.strip() for _, line in source.lines()):  # This reports a wrong encoding.
             raise InputError(source.name, "the file is empty", "Check that it is the right file.")
-    remedy = f"Name it with --from, to learn which line is at fault. Formats: {', '.join(FORMATS)}."
+    remedy = f"Name it with --from, to learn which line is at fault. Formats: {', '.join(installed_formats())}."
     raise InputError(place, "no file here is in a known format", remedy)
 
 
 def _loose_files(format_: Format, fitting: dict[Source, list[Format]], account: Account) -> list[Source]:
-    """Those that fit, and those named like them, so that a broken file is reported and not passed over."""
+    """The files that fit, and those named like them, so that a broken file is reported and not passed over."""
     endings = {source.relative.suffix.lower() for source, formats in fitting.items() if format_ in formats}
     if not endings and format_.name == "jsonl":
         endings = {".jsonl", ".json", *(s.relative.suffix.lower() for s in fitting if looks_like_json(s))}
@@ -98,7 +98,7 @@ def _other_format(path: Path) -> Format | None:
 
 
 def _holds_records(source: Source) -> bool:
-    """Keys that pass through `predict` may be another format's, so a file that is valid as it stands is left alone."""
+    """Whether the file is valid as it stands, though keys that pass through `predict` may be another format's."""
     values = [] if is_array(source) else sample(source)
     entities = [value.get("entities") for value in values]
     return bool(values) and all(

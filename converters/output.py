@@ -42,7 +42,7 @@ def target_format(name: str | None, output: Path) -> Format:
 
 
 def is_one_file(output: Path, splitting: bool) -> bool:
-    """A name with an unknown ending, such as `ace.v2`, is a folder only if a split is asked for."""
+    """Whether the output is a file. A name with an unknown ending, such as `ace.v2`, is one unless splitting."""
     if is_stream(output) or output.exists():
         return is_stream(output) or not output.is_dir()
     return bool(_FILE_NAME.search(output.name)) or (bool(output.suffix) and not splitting)
@@ -76,7 +76,7 @@ class Output:
         manifest.write_bytes(indented_json(self._manifest(split)))
 
     def check_not_an_input(self, path: Path) -> None:
-        """A package's reader also finds files beside those that it is given."""
+        """Refuse a path that is an input, or one of the files that a package's reader finds beside those."""
         inputs = [Path(source.name) for source in self._conversion.files]
         if path.name.lower().endswith(self._conversion.format.package):
             inputs += [
@@ -113,7 +113,7 @@ class Output:
             raise InputError(folder / MANIFEST, "nnertk did not write this", "Write to another folder.")
 
     def _write_part(self, records: Iterable[Record], draft: Path, path: Path) -> None:
-        """A folder's checksum is of its files' bytes, in the order of writing."""
+        """Write one part. A folder's checksum is of its files' bytes, in the order of writing."""
         target, digest = self._conversion.target, hashlib.sha256()
         if target.write_folder:
             draft.mkdir()
@@ -132,7 +132,7 @@ class Output:
     def _counted(
         self, write: Callable[[Iterable[Record], Account], Iterator[Piece]], records: Iterable[Record], path: Path
     ) -> Iterator[Piece]:
-        """Run a writer. It has an account of its own, so that what it drops is known from what readers drop."""
+        """A writer's pieces. It has an account of its own, so that what it drops is known from what readers drop."""
         written, own, account = self.written.setdefault(path, Written()), Account(), self._conversion.account
 
         def count(record: Record) -> Record:
@@ -146,7 +146,7 @@ class Output:
         account.notes += own.notes
 
     def _manifest(self, split: dict[str, Any]) -> dict[str, Any]:
-        """It holds no time and no outside path, so that the same source and options give the same bytes."""
+        """The manifest. It holds no time and no outside path, so the same source and options give the same bytes."""
         conversion, account = self._conversion, self._conversion.account
         digest = hashlib.sha256()
         for source in conversion.files:

@@ -40,7 +40,7 @@ class Conversion:
         return cls(format_, files, target, options, account)
 
     def records(self, files: list[Source] | None = None) -> Iterator[Record]:
-        """Their mentions are sorted and, unless the options or the variant keep them, not repeated."""
+        """The records, with mentions sorted and, unless the options or the variant keep them, not repeated."""
         account, options = self.account, self.options
         keep_duplicates = options.keep_duplicates or genia.VARIANTS[options.variant].keep_duplicates
         for read in with_distinct_ids(self.format.read(files or self.files, options, account), account):
@@ -64,7 +64,7 @@ class Conversion:
             try:
                 check_size(sentence)
             except InputError as error:
-                self.account.allow(error)
+                self.account.raise_unless_skipping(error)
                 self.account.note("sentences past the limit of tokens, left out")
                 for entity in sentence.entities or ():
                     self.account.drop(entity, "sentence past the limit of tokens", sentence.place)

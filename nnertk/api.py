@@ -3,19 +3,17 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nnertk.config.configure import configure, from_mapping
 from nnertk.data.records import Record
 from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import Page
 from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
 from nnertk.io.jsonl import write_records
 from nnertk.io.texts import list_files, raise_errors, read_items
-
-if TYPE_CHECKING:
-    from nnertk.inference.recognizer import Recognizer
 
 
 def read(path: StrPath) -> Iterator[Record]:
@@ -38,18 +36,17 @@ def train(
     device: str = "auto",
     overwrite: bool = False,
     resume: bool = False,
-) -> "Recognizer":
+) -> Recognizer:
     """Train a model, save it in the folder `output`, and load it. Progress goes to the logger "nnertk", as INFO.
 
     `data` and `dev` are JSONL files, or records. `settings` is as in `{"model": "local", "epochs": 5}`.
     """
-    from nnertk.inference.recognizer import Recognizer
     from nnertk.nn.devices import choose_device
     from nnertk.training.log import LoggingListener
     from nnertk.training.run import Training
 
     chosen = configure(from_mapping(settings or {}), preset)
-    Training(data, dev, Path(output), chosen, overwrite, resume).run(choose_device(device), LoggingListener())
+    Training(data, dev, Path(output), chosen, LoggingListener(), overwrite, resume).run(choose_device(device))
     return Recognizer.load(output, device=device)
 
 

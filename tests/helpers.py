@@ -45,7 +45,7 @@ TINY_FLAGS = [part for key, value in TINY.items() for part in ("--set", f"{key}=
 
 
 def records(values):
-    return [parse_record(value, f"test:{number}") for number, value in enumerate(values, 1)]
+    return [parse_record(value, "test", number) for number, value in enumerate(values, 1)]
 
 
 def write_jsonl(path, values):

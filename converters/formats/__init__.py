@@ -1,8 +1,10 @@
-"""The table of formats. A new one is a module and a row here."""
+"""One module a format, and their table. docs/architecture.md says how to add one."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
+from nnertk.config.plugins import load_plugin, plugin_names
 from nnertk.converters.formats import (
     ace,
     brat,
@@ -102,13 +104,20 @@ WRITTEN = [name for name, format_ in FORMATS.items() if format_.write or format_
 _OTHER_NAMES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": "iob", "layerediob": "iob"}
 
 
+@cache
+def installed_formats() -> dict[str, Format]:
+    """nnertk's own formats, and then those that other packages add under other names."""
+    names = [name for name in plugin_names("formats") if name not in FORMATS]
+    return FORMATS | {name: load_plugin("formats", name)._replace(name=name) for name in names}
+
+
 def format_named(name: str, flag: str) -> Format:
-    """`flag` is `--from` or `--to`. Letter case, hyphens and underscores do not matter."""
-    found = {normalize_name(key): key for key in FORMATS}.get(normalize_name(name)) or _OTHER_NAMES.get(
-        normalize_name(name)
-    )
-    names = WRITTEN if flag == "--to" else list(FORMATS)
-    if found is None or found not in names:
+    """The format for `--from` or `--to`, whatever its name's letter case, hyphens and underscores."""
+    key = normalize_name(_OTHER_NAMES.get(normalize_name(name), name))
+    formats = FORMATS if key in map(normalize_name, FORMATS) else installed_formats()
+    found = next((format_ for format_ in formats.values() if normalize_name(format_.name) == key), None)
+    names = [other.name for other in formats.values() if flag == "--from" or other.write or other.write_folder]
+    if found is None or found.name not in names:
         cause = "this format is read, but not written" if found else "there is no such format"
         raise InputError(f"{flag} {name}", cause, suggest("" if found else name, names))
-    return FORMATS[found]
+    return found

@@ -58,8 +58,8 @@ def _select(copies: list[Copy], options: Options, account: Account) -> list[Copy
     if options.annotation and options.annotation not in _PASSES:
         raise InputError(f"--annotation {options.annotation}", "ACE has no such pass", suggest("", _PASSES))
     genres = {copy.genre for copy in copies}
-    for genre in set(options.genre) - genres:
-        raise InputError(f"--genre {genre}", "the source has no such genre", suggest(genre, genres))
+    if unknown := [genre for genre in options.genre if genre not in genres]:
+        raise InputError(f"--genre {unknown[0]}", "the source has no such genre", suggest(unknown[0], genres))
     languages = options.languages({copy.language for copy in copies})
     order = (options.annotation, None) if options.annotation else (*_FINAL, None)
     by_document: dict[str, dict[str | None, Copy]] = {}
@@ -87,18 +87,18 @@ def _select(copies: list[Copy], options: Options, account: Account) -> list[Copy
 def _document(copy: Copy, options: Options, account: Account) -> Iterator[Record]:
     pairs = list(_mentions(copy.apf, options.heads))
     if (sgm := copy.apf.beside(f"{copy.doc_id}.sgm")) is None:
-        account.allow(
+        account.raise_unless_skipping(
             InputError(copy.apf.name, f"its text, {copy.doc_id}.sgm, is missing", "Put it in the same folder.")
         )
         account.note_name("documents whose text is missing, left out", copy.doc_id)
-        account.pass_over((mention.entity for mention, _ in pairs), "source document missing", copy.apf.name)
+        account.read_and_drop((mention.entity for mention, _ in pairs), "source document missing", copy.apf.name)
         return
     account.read += len(pairs)
     saved = with_line_feeds(sgm.read_text())  # The corpora have LF, and the offsets count no more.
     counted, pieces = _strip_tags(saved[max(0, saved.find("<")) :] if saved.lstrip()[:1] == "<" else saved)
     mentions = []
     for mention, other in pairs:
-        if error := markup.fault(counted, mention) or (other and markup.fault(counted, other)):
+        if error := markup.offset_error(counted, mention) or (other and markup.offset_error(counted, other)):
             account.reject(mention.entity, MISMATCH, error)
             continue
         if other:
@@ -161,7 +161,7 @@ def _strip_tags(sgm: str) -> tuple[str, list[tuple[Span, bool]]]:
 
 
 def _shown(counted: str, pieces: list[tuple[Span, bool]], mentions: list[Standoff], account: Account) -> Iterator[Span]:
-    """TEXT, and any header field that holds a mention. The others were not annotated, and would read as errors."""
+    """The spans of TEXT, and of any header field with a mention. The others were not annotated."""
     starts = [start for (start, _), _ in pieces]
     annotated = {
         index

@@ -1,10 +1,11 @@
 """brat standoff: `x.txt`, and `x.ann` with a `T` line for each mention."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 
 from nnertk.converters.support.documents import substitute, to_texts
-from nnertk.converters.support.mentions import Standoff, best_reading, faults, locate_all
+from nnertk.converters.support.mentions import Standoff, best_reading, count_offset_errors, locate_all
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -36,14 +37,17 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 def _document(source: Source, options: Options, account: Account) -> Iterator[Record]:
     mentions = [m for number, line in source.lines() for m in account.attempt(_line, line, source, number, account)]
     if (text_file := source.beside(f"{source.stem}.txt")) is None:
-        account.allow(InputError(source.name, f"its text, {source.stem}.txt, is missing", "Put it in the same folder."))
-        account.pass_over((mention.entity for mention in mentions), "source document missing", source.name)
+        account.raise_unless_skipping(
+            InputError(source.name, f"its text, {source.stem}.txt, is missing", "Put it in the same folder.")
+        )
+        account.read_and_drop((mention.entity for mention in mentions), "source document missing", source.name)
         return
     # brat counts a CR and a byte order mark, but an editor may have added either since.
     saved = decode_utf8(data := text_file.read_bytes(), text_file.name)
     readings = [saved, saved.replace("\r\n", "\n")]
-    readings += [f"\ufeff{saved}"] * data.startswith("\ufeff".encode())
-    text = best_reading(readings, lambda text: faults(text, mentions))
+    if data.startswith(BOM_UTF8):
+        readings.append(f"\ufeff{saved}")
+    text = best_reading(readings, lambda text: count_offset_errors(text, mentions))
     entities = locate_all(text, mentions, options, account)
     yield Record(doc_id=str(source.relative.with_name(source.stem)), text=text, entities=entities, place=source.name)
 

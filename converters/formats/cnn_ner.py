@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from nnertk.converters.support.json_items import Item, has_keys, read_items
-from nnertk.converters.support.mentions import checked
+from nnertk.converters.support.json_items import Item, has_keys, item_reader
+from nnertk.converters.support.mentions import with_valid_mentions
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -32,13 +32,13 @@ def fits(source: Source) -> bool:
     return has_keys(source, tokens=list, entity_mentions=list)
 
 
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    def records(item: Item) -> Iterator[Record]:
-        value = item.shaped(Sentence)
-        entities = [*map(_entity, value.entity_mentions)]
-        yield checked(Record(doc_id=value.doc_id, tokens=value.tokens, entities=entities, place=item.place), account)
-
-    return read_items(sources, account, records)
+@item_reader
+def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
+    value = item.shaped(Sentence)
+    entities = [*map(_entity, value.entity_mentions)]
+    yield with_valid_mentions(
+        Record(doc_id=value.doc_id, tokens=value.tokens, entities=entities, place=item.place), account
+    )
 
 
 def _entity(mention: Mention) -> Entity:

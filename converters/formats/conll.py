@@ -28,9 +28,9 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
         account.note(LOST_TAGS, bool(sentence.pos) and not has_pos)
         if sentence.doc_id != doc_id:
             doc_id = sentence.doc_id
-            yield "\t".join([DOCUMENT_START, *["-X-"] * has_pos, "O\n\n"]).encode()
+            yield "\t".join([DOCUMENT_START, *(["-X-"] if has_pos else []), "O\n\n"]).encode()
         length = len(sentence.words)
-        columns = [sentence.words, *[sentence.pos or ["_"] * length] * has_pos]
+        columns = [sentence.words, sentence.pos or ["_"] * length] if has_pos else [sentence.words]
         columns.append(encode_tags(_flat(sentence, account), length))
         yield "".join("\t".join(row) + "\n" for row in zip(*columns, strict=True)).encode() + b"\n"
 

@@ -81,7 +81,7 @@ def _parse(item: Item) -> tuple[Text, str, list[Standoff] | None]:
 
 
 def _unit(source: Source) -> Unit | None:
-    """Its labels have no text to be checked against, so the whole file's evidence decides."""
+    """The unit that the whole file's evidence favours, since its labels have no text to be checked against."""
     parsed = read_items([source], Account(skip_faults=True), lambda item: [_parse(item)])
     weight = sum(evidence(text, mentions) for _, text, mentions in parsed if mentions and has_wide(text))
     return Unit.UTF_16 if weight > 0 else Unit.CODE_POINTS if weight < 0 else None

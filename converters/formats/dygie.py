@@ -5,8 +5,8 @@ from itertools import accumulate, chain
 
 from msgspec import Struct
 
-from nnertk.converters.support.json_items import Item, has_keys, read_items
-from nnertk.converters.support.mentions import checked
+from nnertk.converters.support.json_items import Item, has_keys, item_reader
+from nnertk.converters.support.mentions import with_valid_mentions
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -34,14 +34,12 @@ def fits(source: Source) -> bool:
     return has_keys(source, sentences=list, ner=list) or has_keys(source, sentences=list, doc_key=str)
 
 
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    def records(item: Item) -> Iterator[Record]:
-        value = item.shaped(Document)
-        doc_id = f"{item.source.stem}:{item.number}" if value.doc_key is None else value.doc_key
-        whole = Record(doc_id=doc_id, tokens=[*chain.from_iterable(value.sentences)], place=item.place)
-        if value.ner is not None:
-            whole.entities = [Entity(start=m.start, end=m.last + 1, type=m.type) for ms in value.ner for m in ms]
-        starts = [*accumulate(map(len, value.sentences[:-1]))]
-        return split_tokens(checked(whole, account), starts, account)
-
-    return read_items(sources, account, records)
+@item_reader
+def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
+    value = item.shaped(Document)
+    doc_id = f"{item.source.stem}:{item.number}" if value.doc_key is None else value.doc_key
+    whole = Record(doc_id=doc_id, tokens=[*chain.from_iterable(value.sentences)], place=item.place)
+    if value.ner is not None:
+        whole.entities = [Entity(start=m.start, end=m.last + 1, type=m.type) for ms in value.ner for m in ms]
+    starts = [*accumulate(map(len, value.sentences[:-1]))]
+    return split_tokens(with_valid_mentions(whole, account), starts, account)

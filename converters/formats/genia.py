@@ -38,7 +38,7 @@ VARIANTS = {
 
 
 def split(sentences: list[Record], options: Options) -> dict[str, list[Record]]:
-    """Cut the sentences in file order, as both papers do. An abstract can straddle two parts."""
+    """The parts, cut in file order as in both papers. An abstract can straddle two."""
     held_out = VARIANTS[options.variant].held_out(len(sentences))
     parts, start = {}, 0
     for name, size in {"train": max(0, len(sentences) - sum(held_out.values())), **held_out}.items():
@@ -150,7 +150,7 @@ def _entities(markup: Markup, options: Options, account: Account, place: str) ->
 
 
 def _one_type_a_span(entities: list[Entity], account: Account, place: str) -> list[Entity]:
-    """Protein wins, as on all five such spans of the local paper's test set. Otherwise the inner term does."""
+    """One entity a span. Protein wins, as in the local paper's test set, and otherwise the inner term."""
     chosen: dict[Span, str] = {}
     for entity in sorted(entities, key=lambda entity: _coarse(entity.type) != "protein"):
         if chosen.setdefault(entity.char_span, entity.type) != entity.type:
@@ -163,7 +163,7 @@ def _coarse(class_: str) -> str | None:
 
 
 def _rank(class_: str) -> int:
-    """A coordination of mixed classes takes the one that comes first among the five types."""
+    """The class's place among the five types. A coordination of mixed classes takes the first."""
     type_ = _coarse(class_)
     return TYPES.index(type_) if type_ else len(TYPES)
 

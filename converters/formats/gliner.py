@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from nnertk.converters.support.json_items import Item, encode_array, has_keys, read_items
-from nnertk.converters.support.mentions import checked
+from nnertk.converters.support.json_items import Item, encode_array, has_keys, item_reader
+from nnertk.converters.support.mentions import with_valid_mentions
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -23,13 +23,11 @@ def fits(source: Source) -> bool:
     return has_keys(source, tokenized_text=list)
 
 
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    def records(item: Item) -> Iterator[Record]:
-        value = item.shaped(Sentence)
-        entities = [Entity(start=start, end=last + 1, type=type_) for start, last, type_ in value.ner]
-        yield checked(Record(tokens=value.tokenized_text, entities=entities, place=item.place), account)
-
-    return read_items(sources, account, records)
+@item_reader
+def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
+    value = item.shaped(Sentence)
+    entities = [Entity(start=start, end=last + 1, type=type_) for start, last, type_ in value.ner]
+    yield with_valid_mentions(Record(tokens=value.tokenized_text, entities=entities, place=item.place), account)
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

@@ -39,7 +39,7 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
 
 
 def _layers(sentence: Record) -> list[list[Entity]]:
-    """Shortest first, each mention goes one layer above all that it overlaps. Crossing ones fit too."""
+    """The entities in layers. Shortest first, each goes one above all that it overlaps, so crossing ones fit too."""
     layers: list[list[Entity]] = []
     heights = [0] * len(sentence.words)
     for entity in sorted(sentence.entities or (), key=lambda entity: entity.mention.end - entity.mention.start):

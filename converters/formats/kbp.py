@@ -40,7 +40,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     for document in documents:
         if _language(document) not in languages:
             account.note("documents of other languages, left out")
-            document.pass_over("document in another language", account)
+            document.read_and_drop("document in another language", account)
         elif candidates := texts.get(_bare(document.doc_id)):
             # The source of the same package, and the raw file rather than its LTF copy.
             raw = [source for source in candidates if not source.ends_with(".ltf.xml")] or candidates
@@ -49,9 +49,11 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
         else:
             place = document.mentions[0].place if document.mentions else document.file.name
             remedy = "Name the whole package, or add the folder of source documents to the command."
-            account.allow(InputError(place, f"the source document {document.doc_id} is missing", remedy))
+            account.raise_unless_skipping(
+                InputError(place, f"the source document {document.doc_id} is missing", remedy)
+            )
             account.note_name("documents whose text is missing, left out", document.doc_id)
-            document.pass_over("source document missing", account)
+            document.read_and_drop("source document missing", account)
 
 
 def _bare(doc_id: str) -> str:
@@ -88,7 +90,7 @@ def _document(document: Annotated, source: Source, options: Options, account: Ac
     kept, authors = [], {span for span, posted in page.authors.items() if posted}
     for mention in document.mentions:
         (span,), entity, place = mention
-        if error := markup.fault(text, mention):
+        if error := markup.offset_error(text, mention):
             account.reject(entity, MISMATCH, error)
         elif entity.type.upper() == "TTL":
             account.drop(entity, "title (TTL)", place)
@@ -120,7 +122,9 @@ def _counted(saved: str, mentions: list[Standoff], account: Account) -> str:
             readings[text[declaration.end() :]] = True
         elif text.lstrip().startswith("<"):
             readings.setdefault(text.lstrip(), False)
-    best = best_reading(readings, lambda text: sum(markup.fault(text, mention) is not None for mention in mentions))
+    best = best_reading(
+        readings, lambda text: sum(markup.offset_error(text, mention) is not None for mention in mentions)
+    )
     account.note("documents whose offsets do not count their XML declaration", readings[best])
     return best
 
@@ -168,8 +172,9 @@ class Page(NamedTuple):
             elif before and not depth:
                 page.quotes[-1] = page.quotes[-1][0], tag.start()
             page.tags.append(tag.span())
-            for author in _AUTHOR.finditer(text, *tag.span()) if not (before and depth) else ():
-                page.authors[author.start(2) + 1, author.end(2) - 1] = not author[1]
+            if not (before and depth):
+                for author in _AUTHOR.finditer(text, *tag.span()):
+                    page.authors[author.start(2) + 1, author.end(2) - 1] = not author[1]
         if not depth:
             page.blocks[-1].append((position, len(text)))
         return page._replace(blocks=[*filter(None, page.blocks)], author_spans=[*page.authors])

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, encode_array, has_keys, read_items, sample
-from nnertk.converters.support.mentions import Standoff, faults, locate_all
+from nnertk.converters.support.mentions import Standoff, count_offset_errors, locate_all
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.units import in_code_points
@@ -55,7 +55,7 @@ def fits(source: Source) -> bool:
 
 
 def _minimal_spans(value: dict[str, Any]) -> list[Any]:
-    """The minimal export has a task's data and its spans side by side."""
+    """The spans of a minimal export's row, which has them beside the task's data."""
     lists = (items for items in value.values() if isinstance(items, list))
     return [span for items in lists for span in items if isinstance(span, dict) and {"start", "labels"} <= span.keys()]
 
@@ -82,7 +82,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
             by_name.setdefault(name, []).append(mention)
         if task.id is not None and "annotation_id" in task.data:  # The minimal export has a row for each annotation.
             if (item.source, task.id) in seen:
-                account.pass_over((m.entity for ms in by_name.values() for m in ms), _FURTHER, item.place)
+                account.read_and_drop((m.entity for ms in by_name.values() for m in ms), _FURTHER, item.place)
                 return
             seen.add((item.source, task.id))
         by_text: dict[str, list[Standoff]] = {}
@@ -105,7 +105,7 @@ def _choose(task: Task, place: str, account: Account) -> Annotation | None:
     for annotation in annotations:
         if annotation is not chosen:
             reason = _FURTHER if annotation in finished else "cancelled annotation"
-            account.pass_over((m.entity for _, m in _mentions(annotation, place, account)), reason, place)
+            account.read_and_drop((m.entity for _, m in _mentions(annotation, place, account)), reason, place)
     return chosen
 
 
@@ -125,12 +125,18 @@ def _mentions(annotation: Annotation, place: str, account: Account) -> Iterator[
 
 
 def _key_of_text(task: Task, name: str, mentions: list[Standoff], place: str) -> str:
-    """A result names a control, which need not be named as its data is. Else the longest text that fits."""
+    """The data's key that a result labels: the control's name, else `text`, else the longest text that fits."""
     keys = [key for key, value in task.data.items() if isinstance(value, str) and key not in _NOT_TEXT]
     if not keys:
         raise InputError(place, "the task's data has no text", 'Give it a key "text".')
     return max(
-        keys, key=lambda key: (key == name, key == "text", -faults(task.data[key], mentions), len(task.data[key]))
+        keys,
+        key=lambda key: (
+            key == name,
+            key == "text",
+            -count_offset_errors(task.data[key], mentions),
+            len(task.data[key]),
+        ),
     )
 
 

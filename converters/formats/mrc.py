@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from nnertk.converters.support.json_items import Item, has_keys, read_items
-from nnertk.converters.support.mentions import checked
+from nnertk.converters.support.mentions import with_valid_mentions
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -36,7 +36,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 
 
 def _sentences(source: Source, account: Account) -> Iterator[Record]:
-    """Grouped by id, since two sentences may have the same text."""
+    """The sentences, with their questions grouped by id, since two may have the same text."""
     sentences: dict[str, Record] = {}
 
     def questions(item: Item) -> Iterator[tuple[Record, list[Entity]]]:
@@ -46,10 +46,11 @@ def _sentences(source: Source, account: Account) -> Iterator[Record]:
         if first.tokens != tokens:
             cause = f"the id {question.qas_id} is of the sentence at {first.place}, which has another context"
             raise InputError(item.place, cause, "Write ids as SENTENCE.TYPE, as in 12.3.")
-        found = checked(Record(tokens=tokens, entities=_entities(question, item.place), place=item.place), account)
-        account.note(
-            "mentions with no entity_label, typed by their query", len(found.mentions) * (not question.entity_label)
+        found = with_valid_mentions(
+            Record(tokens=tokens, entities=_entities(question, item.place), place=item.place), account
         )
+        if not question.entity_label:
+            account.note("mentions with no entity_label, typed by their query", len(found.mentions))
         yield first, found.entities or []
 
     for sentence, entities in read_items([source], account, questions):

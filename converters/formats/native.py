@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from nnertk.converters.support.json_items import Item, is_array, read_items, sample
-from nnertk.converters.support.mentions import checked
+from nnertk.converters.support.json_items import Item, is_array, item_reader, sample
+from nnertk.converters.support.mentions import with_valid_mentions
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -24,18 +24,17 @@ def fits(source: Source) -> bool:
     )
 
 
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    def records(item: Item) -> Iterator[Record]:
-        record = checked(to_record(item.value(), item.place), account)
-        if record.tokens is None and record.doc_id is None:
-            by_line = f"{item.prefix}{item.line}"
-            record.doc_id = record.document_name if "id" in record.extra else item.name if item.in_array else by_line
-        for key in _OTHERS_KEYS if record.entities is None else ():
-            if (value := record.extra.get(key)) and isinstance(value, list):
-                account.note(f'records with "{key}", which this format does not read as mentions; see --from')
-        yield record
-
-    return read_items(sources, account, records)
+@item_reader
+def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
+    record = with_valid_mentions(to_record(item.value(), item.place), account)
+    if record.tokens is None and record.doc_id is None:
+        by_line = f"{item.prefix}{item.line}"
+        has_id = record.extra.get("id") is not None
+        record.doc_id = record.document_name if has_id else item.name if item.in_array else by_line
+    for key in _OTHERS_KEYS:
+        if record.entities is None and (value := record.extra.get(key)) and isinstance(value, list):
+            account.note(f'records with "{key}", which this format does not read as mentions; see --from')
+    yield record
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

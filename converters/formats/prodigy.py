@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from nnertk.converters.support.json_items import Item, has_keys, read_items
+from nnertk.converters.support.json_items import Item, has_keys, item_reader
 from nnertk.converters.support.mentions import MISMATCH, Standoff, locate_all, mismatch
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
@@ -46,24 +46,22 @@ def fits(source: Source) -> bool:
     return has_keys(source, text=str, spans=list) or has_keys(source, text=str, answer=str, _task_hash=int)
 
 
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    def records(item: Item) -> Iterator[Record]:
-        task = item.shaped(Task)
-        if task.answer.lower() != "accept":
-            account.note("tasks that were not accepted, left out")
-            entities = (Entity(type=m.label, text=task.text[m.start : m.end]) for m in task.spans or ())
-            account.pass_over(entities, "task not accepted", item.place)
-            return
-        doc_id = next(name for name in (task.doc_id, task.id, item.name) if name is not None)
-        raw = Record(doc_id=doc_id, text=task.text, extra={"meta": task.meta} if task.meta else {}, place=item.place)
-        raw.entities = locate_all(task.text, [*_mentions(task, item.place, account)], options, account)
-        yield to_sentence(raw, account, _tokens(task, item.place)) if task.tokens and not options.retokenize else raw
-
-    return read_items(sources, account, records)
+@item_reader
+def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
+    task = item.shaped(Task)
+    if task.answer.lower() != "accept":
+        account.note("tasks that were not accepted, left out")
+        entities = (Entity(type=m.label, text=task.text[m.start : m.end]) for m in task.spans or ())
+        account.read_and_drop(entities, "task not accepted", item.place)
+        return
+    doc_id = next(name for name in (task.doc_id, task.id, item.name) if name is not None)
+    raw = Record(doc_id=doc_id, text=task.text, extra={"meta": task.meta} if task.meta else {}, place=item.place)
+    raw.entities = locate_all(task.text, [*_mentions(task, item.place, account)], options, account)
+    yield to_sentence(raw, account, _tokens(task, item.place)) if task.tokens and not options.retokenize else raw
 
 
 def _mentions(task: Task, place: str, account: Account) -> Iterator[Standoff]:
-    """A span given both ways must be the same both ways."""
+    """The task's mentions. A span given by characters and by tokens must be the same both ways."""
     for number, span in enumerate(task.spans or (), 1):
         mention = Standoff([(span.start, span.end)], Entity(type=span.label, text=span.text), f"{place}, span {number}")
         if task.tokens and span.token_start is not None and span.token_end is not None:
@@ -78,12 +76,13 @@ def _mentions(task: Task, place: str, account: Account) -> Iterator[Standoff]:
 
 
 def _tokens(task: Task, place: str) -> list[Span]:
-    """Without those that are only whitespace."""
+    """The tokens' spans, without those that are only whitespace."""
     spans, previous = [], 0
     for number, token in enumerate(task.tokens or ()):
         if not previous <= token.start <= token.end <= len(task.text):
             cause = f"token {number} is out of order, or out of range for {len(task.text):,} characters"
             raise InputError(place, cause, "Correct its offsets, or add --retokenize.")
         start, end = trim(task.text, token.start, previous := token.end)
-        spans += [(start, end)] * (start < end)
+        if start < end:
+            spans.append((start, end))
     return spans

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nnertk.converters.support.json_items import Item, encode_array, has_keys, is_array, read_items
-from nnertk.converters.support.mentions import checked
+from nnertk.converters.support.json_items import Item, encode_array, has_keys, is_array, item_reader
+from nnertk.converters.support.mentions import with_valid_mentions
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -16,18 +16,16 @@ def fits(source: Source) -> bool:
     return is_array(source) and has_keys(source, tokens=list, entities=list)
 
 
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    def records(item: Item) -> Iterator[Record]:
-        record = to_record(item.value(), item.place)
-        *_, relations, name, other_name = (
-            record.extra.pop(key, None) for key in ("ltokens", "rtokens", "relations", "org_id", "orig_id")
-        )
-        account.note("sentences with relations, which are not mentions", bool(relations))
-        record.doc_id = next((n for n in (record.doc_id, name, other_name) if isinstance(n, str | int)), None)
-        record.pos = record.pos or None
-        yield checked(record, account)
-
-    return read_items(sources, account, records)
+@item_reader
+def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
+    record = to_record(item.value(), item.place)
+    *_, relations, name, other_name = (
+        record.extra.pop(key, None) for key in ("ltokens", "rtokens", "relations", "org_id", "orig_id")
+    )
+    account.note("sentences with relations, which are not mentions", bool(relations))
+    record.doc_id = next((n for n in (record.doc_id, name, other_name) if isinstance(n, str | int)), None)
+    record.pos = record.pos or None
+    yield with_valid_mentions(record, account)
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nnertk.converters.support.columns import layout_of
 from nnertk.converters.support.documents import LOST_TAGS, substitute, with_tokens
 from nnertk.converters.support.json_items import looks_like_json
-from nnertk.converters.support.mentions import Standoff, checked, locate_all, token_entities
+from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, with_valid_mentions
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -35,7 +35,7 @@ class Layout(NamedTuple):
 
 
 def _blocks(lines: Iterable[tuple[int, str]], mentions: int) -> Iterator[tuple[int, Block]]:
-    """Each with its first line's number. Any later line may be empty, and extra blank lines may follow it."""
+    """Each block, with its first line's number. A later line may be empty, and extra blank lines may follow."""
     first, block = 0, Block()
     for number, line in lines:
         if not line.strip(" \t"):
@@ -62,7 +62,7 @@ def _is_mentions(line: str) -> bool:
 
 
 def _offsets(line: str, tokens: str) -> list[Span]:
-    """Some files have a last line with the document's id, and each token's start and length."""
+    """The tokens' offsets, if this is the optional last line: a document's id, then each start and length."""
     pairs = _pairs(match[1]) if (match := _OFFSETS.fullmatch(line.strip())) else []
     return (
         [(start, start + size) for start, size in pairs] if pairs and len(pairs) == len(_FIELD.findall(tokens)) else []
@@ -86,7 +86,7 @@ def _layout(source: Source) -> Layout:
     third = sum(not re.match(_PAIR, b[1]) if 1 in b else _is_mentions(b.get(2, "")) for b in blocks)
     at = 2 if 2 * third > len(blocks) else 1
     by_tokens = by_characters = 0
-    for block in (block for block in blocks if at in block):
+    for block in [block for block in blocks if at in block]:
         spans, words = _pairs(block[at]), token_spans(block[0])
         starts, ends = {start for start, _ in words}, {end for _, end in words}
         by_tokens += all(end <= len(_FIELD.findall(block[0])) for _, end in spans)
@@ -113,7 +113,7 @@ def _sentence(
             at = 1
         account.note("sentences whose POS tags are missing or of another length, kept without them", not record.pos)
     mentions = list(_mentions(block[at], f"{name}:{first + at}", account)) if at in block else []
-    for later in (later for later in block if later > at):
+    for later in [later for later in block if later > at]:
         if not (offsets := _offsets(block[later], block[0])):
             cause = "this line follows the mentions of a sentence"
             raise InputError(f"{name}:{first + later}", cause, "Put a blank line between sentences.")
@@ -123,7 +123,7 @@ def _sentence(
         yield to_sentence(raw, account)
     else:
         record.entities = [e for m in mentions for e in token_entities(m.spans, m.entity, record, options, account)]
-        yield checked(record, account)
+        yield with_valid_mentions(record, account)
 
 
 def _mentions(line: str, place: str, account: Account) -> Iterator[Standoff]:
@@ -148,6 +148,8 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
         sentence = substitute(record, account, types=r"[\s|,]", tokens=r"[ \t\r\n]|^\ufeff")
         has_pos = bool(sentence.pos) if has_pos is None else has_pos
         account.note(LOST_TAGS, bool(sentence.pos) and not has_pos)
-        lines = [" ".join(sentence.words), *[" ".join(sentence.pos or ["_"] * len(sentence.words))] * has_pos]
+        lines = [" ".join(sentence.words)]
+        if has_pos:
+            lines.append(" ".join(sentence.pos or ["_"] * len(sentence.words)))
         lines.append("|".join(f"{start},{end} {type_}" for start, end, type_ in sentence.mentions))
         yield "\n".join([*lines, "", ""]).encode()

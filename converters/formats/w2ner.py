@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from nnertk.converters.support.json_items import Item, has_keys, read_items
-from nnertk.converters.support.mentions import checked, token_entities
+from nnertk.converters.support.json_items import Item, has_keys, item_reader
+from nnertk.converters.support.mentions import token_entities, with_valid_mentions
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
@@ -29,15 +29,13 @@ def fits(source: Source) -> bool:
     return has_keys(source, sentence=list, ner=list)
 
 
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    def records(item: Item) -> Iterator[Record]:
-        value = item.shaped(Sentence)
-        record = Record(tokens=value.sentence, place=item.place)
-        record.entities = [
-            entity
-            for m in value.ner
-            for entity in token_entities([(i, i + 1) for i in m.index], Entity(type=m.type), record, options, account)
-        ]
-        yield checked(record, account)
-
-    return read_items(sources, account, records)
+@item_reader
+def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
+    value = item.shaped(Sentence)
+    record = Record(tokens=value.sentence, place=item.place)
+    record.entities = [
+        entity
+        for m in value.ner
+        for entity in token_entities([(i, i + 1) for i in m.index], Entity(type=m.type), record, options, account)
+    ]
+    yield with_valid_mentions(record, account)

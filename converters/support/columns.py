@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nnertk.converters.support.documents import substitute, with_tokens
 from nnertk.converters.support.json_items import sample
-from nnertk.converters.support.mentions import checked
+from nnertk.converters.support.mentions import with_valid_mentions
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.splits import part_in
 from nnertk.data.account import Account
@@ -73,7 +73,7 @@ def layout_of(source: Source) -> Layout:
 
 
 def _fields(line: str) -> list[str]:
-    """Split at tabs, or where there are none at spaces. Other whitespace may be part of a token."""
+    """The line's fields, split at tabs or else at spaces. Other whitespace may be part of a token."""
     line = line.rstrip(" \t")
     if "\t" not in line:
         return [field for field in line.split(" ") if field]
@@ -81,7 +81,7 @@ def _fields(line: str) -> list[str]:
 
 
 def _is_comment(fields: list[str], layout: Layout) -> bool:
-    """Of a line that starts with `#` and stands before a sentence. A word may be `#`, or a hashtag."""
+    """Whether a `#` line before a sentence is a comment. A word may be `#`, or a hashtag."""
     if layout.numbered or (fields[0] == "#" and "=" in fields):
         return True
     return not _TAG.fullmatch(fields[-1]) and (fields[0] == "#" or len(fields) != layout.width)
@@ -113,7 +113,7 @@ def _blocks(lines: Iterable[tuple[int, str]], name: str, layout: Layout) -> Iter
 
 
 def read_columns(sources: list[Source], account: Account, last_only: bool = False) -> Iterator[Record]:
-    """A file is a document, unless it marks its own, is the only one, or is named as a part of a split."""
+    """The files' sentences. A file is a document, unless it marks its own, is the only one, or is a split's part."""
     for source in sources:
         layout = layout_of(source)
         if last_only and layout.layers > 1 + layout.chunks:
@@ -153,11 +153,11 @@ def _sentence(block: list[Row], layout: Layout, last_only: bool, name: str, acco
             for layer in zip_longest(*map(_STACKED.split, column), fillvalue="O") if stacked else [column]:
                 entities += _decode(layer, block, name)
     record.entities = entities
-    yield checked(record, account)
+    yield with_valid_mentions(record, account)
 
 
 def _decode(tags: Sequence[str], block: list[Row], name: str) -> list[Entity]:
-    """IOB1, IOB2, BIOES and BILOU alike: an I that has nothing to continue starts a mention."""
+    """The entities of IOB1, IOB2, BIOES or BILOU tags. An I that has nothing to continue starts one."""
     entities: list[Entity] = []
     open_type = None
     for index, tag in enumerate(tags):
@@ -184,6 +184,6 @@ def encode_tags(entities: Iterable[Entity], length: int) -> list[str]:
 
 
 def writable(sentences: Iterable[Record], account: Account) -> Iterator[Record]:
-    """Without the characters that would part columns or lines."""
+    """The sentences, without the characters that would part columns or lines."""
     for sentence in with_tokens(sentences, account):
         yield substitute(sentence, account, types=r"[\t\r\n|]", tokens=r"[\t\r\n]|^[ \ufeff]| $|(?i:^-(?=DOCSTART-$))")

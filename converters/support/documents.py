@@ -23,7 +23,7 @@ def to_texts(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _joined(sentences: list[Record]) -> Record:
-    """Tokens keep their offsets if the text can be laid out so. Otherwise blank lines part the sentences."""
+    """The sentences as one text. Tokens keep their offsets if they can, and otherwise blank lines part sentences."""
     words = [word for sentence in sentences for word in sentence.words]
     offsets = [span for sentence in sentences for span in sentence.offsets or ()]
     gaps = [gap for sentence in sentences if sentence.words for gap in ("\n\n", *gaps_of(sentence))]
@@ -49,7 +49,7 @@ def _joined(sentences: list[Record]) -> Record:
 
 
 def substitute(record: Record, account: Account, *, types: str, tokens: str | None = None) -> Record:
-    """Write `_` for what a format cannot hold. `types` and `tokens` are patterns, and the second serves tags too."""
+    """The record with `_` for what a format cannot hold: the patterns `types`, and `tokens`, which serves tags too."""
 
     def mended(texts: list[str], pattern: str, what: str) -> list[str]:
         result = [*map(partial(re.compile(pattern).sub, "_"), texts)]
@@ -66,7 +66,7 @@ def substitute(record: Record, account: Account, *, types: str, tokens: str | No
 
 
 def with_tokens(sentences: Iterable[Record], account: Account) -> Iterator[Record]:
-    """For the formats in which an empty sentence would be a blank line."""
+    """The sentences that are not empty, for the formats in which an empty one would be a blank line."""
     for sentence in sentences:
         if sentence.words:
             yield sentence

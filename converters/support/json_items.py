@@ -9,8 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data.account import Account
+from nnertk.data.records import Record
 from nnertk.data.validation import too_deep_error
 from nnertk.errors import InputError
 from nnertk.io.json import decode_json, encode_json
@@ -43,7 +45,7 @@ class Item(NamedTuple):
         return decode_json(self.json, self.source.name, self.line)
 
     def shaped(self, shape: type[Shape], value: Any = None) -> Shape:
-        """The shape's docstring is an example, which a message shows."""
+        """The value as a struct of this shape, whose docstring is the example that a message shows."""
         try:
             return msgspec.convert(value or self.value(), shape)
         except msgspec.ValidationError as error:
@@ -85,16 +87,18 @@ def _split_array(text: str, name: str) -> list[msgspec.Raw]:
 
 def read_items(sources: list[Source], account: Account, read: Callable[[Item], Iterable[Result]]) -> Iterator[Result]:
     for source in sources:
-        for item in account.until_fault(items(source, f"{source.relative}:" * (len(sources) > 1))):
+        for item in account.until_fault(items(source, f"{source.relative}:" if len(sources) > 1 else "")):
             yield from account.attempt(read, item)
 
 
 @lru_cache(maxsize=1)
 def sample(source: Source) -> list[dict[str, Any]]:
     """The first objects, for telling formats apart. Broken ones are left for a reader to report."""
+    if not source.head.lstrip().startswith(("[", "{")):
+        return []
     values = []
     with suppress(InputError):
-        for item in islice(items(source), _SAMPLE_ITEMS) if source.head.lstrip()[:1] in ("[", "{") else ():
+        for item in islice(items(source), _SAMPLE_ITEMS):
             with suppress(InputError):
                 values.append(item.value())
     return [value for value in values if isinstance(value, dict)]
@@ -106,10 +110,17 @@ def has_keys(source: Source, **kinds: type) -> bool:
 
 
 def encode_array(values: Iterable[Any]) -> Iterator[bytes]:
-    """One item a line."""
+    """The pieces of a JSON array with one item a line."""
     separator = b"\n"
     yield b"["
     for value in values:
         yield separator + encode_json(value)
         separator = b",\n"
     yield b"\n]\n"
+
+
+def item_reader(
+    read: Callable[[Item, Options, Account], Iterable[Record]],
+) -> Callable[[list[Source], Options, Account], Iterator[Record]]:
+    """A format's `read`, made from a function that reads one item."""
+    return lambda sources, options, account: read_items(sources, account, lambda item: read(item, options, account))

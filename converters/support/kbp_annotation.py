@@ -28,9 +28,9 @@ class Annotated(NamedTuple):
         """How many folders, from the root down, a source document shares with this annotation."""
         return sum(takewhile(bool, map(eq, self.file.folders[::-1], source.folders[::-1])))
 
-    def pass_over(self, reason: str, account: Account) -> None:
+    def read_and_drop(self, reason: str, account: Account) -> None:
         for _, entity, place in self.mentions:
-            account.pass_over([entity], reason, place)
+            account.read_and_drop([entity], reason, place)
 
 
 def is_ere(source: Source) -> bool:
@@ -38,7 +38,7 @@ def is_ere(source: Source) -> bool:
 
 
 def is_edl(source: Source) -> bool:
-    """Packages hold other tables too, so a row decides."""
+    """Whether it is an EDL table. Packages hold other tables too, so a row decides."""
     if not (source.named or source.ends_with(".tab", ".tsv")):
         return False
     rows = (line.split("\t") for line in source.head.split("\n", 20)[:20])
@@ -46,7 +46,7 @@ def is_edl(source: Source) -> bool:
 
 
 def read(files: list[Source], is_source: Callable[[str], bool], account: Account) -> list[Annotated]:
-    """A source may have several ERE files, each for a part of it. Of two packages' copies, the first is kept."""
+    """The documents' annotations, joined from ERE files for their parts. Of two packages' copies the first is kept."""
     documents: dict[str, Annotated] = {}
     origins: dict[str, Source] = {}
     for file in files:
@@ -57,7 +57,7 @@ def read(files: list[Source], is_source: Callable[[str], bool], account: Account
             unit = file.relative.name.lower() if is_ere(file) else piece.doc_id
             if origins.setdefault(unit, file) is not file:
                 account.note_name("documents that an earlier package has too, read once", piece.doc_id)
-                piece.pass_over("document repeated in a later package", account)
+                piece.read_and_drop("document repeated in a later package", account)
             elif documents.setdefault(piece.doc_id, piece) is not piece:
                 documents[piece.doc_id].mentions.extend(piece.mentions)
     return list(documents.values())

@@ -25,7 +25,7 @@ _CHANGED = regex.compile(rf"(?i:{_REFERENCE.pattern})|\n(?<=\p{{Ideographic}}\n)
 
 
 def decode_references(text: str) -> str:
-    """XML's five and the numeric ones, in any letter case. Others are left as they stand."""
+    """The text with XML's five references and the numeric ones decoded, in any letter case."""
     return _REFERENCE.sub(_character, text) if "&" in text else text
 
 
@@ -38,14 +38,14 @@ def _character(match: re.Match[str]) -> str:
 
 
 def widen(source: str, start: int, end: int) -> Span:
-    """A boundary inside a reference moves out, to take in the whole of it."""
+    """The span, widened to take in the whole of any reference that a boundary falls in."""
     for match in _REFERENCE.finditer(source, max(0, start - 10), end + 10):
         if match.start() < end and start < match.end():
             start, end = min(start, match.start()), max(end, match.end())
     return start, end
 
 
-def fault(source: str, mention: Standoff) -> InputError | None:
+def offset_error(source: str, mention: Standoff) -> InputError | None:
     """Why the offsets do not give the mention, whose text may have its references decoded or escaped again."""
     ((start, end),), spelling = mention.spans, mention.entity.text
     if not 0 <= start < end <= len(source):
@@ -96,7 +96,7 @@ class View:
         self._ends.append(end)
 
     def sentences(self, doc_id: str, mentions: Iterable[Standoff], place: str, account: Account) -> Iterator[Record]:
-        """The mentions' offsets and the sentences' both count in the source."""
+        """The sentences, whose offsets count in the source, as the mentions' do."""
         text, starts, ends = "".join(self._parts), self._starts, self._ends
         entities: list[Entity] = []
         for ((start, end),), entity, where in mentions:

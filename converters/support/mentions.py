@@ -10,7 +10,7 @@ from nnertk.converters.support.options import Discontinuous, Options
 from nnertk.data.account import Account
 from nnertk.data.records import Entity, Record, Span, squeeze
 from nnertk.data.tokens import visible
-from nnertk.data.validation import check_entity, check_frame, trim
+from nnertk.data.validation import check_entity, check_tokens_and_text, trim
 from nnertk.errors import InputError
 
 MISMATCH = "offsets do not match the text"
@@ -25,13 +25,13 @@ class Standoff(NamedTuple):
     place: str
 
 
-def checked(record: Record, account: Account) -> Record:
-    """Count a record's mentions as read, and keep those that hold to the contract and spell their text."""
-    check_frame(record)
+def with_valid_mentions(record: Record, account: Account) -> Record:
+    """The record, with the mentions that hold to the contract and spell their text. All are counted as read."""
+    check_tokens_and_text(record)
     if not record.entities:
         return record
     account.read += len(record.entities)
-    kept, located = [], [] if record.tokens is None else record.located
+    kept, positions = [], [] if record.tokens is None else record.token_positions
     for number, entity in enumerate(record.entities, 1):
         place = f"{record.place}, entity {number}"
         try:
@@ -44,7 +44,9 @@ def checked(record: Record, account: Account) -> Record:
         else:
             found = " ".join(record.words[entity.start : entity.end])
         if entity.text is None:
-            entity.text = squeeze(found) if record.tokens is None else record.entity(entity.mention, None, located).text
+            entity.text = (
+                squeeze(found) if record.tokens is None else record.entity(entity.mention, None, positions).text
+            )
         elif not spells(found, entity.text):
             account.reject(entity, MISMATCH, mismatch(place, found, entity.text))
             continue
@@ -54,7 +56,7 @@ def checked(record: Record, account: Account) -> Record:
 
 
 def spells(found: str, spelling: str) -> bool:
-    """But for spacing, and for whether accents are composed."""
+    """Whether the two are equal, but for spacing and for how accents are composed."""
     return found == spelling or normalize("NFC", visible(found)) == normalize("NFC", visible(spelling))
 
 
@@ -68,7 +70,7 @@ def out_of_range(place: str, start: int, end: int, text: str) -> InputError:
     return InputError(place, cause, "Use the text exactly as it was annotated, or correct the offsets.")
 
 
-def fault(text: str, mention: Standoff) -> InputError | None:
+def offset_error(text: str, mention: Standoff) -> InputError | None:
     """Why the offsets do not give the mention. Its text is never searched for."""
     spans, entity, place = mention
     fragments = [text[start:end] for start, end in spans if 0 <= start < end <= len(text)]
@@ -79,21 +81,21 @@ def fault(text: str, mention: Standoff) -> InputError | None:
     return None if entity.text is None or spells(found, entity.text) else mismatch(place, found, entity.text)
 
 
-def faults(text: str, mentions: Sequence[Standoff]) -> int:
-    return sum(fault(text, mention) is not None for mention in mentions)
+def count_offset_errors(text: str, mentions: Sequence[Standoff]) -> int:
+    return sum(offset_error(text, mention) is not None for mention in mentions)
 
 
-def best_reading(texts: Iterable[str], count_faults: Callable[[str], int]) -> str:
+def best_reading(texts: Iterable[str], count_errors: Callable[[str], int]) -> str:
     """The first of the texts that the offsets fit best."""
     first, *others = dict.fromkeys(texts)
-    return min(first, *others, key=count_faults) if others else first
+    return min(first, *others, key=count_errors) if others else first
 
 
 def locate_all(text: str, mentions: Sequence[Standoff], options: Options, account: Account) -> list[Entity]:
-    """Count the mentions as read, and give the entities of a raw record."""
+    """The entities of a raw record. All the mentions are counted as read."""
     entities = []
     for mention in mentions:
-        if error := fault(text, mention):
+        if error := offset_error(text, mention):
             account.read += 1
             account.reject(mention.entity, MISMATCH, error)
             continue
@@ -108,11 +110,11 @@ def locate_all(text: str, mentions: Sequence[Standoff], options: Options, accoun
 
 
 def bridge_gaps(runs: list[Span], entity: Entity, place: str, options: Options, account: Account) -> list[Span]:
-    """Apply the policy for discontinuous mentions, to runs of characters or of tokens."""
+    """The runs of characters or tokens that the policy for discontinuous mentions leaves."""
     if len(runs) == 1:
         return runs
     if options.discontinuous is Discontinuous.DROP:
-        account.pass_over([entity], "discontinuous", place)
+        account.read_and_drop([entity], "discontinuous", place)
         return []
     if options.discontinuous is Discontinuous.SPAN:
         account.note("discontinuous mentions stretched over their gaps")
@@ -124,7 +126,7 @@ def bridge_gaps(runs: list[Span], entity: Entity, place: str, options: Options, 
 def token_entities(
     runs: list[Span], entity: Entity, record: Record, options: Options, account: Account
 ) -> list[Entity]:
-    """The entities for a mention given as runs of tokens. A faulty run is left for `checked` to report."""
+    """The entities for a mention given as runs of tokens. A faulty run is left for `with_valid_mentions` to report."""
     for start, end in runs:
         if not 0 <= start < end <= len(record.words):
             return [replace(entity, start=start, end=end)]

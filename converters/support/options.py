@@ -65,6 +65,6 @@ class Options:
     offsets: Unit | None = None
 
     def languages(self, present: Collection[Language | None]) -> set[Language | None]:
-        """Those to read: the chosen one, else English, else what there is. None stands for an unknown one."""
+        """The languages to read: the chosen one, else English, else what there is. None stands for an unknown one."""
         chosen = self.language or (Language.ENGLISH if Language.ENGLISH in present else Language.ALL)
         return {*present} if chosen is Language.ALL else {chosen, None}

@@ -21,6 +21,7 @@ from nnertk.io.reading import (
     is_stream,
     numbered_lines,
     open_input,
+    read_up_to,
     reading,
 )
 
@@ -68,8 +69,7 @@ class Source:
 
     def read_bytes(self) -> bytes:
         with self.open() as stream:
-            data = stream.read(HEAD_BYTES)  # Asking for the whole limit would reserve it, however small the file.
-            data += stream.read(MAX_FILE_BYTES) if len(data) == HEAD_BYTES else b""
+            data = read_up_to(stream, MAX_FILE_BYTES)
         if len(data) > MAX_FILE_BYTES:
             cause = f"the file is larger than the limit of {MAX_FILE_BYTES // 2**30} GB"
             raise InputError(self.name, cause, "Split it into several files.")

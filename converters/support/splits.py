@@ -32,11 +32,11 @@ def part_in(name: str) -> str | None:
 
 
 def parts_named(sources: list[Source], by_file: bool) -> dict[Source, str | None]:
-    """By the folders that set a file apart from the others, nearest first, and then perhaps by its own name."""
+    """Each file's part, by the folders that set it apart, nearest first, and then perhaps by its own name."""
     shared = sum(
         takewhile(bool, (len({*level}) == 1 for level in zip(*(s.folders[::-1] for s in sources), strict=False)))
     )
-    names = {s: [*s.folders[: len(s.folders) - shared], *[s.relative.name] * by_file] for s in sources}
+    names = {s: [*s.folders[: len(s.folders) - shared], *([s.relative.name] if by_file else [])] for s in sources}
     return {source: next(filter(None, map(part_in, own)), None) for source, own in names.items()}
 
 
@@ -48,7 +48,7 @@ def parse_ratio(ratio: str) -> list[float]:
 
 
 def split_by_ratio(sentences: list[Record], shares: list[float], seed: int) -> dict[str, list[Record]]:
-    """Each part that has a share gets at least one document, and keeps the order of the source."""
+    """The parts. Each that has a share gets at least one document, and keeps the order of the source."""
     whole = list(documents(sentences))
     held_out = [max(1, round(len(whole) * share / sum(shares))) if share else 0 for share in shares[1:]]
     if sum(held_out) >= len(whole):

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 
-from nnertk.converters.support.mentions import Standoff, faults
+from nnertk.converters.support.mentions import Standoff, count_offset_errors
 from nnertk.converters.support.options import Unit
 from nnertk.data.account import Account
 from nnertk.data.tokens import token_spans
@@ -31,13 +31,15 @@ def evidence(text: str, mentions: list[Standoff]) -> int:
 
     def misfit(reading: list[Standoff]) -> int:
         spans = [trim(text, *span) for mention in reading for span in mention.spans]
-        return 10 * faults(text, reading) + sum((start not in starts) + (end not in ends) for start, end in spans)
+        return 10 * count_offset_errors(text, reading) + sum(
+            (start not in starts) + (end not in ends) for start, end in spans
+        )
 
     return misfit(mentions) - misfit(_narrowed(text, mentions))
 
 
 def in_code_points(text: str, mentions: list[Standoff], unit: Unit | None, account: Account) -> list[Standoff]:
-    """With no unit given, this text's own evidence decides."""
+    """The mentions with offsets in code points. With no unit given, this text's own evidence decides."""
     if unit is Unit.CODE_POINTS or not has_wide(text) or (narrowed := _narrowed(text, mentions)) == mentions:
         return mentions
     weight = 1 if unit else evidence(text, mentions)

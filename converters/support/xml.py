@@ -26,14 +26,14 @@ def parse_xml(source: Source) -> Element:
         cause = f"broken XML: {error.msg.partition(', line ')[0]}"
         remedy = "Mend the file at that line, or copy it again."
         raise InputError(f"{source.name}:{error.lineno}", cause, remedy) from None
-    for entity in root.iter(etree.Entity):
+    if (entity := next(root.iter(etree.Entity), None)) is not None:
         cause = f"the entity {entity.text} is declared in a DTD, and those are never expanded"
         raise InputError(place_of(entity, source), cause, "Write its text in its place.")
     return root
 
 
 def child(element: Element | None, tag: str) -> Element | None:
-    """As `find`, which is several times slower."""
+    """The first child with this tag. `find` is several times slower."""
     return None if element is None else next(element.iterchildren(tag), None)
 
 

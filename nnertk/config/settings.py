@@ -273,5 +273,5 @@ KEYS = dict(_keys(Settings))
 
 
 def user_path(name: str) -> Path:
-    """With `~` expanded. Unlike `Path.expanduser`, it leaves `~name` alone if there is no such user."""
+    """The path with `~` expanded. Unlike `Path.expanduser`, it leaves `~name` alone if there is no such user."""
     return Path(os.path.expanduser(name))  # noqa: PTH111

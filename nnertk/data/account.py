@@ -34,29 +34,27 @@ class Account:
     def drop(self, entity: Entity, reason: str, place: str) -> None:
         self.dropped.append(Dropped(place, reason, entity.type, entity.text or ""))
 
-    def pass_over(self, entities: Iterable[Entity], reason: str, place: str) -> None:
-        """Count mentions as read and as dropped."""
+    def read_and_drop(self, entities: Iterable[Entity], reason: str, place: str) -> None:
         for entity in entities:
             self.read += 1
             self.drop(entity, reason, place)
 
-    def allow(self, error: InputError) -> None:
-        """A fault stops the conversion, unless the user asked to skip faults."""
+    def raise_unless_skipping(self, error: InputError) -> None:
         if not self.skip_faults:
             error.is_skippable = True
             raise error
 
     def reject(self, entity: Entity, reason: str, error: InputError) -> None:
-        self.allow(error)
+        self.raise_unless_skipping(error)
         self.drop(entity, reason, error.place)
 
     def attempt(self, read: Callable[..., Iterable[Item]], *arguments: object) -> list[Item]:
-        """Read one record or document. If it is broken and skipped, nothing of it stays counted."""
+        """What `read` gives for one record or document, or nothing, uncounted, if that is broken and skipped."""
         mentions, dropped = self.read, len(self.dropped)
         try:
             return list(read(*arguments))
         except InputError as error:
-            self.allow(error)
+            self.raise_unless_skipping(error)
             self.skipped.append(error)
             self.read, self.dropped[dropped:] = mentions, []
             return []
@@ -66,7 +64,7 @@ class Account:
         try:
             yield from items
         except InputError as error:
-            self.allow(error)
+            self.raise_unless_skipping(error)
             self.skipped.append(InputError(error.place, f"{error.cause}; no more of the file was read", error.remedy))
 
     def note(self, what: str, times: int = 1) -> None:

@@ -26,7 +26,7 @@ class Example:
 
 
 def to_examples(sentences: Iterable[Record], context: int = 0) -> Iterator[Example]:
-    """Give each sentence up to `context` words on each side. Streams: only those words are read ahead."""
+    """Each sentence with up to `context` words on each side. Streams: only those words are read ahead."""
     waiting: deque[Example] = deque()
     before: list[str] = []
     document = None

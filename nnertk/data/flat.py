@@ -7,7 +7,7 @@ Spanning = TypeVar("Spanning", bound=tuple[Any, ...])
 
 
 def outermost(mentions: Iterable[Spanning]) -> list[Spanning]:
-    """Each begins with a start and an end. The longest are kept first, and of two as long the earlier."""
+    """A flat subset of tuples that begin with a span. The longest are kept first, and of two as long the earlier."""
     taken: set[int] = set()
     kept = []
     for mention in sorted(mentions, key=lambda mention: (mention[0] - mention[1], mention)):

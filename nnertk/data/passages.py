@@ -9,7 +9,7 @@ from nnertk.data.records import Entity, Mention, Record
 
 
 def to_passages(sentences: Iterable[Example], words: int) -> Iterator[Example]:
-    """Join them while they fit in `words`, where each counts one more. A longer sentence stays whole. Streams."""
+    """Passages of at most `words`, where each sentence counts one more. A longer sentence stays whole. Streams."""
     held: list[Example] = []
     size = 0
     for sentence in sentences:

@@ -16,7 +16,7 @@ from nnertk.errors import plural
 
 
 def as_sentences(records: Iterable[Record], report: Callable[[str], None]) -> Iterator[Record]:
-    """Raw records are cut into sentences, and the others pass. `report` hears of mentions that fit no tokens."""
+    """The records, with raw ones cut into sentences. `report` hears of mentions that fit no tokens."""
     account, misaligned = Account(), MisalignedMentions()
     named = (r if r.tokens is not None else replace(r, doc_id=r.document_name) for r in records)
     for record in with_distinct_ids(named, account):
@@ -58,7 +58,7 @@ class MisalignedMentions:
 
 
 def with_distinct_ids(records: Iterable[Record], account: Account) -> Iterator[Record]:
-    """A raw record is a whole document, so its sentences must not run into those of a neighbour of the same name."""
+    """The records, with a raw one renamed if it has its neighbour's id, so that their sentences stay apart."""
     previous, run = None, 1
     for record in records:
         run = run + 1 if record.tokens is None and record.doc_id == previous else 1
@@ -82,7 +82,7 @@ def to_sentence(
 def _sentence(
     raw: Record, chars: list[Span], account: Account, tokens: list[Span] | None, pos: list[str] | None, origin: int
 ) -> Record:
-    """`chars` places each entity in the record's text."""
+    """As `to_sentence`, where `chars` places each entity in the record's text."""
     text = raw.text or ""
     whole = token_spans(text) if tokens is None else tokens
     spans = cut(whole, chain.from_iterable(chars))
@@ -163,7 +163,7 @@ def _group_by_sentence(
 
 
 def retokenize(sentence: Record) -> Record:
-    """Cut each token with nnertk's tokeniser. Its pieces inherit its tag, and no mention moves."""
+    """The sentence with each token cut by nnertk's tokeniser. Pieces inherit its tag, and no mention moves."""
     words = sentence.words
     pieces = [token_spans(word) or [(0, len(word))] for word in words]
     owners = [(index, start, end) for index, spans in enumerate(pieces) for start, end in spans]

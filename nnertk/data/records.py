@@ -46,7 +46,7 @@ class Entity(Struct, kw_only=True, omit_defaults=True):
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):
-    """One line of a file. `extra` holds the keys that nnertk does not know; `place` is for messages."""
+    """One line of a file. `extra` holds the keys that nnertk does not know. The fields after it are not written."""
 
     doc_id: str | int | None = None
     text: str | None = None
@@ -56,6 +56,9 @@ class Record(Struct, kw_only=True, omit_defaults=True):
     entities: list[Entity] | None = None
     extra: dict[str, Any] = {}
     place: str = ""
+    """Where it came from, for messages."""
+    file: str = ""
+    line: int = 0
 
     @property
     def words(self) -> list[str]:
@@ -67,12 +70,12 @@ class Record(Struct, kw_only=True, omit_defaults=True):
     def document_name(self) -> str:
         """`doc_id`, else `id`, else the line number."""
         name = self.extra.get("id") if self.doc_id is None else self.doc_id
-        return self.place.rpartition(":")[2] if name is None else str(name)
+        return str(self.line if name is None else name)
 
     @property
     def document(self) -> tuple[str, str | int] | None:
         """What consecutive sentences of one document share: their file and `doc_id`. None if it stands alone."""
-        return None if self.doc_id is None or self.tokens is None else (self.place.rpartition(":")[0], self.doc_id)
+        return None if self.doc_id is None or self.tokens is None else (self.file, self.doc_id)
 
     @property
     def mentions(self) -> list[Mention]:
@@ -80,28 +83,28 @@ class Record(Struct, kw_only=True, omit_defaults=True):
         return [entity.mention for entity in self.entities or ()]
 
     @property
-    def located(self) -> list[Span]:
+    def token_positions(self) -> list[Span]:
         """Where the first tokens stand in the sentence's own text, as far as it spells them."""
         return [] if self.text is None else [*_places(self.words, self.text)]
 
-    def entity(self, mention: Mention, score: float | None = None, located: list[Span] | None = None) -> Entity:
+    def entity(self, mention: Mention, score: float | None = None, positions: list[Span] | None = None) -> Entity:
         """The entity for a mention of this sentence, with its text and any character offsets.
 
-        A caller with many mentions passes `self.located`, so that it is found only once.
+        A caller with many mentions passes `self.token_positions`, so that it is found only once.
         """
         start, end, type_ = mention
-        text = self._text_of(start, end, self.located if located is None else located)
+        text = self._text_of(start, end, self.token_positions if positions is None else positions)
         entity = Entity(start=start, end=end, type=type_, text=text, score=score)
         if self.offsets:
             entity.char_start, entity.char_end = self.offsets[start][0], self.offsets[end - 1][1]
         return entity
 
-    def _text_of(self, start: int, end: int, located: list[Span]) -> str:
+    def _text_of(self, start: int, end: int, positions: list[Span]) -> str:
         words = self.words
         if end - start == 1:
             return squeeze(words[start])
-        if self.text and end <= len(located):
-            return squeeze(self.text[located[start][0] : located[end - 1][1]])
+        if self.text and end <= len(positions):
+            return squeeze(self.text[positions[start][0] : positions[end - 1][1]])
         if offsets := self.offsets:
             gaps = (" " if offsets[i][0] > offsets[i - 1][1] else "" for i in range(start + 1, end))
             return squeeze(words[start] + "".join(map(str.__add__, gaps, words[start + 1 : end])))
@@ -134,7 +137,7 @@ def gaps_of(sentence: Record) -> list[str]:
     if sentence.text is not None and (spans := locate(sentence.words, sentence.text)):
         return [sentence.text[end:start] for (_, end), (start, _) in pairwise(spans)]
     if sentence.offsets:
-        return [" " * (end < start) for (_, end), (start, _) in pairwise(sentence.offsets)]
+        return [" " if end < start else "" for (_, end), (start, _) in pairwise(sentence.offsets)]
     return [" "] * (len(sentence.words) - 1)
 
 

@@ -39,7 +39,7 @@ def visible(text: str) -> str:
 
 
 def cut(spans: list[Span], boundaries: Iterable[int]) -> list[Span]:
-    """Cut the tokens at every boundary that falls inside one."""
+    """The tokens, cut at every boundary that falls inside one."""
     inside: dict[int, list[int]] = {}
     for boundary in sorted(set(boundaries)):
         index = bisect_left(spans, (boundary, 0)) - 1

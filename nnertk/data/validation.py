@@ -14,24 +14,25 @@ MAX_TOKEN_CHARACTERS = 10_000
 MAX_NESTING = 100
 
 _LONG_RUN = re.compile(rf"(?<!\S)\S{{{MAX_TOKEN_CHARACTERS},}}")
-_RECORD_KEYS = frozenset(Record.__struct_fields__) - {"extra", "place"}
+_RECORD_KEYS = frozenset(Record.__struct_fields__) - {"extra", "place", "file", "line"}
 _ENTITY_KEYS = frozenset(Entity.__struct_fields__) - {"extra"}
 _EXAMPLE = '{"tokens": ["Velmora", "fell"], "entities": [{"start": 0, "end": 1, "type": "GPE"}]}'
 _COUNTING = "Indices start at 0 and ends are exclusive."
 
 
-def parse_record(value: Any, place: str) -> Record:
-    """Check a record, and give each entity every offset that can be derived from the others."""
-    record = to_record(value, place)
+def parse_record(value: Any, file: str, line: int = 0) -> Record:
+    """The checked record, whose entities have every offset that can be derived from their others."""
+    record = to_record(value, place := f"{file}:{line}" if line else file)
+    record.file, record.line = file, line
     check_size(record)
-    check_frame(record)
+    check_tokens_and_text(record)
     for number, entity in enumerate(record.entities or (), 1):
         check_entity(entity, record, f"{place}, entity {number}")
     return record
 
 
 def to_record(value: Any, place: str) -> Record:
-    """Checks only the keys' types."""
+    """The record, with only its keys' types checked."""
     if not isinstance(value, dict):
         raise InputError(place, "the line is not a JSON object", f"Write one record a line, as in {_EXAMPLE}")
     fields = _set_unknown_keys_aside(value, _RECORD_KEYS)
@@ -49,8 +50,8 @@ def to_record(value: Any, place: str) -> Record:
     return record
 
 
-def check_frame(record: Record) -> None:
-    """Everything but the entities and the length."""
+def check_tokens_and_text(record: Record) -> None:
+    """Check everything but the entities and the length."""
     if record.tokens is not None:
         _check_sentence(record)
     elif record.text is None:

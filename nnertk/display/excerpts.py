@@ -40,7 +40,9 @@ def select_excerpts(data: Data, predicted: Data | None, errors: bool, limit: int
     wanted = (excerpt for excerpt in found if excerpt.has_error or not errors)
     if not (chosen := list(islice(wanted, limit))):
         return [], "There are no errors." if errors else "There are no records."
-    return chosen, f"Shown: the first {plural(len(chosen), 'sentence')}. Raise the limit for more." * any(wanted)
+    return chosen, f"Shown: the first {plural(len(chosen), 'sentence')}. Raise the limit for more." if any(
+        wanted
+    ) else ""
 
 
 def _plain(records: Iterable[Record]) -> Iterator[Excerpt]:
@@ -52,7 +54,7 @@ def _plain(records: Iterable[Record]) -> Iterator[Excerpt]:
 
 
 def _compared(gold: Sequence[Record], predicted: Sequence[Record]) -> Iterator[Excerpt]:
-    """The two are aligned as `evaluate` aligns them."""
+    """Excerpts with verdicts, aligned as `evaluate` aligns the two sides."""
     if share_tokens(gold, predicted):
         yield from (_of_sentence(g, _by_tokens(g), _by_tokens(p)) for g, p in zip(gold, predicted, strict=True))
         return

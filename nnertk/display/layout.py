@@ -22,6 +22,10 @@ class Piece(NamedTuple):
     spaced: bool
     """Whether a space follows."""
 
+    @property
+    def with_space(self) -> str:
+        return f"{self.text} " if self.spaced else self.text
+
 
 def cut(excerpt: Excerpt) -> tuple[list[Piece], list[Mark]]:
     """The pieces, and the marks with their spans counted in those."""

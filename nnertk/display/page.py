@@ -44,7 +44,7 @@ class Page:
     def _repr_html_(self) -> str:
         style = files("nnertk.display").joinpath("page.css").read_text(encoding="utf-8")
         records = (self._record(name, [*group]) for name, group in groupby(self._excerpts, lambda p: p.name))
-        remark = f"<p>{_text(self._remark)}</p>" * bool(self._remark)
+        remark = f"<p>{_text(self._remark)}</p>" if self._remark else ""
         return f'<style>{style}</style>\n<div class="nnertk">{self._legend()}\n{"".join(records)}{remark}</div>\n'
 
     def _legend(self) -> str:
@@ -64,7 +64,7 @@ class Page:
         return f"--hue:{self._hues[mark.type]}" if mark.verdict is Verdict.PLAIN else ""
 
     def _record(self, name: str, excerpts: list[Excerpt]) -> str:
-        faulty = " faulty" * any(excerpt.has_error for excerpt in excerpts)
+        faulty = " faulty" if any(excerpt.has_error for excerpt in excerpts) else ""
         inside = "".join(map(self._excerpt, excerpts))
         return f'<div class="record{faulty}"><p class="name">{_text(name)}</p>{inside}</div>\n'
 
@@ -75,18 +75,18 @@ class Page:
         found = lanes([mark[:2] for mark in marks], [mark.end - mark.start for mark in marks])
         for mark, lane in zip(marks, found, strict=True):
             # A label that its mention has room for may hang over the next pieces. Any other widens its own.
-            room = sum(len(piece.text) + piece.spaced for piece in pieces[mark.start : mark.end])
-            over = " over" * (len(mark.label) <= min(room, _LONGEST_OVERHANG))
+            room = sum(len(piece.with_space) for piece in pieces[mark.start : mark.end])
+            over = " over" if len(mark.label) <= min(room, _LONGEST_OVERHANG) else ""
             title = _text(mark.label + ("" if mark.score is None else f", score {mark.score:.2f}"))
             style = f"grid-row:{lane + 2};{self._hue(mark)}"
             for index in range(mark.start, mark.end):
-                label = f'<span class="label{over}">{_text(mark.label)}</span>' * (index == mark.start)
-                classes = _kind(mark) + " last" * (index == mark.end - 1)
+                label = f'<span class="label{over}">{_text(mark.label)}</span>' if index == mark.start else ""
+                classes = f"{_kind(mark)} last" if index == mark.end - 1 else _kind(mark)
                 bars[index].append(f'<span class="bar {classes}" style="{style}" title="{title}">{label}</span>')
-        words = (f'<span class="word">{escape(piece.text)}{" " * piece.spaced}</span>' for piece in pieces)
+        words = (f'<span class="word">{escape(piece.with_space)}</span>' for piece in pieces)
         columns = (f'<span class="piece">{word}{"".join(own)}</span>' for word, own in zip(words, bars, strict=True))
         line = f'<div class="line" dir="auto">{"".join(columns)}</div>'
-        return f'<div class="excerpt{" faulty" * excerpt.has_error}">{line}</div>\n'
+        return f'<div class="excerpt{" faulty" if excerpt.has_error else ""}">{line}</div>\n'
 
 
 def _kind(mark: Mark) -> str:

@@ -49,7 +49,8 @@ def markdown(table: Table) -> str:
     numbers = len(table.header) - 1
     lines = [line([*map(markdown_text, table.header)]), line([":--", *["--:"] * numbers])]
     for title, rows in table.sections.items():
-        lines += [line([f"**{markdown_text(title)}**", *[""] * numbers])] * bool(title)
+        if title:
+            lines.append(line([f"**{markdown_text(title)}**", *[""] * numbers]))
         lines += [line([*map(markdown_text, row)]) for row in rows]
     return "".join(lines)
 
@@ -69,7 +70,7 @@ def latex(table: Table) -> str:
     lines = [rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}", r"\hline", line([*table.header])]
     for title, rows in table.sections.items():
         heading = rf"\multicolumn{{{len(table.header)}}}{{l}}{{\textbf{{{as_text(title).translate(_LATEX)}}}}} \\"
-        lines += [r"\hline", *[heading] * bool(title), *map(line, rows)]
+        lines += [r"\hline", *([heading] if title else []), *map(line, rows)]
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
 
 

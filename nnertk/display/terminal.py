@@ -24,7 +24,7 @@ _COLOURS = {
 
 
 def draw(excerpt: Excerpt, width: int) -> Iterator[Text]:
-    """The text wraps early enough to leave room for a label after any bar."""
+    """Its lines, which wrap early enough to leave room for a label after any bar."""
     pieces, marks = cut(excerpt)
     room = max(width // 2, width - max((cell_len(printable(mark.label)) + 2 for mark in marks), default=0))
     breaks = _line_breaks(pieces, room)
@@ -32,13 +32,13 @@ def draw(excerpt: Excerpt, width: int) -> Iterator[Text]:
     for first, last in pairwise(breaks):
         while waiting and waiting[-1].start < last:
             open_.append(waiting.pop())
-        yield Text("".join(piece.text + " " * piece.spaced for piece in pieces[first:last]).rstrip())
+        yield Text("".join(piece.with_space for piece in pieces[first:last]).rstrip())
         yield from _bars(pieces[first:last], first, open_)
         open_ = [mark for mark in open_ if mark.end > last]
 
 
 def _line_breaks(pieces: list[Piece], room: int) -> list[int]:
-    """At a space, unless the line has none."""
+    """The pieces that start a line: after a space, unless the line has none."""
     breaks, columns, after_space = [0], _columns(pieces), 0
     for index, piece in enumerate(pieces):
         while index > breaks[-1] and columns[index] + cell_len(piece.text) - columns[breaks[-1]] > room:
@@ -58,7 +58,7 @@ def _bars(line: list[Piece], first: int, marks: list[Mark]) -> list[Text]:
         start, last = max(mark.start - first, 0), min(mark.end - first, len(line)) - 1
         cells = max(1, columns[last] + cell_len(line[last].text) - columns[start])
         bar = ("╌" if mark.verdict in (Verdict.MISSED, Verdict.EXPECTED) else "─") * cells
-        bar = ("«" + bar[1:] if mark.start < first else bar) + "»" * (mark.end > first + len(line))
+        bar = ("«" + bar[1:] if mark.start < first else bar) + ("»" if mark.end > first + len(line) else "")
         colour = _COLOURS.get(mark.verdict) or _TYPE_COLOURS[crc32(mark.type.encode()) % len(_TYPE_COLOURS)]
         bars.append((columns[start], Text(f"{bar} {printable(mark.label)}", colour)))
     found = lanes([(column, column + bar.cell_len + 1) for column, bar in bars], [m.end - m.start for m in marks])

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -39,7 +40,7 @@ def align(gold: Sequence[Record], predicted: Sequence[Record]) -> tuple[str, Ite
 
 
 def share_tokens(gold: Sequence[Record], predicted: Sequence[Record]) -> bool:
-    """Otherwise they can be compared by characters, or this fails."""
+    """Whether the sides have the same tokens. Raises if they lack the offsets to be compared otherwise."""
     if (difference := _first_difference(gold, predicted)) is None:
         return True
     for record in (*gold, *predicted):
@@ -95,7 +96,7 @@ def _moved(predicted: list[Record], gold: list[Record]) -> Record:
     """The predictions at the gold's offsets, where the same visible characters are spaced otherwise."""
     old, new = _visible_places(predicted), _visible_places(gold)
     entities = []
-    for entity in (entity for record in predicted for entity in record.entities or ()):
+    for entity in chain.from_iterable(record.entities or () for record in predicted):
         first = min(bisect_left(old, entity.char_span[0]), len(old) - 1)
         last = max(first, bisect_left(old, entity.char_span[1]) - 1)
         entities.append(replace(entity, char_start=new[first], char_end=new[last] + 1))

@@ -21,7 +21,7 @@ def overlapping_pairs(mentions: Sequence[Mention]) -> Iterator[tuple[int, int]]:
 
 
 def contains(outer: Mention, inner: Mention) -> bool:
-    """Strictly: two mentions on one span do not contain each other."""
+    """Whether one is strictly inside the other. Two mentions on one span are not."""
     return outer.start <= inner.start and inner.end <= outer.end and outer[:2] != inner[:2]
 
 

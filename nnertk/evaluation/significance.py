@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
 def compare(
     gold: Sequence[Record], ours: Sequence[Record], theirs: Sequence[Record], samples: int, seed: int
 ) -> Comparison:
-    """Whole documents are drawn, since the errors in one are not independent."""
+    """The test's result. Whole documents are drawn, since the errors in one are not independent."""
     sides = [_by_document(gold, ours)]
     try:
         sides.append(_by_document(gold, theirs))

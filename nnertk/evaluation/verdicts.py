@@ -37,7 +37,7 @@ class Mark(NamedTuple):
 
 
 def judge(gold: Iterable[Mention], predicted: Iterable[Mention]) -> dict[Mention, Verdict]:
-    """A wrong mention is paired with one missed one: on its span if it can be, else the nearest of its type."""
+    """Each mention's verdict. A false one is paired with a missed one on its span, else the nearest of its type."""
     gold, predicted = set(gold), set(predicted)
     verdicts = dict.fromkeys(gold - predicted, Verdict.MISSED) | dict.fromkeys(predicted - gold, Verdict.FALSE)
     errors = list(verdicts)

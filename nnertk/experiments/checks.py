@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, filterfalse, product
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nnertk.errors import InputError, combine_errors
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class _Faults(dict[str, InputError]):
-    """All are named in one message, and each once."""
+    """Faults that are gathered, so that one message names each once."""
 
     @contextmanager
     def noted(self) -> Iterator[None]:
@@ -40,20 +42,21 @@ class _Faults(dict[str, InputError]):
 def check_files(experiment: Experiment, runs: Sequence[Run]) -> None:
     faults = _Faults()
     for run in {run.data: run for run in runs}.values():
-        for path in (path for path in run.recipe.inputs(experiment.data) if not path.exists()):
+        for path in filterfalse(Path.exists, run.recipe.inputs(experiment.data)):
             remedy = "Put it there, name its folder with --data, or choose other corpora with --corpus."
             faults.add(InputError(path, f"the corpus {run.corpus} needs this, and it is missing", remedy))
         if run.recipe.tagger == NLTK_TAGGER and not run.data.exists() and not nltk_pos_tagger():
             remedy = f"Install it: {INSTALL_NLTK_TAGGER}"
             faults.add(InputError(experiment.name, "NLTK's English tagger is not installed", remedy))
-    for key, path in (pair for run in runs for pair in run.settings.files.items() if not pair[1].is_file()):
-        remedy = f"Put it there, or use --set {key}=FILE or --set {key}=train."
-        faults.add(InputError(path, f"the file of {key} is missing", remedy))
+    for key, path in chain.from_iterable(run.settings.files.items() for run in runs):
+        if not path.is_file():
+            remedy = f"Put it there, or use --set {key}=FILE or --set {key}=train."
+            faults.add(InputError(path, f"the file of {key} is missing", remedy))
     faults.stop()
 
 
 def check_output(experiment: Experiment, runs: Sequence[Run]) -> None:
-    """Against all the plan's inputs, and not only those of the chosen runs."""
+    """Check the output against all the plan's inputs, and not only those of the chosen runs."""
     output = experiment.output
     if is_stream(output) or (output.exists() and not output.is_dir()):
         raise InputError(output, "this is not a folder", "Choose another path for -o.")
@@ -73,20 +76,20 @@ def check_encoders(runs: Sequence[Run], devices: Sequence["torch.device"]) -> No
         if settings.has_transformer:
             with faults.noted(), loading_encoder(settings.encoder) as place:
                 load_tokenizer(settings.encoder, settings.transformer, place)
-    for precision, device in ((run.settings.precision, device) for run in runs for device in devices):
+    for run, device in product(runs, devices):
         with faults.noted():
-            choose_dtype(precision, device)
+            choose_dtype(run.settings.precision, device)
     faults.stop()
 
 
 def check_data(experiment: Experiment, runs: Sequence[Run]) -> None:
-    """Once the corpora are converted."""
+    """Check the converted corpora."""
     from nnertk.models import model_class
 
     faults = _Faults()
     for folder, first in {run.data: run for run in runs}.items():
         place, parts = f"{experiment.name}, corpus {first.corpus}", first.parts()
-        for part in (part for part in ("train", "test") if part not in parts):
+        for part in sorted({"train", "test"} - parts.keys()):
             faults.add(InputError(place, f"it has no {part} part", f"Change its split, or give it `{part}`."))
         train = {part: load_annotated(path, part) for part, path in parts.items()}.get("train", [])
         untagged = first_without_pos(train)

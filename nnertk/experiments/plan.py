@@ -35,7 +35,7 @@ class Corpus(Struct, kw_only=True, forbid_unknown_fields=True):
     settings: dict[str, Any] = {}
 
     def sources(self, data: Path) -> dict[str, list[Path]]:
-        """Under `source`, and under the name of each part that has its own."""
+        """The paths under `source`, and under the name of each part that has its own."""
         given = {key: names for key in ("source", *PARTS) if (names := getattr(self, key)) is not None}
         return {k: [locate(data, name) for name in ([v] if isinstance(v, str) else v)] for k, v in given.items()}
 
@@ -86,8 +86,9 @@ def read_plan(path: Path) -> Plan:
     for measure in (*plan.measures, *(measure for rows in figures for row in rows.values() for measure in row)):
         if measure not in MEASURES:
             raise InputError(path, f"there is no measure '{measure}'", suggest(measure, MEASURES))
-    for name in (name for name in (*plan.published, *plan.cited) if name not in plan.corpora):
-        raise InputError(path, f"there are figures for '{name}', but no such corpus", suggest(name, plan.corpora))
+    for name in (*plan.published, *plan.cited):
+        if name not in plan.corpora:
+            raise InputError(path, f"there are figures for '{name}', but no such corpus", suggest(name, plan.corpora))
     return plan
 
 

@@ -60,7 +60,8 @@ def _panel(axes: Any, lines: Sequence[Line], measure: str, labelled: bool) -> No
         axes.set_xlabel(key)
         axes.locator_params("x", integer=all(isinstance(place, int) for place, _ in placed))
     else:
-        axes.set_yticks([place for place, _ in placed], [printable(line.name) * labelled for _, line in placed])
+        axes.set_yticks([place for place, _ in placed], [printable(line.name) for _, line in placed])
+        axes.tick_params(labelleft=labelled)
         axes.set_ylim(0.5 - len(lines), 0.5)
     if theirs:
         axes.legend(fontsize="small")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from nnertk.display.tables import Cell, Row, Spread, Table, as_csv, latex, markdown, markdown_text
+from nnertk.display.tables import Cell, Row, Table, as_csv, latex, markdown, markdown_text
 from nnertk.errors import valid_utf8
 from nnertk.experiments.measures import MEASURES
 from nnertk.experiments.runs import Experiment, Run
@@ -17,27 +17,26 @@ from nnertk.io.writing import open_output
 ENDINGS = (".md", ".tex", ".csv", ".json", ".png", ".pdf")
 
 
-def table(measures: Sequence[str], summary: Summary, apart: bool = False) -> Table:
-    """`apart` gives the deviations columns of their own."""
+def table(measures: Sequence[str], summary: Summary, deviation_columns: bool = False) -> Table:
     published = {measure for lines in summary.values() for line in lines for measure in line.published}
-    header = ["", "runs"]
-    for measure in measures:
-        title = MEASURES[measure].title
-        header += [title, *[f"{title}, deviation"] * apart, *[f"{title}, published"] * (measure in published)]
+
+    def cells(line: Line) -> dict[str, Cell | None]:
+        done, planned = len(line.results), len(line.runs)
+        row: dict[str, Cell | None] = {"": line.name}
+        row["runs"] = "cited" if not planned else done if done == planned else f"{done} of {planned}"
+        for measure in measures:
+            title, spread = MEASURES[measure].title, line.spread(measure)
+            row[title] = spread
+            if deviation_columns:
+                row[title], row[f"{title}, deviation"] = spread or (None, None)
+            if measure in published:
+                row[f"{title}, published"] = line.published.get(measure)
+        return row
 
     def row(line: Line) -> Row:
-        done, planned = len(line.results), len(line.runs)
-        cells: Row = [line.name, "cited" if not planned else done if done == planned else f"{done} of {planned}"]
-        for measure in measures:
-            cells += _cells(line.spread(measure), apart)
-            cells += [line.published.get(measure, "")] * (measure in published)
-        return cells
+        return ["" if cell is None else cell for cell in cells(line).values()]
 
-    return Table(header, {corpus: [*map(row, lines)] for corpus, lines in summary.items()})
-
-
-def _cells(spread: Spread | None, apart: bool) -> list[Cell]:
-    return ["" if value is None else value for value in (spread or (None, None) if apart else [spread])]
+    return Table([*cells(Line("", {}, [], {}))], {corpus: [*map(row, lines)] for corpus, lines in summary.items()})
 
 
 def report_path(experiment: Experiment, ending: str) -> Path:
@@ -49,7 +48,7 @@ def write_report(experiment: Experiment, summary: Summary, plotted: bool = False
     files = {
         ".md": _markdown(experiment, summary, plotted).encode(),
         ".tex": latex(table(measures, summary)).encode(),
-        ".csv": as_csv(table(measures, summary, apart=True)).encode(),
+        ".csv": as_csv(table(measures, summary, deviation_columns=True)).encode(),
         ".json": indented_json(_everything(experiment, summary)),
     }
     for ending, content in files.items():
@@ -71,10 +70,12 @@ def _markdown(experiment: Experiment, summary: Summary, plotted: bool) -> str:
         *(markdown_text(" ".join(text.split())) for text in plan.notes.split("\n\n") if text.strip()),
         f"Mean and standard deviation over the seeds {', '.join(map(str, dict.fromkeys(plan.seeds)))}.",
         markdown(table(plan.measures, summary)).rstrip(),
-        *[f"![The table, drawn]({quote(valid_utf8(report_path(experiment, '.png').name))})"] * plotted,
     ]
-    for title, items in (pair for pair in lists.items() if pair[1]):
-        blocks += [f"## {title}", "\n".join(f"- {markdown_text(item)}" for item in dict.fromkeys(items))]
+    if plotted:
+        blocks.append(f"![The table, drawn]({quote(valid_utf8(report_path(experiment, '.png').name))})")
+    for title, items in lists.items():
+        if items:
+            blocks += [f"## {title}", "\n".join(f"- {markdown_text(item)}" for item in dict.fromkeys(items))]
     return "\n\n".join(blocks) + "\n"
 
 

@@ -1,7 +1,7 @@
 """From a plan to its runs. A folder is named after all that shapes it, so what is there is never out of date."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
@@ -48,7 +48,7 @@ class Run(NamedTuple):
         return {part: path for part in PARTS if (path := self.data / f"{part}.jsonl").exists()}
 
     def result(self) -> Result | None:
-        """A damaged result is none, so the run is scored again."""
+        """Its result, or None if that is missing or damaged, so that the run is scored again."""
         try:
             return read_json(self.folder / RESULT, Result)
         except (OSError, ValueError):
@@ -73,25 +73,23 @@ class Experiment:
         self._fingerprint = cache(_fingerprint)
 
     def runs(self, corpora: Sequence[str] = (), rows: Sequence[str] = ()) -> list[Run]:
-        """Of these corpora and rows, or of all. The settings of all are checked, and the files of none."""
+        """The runs of these corpora and rows, or of all. The settings of all are checked, and the files of none."""
         plan = self.plan
-        for name in (name for name in corpora if name not in plan.corpora):
-            raise InputError(f"--corpus {name}", "the plan has no such corpus", suggest(name, plan.corpora))
+        _refuse_unknown("corpus", corpora, plan.corpora)
         points = sum(prod(map(len, row.grid.values())) for row in plan.rows)
         if (total := points * len(plan.seeds) * len(plan.corpora)) > MOST_RUNS:
             raise InputError(self.name, f"{total:,} runs are past the limit of {MOST_RUNS:,}", "Split the plan.")
         cells = [cell for name in plan.corpora for cell in self._cells(name)]
-        for choice in (c for name in plan.corpora for c in self._shared(name) if c not in self._used):
-            cause = f"'{choice.key}' would have no effect: no row reads it, or each has its own"
-            raise InputError(choice.place, cause, "Leave it out.")
+        if unused := [choice for name in plan.corpora for choice in self._shared(name) if choice not in self._used]:
+            cause = f"'{unused[0].key}' would have no effect: no row reads it, or each has its own"
+            raise InputError(unused[0].place, cause, "Leave it out.")
         labels = [*dict.fromkeys(cell[1] for cell in cells)]
-        for name in (name for name in rows if name not in labels):
-            raise InputError(f"--row {name}", "the plan has no such row", suggest(name, labels))
+        _refuse_unknown("row", rows, labels)
         chosen = (cell for cell in cells if cell[0] in (corpora or plan.corpora) and cell[1] in (rows or labels))
         return [self._run(*cell, seed) for cell in chosen for seed in dict.fromkeys(plan.seeds)]
 
     def _shared(self, corpus: str) -> list[Choice]:
-        """They apply to the rows that read them."""
+        """The choices that are not a row's own. They apply to the rows that read them."""
         own = self._choices(self.plan.corpora[corpus].settings, f"corpus {corpus}")
         return [*self._choices(self.plan.settings, "settings"), *own, *map(_not_the_seed, self.changes)]
 
@@ -111,12 +109,12 @@ class Experiment:
                     cause = f"on {corpus}, the rows '{twin}' and '{label}' have the same settings"
                     raise InputError(self.name, cause, "Remove one.")
                 yield corpus, label, point, settings, decoding
-        for label in (label for label in self.plan.published.get(corpus, ()) if label not in labels.values()):
+        if unknown := [label for label in self.plan.published.get(corpus, ()) if label not in labels.values()]:
             remedy = f"A system that is not run belongs under [cited.{corpus}]. The rows: {'; '.join(labels.values())}."
-            raise InputError(f"{self.name}, published.{corpus}", f"there is no row '{label}'", remedy)
+            raise InputError(f"{self.name}, published.{corpus}", f"there is no row '{unknown[0]}'", remedy)
 
     def _settings(self, corpus: str, row: Row, own: list[Choice]) -> tuple[Settings, dict[str, Any]]:
-        """A row's own settings win, since they are what it compares."""
+        """The settings for training, and the changes for decoding. A row's own win, since they are what it compares."""
         preset = row.preset or self.plan.corpora[corpus].preset
         shared = [choice for choice in self._shared(corpus) if choice.key not in {c.key for c in own}]
         kind = configure([c for c in (*shared, *own) if c.key in ("model", "encoder")], preset)
@@ -135,7 +133,8 @@ class Experiment:
         self, corpus: str, label: str, point: dict[str, Any], settings: Settings, decoding: dict[str, Any], seed: int
     ) -> Run:
         settings, recipe = replace(settings, seed=seed), replace(self.plan.corpora[corpus], preset=None, settings={})
-        if not settings.embedding.pos_dim and not (settings.encoder == "features" and "pos" in _groups(settings)):
+        groups = parse_groups(settings.features.groups)[0] if settings.encoder == "features" else []
+        if not settings.embedding.pos_dim and not any(group.startswith("pos") for group in groups):
             recipe.tagger = None
         data = _named(corpus, __version__, recipe, [*map(self._fingerprint, recipe.inputs(self.data))])
         # A file counts by its content, wherever it is.
@@ -147,8 +146,9 @@ class Experiment:
         return Run(corpus, label, point, settings, decoding, recipe, *folders)
 
 
-def _groups(settings: Settings) -> str:
-    return ",".join(parse_groups(settings.features.groups)[0])
+def _refuse_unknown(kind: str, names: Sequence[str], known: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"--{kind} {unknown[0]}", f"the plan has no such {kind}", suggest(unknown[0], known))
 
 
 def _not_the_seed(choice: Choice) -> Choice:
@@ -163,7 +163,7 @@ def _assignment(pair: tuple[str, Any]) -> str:
 
 
 def _fingerprint(path: Path) -> list[tuple[str, str | None]]:
-    """Names count inside a folder, where they decide parts and document ids."""
+    """Each file's name and checksum. Names count inside a folder, where they decide parts and document ids."""
     files = files_below(path) if path.is_dir() else [path]
     return [(file.relative_to(path).as_posix(), checksum(file)) for file in files]
 

@@ -20,7 +20,7 @@ _IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils
 
 
 def choose_devices(names: str) -> list[torch.device]:
-    """A number is a GPU. A device that is named twice takes two runs at once."""
+    """The devices of a list, where a number is a GPU. One that is named twice takes two runs at once."""
     if not (listed := re.findall(r"[^\s,;]+", names)):
         raise InputError("--devices", "no device is named", "Write them as in 0,1 or cpu,cpu.")
     try:
@@ -30,7 +30,7 @@ def choose_devices(names: str) -> list[torch.device]:
 
 
 def execute(runs: Sequence[Run], devices: Sequence[torch.device]) -> Generator[Run, None, None]:
-    """Gives each run when it has ended, with a result or an error. Closing this stops those under way."""
+    """Yields each run when it has ended, with a result or an error. Closing this stops those under way."""
     by_model: dict[Path, list[Run]] = {}
     for run in runs:
         by_model.setdefault(run.model, []).append(run)

@@ -24,7 +24,7 @@ class Line(NamedTuple):
         return [result for _, result in self.runs if result]
 
     def spread(self, measure: str) -> Spread | None:
-        """With the sample standard deviation."""
+        """The mean and sample standard deviation over the seeds, or None if no run has the measure."""
         values = [value for value in map(MEASURES[measure].of, self.results) if value is not None]
         return Spread(fmean(values), stdev(values) if len(values) > 1 else None) if values else None
 

@@ -33,7 +33,7 @@ _WARM_UP = 32
 
 
 def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
-    """It reports through the runs' folders alone, so that nothing is lost if it or its parent is killed."""
+    """Train and score. It reports through the runs' folders alone, so a kill loses nothing."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides.
     Thread(target=_end_with_parent, daemon=True).start()
     torch.set_num_threads(threads)
@@ -41,12 +41,10 @@ def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
     logging.basicConfig(filename=log_of(first), encoding="utf-8", level=logging.INFO, format="%(asctime)s %(message)s")
     logging.captureWarnings(True)
     logging.getLogger("gensim").setLevel(logging.WARNING)
-    parts = first.parts()
+    train, dev = first.parts()["train"], first.parts().get("dev")
     try:
         if not first.model.exists():
-            Training(parts["train"], parts.get("dev"), first.model, first.settings, resume=True).run(
-                device, LoggingListener()
-            )
+            Training(train, dev, first.model, first.settings, LoggingListener(), resume=True).run(device)
         for run in runs:
             result = indented_json(_score(run, device))
             with open_output(run.folder / RESULT) as stream:
@@ -54,8 +52,9 @@ def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
     except Exception as error:
         logging.exception("The run failed.")
         cause = str(error) if isinstance(error, InputError) else f"{first_line(error)}. See {log_of(first)}."
-        for run in (run for run in runs if not run.result()):
-            fail(run, cause)
+        for run in runs:
+            if not run.result():
+                fail(run, cause)
 
 
 def log_of(run: Run) -> Path:
@@ -77,7 +76,7 @@ def _score(run: Run, device: torch.device) -> Result:
     settings = {"precision": run.settings.precision} | run.decoding
     recognizer, parts = Recognizer.load(run.model, device=str(device), settings=settings), run.parts()
     scores, speeds = {}, {}
-    for part in (part for part in parts if part != "train"):
+    for part in parts.keys() - {"train"}:
         gold = load_annotated(parts[part], part)
         list(recognizer.predictor.predict(gold[:_WARM_UP]))
         began = time.perf_counter()

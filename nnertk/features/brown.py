@@ -31,7 +31,7 @@ class Bigrams(NamedTuple):
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]], min_count: int = 1) -> "Bigrams":
-        """No bigram crosses a sentence's end, or holds a word seen fewer than `min_count` times."""
+        """The bigrams that cross no sentence's end, and hold no word seen fewer than `min_count` times."""
         numbers, text = {"": 0}, array("i")  # The empty word stands between sentences.
         for sentence in sentences:
             text.extend(numbers.setdefault(word, len(numbers)) for word in (*sentence, ""))
@@ -57,9 +57,10 @@ def cluster(bigrams: Bigrams, clusters: int, progress: Callable[[int, int], None
     members = {word: [word] for word in range(size)}
     paths = [""] * size
     for done, (kept, merged) in enumerate(merges(bigrams, clusters), 1):
-        for bit, name in (("0", kept), ("1", merged)) if len(members) <= clusters else ():
-            for word in members[name]:
-                paths[word] = bit + paths[word]
+        if len(members) <= clusters:
+            for bit, name in (("0", kept), ("1", merged)):
+                for word in members[name]:
+                    paths[word] = bit + paths[word]
         members[kept] += members.pop(merged)
         if progress:
             progress(done, size - 1)

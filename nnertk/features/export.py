@@ -51,7 +51,7 @@ def span_features(templates: Templates, sentence: Record, widths: int) -> list[d
 
 
 def bilou_tags(sentence: Record) -> list[str]:
-    """Of the outermost mentions."""
+    """The tags of the outermost mentions."""
     tags = ["O"] * len(sentence.words)
     for start, end, type_ in outermost(sentence.mentions):
         tags[start:end] = [

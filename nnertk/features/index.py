@@ -31,7 +31,7 @@ class Features(Struct):
 
     @classmethod
     def of(cls, examples: Iterable[Example], settings: FeatureSettings, clusters: dict[str, str]) -> "Features":
-        """Those seen `min_count` times. A span's own features are counted on mentions only, of all the spans."""
+        """The features seen `min_count` times. A span's own features are counted on mentions only."""
         templates = Templates(settings, clusters)
         words: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
         spans: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
@@ -68,7 +68,7 @@ class FeatureIndex:
         self._widths = min(cap or LONGEST_DESCRIBED, LONGEST_DESCRIBED) if features.of_spans else 0
 
     def __call__(self, example: Example) -> Indexed:
-        """Kept with the example, so that training extracts each sentence once."""
+        """The example's rows. They are kept with it, so that training extracts each sentence once."""
         if example.indexed is None:
             words = _rows(self._words, [*self._templates.of_words(example.words, example.pos)])
             example.indexed = Indexed(words, self._of_spans(example.words))

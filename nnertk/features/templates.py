@@ -67,9 +67,10 @@ class Templates:
             found += (("pattern", 0, name if fits(word) else None) for name, fits in PATTERNS.items())
         if "shape" in self.groups:
             found.append(("shape", 1, shape(word)))
-        for size in range(1, self._affixes + 1) if "affixes" in self.groups else ():
-            fits = size <= len(word)
-            found += ("prefix", 0, word[:size] if fits else None), ("suffix", 0, word[-size:] if fits else None)
+        if "affixes" in self.groups:
+            for size in range(1, self._affixes + 1):
+                fits = size <= len(word)
+                found += ("prefix", 0, word[:size] if fits else None), ("suffix", 0, word[-size:] if fits else None)
         if "clusters" in self.groups:
             path = self._clusters.get(word) or self._clusters.get(word.lower())
             found += ((f"cluster{bits}", 1, path and path[:bits]) for bits in _CLUSTER_PREFIXES)

@@ -97,7 +97,7 @@ def _binary_rows(path: Path, needed: Iterable[str]) -> Iterator[tuple[str, Float
 
 
 def _text_rows(path: Path) -> Iterator[tuple[str, Floats]]:
-    """gensim's reader is not used: it gives no line numbers, and fails on GloVe's words that hold a space."""
+    """Each word and its vector. gensim's reader gives no line numbers, and fails on GloVe's words with a space."""
     size = promised = seen = 0
     for number, line in read_lines(path):
         line = line.replace("\t", " ").rstrip(" ")

@@ -54,7 +54,7 @@ WHOLE_INPUT = Shard()
 class Job:
     files: list[str]
     target: Path
-    form: InputFormat | None = None
+    input_format: InputFormat | None = None
     as_tsv: bool = False
     shard: Shard = WHOLE_INPUT
     skip_faults: bool = False
@@ -90,7 +90,9 @@ class Job:
                     else:
                         yield item
 
-            items = islice(self.shard.select(read_items(self.files, self.form)), totals.records + totals.skipped, None)
+            items = islice(
+                self.shard.select(read_items(self.files, self.input_format)), totals.records + totals.skipped, None
+            )
             reads_documents = bool(settings.transformer.context or settings.lstm.passage)
             # A block is a little less than the model reads ahead, so that it is decoded in one go.
             for block in _blocks(items, predictor.read_ahead * 9 // 10, reads_documents):
@@ -109,7 +111,12 @@ class Job:
                 digest.update(ascii((file, checksum(Path(file)))).encode())
             except InputError:  # It is reported when its turn comes.
                 digest.update(ascii(file).encode())
-        return {"the input files": digest.hexdigest(), "--from": self.form, "--to": self.as_tsv, "--shard": self.shard}
+        return {
+            "the input files": digest.hexdigest(),
+            "--from": self.input_format,
+            "--to": self.as_tsv,
+            "--shard": self.shard,
+        }
 
 
 def _blocks(items: Iterable[Item], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item]]:

@@ -59,13 +59,13 @@ def _outermost(entities: list[Entity]) -> list[Entity]:
 
 
 def _innermost(entities: list[Entity]) -> list[Entity]:
-    """Swapping each start with its end turns containment around."""
+    """The entities that contain no other. Swapping each start with its end turns containment around."""
     spans = _uncontained(_span(entity)[::-1] for entity in entities)
     return [entity for entity in entities if _span(entity)[::-1] in spans]
 
 
 def _best_non_overlapping(entities: list[Entity]) -> list[Entity]:
-    """The greatest sum of scores, which is the most mentions expected to be right."""
+    """The flat set with the greatest sum of scores, which is the most mentions expected to be right."""
     by_end = sorted(entities, key=lambda entity: _span(entity)[1])
     ends = [_span(entity)[1] for entity in by_end]
     before = [bisect_right(ends, _span(entity)[0]) for entity in by_end]

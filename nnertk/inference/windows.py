@@ -23,8 +23,8 @@ class Window(NamedTuple):
         scored = [(mention, round(found[mention], 4)) for mention in sorted(found) if mention.start in self.starts]
         if self.source is not self.sentence:
             return [self._in_text(*pair) for pair in scored]
-        located = self.source.located if scored else []
-        return [self.source.entity(*pair, located) for pair in scored]
+        positions = self.source.token_positions if scored else []
+        return [self.source.entity(*pair, positions) for pair in scored]
 
     def _in_text(self, mention: Mention, score: float) -> Entity:
         offsets, text = self.sentence.offsets or [], self.source.text or ""

@@ -22,9 +22,7 @@ def path_of(data: Data) -> Path | None:
 
 
 def load_records(data: Data, name: str) -> Iterator[Record]:
-    if isinstance(data, str | os.PathLike):
-        return read_records(Path(data))
-    return to_records(data, name)
+    return read_records(Path(data)) if isinstance(data, str | os.PathLike) else to_records(data, name)
 
 
 def load_annotated(data: Data, name: str) -> list[Record]:
@@ -39,13 +37,15 @@ def to_records(items: Iterable[RecordLike], name: str) -> Iterator[Record]:
     """Copies, held to the contract of a file's lines. Messages place each as `name` and its number, from 1."""
     if isinstance(items, str | Mapping | Record):
         raise TypeError(f"{name} must be many texts or records, and is one. Put it in a list.")
-    return (_to_record(item, f"{name}:{number}") for number, item in enumerate(items, 1))
+    return (_to_record(item, name, number) for number, item in enumerate(items, 1))
 
 
-def _to_record(item: RecordLike, place: str) -> Record:
+def _to_record(item: RecordLike, file: str, line: int) -> Record:
+    if isinstance(item, Record) and item.file:
+        file, line = item.file, item.line
+    place = f"{file}:{line}" if line else file
     if not isinstance(item, str | Mapping | Record):
         raise TypeError(f"{place} is of type {type(item).__name__}, not a text, a dictionary or a Record.")
-    place = item.place or place if isinstance(item, Record) else place
     try:
         value = as_object(item) if isinstance(item, Record) else {"text": item} if isinstance(item, str) else {**item}
         encode_json(value)
@@ -54,4 +54,4 @@ def _to_record(item: RecordLike, place: str) -> Record:
     except (TypeError, AttributeError, RecursionError) as error:
         cause = f"this is not a record that JSON can hold ({first_line(error)})"
         raise InputError(place, cause, "Use texts, numbers, lists and dictionaries of Python's own types.") from None
-    return parse_record(value, place)
+    return parse_record(value, file, line)

@@ -10,12 +10,12 @@ _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\p{Cs}]")
 
 
 def printable(text: str) -> str:
-    """With its control characters spelled out, so that it cannot drive the terminal."""
+    """The text with its control characters spelled out, so that it cannot drive the terminal."""
     return str(_UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text))
 
 
 def spreadsheet_safe(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
+    """The text, with a quote before it if a spreadsheet would run it as a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 

@@ -15,7 +15,7 @@ from nnertk.io.writing import open_output
 
 
 def parse_line(line: str, name: str, number: int) -> Record:
-    return parse_record(decode_json(line, name, number), f"{name}:{number}")
+    return parse_record(decode_json(line, name, number), name, number)
 
 
 def read_records(path: Path) -> Iterator[Record]:
@@ -25,7 +25,7 @@ def read_records(path: Path) -> Iterator[Record]:
 
 
 def annotated(records: Iterable[Record]) -> Iterator[Record]:
-    """For where every record must have its entities."""
+    """The same records, each of which must have its entities."""
     for record in records:
         if record.entities is None:
             remedy = 'Annotate it, or write "entities": [] if it has no mentions.'
@@ -36,7 +36,8 @@ def annotated(records: Iterable[Record]) -> Iterator[Record]:
 def as_object(record: Record) -> dict[str, Any]:
     """The record as JSON holds it."""
     fields: dict[str, Any] = msgspec.to_builtins(record)
-    fields.pop("place", None)
+    for key in ("place", "file", "line"):
+        fields.pop(key, None)
     for item in (*fields.get("entities", ()), fields):
         item.update(item.pop("extra", ()))
     return fields

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -70,14 +70,15 @@ def is_hidden(name: str) -> bool:
 
 
 def files_below(folder: Path) -> list[Path]:
-    """In name order. Links are followed, and no folder is read twice. Leaves out what is hidden, and our drafts."""
+    """A folder's files in name order, but for hidden ones and our drafts. Each linked folder is read once."""
     seen: set[Path] = set()
 
     def walk(here: Path) -> Iterator[Path]:
         seen.add(here.resolve())
         with reading(here):
-            entries = sorted((entry.is_symlink(), entry.name, entry.is_dir()) for entry in os.scandir(here))
-        for path, is_folder in ((here / name, is_folder) for _, name, is_folder in entries if not is_hidden(name)):
+            visible = [entry for entry in os.scandir(here) if not is_hidden(entry.name)]
+            entries = sorted((entry.is_symlink(), here / entry.name, entry.is_dir()) for entry in visible)
+        for _, path, is_folder in entries:
             if not is_folder:
                 yield path
             elif path.resolve() not in seen and not (path.suffix == ".partial" and any(path.glob("nnertk.*"))):
@@ -102,6 +103,11 @@ def decode_utf8(data: bytes, name: str, first_line: int = 1) -> str:
     except UnicodeDecodeError as error:
         line = first_line + data.count(b"\n", 0, error.start)
         raise InputError(f"{name}:{line}", "the text is not UTF-8", "Save the file as UTF-8.") from None
+
+
+def read_up_to(stream: IO[bytes], size: int) -> bytes:
+    """All the bytes, or a few more than `size`. It reads in steps, since one large read would reserve the memory."""
+    return b"".join(islice(iter(partial(stream.read, 2**16), b""), size // 2**16 + 1))
 
 
 def byte_lines(stream: IO[bytes], head: bytes = b"") -> Iterator[tuple[int, bytes | None]]:
@@ -135,5 +141,5 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def is_special(path: Path) -> bool:
-    """A pipe or a device."""
+    """Whether it is a pipe or a device."""
     return path.exists() and not path.is_file() and not path.is_dir()

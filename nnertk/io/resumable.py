@@ -31,14 +31,14 @@ class _State(msgspec.Struct):
 
 
 class Output:
-    """To a pipe, where nothing can be taken back."""
+    """An output to a pipe, where nothing can be taken back."""
 
     def __init__(self, stream: IO[bytes], totals: Totals) -> None:
         self.totals, self._stream = totals, stream
 
     @contextmanager
     def block(self) -> Iterator[IO[bytes]]:
-        """When it ends, what was written and `totals` are kept together."""
+        """A stream for one block. When that ends, its bytes and `totals` are kept together."""
         yield self._stream
         self._stream.flush()
 
@@ -69,7 +69,7 @@ def can_resume(target: Path) -> bool:
 def open_job(
     target: Path, depends_on: Mapping[str, Any], header: bytes, resume: bool, report: Callable[[str], None]
 ) -> Iterator[Output]:
-    """The output's `totals` says how much an earlier run did."""
+    """The output, whose `totals` say how much an earlier run did."""
     if not can_resume(target) or target.is_dir():
         with open_output(target) as stream:
             stream.write(header)

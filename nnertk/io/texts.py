@@ -3,7 +3,6 @@
 import codecs
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +20,7 @@ from nnertk.io.reading import (
     is_stream,
     line_text,
     open_input,
+    read_up_to,
 )
 from nnertk.io.writing import refuse_output_inside
 
@@ -37,8 +37,8 @@ class InputFormat(StrEnum):
     LINES = "lines"
 
 
-def list_files(paths: Iterable[Path], form: InputFormat | None, report: Callable[[str], None]) -> list[str]:
-    """A folder stands for its files, in name order. With a `form` it is all of them, whatever their names."""
+def list_files(paths: Iterable[Path], input_format: InputFormat | None, report: Callable[[str], None]) -> list[str]:
+    """The files to read. A folder gives its texts and records in name order, or all, if a format is given."""
     files: list[str] = []
     for path in paths:
         if is_stream(path) or not path.is_dir():
@@ -47,7 +47,7 @@ def list_files(paths: Iterable[Path], form: InputFormat | None, report: Callable
             continue
         found, others = list[str](), list[str]()
         for file in map(str, files_below(path)):
-            (found if form or file.lower().endswith(_IN_FOLDERS) else others).append(file)
+            (found if input_format or file.lower().endswith(_IN_FOLDERS) else others).append(file)
         if not found:
             raise InputError(path, "the folder has no .txt or .jsonl file", "Check the path, or add --from text.")
         if others:
@@ -56,17 +56,17 @@ def list_files(paths: Iterable[Path], form: InputFormat | None, report: Callable
     return files
 
 
-def refuse_output_among_inputs(output: Path, paths: Iterable[Path], form: InputFormat | None) -> None:
-    """The next shard, or the next run, would read it."""
-    if not is_stream(output) and (form or output.name.lower().endswith(_IN_FOLDERS)):
+def refuse_output_among_inputs(output: Path, paths: Iterable[Path], input_format: InputFormat | None) -> None:
+    """Refuse an output that the next shard, or the next run, would read."""
+    if not is_stream(output) and (input_format or output.name.lower().endswith(_IN_FOLDERS)):
         refuse_output_inside(output, paths)
 
 
-def read_items(files: Iterable[str], form: InputFormat | None) -> Iterator[Item]:
+def read_items(files: Iterable[str], input_format: InputFormat | None) -> Iterator[Item]:
     for path in map(Path, files):
         try:
             with open_input(path) as stream:
-                yield from _items(stream, path, form)
+                yield from _items(stream, path, input_format)
         except InputError as error:
             yield error
 
@@ -78,13 +78,13 @@ def raise_errors(items: Iterable[Item]) -> Iterator[Record]:
         yield item
 
 
-def _items(stream: IO[bytes], path: Path, form: InputFormat | None) -> Iterator[Item]:
+def _items(stream: IO[bytes], path: Path, input_format: InputFormat | None) -> Iterator[Item]:
     name, doc_id, head = input_name(path), valid_utf8(path.as_posix()), b""
-    if form is None and is_stream(path):
+    if input_format is None and is_stream(path):
         head = _first_lines(stream)
-        form = InputFormat.JSONL if _visible(head)[:1] in (b"{", b"") else InputFormat.TEXT
-    if form is InputFormat.TEXT or (form is None and path.name.lower().endswith(TEXT_ENDINGS)):
-        if len(data := head + _read_to_limit(stream)) > MAX_LINE_BYTES:
+        input_format = InputFormat.JSONL if _visible(head)[:1] in (b"{", b"") else InputFormat.TEXT
+    if input_format is InputFormat.TEXT or (input_format is None and path.name.lower().endswith(TEXT_ENDINGS)):
+        if len(data := head + read_up_to(stream, MAX_LINE_BYTES)) > MAX_LINE_BYTES:
             cause = f"the text is longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
             raise InputError(name, cause, "Split it into several files, or read it with --from lines.")
         yield parse_record({"doc_id": doc_id, "text": decode_utf8(data, name)}, name)
@@ -93,8 +93,8 @@ def _items(stream: IO[bytes], path: Path, form: InputFormat | None) -> Iterator[
         try:
             if not (text := line_text(line, name, number)).strip():
                 continue
-            if form is InputFormat.LINES:
-                yield parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, f"{name}:{number}")
+            if input_format is InputFormat.LINES:
+                yield parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, name, number)
             else:
                 yield parse_line(text, name, number)
         except InputError as error:
@@ -106,13 +106,8 @@ def _visible(data: bytes) -> bytes:
 
 
 def _first_lines(stream: IO[bytes]) -> bytes:
-    """Up to the first that is not blank."""
+    """The lines up to the first that is not blank."""
     lines = [stream.readline(MAX_LINE_BYTES + 1)]
     while lines[-1] and not _visible(lines[-1]):
         lines.append(stream.readline(MAX_LINE_BYTES + 1))
     return b"".join(lines)
-
-
-def _read_to_limit(stream: IO[bytes]) -> bytes:
-    """In steps, since asking for the whole limit would reserve it, however small the file."""
-    return b"".join(islice(iter(lambda: stream.read(2**16), b""), MAX_LINE_BYTES // 2**16 + 1))

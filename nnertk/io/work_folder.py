@@ -43,7 +43,7 @@ def locked_work_folder(target: Path, files: Sequence[str]) -> Iterator[Path]:
 
 
 def refuse_changes(target: Path, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
-    """Each mapping says what a run depends on."""
+    """Refuse to resume if what the run depends on has changed."""
     if changed := [key for key in {**then, **now} if then.get(key) != now.get(key)]:
         cause = f"cannot resume, since these are not as they were: {first_few(changed, 6)}"
         raise InputError(target, cause, "Put them back, or leave out --resume to start again.")

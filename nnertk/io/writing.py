@@ -26,7 +26,7 @@ def writing(place: object) -> Iterator[None]:
 
 
 def _scratch_beside(target: Path) -> "tempfile.TemporaryDirectory[str]":
-    """On the target's file system, so that a rename can finish the job."""
+    """A hidden folder on the target's file system, so that a rename can finish the job."""
     nearest = next((parent for parent in target.resolve().parents if parent.exists()), target)
     return tempfile.TemporaryDirectory(prefix=".nnertk-", suffix=".partial", dir=nearest)
 
@@ -86,7 +86,7 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
 
 
 def compressing(stream: IO[bytes]) -> IO[bytes]:
-    """With no name and no time in the header, so that the same records give the same bytes."""
+    """A gzip stream with no name or time in its header, so that the same records give the same bytes."""
     return cast(IO[bytes], gzip.GzipFile("", "wb", 6, stream, mtime=0))
 
 
@@ -96,5 +96,5 @@ def refuse_to_overwrite_input(output: Path, inputs: Iterable[Path]) -> None:
 
 
 def refuse_output_inside(output: Path, inputs: Iterable[Path]) -> None:
-    for folder in (path for path in inputs if path.is_dir() and output.resolve().is_relative_to(path.resolve())):
-        raise InputError(output, f"the output would lie in the input folder {folder}", "Write it elsewhere.")
+    if folders := [path for path in inputs if path.is_dir() and output.resolve().is_relative_to(path.resolve())]:
+        raise InputError(output, f"the output would lie in the input folder {folders[0]}", "Write it elsewhere.")

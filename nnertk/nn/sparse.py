@@ -14,7 +14,7 @@ from nnertk.nn.protocols import Batch, SpanScorer
 from nnertk.structures.masks import at_last_word
 
 
-class Table(nn.Module):
+class FeatureWeights(nn.Module):
     """A weight for each feature and output."""
 
     def __init__(self, name: str, features: int, outputs: int, dropout: float, sparse: bool) -> None:
@@ -36,9 +36,9 @@ class FeatureEncoder(nn.Module):
         super().__init__()
         # Sparse gradients make a step touch only the batch's rows. Adam, clipping and decay would touch them all.
         plain_adagrad = optimizer.name == "adagrad" and not optimizer.clip and not optimizer.weight_decay
-        self._table = partial(Table, dropout=dropout, sparse=plain_adagrad or optimizer.name == "lbfgs")
+        self._weights = partial(FeatureWeights, dropout=dropout, sparse=plain_adagrad or optimizer.name == "lbfgs")
         word_features, self._span_features = features.sizes
-        self.size, self.words = size, self._table("word", word_features, size)
+        self.size, self.words = size, self._weights("word", word_features, size)
 
     def forward(self, batch: Batch) -> list[Tensor]:
         return [self.words(batch)]
@@ -47,13 +47,13 @@ class FeatureEncoder(nn.Module):
         return lambda states: states[:, :, :outputs]
 
     def span_scorer(self, outputs: int) -> SpanScorer:
-        return SpanFeatures(self._table("span", self._span_features, outputs))
+        return SpanFeatures(self._weights("span", self._span_features, outputs))
 
 
 class SpanFeatures(nn.Module):
     """A span's own features, those of its two edges, and its n-grams, which are a difference of prefix sums."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: FeatureWeights) -> None:
         super().__init__()
         self.table = table
 

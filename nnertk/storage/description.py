@@ -31,9 +31,7 @@ class DataFile(msgspec.Struct):
     mentions: int
 
 
-class Description(msgspec.Struct, kw_only=True):
-    format_version: int = FORMAT_VERSION
-    nnertk_version: str = __version__
+class Description(msgspec.Struct):
     types: list[str]
     own_tokens: bool
     """Whether the training tokens are what nnertk's tokeniser makes."""
@@ -48,8 +46,9 @@ class Description(msgspec.Struct, kw_only=True):
 def write_description(description: Description, folder: Path) -> None:
     """Call it last, since it takes the other files' checksums."""
     checksums = {name: checksum(folder / name) for name in _CHECKED_FILES if (folder / name).exists()}
+    versions = {"format_version": FORMAT_VERSION, "nnertk_version": __version__}
     changes = {"settings": _without_paths(description.settings).as_dict(), "checksums": checksums}
-    (folder / DESCRIPTION_FILE).write_bytes(indented_json(msgspec.structs.asdict(description) | changes))
+    (folder / DESCRIPTION_FILE).write_bytes(indented_json(versions | msgspec.structs.asdict(description) | changes))
 
 
 def read_description(folder: Path) -> Description:

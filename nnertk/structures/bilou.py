@@ -14,7 +14,7 @@ BEGIN, INSIDE, LAST, UNIT = range(4)
 
 
 def to_states(mentions: Iterable[tuple[int, int, int]], length: int) -> list[int]:
-    """For mentions that do not overlap."""
+    """Each word's state, for mentions that do not overlap."""
     states = [0] * length
     for start, end, type_ in mentions:
         letters = [UNIT] if end - start == 1 else [BEGIN, *[INSIDE] * (end - start - 2), LAST]

@@ -30,7 +30,7 @@ def to_tags(mentions: Iterable[tuple[int, int, int]], length: int) -> dict[int, 
         sequence = tags.setdefault(start, [])
         if len(sequence) < end - start:
             sequence += [INSIDE] * (end - start - len(sequence) - 1) + [END + type_]
-    return {start: sequence + [OUTSIDE] * (start + len(sequence) < length) for start, sequence in tags.items()}
+    return {start: [*own, OUTSIDE] if start + len(own) < length else own for start, own in tags.items()}
 
 
 def candidates(logits: Tensor, lengths: Tensor, ratio: float) -> Tensor:

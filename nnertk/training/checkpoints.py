@@ -1,5 +1,6 @@
 """A run's whole state on disk, so that it can go on as if it had never stopped."""
 
+import hashlib
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,26 +18,22 @@ from nnertk.training.distributed import Processes
 class Checkpoints:
     """One file beside the model's folder, replaced whole each time."""
 
-    def __init__(self, output: Path, depends_on: Mapping[str, Any], minutes: float, processes: Processes) -> None:
+    def __init__(self, output: Path, fingerprint: dict[str, Any], minutes: float, processes: Processes) -> None:
         self.path = work_folder(output) / "nnertk.checkpoint"
+        self.run_id = hashlib.sha256(ascii(fingerprint).encode()).hexdigest()
         self.resumed: dict[str, Any] | None = None
-        self._output, self._depends_on, self._seconds, self._processes = (
-            output,
-            dict(depends_on),
-            60 * minutes,
-            processes,
-        )
-        self._last = time.monotonic()
+        self._output, self._fingerprint, self._processes = output, fingerprint, processes
+        self._seconds, self._last = 60 * minutes, time.monotonic()
         self.is_own = False
         """Whether the file is this run's."""
 
     def resume(self) -> None:
         try:
             saved = torch.load(self.path, map_location="cpu", weights_only=True)
-            then, self.resumed = saved["depends_on"], saved["state"]
+            then, self.resumed = saved["fingerprint"], saved["state"]
         except Exception as error:  # The zip reader and the unpickler fail in many ways.
             raise self.damaged(error) from None
-        refuse_changes(self._output, then, self._depends_on)
+        refuse_changes(self._output, then, self._fingerprint)
         self.is_own = True
 
     def damaged(self, error: Exception) -> InputError:
@@ -51,7 +48,7 @@ class Checkpoints:
         if self._processes.is_main_process:
             with staged(self.path) as draft, draft.open("wb") as stream:
                 try:
-                    torch.save({"depends_on": self._depends_on, "state": state}, stream)
+                    torch.save({"fingerprint": self._fingerprint, "state": state}, stream)
                 except RuntimeError as error:  # Closing the archive hides a full disk, or Ctrl-C, behind its own error.
                     raise error.__context__ or error from None
         self._last, self.is_own = time.monotonic(), True

@@ -23,13 +23,13 @@ class Corpus(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """Of all that training reads, wherever the records came from."""
+        """A digest of all that training reads, wherever the records came from."""
         read = [(record.doc_id, record.tokens, record.pos, record.mentions) for record in self.sentences]
         return hashlib.sha256(encode_json(read)).hexdigest()
 
 
 def read_corpus(data: Data, part: str = "records", report: Callable[[str], None] = lambda _: None) -> Corpus:
-    """`part` names data that is no file."""
+    """The sentences of a file or of records, which must hold a mention. `part` names records in messages."""
     records = as_sentences(load_annotated(data, part), report)
     sentences = [msgspec.structs.replace(record, text=None, offsets=None, extra={}) for record in records]
     distinct = sum(len(set(record.mentions)) for record in sentences)

@@ -1,6 +1,5 @@
 """One training run, from annotated records to a model folder."""
 
-import hashlib
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,95 +32,87 @@ class Training:
     dev: Data | None
     output: Path
     settings: Settings
+    listener: Listener
     overwrite: bool = False
     resume: bool = False
     checkpoint_minutes: float = 10
 
-    def run(self, device: torch.device, listener: Listener) -> list[Epoch]:
+    def __post_init__(self) -> None:
+        self.processes = Processes.from_environment()
+        self.listener = self.listener if self.processes.is_main_process else Listener()
+
+    def run(self, device: torch.device) -> list[Epoch]:
         """Train, and return the log, which is empty if the run had finished. Inputs are checked before any step."""
-        processes = Processes.from_environment()
-        listener = listener if processes.is_main_process else Listener()
+        is_main_process, note = self.processes.is_main_process, self.listener.note
         set_up_device(device, self.settings.precision)
-        if processes.size > 1 and self.settings.encoder == "features":
+        if self.processes.size > 1 and self.settings.encoder == "features":
             raise InputError("--encoder features", "it trains in one process only", "Run it without a launcher.")
-        if processes.is_main_process:
+        if is_main_process:
             check_target(self.output, self.overwrite or self.resume)
         parts = {"train": self.train} | ({} if self.dev is None else {"dev": self.dev})
-        corpora = {part: read_corpus(data, part, listener.warn) for part, data in parts.items()}
-        depends_on = self._depends_on(corpora, processes)
-        name = hashlib.sha256(ascii(depends_on).encode()).hexdigest()
-        checkpoints = Checkpoints(self.output, depends_on, self.checkpoint_minutes, processes)
-
-        with locked_work_folder(self.output, [checkpoints.path.name]) if processes.is_main_process else nullcontext():
+        corpora = {part: read_corpus(data, part, self.listener.warn) for part, data in parts.items()}
+        checkpoints = Checkpoints(self.output, self._fingerprint(corpora), self.checkpoint_minutes, self.processes)
+        with locked_work_folder(self.output, [checkpoints.path.name]) if is_main_process else nullcontext():
             log = []
-            if self.resume and self._has_finished(name):
-                listener.note(f"This run has finished already, and its model is in {self.output}.")
+            if self.resume and self._has_finished(checkpoints.run_id):
+                note(f"This run has finished already, and its model is in {self.output}.")
                 with suppress(InputError):  # It may have been killed before it removed its checkpoint.
                     checkpoints.resume()
             else:
-                self._start(checkpoints, listener)
+                self._start(checkpoints)
                 try:
-                    with processes.process_group(device) as own_device:
-                        log = self._train(corpora, name, checkpoints, processes, own_device, listener)
+                    with self.processes.process_group(device) as own_device:
+                        log = self._train(corpora, checkpoints, own_device)
                 except BaseException:
                     if checkpoints.is_own:
-                        listener.note(f"A checkpoint is kept in {checkpoints.path.parent}, for --resume.")
+                        note(f"A checkpoint is kept in {checkpoints.path.parent}, for --resume.")
                     raise
-            if processes.is_main_process and checkpoints.is_own:
+            if is_main_process and checkpoints.is_own:
                 checkpoints.path.unlink()
         return log
 
-    def _has_finished(self, name: str) -> bool:
+    def _has_finished(self, run_id: str) -> bool:
         with suppress(InputError):
-            return read_description(self.output).run == name
+            return read_description(self.output).run == run_id
         return False
 
-    def _start(self, checkpoints: Checkpoints, listener: Listener) -> None:
-        if self.resume and checkpoints.path.exists():
-            checkpoints.resume()
-        elif checkpoints.path.exists():
-            listener.note("This run will replace an unfinished one's checkpoint. To go on with that, add --resume.")
+    def _start(self, checkpoints: Checkpoints) -> None:
         if self.resume:
+            if checkpoints.path.exists():
+                checkpoints.resume()
             check_target(self.output, self.overwrite)
-        if self.resume and not checkpoints.resumed:
-            listener.note("There is no checkpoint to resume, so training starts.")
+            if not checkpoints.resumed:
+                self.listener.note("There is no checkpoint to resume, so training starts.")
+        elif checkpoints.path.exists():
+            self.listener.note("This run will replace an unfinished one's checkpoint. To go on with it, add --resume.")
 
-    def _train(
-        self,
-        corpora: dict[str, Corpus],
-        name: str,
-        checkpoints: Checkpoints,
-        processes: Processes,
-        device: torch.device,
-        listener: Listener,
-    ) -> list[Epoch]:
+    def _train(self, corpora: dict[str, Corpus], checkpoints: Checkpoints, device: torch.device) -> list[Epoch]:
         train, dev = corpora["train"].sentences, corpora["dev"].sentences if "dev" in corpora else []
         with explain_out_of_memory(device, OUT_OF_MEMORY):
-            model, preprocessor = prepare(train, dev, self.settings, listener)
+            model, preprocessor = prepare(train, dev, self.settings, self.listener)
             model.to(device)
         for part, corpus in corpora.items():
-            listener.note(_describe(part, corpus, set(preprocessor.types)))
+            self.listener.note(_describe(part, corpus, set(preprocessor.types)))
         dev_examples, examples = list(preprocessor.examples(dev)), list(preprocessor.examples(train))
-        log = Trainer(model, preprocessor, examples, listener, checkpoints, processes).fit(dev_examples)
-        if processes.is_main_process:
-            tune_penalty(model, preprocessor, dev_examples, listener)
-            tune_pruning(model, preprocessor, dev_examples, listener)
+        log = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes).fit(dev_examples)
+        if self.processes.is_main_process:
+            tune_penalty(model, preprocessor, dev_examples, self.listener)
+            tune_pruning(model, preprocessor, dev_examples, self.listener)
             check_target(self.output, self.overwrite)  # Something may have been put there in the meantime.
             data = {part: corpus.summary for part, corpus in corpora.items()}
-            description = Description(
-                types=preprocessor.types, own_tokens=has_own_tokens(train), data=data, settings=model.settings, run=name
-            )
-            save_model(model, preprocessor, description, map(Epoch.as_dict, log), self.output)
+            about = Description(preprocessor.types, has_own_tokens(train), data, model.settings, checkpoints.run_id)
+            save_model(model, preprocessor, about, map(Epoch.as_dict, log), self.output)
         return log
 
-    def _depends_on(self, corpora: dict[str, Corpus], processes: Processes) -> dict[str, Any]:
+    def _fingerprint(self, corpora: dict[str, Corpus]) -> dict[str, Any]:
+        """All that the run's result depends on, by the names that a message would use."""
         encoder = Path(self.settings.encoder).glob("*.*") if self.settings.has_transformer else []
         return (
             {f"the {part} data": corpus.digest for part, corpus in corpora.items()}
             | self.settings.as_dict()
             | {f"the file of {key}": checksum(path) for key, path in self.settings.files.items()}
             | {"the encoder's folder": [checksum(file) for file in sorted(encoder)]}
-            | {"the number of processes": processes.size, "the version of nnertk": __version__}
+            | {"the number of processes": self.processes.size, "the version of nnertk": __version__}
         )
 
 

@@ -28,7 +28,9 @@ def sentences(draw):
     starts = draw(st.lists(st.integers(0, len(tokens) - 1), max_size=4))
     entities = [{"start": s, "end": draw(st.integers(s + 1, len(tokens))), "type": "T", "note": s} for s in starts]
     unknown = draw(
-        st.dictionaries(st.sampled_from(["id", "extra", "place", "x"]), st.integers() | st.text() | st.none())
+        st.dictionaries(
+            st.sampled_from(["id", "extra", "place", "file", "line"]), st.integers() | st.text() | st.none()
+        )
     )
     return {"tokens": tokens, "entities": entities, **unknown}
 
