@@ -14,7 +14,7 @@ from pathlib import Path
 
 from tagging import Tool, measure, write_input
 
-from nnertk.cli.tables import Style, print_table
+from nnertk.cli.console import Style, print_table
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.io.jsonl import read_records

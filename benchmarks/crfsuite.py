@@ -16,10 +16,10 @@ import pycrfsuite
 import torch
 from msgspec.structs import replace
 
-from nnertk.cli.tables import Style, print_table
+from nnertk.cli.console import Style, print_table
 from nnertk.config.configure import configure, from_flags
 from nnertk.config.settings import FeatureSettings
-from nnertk.data.records import Mention, Record
+from nnertk.data import Mention, Record
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.features.brown import Bigrams, cluster

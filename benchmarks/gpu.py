@@ -14,9 +14,9 @@ from pathlib import Path
 
 import torch
 
-from nnertk.cli.tables import Style, print_table
+from nnertk.cli.console import Style, print_table
 from nnertk.config.configure import configure, from_flags
-from nnertk.data.records import Record
+from nnertk.data import Record
 from nnertk.display.tables import Row, Table
 from nnertk.errors import InputError
 from nnertk.inference.predictor import Predictor

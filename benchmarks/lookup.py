@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from nnertk.data.records import Mention, Record
+from nnertk.data import Mention, Record
 from nnertk.io.jsonl import annotated, read_records, write_records
 
 Strings = dict[tuple[str, ...], str]

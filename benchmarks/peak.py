@@ -15,7 +15,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from nnertk import Recognizer, Record, read
-from nnertk.cli.tables import Style, print_table
+from nnertk.cli.console import Style, print_table
 from nnertk.display.tables import Row, Table
 
 SIDE = 2048

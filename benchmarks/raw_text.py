@@ -6,7 +6,7 @@ python benchmarks/raw_text.py TEST | nnertk predict MODEL - | nnertk evaluate TE
 import sys
 from pathlib import Path
 
-from nnertk.data.records import Record, documents
+from nnertk.data import Record, documents
 from nnertk.io.jsonl import read_records, write_records
 
 

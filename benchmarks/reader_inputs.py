@@ -16,7 +16,7 @@ from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.columns import encode_tags
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.options import Options
-from nnertk.data.records import Entity, Record, documents
+from nnertk.data import Entity, Record, documents
 from nnertk.io.jsonl import write_records
 
 SAMPLE = Path(__file__).parent.parent / "examples/sample"

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from reader_inputs import NAMES, sentences_of, write_input
 
-from nnertk.cli.tables import Style, print_table
+from nnertk.cli.console import Style, print_table
 from nnertk.converters.formats import FORMATS
 from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.options import Options

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 from tagging import Tool, measure
 
-from nnertk.cli.tables import Style, print_table
-from nnertk.data.records import Record, documents, gaps_of
+from nnertk.cli.console import Style, print_table
+from nnertk.data import Record, documents, gaps_of
 from nnertk.display.tables import Row, Table
 from nnertk.io.jsonl import read_records, write_records
 

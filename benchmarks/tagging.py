@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 import psutil
 
-from nnertk.cli.tables import Style, print_table
-from nnertk.data.records import Record
+from nnertk.cli.console import Style, print_table
+from nnertk.data import Record
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.io.jsonl import read_records, write_records

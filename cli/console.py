@@ -1,12 +1,18 @@
 """Standard output for results, and standard error for everything else."""
 
 import sys
-from typing import Any
+from enum import StrEnum
+from typing import Annotated, Any
 
+import typer
+from rich import box
 from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
 
-from nnertk.io.escaping import printable
+from nnertk.display.tables import Table, as_csv, as_text, latex, markdown
 from nnertk.io.json import indented_json
+from nnertk.io.tables import printable
 
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -27,3 +33,39 @@ def write(text: str) -> None:
 
 def write_json(value: Any) -> None:
     write(indented_json(value).decode())
+
+
+class Style(StrEnum):
+    TABLE = "table"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+    CSV = "csv"
+    JSON = "json"
+
+
+StyleOption = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Short for --format json.")]
+
+
+def print_table(table: Table, style: Style) -> None:
+    if style is Style.TABLE:
+        _print_rich(table)
+    else:
+        write({Style.MARKDOWN: markdown, Style.LATEX: latex, Style.CSV: as_csv}[style](table))
+
+
+def _print_rich(table: Table) -> None:
+
+    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, title in enumerate(table.header):
+        drawn.add_column(Text(as_text(title)), justify="right" if index else "left", overflow="fold")
+    for title, rows in table.sections.items():
+        if title:
+            drawn.add_row()
+            drawn.add_row(Text(as_text(title), style="bold"))
+        for label, *cells in rows:
+            drawn.add_row(Text(as_text(f"  {label}" if title else label)), *(Text(as_text(cell)) for cell in cells))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 10_000  # A file or a pipe has no edge to wrap at.
+    console.print(drawn)

@@ -7,6 +7,7 @@ import typer
 
 from nnertk.cli.console import note, warn
 from nnertk.cli.shared import OnError, choice
+from nnertk.converters.convert import convert as run_conversion
 from nnertk.converters.support.options import Annotation, Coordination, Discontinuous, Language, Options, Unit, Variant
 
 
@@ -47,8 +48,6 @@ def convert(
 
     Read only: genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, prodigy.
     """
-    from nnertk.converters.convert import convert as run_conversion
-
     options = Options(
         keep_duplicates=keep_duplicates,
         retokenize=retokenize,

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nnertk.cli.console import note, write_json
-from nnertk.cli.tables import JsonOption, Style, StyleOption, print_table
+from nnertk.cli.console import JsonOption, Style, StyleOption, note, print_table, write_json
 from nnertk.converters.detection import require_records
 from nnertk.display.reports import comparison_table, evaluation_table
 from nnertk.errors import plural

@@ -4,21 +4,22 @@ import re
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from nnertk.cli.console import note, warn
+from nnertk.cli.console import Style, note, print_table, warn
 from nnertk.cli.shared import ConfigOption, SetOption, progress_bar
-from nnertk.cli.tables import Style, print_table
 from nnertk.config.configure import from_flags
+from nnertk.converters.plans import prepare_corpora
 from nnertk.display.tables import Row, Table
 from nnertk.errors import InputError, plural
+from nnertk.experiments.checks import check_data, check_encoders, check_files, check_output
+from nnertk.experiments.plan import read_plan
+from nnertk.experiments.report import report_path, summarize, table, write_report
+from nnertk.experiments.runs import Experiment, Run
 from nnertk.io.config_files import from_file
 from nnertk.io.work_folder import work_folder
-
-if TYPE_CHECKING:
-    from nnertk.experiments.runs import Experiment, Run
 
 
 def experiment(
@@ -38,10 +39,6 @@ def experiment(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the plan, and list its runs.")] = False,
 ) -> None:
     """Run a grid of settings and seeds, and report on it. Skips finished runs, and resumes broken ones."""
-    from nnertk.experiments.checks import check_files, check_output
-    from nnertk.experiments.plan import read_plan
-    from nnertk.experiments.runs import Experiment
-
     plan = read_plan(plan_file)
     plan.seeds = plan.seeds if seeds is None else _seeds(seeds)
     changes = [*(from_file(config) if config else ()), *from_flags(set_ or ())]
@@ -69,17 +66,13 @@ def _seeds(text: str) -> list[int]:
     return [*map(int, re.findall("[0-9]+", text))]
 
 
-def _state(run: "Run") -> str:
+def _state(run: Run) -> str:
     started = "trained" if run.model.exists() else "started" if work_folder(run.model).exists() else "new"
     return "finished" if run.result() else "failed" if run.error() else started
 
 
-def _execute(whole: "Experiment", runs: list["Run"], waiting: list["Run"], devices: str) -> None:
-    from nnertk.converters.plans import prepare_corpora
-    from nnertk.experiments.checks import check_data, check_encoders
-    from nnertk.experiments.report import write_report
+def _execute(whole: Experiment, runs: list[Run], waiting: list[Run], devices: str) -> None:
     from nnertk.experiments.schedule import choose_devices, execute
-    from nnertk.experiments.summary import summarize
 
     chosen = choose_devices(devices)
     check_encoders(waiting, chosen)
@@ -95,10 +88,7 @@ def _execute(whole: "Experiment", runs: list["Run"], waiting: list["Run"], devic
             write_report(whole, summarize(whole.plan, runs))
 
 
-def _report(whole: "Experiment", runs: list["Run"], plots: bool) -> None:
-    from nnertk.experiments.report import report_path, table, write_report
-    from nnertk.experiments.summary import summarize
-
+def _report(whole: Experiment, runs: list[Run], plots: bool) -> None:
     summary = summarize(whole.plan, runs)
     if plots:
         from nnertk.experiments.plots import write_plots

@@ -11,11 +11,15 @@ from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, SetOption, counting_bar
 from nnertk.config.configure import Choice, configure, from_flags
 from nnertk.converters.detection import require_records
-from nnertk.data.examples import to_examples
+from nnertk.data import to_examples, tokenize
 from nnertk.data.raw import as_sentences
-from nnertk.data.tokens import tokenize
 from nnertk.errors import InputError, plural
+from nnertk.features.brown import Bigrams, cluster
+from nnertk.features.export import write_features
+from nnertk.features.paths import write_paths
 from nnertk.features.pos import add_pos, choose_pos_tagger
+from nnertk.features.vectors import train_vectors, write_vectors
+from nnertk.inputs.cache import INDEX_FILE, VECTORS_FILE
 from nnertk.io.jsonl import read_records
 from nnertk.io.reading import check_readable, is_stream, read_lines
 from nnertk.io.texts import TEXT_ENDINGS
@@ -41,8 +45,6 @@ def vectors(
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 1,
 ) -> None:
     """Train skip-gram word vectors, for train --set vectors=OUT."""
-    from nnertk.features.vectors import train_vectors, write_vectors
-
     refuse_to_overwrite_input(output, files)
     check_writable(output)
     text = [words for path in files for words in _lines_of_words(path) if words]
@@ -61,9 +63,6 @@ def clusters(
     min_count: Annotated[int, typer.Option(min=1, help="Leave out words seen less often.")] = 1,
 ) -> None:
     """Learn Brown clusters, for train --encoder features --set clusters=OUT."""
-    from nnertk.features.brown import Bigrams, cluster
-    from nnertk.features.paths import write_paths
-
     refuse_to_overwrite_input(output, files)
     check_writable(output)
     bigrams = Bigrams.of((words for path in files for words in _lines_of_words(path)), min_count)
@@ -110,8 +109,6 @@ def extract(
 
     Spans have up to 6 words, unless max_length is a number. Clusters come from --set clusters=PATHS alone.
     """
-    from nnertk.features.export import write_features
-
     settings = configure([*from_flags(set_ or ()), Choice("encoder", "features", "features extract")], preset)
     require_records(files)
     refuse_to_overwrite_input(output, [*files, *settings.files.values()])
@@ -131,7 +128,6 @@ def embed(
 
     Give it the pooling, window and context that training will have.
     """
-    from nnertk.inputs.cache import INDEX_FILE, VECTORS_FILE
     from nnertk.nn.devices import choose_device
     from nnertk.training.embed import write_cache
 

@@ -21,17 +21,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (
-    convert.convert,
-    stats.stats,
-    train.train,
-    predict.predict,
-    evaluate.evaluate,
-    show.show,
-    experiment.experiment,
-    download.download,
-):
-    app.command()(command)
+app.command()(convert.convert)
+app.command()(stats.stats)
+app.command()(train.train)
+app.command()(predict.predict)
+app.command()(evaluate.evaluate)
+app.command()(show.show)
+app.command()(experiment.experiment)
+app.command()(download.download)
 app.add_typer(features.app, name="features")
 
 

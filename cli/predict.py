@@ -12,6 +12,8 @@ from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, OnError, SetOption, choice, progress_bar
 from nnertk.config.configure import from_flags
 from nnertk.errors import plural
+from nnertk.inference.job import Job, Shard
+from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Keep
 from nnertk.io.reading import is_stream
 from nnertk.io.texts import InputFormat, list_files, refuse_output_among_inputs
@@ -45,9 +47,6 @@ def predict(
     set_: SetOption = None,
 ) -> None:
     """Tag raw text or tokenised sentences. Writes one record for each, in order, with its entities replaced."""
-    from nnertk.inference.job import Job, Shard
-    from nnertk.inference.recognizer import Recognizer
-
     as_tsv = to is Target.TSV if to else output.name.lower().endswith((".tsv", ".tsv.gz"))
     refuse_output_among_inputs(output, inputs, from_)
     files = list_files(inputs, from_, note)
@@ -62,9 +61,7 @@ def predict(
     # The bar would be drawn over records that go to the terminal.
     with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:
         task = bar.add_task("tagging", total=None)
-        totals = job.run(
-            recognizer, note, lambda totals: bar.update(task, description=plural(totals.records, "record"))
-        )
+        totals = job.run(recognizer, note, lambda done: bar.update(task, description=plural(done.records, "record")))
     skipped = f" Skipped {plural(totals.skipped, 'bad record')}." if totals.skipped else ""
     seconds = time.monotonic() - began
     found = f"{plural(totals.mentions, 'mention')} in {plural(totals.records, 'record')}"

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from nnertk.cli.console import errors
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 DeviceOption = Annotated[str, typer.Option(metavar="auto|cpu|cuda[:N]", help="Where to compute.")]
 ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")]
@@ -29,22 +27,11 @@ def choice(help_: str, *names: str) -> Any:
     return typer.Option(*names, case_sensitive=False, help=help_)
 
 
-def progress_bar(hidden: bool = False) -> "Progress":
+def progress_bar(hidden: bool = False) -> Progress:
     """Drawn on a terminal only, and erased when done."""
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
-    return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-        console=errors,
-        transient=True,
-        disable=hidden or not errors.is_terminal,
-        redirect_stdout=False,
-        refresh_per_second=2,
-        speed_estimate_period=300,
-    )
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    options: dict[str, Any] = {"redirect_stdout": False, "refresh_per_second": 2, "speed_estimate_period": 300}
+    return Progress(*columns, console=errors, transient=True, disable=hidden or not errors.is_terminal, **options)
 
 
 @contextmanager

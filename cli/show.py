@@ -4,9 +4,15 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.text import Text
 
 from nnertk.cli.console import note, write
 from nnertk.converters.detection import require_records
+from nnertk.display.excerpts import select_excerpts
+from nnertk.display.page import Page
+from nnertk.display.terminal import draw
+from nnertk.io.tables import printable
 from nnertk.io.writing import refuse_to_overwrite_input
 
 
@@ -18,13 +24,6 @@ def show(
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Show only the first N sentences.")] = None,
 ) -> None:
     """Draw nested and crossing mentions. Given predictions too, mark their errors."""
-    from rich.console import Console
-    from rich.text import Text
-
-    from nnertk.display.excerpts import select_excerpts
-    from nnertk.display.page import Page
-    from nnertk.display.terminal import draw
-    from nnertk.io.escaping import printable
 
     files = [file, *filter(None, [predicted])]
     require_records(files)

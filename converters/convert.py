@@ -8,11 +8,10 @@ from typing import Any
 from nnertk.converters.output import MANIFEST, Output, is_one_file, target_format
 from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.options import Options
-from nnertk.data.account import Account, Dropped
-from nnertk.data.records import PARTS, squeeze
+from nnertk.data import PARTS, Account, Dropped, squeeze
 from nnertk.errors import InputError, first_few, plural
-from nnertk.io.escaping import spreadsheet_rows
 from nnertk.io.reading import is_stream
+from nnertk.io.tables import spreadsheet_rows
 from nnertk.io.writing import check_writable, open_output, refuse_to_overwrite_input
 
 Report = Callable[[str], None]
@@ -64,8 +63,7 @@ def convert(
         if listing:
             listing.write(_listing(conversion.account))
 
-    written = sum(part.mentions for part in files.written.values())
-    _report_account(conversion.format.name, conversion.account, written, note, warn)
+    _report_account(conversion.format.name, conversion.account, files.mentions, note, warn)
     if standard := how.get("standard"):
         note(f"The split lists are the standard ones of {standard}.")
     elif split_lists and conversion.format.name == "ace":

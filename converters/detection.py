@@ -9,7 +9,7 @@ from pathlib import Path
 from nnertk.converters.formats import FORMATS, Format, format_named, installed_formats
 from nnertk.converters.support.json_items import is_array, looks_like_json, sample
 from nnertk.converters.support.sources import Source, list_sources
-from nnertk.data.account import Account
+from nnertk.data import Account
 from nnertk.errors import InputError
 
 _NOT_DATA = re.compile(r"(^|[\W_])(readme|licen[cs]e|manifest|types|labels|classes)(\.\w+)?$", re.IGNORECASE)
@@ -43,11 +43,8 @@ def _only_format(fitting: dict[Source, list[Format]], place: str) -> Format:
     shown = {format_: source for source, formats in reversed(fitting.items()) for format_ in formats}
     if not shown:
         return _fallback(list(fitting), place)
-    able = [
-        format_
-        for format_ in shown
-        if all(format_ in fs or (format_.accepts and format_.accepts(s)) for s, fs in fitting.items() if fs)
-    ]
+    claimed = {source: formats for source, formats in fitting.items() if formats}
+    able = [f for f in shown if all(f in fs or (f.accepts and f.accepts(source)) for source, fs in claimed.items())]
     if len(able) == 1:
         return able[0]
     first, second, *_ = sorted(able or shown, key=list(installed_formats().values()).index)

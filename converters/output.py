@@ -13,8 +13,7 @@ from typing import Any, TypeVar, cast
 from nnertk import __version__
 from nnertk.converters.formats import FORMATS, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
-from nnertk.data.account import Account
-from nnertk.data.records import PARTS, Record
+from nnertk.data import PARTS, Account, Record
 from nnertk.errors import InputError
 from nnertk.io.json import indented_json
 from nnertk.io.reading import checksum, is_stream
@@ -55,6 +54,10 @@ class Output:
         self._conversion, self._stack = conversion, stack
         self.written: dict[Path, Written] = {}
 
+    @property
+    def mentions(self) -> int:
+        return sum(written.mentions for written in self.written.values())
+
     def file(self, path: Path) -> None:
         self.check_not_an_input(path)
         self._stack.enter_context(open_output(path)).writelines(self._encoded(self._conversion.records(), path))
@@ -79,11 +82,9 @@ class Output:
         """Refuse a path that is an input, or one of the files that a package's reader finds beside those."""
         inputs = [Path(source.name) for source in self._conversion.files]
         if path.name.lower().endswith(self._conversion.format.package):
+            stem, folder = path.name.partition(".")[0], path.resolve().parent
             inputs += [
-                path
-                for file in inputs
-                if path.name.partition(".")[0] == file.name.partition(".")[0]
-                and path.resolve().parent == file.resolve().parent
+                path for file in inputs if file.name.partition(".")[0] == stem and file.resolve().parent == folder
             ]
         refuse_to_overwrite_input(path, inputs)
 
@@ -160,11 +161,7 @@ class Output:
             "split": split,
             "sentence_splitter": f"Punkt from NLTK {version('nltk')}, where the source has no sentences",
             "source": {"files": len(conversion.files), "sha256": digest.hexdigest()},
-            "mentions": {
-                "read": account.read,
-                "written": sum(written.mentions for written in self.written.values()),
-                "dropped": dict(account.reasons),
-            },
+            "mentions": {"read": account.read, "written": self.mentions, "dropped": dict(account.reasons)},
             "skipped": len(account.skipped),
             "notes": account.notes,
             "names": account.names,

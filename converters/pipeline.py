@@ -10,9 +10,8 @@ from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.support import splits
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source, list_sources
-from nnertk.data.account import Account
+from nnertk.data import PARTS, Account, Entity, Record
 from nnertk.data.raw import retokenize, to_sentences, with_distinct_ids
-from nnertk.data.records import PARTS, Entity, Record
 from nnertk.data.validation import check_size
 from nnertk.errors import InputError, valid_utf8
 
@@ -64,7 +63,7 @@ class Conversion:
             try:
                 check_size(sentence)
             except InputError as error:
-                self.account.raise_unless_skipping(error)
+                self.account.tolerate(error)
                 self.account.note("sentences past the limit of tokens, left out")
                 for entity in sentence.entities or ():
                     self.account.drop(entity, "sentence past the limit of tokens", sentence.place)

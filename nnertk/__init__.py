@@ -8,21 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = [
-    "Counts",
-    "Entity",
-    "Evaluation",
-    "InputError",
-    "Page",
-    "Recognizer",
-    "Record",
-    "__version__",
-    "evaluate",
-    "read",
-    "show",
-    "train",
-    "write",
-]
+__all__ = ["Counts", "Entity", "Evaluation", "InputError", "Page", "Recognizer", "Record", "__version__"]
+__all__ += ["evaluate", "read", "show", "train", "write"]
 
 if TYPE_CHECKING:
     from nnertk.api import evaluate, read, show, train, write
@@ -33,12 +20,7 @@ if TYPE_CHECKING:
     from nnertk.evaluation.scores import Counts
     from nnertk.inference.recognizer import Recognizer
 else:
-    _HOMES = {
-        "Counts": "evaluation.scores",
-        "Entity": "data.records",
-        "InputError": "errors",
-        "Recognizer": "inference.recognizer",
-    }
+    _HOMES = {"Counts": "evaluation.scores", "Entity": "data.records", "InputError": "errors"}
 
     def __getattr__(name: str) -> object:
         if name not in __all__:

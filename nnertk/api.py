@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nnertk.config.configure import configure, from_mapping
-from nnertk.data.records import Record
+from nnertk.data import Record
 from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import Page
 from nnertk.evaluation.breakdowns import Evaluation

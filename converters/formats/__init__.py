@@ -2,103 +2,47 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 from nnertk.config.plugins import load_plugin, plugin_names
-from nnertk.converters.formats import (
-    ace,
-    brat,
-    cnn_ner,
-    conll,
-    docbin,
-    doccano,
-    dygie,
-    genia,
-    germeval,
-    gliner,
-    iob,
-    kbp,
-    label_studio,
-    mrc,
-    nametag,
-    native,
-    prodigy,
-    spert,
-    statnlp,
-    w2ner,
-)
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Record
+from nnertk.converters.support import Options, Source
+from nnertk.data import Account, Record
 from nnertk.errors import InputError, normalize_name, suggest
 
 
 class Format(NamedTuple):
+    """What a format's module defines, with its constants in capitals. Only `fits` and `read` are needed."""
+
     name: str
     fits: Callable[[Source], bool]
     """Whether a file shows that it is in this format."""
     read: Callable[[list[Source], Options, Account], Iterator[Record]]
     """Yields sentences, or raw records to be cut into sentences."""
     write: Callable[[Iterable[Record], Account], Iterator[bytes]] | None = None
-    ending: str = ""
-    """Of the files that it writes."""
     write_folder: Callable[[Iterable[Record], Account], Iterator[tuple[str, bytes]]] | None = None
-    holds_text: bool = False
-    """Its writer takes a raw record as it is, and not cut into sentences."""
     accepts: Callable[[Source], bool] | None = None
     """Whether it reads a file that fits another format, and gives the same records."""
+    ending: str = ""
+    """Of the files that it writes."""
+    holds_text: bool = False
+    """Whether its writer takes a raw record as it is, and not cut into sentences."""
     package: tuple[str, ...] = ()
     """For a format that spreads a document over files: the endings of all that its reader is given."""
     options: tuple[str, ...] = ()
     """The options that only it has."""
 
+    @classmethod
+    def of(cls, name: str, module: ModuleType) -> "Format":
+        members = {key.lower(): value for key, value in vars(module).items() if key in _MEMBERS}
+        return cls(name, **members)
 
-FORMATS = {
-    format_.name: format_
-    for format_ in (
-        Format("jsonl", native.fits, native.read, native.write, ".jsonl"),
-        Format("genia", genia.fits, genia.read, options=("variant", "coordination", "fine_grained")),
-        Format(
-            "ace",
-            ace.fits,
-            ace.read,
-            package=(".apf.xml", ".sgm"),
-            options=("language", "genre", "annotation", "heads"),
-        ),
-        Format(
-            "kbp",
-            kbp.fits,
-            kbp.read,
-            package=(".xml", ".txt", ".tab", ".tsv"),
-            options=("language", "annotation", "authors"),
-        ),
-        Format("spert", spert.fits, spert.read, spert.write, ".json"),
-        Format("w2ner", w2ner.fits, w2ner.read),
-        Format("cnn-ner", cnn_ner.fits, cnn_ner.read),
-        Format("dygie", dygie.fits, dygie.read),
-        Format("mrc", mrc.fits, mrc.read),
-        Format("statnlp", statnlp.fits, statnlp.read, statnlp.write, ".data"),
-        Format("iob", iob.fits, iob.read, iob.write, ".iob2", accepts=iob.accepts),
-        Format("conll", conll.fits, conll.read, conll.write, ".conll"),
-        Format("germeval", germeval.fits, germeval.read),
-        Format("nametag", nametag.fits, nametag.read, accepts=nametag.accepts),
-        Format("brat", brat.fits, brat.read, write_folder=brat.write, holds_text=True, package=(".ann", ".txt")),
-        Format("doccano", doccano.fits, doccano.read, doccano.write, ".jsonl", holds_text=True, options=("offsets",)),
-        Format("prodigy", prodigy.fits, prodigy.read),
-        Format(
-            "label-studio",
-            label_studio.fits,
-            label_studio.read,
-            label_studio.write,
-            ".json",
-            holds_text=True,
-            options=("offsets",),
-        ),
-        Format("gliner", gliner.fits, gliner.read, gliner.write, ".json"),
-        Format("docbin", docbin.fits, docbin.read, docbin.write, ".spacy"),
-    )
-}
+
+_MEMBERS = ("fits", "read", "write", "write_folder", "accepts", "ENDING", "HOLDS_TEXT", "PACKAGE", "OPTIONS")
+_NAMES = """jsonl genia ace kbp spert w2ner cnn-ner dygie mrc statnlp iob conll germeval nametag brat doccano prodigy
+label-studio gliner docbin"""
+FORMATS = {name: Format.of(name, import_module(f"{__name__}.{name.replace('-', '_')}")) for name in _NAMES.split()}
 WRITTEN = [name for name, format_ in FORMATS.items() if format_.write or format_.write_folder]
 
 _OTHER_NAMES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": "iob", "layerediob": "iob"}
@@ -108,7 +52,7 @@ _OTHER_NAMES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": 
 def installed_formats() -> dict[str, Format]:
     """nnertk's own formats, and then those that other packages add under other names."""
     names = [name for name in plugin_names("formats") if name not in FORMATS]
-    return FORMATS | {name: load_plugin("formats", name)._replace(name=name) for name in names}
+    return FORMATS | {name: Format.of(name, load_plugin("formats", name)) for name in names}
 
 
 def format_named(name: str, flag: str) -> Format:

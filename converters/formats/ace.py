@@ -5,15 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nnertk.converters.support import markup
+from nnertk.converters.support import Annotation, Language, Options, Source, markup, with_line_feeds
 from nnertk.converters.support.mentions import MISMATCH, Standoff
-from nnertk.converters.support.options import Annotation, Language, Options
-from nnertk.converters.support.sources import Source, with_line_feeds
 from nnertk.converters.support.xml import Element, attribute, child, number, parse_xml, place_of
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record, Span, squeeze
+from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.errors import InputError, suggest
 
+PACKAGE, OPTIONS = (".apf.xml", ".sgm"), ("language", "genre", "annotation", "heads")
 _FINAL = (Annotation.TIMEX2NORM, Annotation.ADJ)
 _PASSES = (*_FINAL, Annotation.FP1, Annotation.FP2)
 _TAG = re.compile(r"<[^>]*>")
@@ -87,7 +85,7 @@ def _select(copies: list[Copy], options: Options, account: Account) -> list[Copy
 def _document(copy: Copy, options: Options, account: Account) -> Iterator[Record]:
     pairs = list(_mentions(copy.apf, options.heads))
     if (sgm := copy.apf.beside(f"{copy.doc_id}.sgm")) is None:
-        account.raise_unless_skipping(
+        account.tolerate(
             InputError(copy.apf.name, f"its text, {copy.doc_id}.sgm, is missing", "Put it in the same folder.")
         )
         account.note_name("documents whose text is missing, left out", copy.doc_id)
@@ -104,11 +102,8 @@ def _document(copy: Copy, options: Options, account: Account) -> Iterator[Record
         if other:
             start, end = markup.widen(counted, *other.spans[0])
             text = squeeze(markup.decode_references(counted[start:end]))
-            mention.entity.extra["extent" if options.heads else "head"] = {
-                "text": text,
-                "char_start": start,
-                "char_end": end,
-            }
+            key = "extent" if options.heads else "head"
+            mention.entity.extra[key] = {"text": text, "char_start": start, "char_end": end}
         mentions.append(mention)
     view = markup.View(counted, ([span] for span in _shown(counted, pieces, mentions, account)))
     yield from view.sentences(copy.doc_id, mentions, copy.apf.name, account)

@@ -4,15 +4,14 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.documents import substitute, to_texts
-from nnertk.converters.support.mentions import Standoff, best_reading, count_offset_errors, locate_all
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
+from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 from nnertk.io.reading import decode_utf8
 
+HOLDS_TEXT, PACKAGE = True, (".ann", ".txt")
 _MENTION = re.compile(r"(T\S*)\s+(\S+)\s+([0-9]{1,12} +[0-9]{1,12}(?:; ?[0-9]{1,12} +[0-9]{1,12})*)(?:\s(.*))?")
 _OTHER_LINES = "REAMN#*"
 _LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029\t]*\S)?")
@@ -37,7 +36,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 def _document(source: Source, options: Options, account: Account) -> Iterator[Record]:
     mentions = [m for number, line in source.lines() for m in account.attempt(_line, line, source, number, account)]
     if (text_file := source.beside(f"{source.stem}.txt")) is None:
-        account.raise_unless_skipping(
+        account.tolerate(
             InputError(source.name, f"its text, {source.stem}.txt, is missing", "Put it in the same folder.")
         )
         account.read_and_drop((mention.entity for mention in mentions), "source document missing", source.name)
@@ -47,7 +46,7 @@ def _document(source: Source, options: Options, account: Account) -> Iterator[Re
     readings = [saved, saved.replace("\r\n", "\n")]
     if data.startswith(BOM_UTF8):
         readings.append(f"\ufeff{saved}")
-    text = best_reading(readings, lambda text: count_offset_errors(text, mentions))
+    text = best_reading(readings, lambda text: count_errors(text, mentions))
     entities = locate_all(text, mentions, options, account)
     yield Record(doc_id=str(source.relative.with_name(source.stem)), text=text, entities=entities, place=source.name)
 
@@ -64,7 +63,7 @@ def _line(line: str, source: Source, number: int, account: Account) -> Iterator[
         raise InputError(place, "this is not a line of brat standoff", "Write T1<tab>TYPE START END<tab>text.")
 
 
-def write(records: Iterable[Record], account: Account) -> Iterator[tuple[str, bytes]]:
+def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[str, bytes]]:
     """The files of a folder. A document is named by its id only if that is a plain, unused name."""
     taken: set[str] = set()
     types: set[str] = set()

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, has_keys, item_reader
-from nnertk.converters.support.mentions import with_valid_mentions
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.converters.support.mentions import validated
+from nnertk.data import Account, Entity, Record
 
 
 class Mention(Struct):
@@ -36,9 +34,7 @@ def fits(source: Source) -> bool:
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     value = item.shaped(Sentence)
     entities = [*map(_entity, value.entity_mentions)]
-    yield with_valid_mentions(
-        Record(doc_id=value.doc_id, tokens=value.tokens, entities=entities, place=item.place), account
-    )
+    yield validated(Record(doc_id=value.doc_id, tokens=value.tokens, entities=entities, place=item.place), account)
 
 
 def _entity(mention: Mention) -> Entity:

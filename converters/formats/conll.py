@@ -1,23 +1,21 @@
 """CoNLL: a token a line, with one flat tag in the last column, in IOB1, IOB2, BIOES or BILOU."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
+from nnertk.converters.support import Source
 from nnertk.converters.support.columns import DOCUMENT_START, encode_tags, layout_of, read_columns, writable
 from nnertk.converters.support.documents import LOST_TAGS
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.flat import outermost
-from nnertk.data.records import Entity, Record
+from nnertk.data import Account, Entity, Record
+from nnertk.evaluation.nesting import outermost
+
+ENDING = ".conll"
+read = partial(read_columns, last_only=True)
 
 
 def fits(source: Source) -> bool:
     layout = layout_of(source)
     return (layout.layers == 1 or layout.chunks) and not layout.numbered and not layout.stacked
-
-
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    return read_columns(sources, account, last_only=True)
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

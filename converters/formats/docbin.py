@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import Any
 
+from nnertk.converters.support import MAX_FILE_BYTES, Options, Source
 from nnertk.converters.support.mentions import Standoff, locate_all
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import MAX_FILE_BYTES, Source
-from nnertk.data.account import Account
+from nnertk.data import Account, Entity, Record, gaps_of
 from nnertk.data.raw import split_tokens, to_sentence
-from nnertk.data.records import Entity, Record, gaps_of
 from nnertk.errors import InputError, first_line
 
+ENDING = ".spacy"
 _SPANS = "sc"
 
 

@@ -5,17 +5,16 @@ from functools import cache
 
 import msgspec
 
+from nnertk.converters.support import Options, Source, Unit
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, read_items, sample
 from nnertk.converters.support.mentions import Standoff, locate_all
-from nnertk.converters.support.options import Options, Unit
-from nnertk.converters.support.sources import Source
 from nnertk.converters.support.units import evidence, has_wide, in_code_points
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 from nnertk.io.json import encode_json
 
+ENDING, HOLDS_TEXT, OPTIONS = ".jsonl", True, ("offsets",)
 _KEYS = ("label", "labels", "entities", "annotations")
 
 
@@ -57,9 +56,8 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     def records(item: Item) -> Iterator[Record]:
         value, text, mentions = _parse(item)
         if mentions and has_wide(text):
-            mentions = in_code_points(
-                text, mentions, options.offsets or value.offsets_in or unit_of(item.source), account
-            )
+            unit = options.offsets or value.offsets_in or unit_of(item.source)
+            mentions = in_code_points(text, mentions, unit, account)
         entities = None if mentions is None else locate_all(text, mentions, options, account)
         doc_id = next(name for name in (value.doc_id, value.id, item.name) if name is not None)
         yield Record(doc_id=doc_id, text=text, entities=entities, place=item.place)

@@ -5,13 +5,11 @@ from itertools import accumulate, chain
 
 from msgspec import Struct
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, has_keys, item_reader
-from nnertk.converters.support.mentions import with_valid_mentions
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
+from nnertk.converters.support.mentions import validated
+from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import split_tokens
-from nnertk.data.records import Entity, Record
 
 
 class Mention(Struct, array_like=True):
@@ -42,4 +40,4 @@ def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     if value.ner is not None:
         whole.entities = [Entity(start=m.start, end=m.last + 1, type=m.type) for ms in value.ner for m in ms]
     starts = [*accumulate(map(len, value.sentences[:-1]))]
-    return split_tokens(with_valid_mentions(whole, account), starts, account)
+    return split_tokens(validated(whole, account), starts, account)

@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import NamedTuple
 
-from nnertk.converters.support.options import Coordination, Options, Variant
-from nnertk.converters.support.sources import Source
+from nnertk.converters.support import Coordination, Options, Source, Variant
 from nnertk.converters.support.xml import Element, parse_xml, place_of
-from nnertk.data.account import Account
+from nnertk.data import Account, Entity, Record, Span, squeeze, token_spans
 from nnertk.data.raw import to_sentence
-from nnertk.data.records import Entity, Record, Span, squeeze
-from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
 
+OPTIONS = ("variant", "coordination", "fine_grained")
 TYPES = ("DNA", "RNA", "protein", "cell_line", "cell_type")
 NO_TAG = "_"
 

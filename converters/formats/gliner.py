@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, encode_array, has_keys, item_reader
-from nnertk.converters.support.mentions import with_valid_mentions
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.converters.support.mentions import validated
+from nnertk.data import Account, Entity, Record
+
+ENDING = ".json"
 
 
 class Sentence(Struct):
@@ -27,7 +27,7 @@ def fits(source: Source) -> bool:
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     value = item.shaped(Sentence)
     entities = [Entity(start=start, end=last + 1, type=type_) for start, last, type_ in value.ner]
-    yield with_valid_mentions(Record(tokens=value.tokenized_text, entities=entities, place=item.place), account)
+    yield validated(Record(tokens=value.tokenized_text, entities=entities, place=item.place), account)
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

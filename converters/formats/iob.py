@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
 
+from nnertk.converters.support import Source
 from nnertk.converters.support.columns import encode_tags, layout_of, read_columns, writable
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.data import Account, Entity, Record
+
+ENDING = ".iob2"
+read = read_columns
 
 
 def fits(source: Source) -> bool:
@@ -18,10 +19,6 @@ def accepts(source: Source) -> bool:
     """Phrase chunks after a POS column are CoNLL-2003's. Without one, they could be a layer."""
     layout = layout_of(source)
     return bool(layout.layers) and not layout.numbered and not (layout.chunks and layout.first_tag > 1)
-
-
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    return read_columns(sources, account)
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

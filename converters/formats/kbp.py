@@ -5,17 +5,23 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nnertk.converters.support import kbp_annotation, markup
+from nnertk.converters.support import (
+    Annotation,
+    Language,
+    Options,
+    Source,
+    kbp_annotation,
+    markup,
+    strip_ending,
+    with_line_feeds,
+)
 from nnertk.converters.support.kbp_annotation import Annotated
 from nnertk.converters.support.mentions import MISMATCH, Standoff, best_reading
-from nnertk.converters.support.options import Annotation, Language, Options
-from nnertk.converters.support.sources import Source, strip_ending, with_line_feeds
 from nnertk.converters.support.xml import number, parse_xml, place_of
-from nnertk.data.account import Account
-from nnertk.data.records import Record, Span
-from nnertk.data.tokens import tokens_touched
+from nnertk.data import Account, Record, Span, tokens_touched
 from nnertk.errors import InputError, suggest
 
+PACKAGE, OPTIONS = (".xml", ".txt", ".tab", ".tsv"), ("language", "annotation", "authors")
 _ENDINGS = (".mpdf.xml", ".ltf.xml", ".cmp.txt", ".mp.txt", ".rsd.txt", ".xml", ".txt")
 _LANGUAGES = {"eng": Language.ENGLISH, "cmn": Language.CHINESE, "spa": Language.SPANISH}
 _TAG = re.compile(r"""<(/?)[!?]?([A-Za-z][\w:-]*)(?=[\s/>])(?:"[^"<]*"|[^<>])*+>""")
@@ -49,9 +55,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
         else:
             place = document.mentions[0].place if document.mentions else document.file.name
             remedy = "Name the whole package, or add the folder of source documents to the command."
-            account.raise_unless_skipping(
-                InputError(place, f"the source document {document.doc_id} is missing", remedy)
-            )
+            account.tolerate(InputError(place, f"the source document {document.doc_id} is missing", remedy))
             account.note_name("documents whose text is missing, left out", document.doc_id)
             document.read_and_drop("source document missing", account)
 
@@ -122,9 +126,7 @@ def _counted(saved: str, mentions: list[Standoff], account: Account) -> str:
             readings[text[declaration.end() :]] = True
         elif text.lstrip().startswith("<"):
             readings.setdefault(text.lstrip(), False)
-    best = best_reading(
-        readings, lambda text: sum(markup.offset_error(text, mention) is not None for mention in mentions)
-    )
+    best = best_reading(readings, lambda text: sum(markup.offset_error(text, m) is not None for m in mentions))
     account.note("documents whose offsets do not count their XML declaration", readings[best])
     return best
 

@@ -5,16 +5,15 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, encode_array, has_keys, read_items, sample
-from nnertk.converters.support.mentions import Standoff, count_offset_errors, locate_all
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
+from nnertk.converters.support.mentions import Standoff, count_errors, locate_all
 from nnertk.converters.support.units import in_code_points
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 
+ENDING, HOLDS_TEXT, OPTIONS = ".json", True, ("offsets",)
 _FURTHER = "further annotation of the same task"
 _NOT_TEXT = {"doc_id", "id", "annotator", "annotation_id", "created_at", "updated_at"}
 
@@ -129,15 +128,8 @@ def _key_of_text(task: Task, name: str, mentions: list[Standoff], place: str) ->
     keys = [key for key, value in task.data.items() if isinstance(value, str) and key not in _NOT_TEXT]
     if not keys:
         raise InputError(place, "the task's data has no text", 'Give it a key "text".')
-    return max(
-        keys,
-        key=lambda key: (
-            key == name,
-            key == "text",
-            -count_offset_errors(task.data[key], mentions),
-            len(task.data[key]),
-        ),
-    )
+    rank = {key: (key == name, key == "text", -count_errors(task.data[key], mentions)) for key in keys}
+    return max(keys, key=lambda key: (rank[key], len(task.data[key])))
 
 
 def write(records: Iterable[Record], account: Account) -> Iterator[bytes]:

@@ -5,12 +5,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, has_keys, read_items
-from nnertk.converters.support.mentions import with_valid_mentions
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.converters.support.mentions import validated
+from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 
 
@@ -46,9 +44,7 @@ def _sentences(source: Source, account: Account) -> Iterator[Record]:
         if first.tokens != tokens:
             cause = f"the id {question.qas_id} is of the sentence at {first.place}, which has another context"
             raise InputError(item.place, cause, "Write ids as SENTENCE.TYPE, as in 12.3.")
-        found = with_valid_mentions(
-            Record(tokens=tokens, entities=_entities(question, item.place), place=item.place), account
-        )
+        found = validated(Record(tokens=tokens, entities=_entities(question, item.place), place=item.place), account)
         if not question.entity_label:
             account.note("mentions with no entity_label, typed by their query", len(found.mentions))
         yield first, found.entities or []
@@ -64,8 +60,7 @@ def _entities(question: Question, place: str) -> list[Entity]:
         pairs = [span.replace(",", ";").split(";") for span in question.span_position]
         starts, ends = [int(start) for start, _ in pairs], [int(end) for _, end in pairs]
     if len(starts) != len(ends):
-        raise InputError(
-            place, f"{len(starts)} starts cannot pair with {len(ends)} ends", "Give one end for each start."
-        )
+        cause = f"{len(starts)} starts cannot pair with {len(ends)} ends"
+        raise InputError(place, cause, "Give one end for each start.")
     type_ = question.entity_label or question.query
     return [Entity(start=start, end=end + 1, type=type_) for start, end in zip(starts, ends, strict=True)]

@@ -5,13 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, has_keys, item_reader
 from nnertk.converters.support.mentions import MISMATCH, Standoff, locate_all, mismatch
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
+from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
-from nnertk.data.records import Entity, Record, Span
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
 

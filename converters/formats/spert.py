@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, encode_array, has_keys, is_array, item_reader
-from nnertk.converters.support.mentions import with_valid_mentions
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Record, documents
+from nnertk.converters.support.mentions import validated
+from nnertk.data import Account, Record, documents
 from nnertk.data.validation import to_record
+
+ENDING = ".json"
 
 
 def fits(source: Source) -> bool:
@@ -25,7 +25,7 @@ def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     account.note("sentences with relations, which are not mentions", bool(relations))
     record.doc_id = next((n for n in (record.doc_id, name, other_name) if isinstance(n, str | int)), None)
     record.pos = record.pos or None
-    yield with_valid_mentions(record, account)
+    yield validated(record, account)
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

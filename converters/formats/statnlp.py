@@ -5,18 +5,16 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.columns import layout_of
 from nnertk.converters.support.documents import LOST_TAGS, substitute, with_tokens
 from nnertk.converters.support.json_items import looks_like_json
-from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, with_valid_mentions
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
+from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, validated
+from nnertk.data import Account, Entity, Record, Span, token_spans
 from nnertk.data.raw import to_sentence
-from nnertk.data.records import Entity, Record, Span
-from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
 
+ENDING = ".data"
 _PAIR = "[0-9]{1,12},[0-9]{1,12}"
 _MENTION = re.compile(rf"({_PAIR}(?:\+{_PAIR})*)(?:,({_PAIR}))?[ \t]+([^,|]+)(?:,([^|]*))?")
 _OFFSETS = re.compile(rf"[^\s|,]+((?:[\s|]+{_PAIR})+)")
@@ -64,9 +62,7 @@ def _is_mentions(line: str) -> bool:
 def _offsets(line: str, tokens: str) -> list[Span]:
     """The tokens' offsets, if this is the optional last line: a document's id, then each start and length."""
     pairs = _pairs(match[1]) if (match := _OFFSETS.fullmatch(line.strip())) else []
-    return (
-        [(start, start + size) for start, size in pairs] if pairs and len(pairs) == len(_FIELD.findall(tokens)) else []
-    )
+    return [(start, start + size) for start, size in pairs] if len(pairs) == len(_FIELD.findall(tokens)) else []
 
 
 def _sample(source: Source) -> list[Block]:
@@ -123,7 +119,7 @@ def _sentence(
         yield to_sentence(raw, account)
     else:
         record.entities = [e for m in mentions for e in token_entities(m.spans, m.entity, record, options, account)]
-        yield with_valid_mentions(record, account)
+        yield validated(record, account)
 
 
 def _mentions(line: str, place: str, account: Account) -> Iterator[Standoff]:

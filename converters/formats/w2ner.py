@@ -5,12 +5,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, has_keys, item_reader
-from nnertk.converters.support.mentions import token_entities, with_valid_mentions
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.converters.support.mentions import token_entities, validated
+from nnertk.data import Account, Entity, Record
 
 
 class Mention(Struct):
@@ -33,9 +31,6 @@ def fits(source: Source) -> bool:
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     value = item.shaped(Sentence)
     record = Record(tokens=value.sentence, place=item.place)
-    record.entities = [
-        entity
-        for m in value.ner
-        for entity in token_entities([(i, i + 1) for i in m.index], Entity(type=m.type), record, options, account)
-    ]
-    yield with_valid_mentions(record, account)
+    runs = [([(index, index + 1) for index in mention.index], Entity(type=mention.type)) for mention in value.ner]
+    record.entities = [e for spans, entity in runs for e in token_entities(spans, entity, record, options, account)]
+    yield validated(record, account)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from nnertk.converters.support.documents import substitute, with_tokens
 from nnertk.converters.support.json_items import sample
-from nnertk.converters.support.mentions import with_valid_mentions
+from nnertk.converters.support.mentions import validated
+from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.splits import part_in
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record
+from nnertk.data import Account, Entity, Record
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError
 
@@ -112,7 +112,9 @@ def _blocks(lines: Iterable[tuple[int, str]], name: str, layout: Layout) -> Iter
         yield comment, block
 
 
-def read_columns(sources: list[Source], account: Account, last_only: bool = False) -> Iterator[Record]:
+def read_columns(
+    sources: list[Source], options: Options, account: Account, last_only: bool = False
+) -> Iterator[Record]:
     """The files' sentences. A file is a document, unless it marks its own, is the only one, or is a split's part."""
     for source in sources:
         layout = layout_of(source)
@@ -153,7 +155,7 @@ def _sentence(block: list[Row], layout: Layout, last_only: bool, name: str, acco
             for layer in zip_longest(*map(_STACKED.split, column), fillvalue="O") if stacked else [column]:
                 entities += _decode(layer, block, name)
     record.entities = entities
-    yield with_valid_mentions(record, account)
+    yield validated(record, account)
 
 
 def _decode(tags: Sequence[str], block: list[Row], name: str) -> list[Entity]:

@@ -8,8 +8,7 @@ from operator import ne
 
 from msgspec.structs import replace
 
-from nnertk.data.account import Account
-from nnertk.data.records import Record, documents, gaps_of
+from nnertk.data import Account, Record, documents, gaps_of
 
 LOST_TAGS = "sentences whose POS tags are left out, since the first sentence has none"
 
@@ -42,10 +41,8 @@ def _joined(sentences: list[Record]) -> Record:
             entities.append(replace(entity, start=None, end=None, **chars))
         first += len(sentence.words)
     text = "".join(map(str.__add__, gaps, words))
-    annotated = any(sentence.entities is not None for sentence in sentences)
-    return Record(
-        doc_id=sentences[0].doc_id, text=text, entities=entities if annotated else None, place=sentences[0].place
-    )
+    head, annotated = sentences[0], any(sentence.entities is not None for sentence in sentences)
+    return Record(doc_id=head.doc_id, text=text, entities=entities if annotated else None, place=head.place)
 
 
 def substitute(record: Record, account: Account, *, types: str, tokens: str | None = None) -> Record:

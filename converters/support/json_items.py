@@ -11,8 +11,7 @@ import msgspec
 
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Record
+from nnertk.data import Account, Record
 from nnertk.data.validation import too_deep_error
 from nnertk.errors import InputError
 from nnertk.io.json import decode_json, encode_json

@@ -10,8 +10,7 @@ from nnertk.converters.support.markup import decode_references
 from nnertk.converters.support.mentions import Standoff
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.xml import attribute, child, number, parse_xml, place_of
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, squeeze
+from nnertk.data import Account, Entity, squeeze
 from nnertk.errors import InputError
 
 _ERE_ENDING = ".rich_ere.xml"
@@ -71,11 +70,8 @@ def _ere(file: Source) -> Iterator[Annotated]:
     for entity in root.iterfind("entities/entity"):
         for element in entity.iterchildren("entity_mention"):
             start = number(element, "offset", file)
-            extra: dict[str, object] = {
-                "id": element.get("id"),
-                "entity_id": entity.get("id"),
-                "mention_type": element.get("noun_type"),
-            }
+            extra: dict[str, object] = {"id": element.get("id"), "entity_id": entity.get("id")}
+            extra["mention_type"] = element.get("noun_type")
             if (head := child(element, "nom_head")) is not None:
                 first, text = number(head, "offset", file), squeeze(decode_references(head.text or ""))
                 extra["head"] = {"text": text, "char_start": first, "char_end": first + number(head, "length", file)}

@@ -12,9 +12,8 @@ import numpy as np
 import regex
 
 from nnertk.converters.support.mentions import Standoff, mismatch, out_of_range, spells
-from nnertk.data.account import Account
+from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentences
-from nnertk.data.records import Entity, Record, Span
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
 
@@ -105,9 +104,8 @@ class View:
                 entities.append(entity)
             else:
                 account.drop(entity, "no visible text", where)
-        for sentence in to_sentences(
-            Record(doc_id=doc_id, text=text, entities=entities, place=place), account, self._blocks
-        ):
+        raw = Record(doc_id=doc_id, text=text, entities=entities, place=place)
+        for sentence in to_sentences(raw, account, self._blocks):
             sentence.offsets = [(starts[start], ends[end - 1]) for start, end in sentence.offsets or ()]
             for entity in sentence.entities or ():
                 entity.char_start, entity.char_end = starts[entity.char_span[0]], ends[entity.char_span[1] - 1]

@@ -7,9 +7,7 @@ from unicodedata import normalize
 from msgspec.structs import replace
 
 from nnertk.converters.support.options import Discontinuous, Options
-from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record, Span, squeeze
-from nnertk.data.tokens import visible
+from nnertk.data import Account, Entity, Record, Span, squeeze, visible
 from nnertk.data.validation import check_entity, check_tokens_and_text, trim
 from nnertk.errors import InputError
 
@@ -25,7 +23,7 @@ class Standoff(NamedTuple):
     place: str
 
 
-def with_valid_mentions(record: Record, account: Account) -> Record:
+def validated(record: Record, account: Account) -> Record:
     """The record, with the mentions that hold to the contract and spell their text. All are counted as read."""
     check_tokens_and_text(record)
     if not record.entities:
@@ -43,10 +41,10 @@ def with_valid_mentions(record: Record, account: Account) -> Record:
             found = (record.text or "")[slice(*entity.char_span)]
         else:
             found = " ".join(record.words[entity.start : entity.end])
-        if entity.text is None:
-            entity.text = (
-                squeeze(found) if record.tokens is None else record.entity(entity.mention, None, positions).text
-            )
+        if entity.text is None and record.tokens is None:
+            entity.text = squeeze(found)
+        elif entity.text is None:
+            entity.text = record.entity(entity.mention, None, positions).text
         elif not spells(found, entity.text):
             account.reject(entity, MISMATCH, mismatch(place, found, entity.text))
             continue
@@ -81,14 +79,14 @@ def offset_error(text: str, mention: Standoff) -> InputError | None:
     return None if entity.text is None or spells(found, entity.text) else mismatch(place, found, entity.text)
 
 
-def count_offset_errors(text: str, mentions: Sequence[Standoff]) -> int:
+def count_errors(text: str, mentions: Sequence[Standoff]) -> int:
     return sum(offset_error(text, mention) is not None for mention in mentions)
 
 
-def best_reading(texts: Iterable[str], count_errors: Callable[[str], int]) -> str:
+def best_reading(texts: Iterable[str], errors_in: Callable[[str], int]) -> str:
     """The first of the texts that the offsets fit best."""
     first, *others = dict.fromkeys(texts)
-    return min(first, *others, key=count_errors) if others else first
+    return min(first, *others, key=errors_in) if others else first
 
 
 def locate_all(text: str, mentions: Sequence[Standoff], options: Options, account: Account) -> list[Entity]:
@@ -126,7 +124,7 @@ def bridge_gaps(runs: list[Span], entity: Entity, place: str, options: Options, 
 def token_entities(
     runs: list[Span], entity: Entity, record: Record, options: Options, account: Account
 ) -> list[Entity]:
-    """The entities for a mention given as runs of tokens. A faulty run is left for `with_valid_mentions` to report."""
+    """The entities for a mention given as runs of tokens. A faulty run is left for `validated` to report."""
     for start, end in runs:
         if not 0 <= start < end <= len(record.words):
             return [replace(entity, start=start, end=end)]

@@ -12,18 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from nnertk.errors import InputError, first_line
-from nnertk.io.reading import (
-    decode_utf8,
-    files_below,
-    input_name,
-    is_gzipped,
-    is_hidden,
-    is_stream,
-    numbered_lines,
-    open_input,
-    read_up_to,
-    reading,
-)
+from nnertk.io import reading
 
 MAX_FILE_BYTES = 2**30
 """For a file that is read whole. Line-based formats stream, and have no limit."""
@@ -69,18 +58,18 @@ class Source:
 
     def read_bytes(self) -> bytes:
         with self.open() as stream:
-            data = read_up_to(stream, MAX_FILE_BYTES)
+            data = reading.read_up_to(stream, MAX_FILE_BYTES)
         if len(data) > MAX_FILE_BYTES:
             cause = f"the file is larger than the limit of {MAX_FILE_BYTES // 2**30} GB"
             raise InputError(self.name, cause, "Split it into several files.")
         return data
 
     def read_text(self) -> str:
-        return decode_utf8(self.read_bytes(), self.name)
+        return reading.decode_utf8(self.read_bytes(), self.name)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         with self.open() as stream:
-            yield from numbered_lines(stream, self.name)
+            yield from reading.numbered_lines(stream, self.name)
 
 
 @lru_cache(maxsize=1)
@@ -100,15 +89,17 @@ def strip_ending(name: str, endings: Iterable[str]) -> str:
 def list_sources(path: Path) -> list[Source]:
     """Every file of a path, in name order. Archives inside a folder are opened; hidden files are not."""
     if not path.is_dir():
-        if not is_stream(path) and not path.exists():
+        if not reading.is_stream(path) and not path.exists():
             raise InputError(path, "no such file or folder", "Check the path.")
         return _expand(path, PurePosixPath(path.name), named=True)
-    files = ((file, PurePosixPath(*file.parts[len(path.parts) :])) for file in files_below(path) if file.is_file())
+    files = (
+        (file, PurePosixPath(*file.parts[len(path.parts) :])) for file in reading.files_below(path) if file.is_file()
+    )
     return [source for file, relative in files for source in _expand(file, relative, False)]
 
 
 def _without_gz(path: PurePosixPath) -> PurePosixPath:
-    return path.with_suffix("") if is_gzipped(path) else path
+    return path.with_suffix("") if reading.is_gzipped(path) else path
 
 
 def _file(path: Path, relative: PurePosixPath, named: bool = False) -> Source:
@@ -118,17 +109,17 @@ def _file(path: Path, relative: PurePosixPath, named: bool = False) -> Source:
             found = next((p for p in path.parent.iterdir() if p.name.lower() == name.lower()), found)
         return _file(found, relative.with_name(name)) if found.is_file() else None
 
-    if is_stream(path) or not path.is_file():  # A pipe is read whole, since its format is told first.
-        with open_input(path) as stream:
-            return Source(input_name(path), relative, partial(_open_bytes, stream.read(), "-"), beside, named)
-    return Source(str(path), _without_gz(relative), partial(open_input, path), beside, named)
+    if reading.is_stream(path) or not path.is_file():  # A pipe is read whole, since its format is told first.
+        with reading.open_input(path) as stream:
+            return Source(reading.input_name(path), relative, partial(_open_bytes, stream.read(), "-"), beside, named)
+    return Source(str(path), _without_gz(relative), partial(reading.open_input, path), beside, named)
 
 
 def _expand(path: Path, relative: PurePosixPath, named: bool) -> list[Source]:
     if not path.name.lower().endswith((".zip", *_TAR_ENDINGS)):
         return [_file(path, relative, named)]
     members: dict[PurePosixPath, bytes] = {}
-    with reading(path):
+    with reading.read_errors(path):
         try:
             total = 0
             for name, size, read in _members(path):
@@ -136,7 +127,7 @@ def _expand(path: Path, relative: PurePosixPath, named: bool) -> list[Source]:
                 if total > MAX_ARCHIVE_BYTES:
                     cause = f"the archive unpacks to more than the limit of {MAX_ARCHIVE_BYTES // 2**30} GB"
                     raise InputError(path, cause, "Unpack the part that you need, and name its folder.")
-                if not any(map(is_hidden, PurePosixPath(name).parts)):
+                if not any(map(reading.is_hidden, PurePosixPath(name).parts)):
                     members[PurePosixPath(name)] = read()
         except (tarfile.TarError, zipfile.BadZipFile, RuntimeError) as error:
             cause = f"the archive is damaged, or is not one ({first_line(error).rstrip(':')})"
@@ -170,6 +161,6 @@ def _members(path: Path) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
 
 @contextmanager
 def _open_bytes(data: bytes, name: str) -> Iterator[IO[bytes]]:
-    with reading(name):
+    with reading.read_errors(name):
         stream = io.BytesIO(data)
-        yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_gzipped(name) else stream
+        yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if reading.is_gzipped(name) else stream

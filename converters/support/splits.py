@@ -8,8 +8,7 @@ from pathlib import Path
 from random import Random
 
 from nnertk.converters.support.sources import Source, list_sources, strip_ending
-from nnertk.data.account import Account
-from nnertk.data.records import PARTS, Record, documents
+from nnertk.data import PARTS, Account, Record, documents
 from nnertk.errors import InputError, plural
 
 _PART_NAMES = {
@@ -33,9 +32,8 @@ def part_in(name: str) -> str | None:
 
 def parts_named(sources: list[Source], by_file: bool) -> dict[Source, str | None]:
     """Each file's part, by the folders that set it apart, nearest first, and then perhaps by its own name."""
-    shared = sum(
-        takewhile(bool, (len({*level}) == 1 for level in zip(*(s.folders[::-1] for s in sources), strict=False)))
-    )
+    levels = zip(*(source.folders[::-1] for source in sources), strict=False)
+    shared = sum(takewhile(bool, (len({*level}) == 1 for level in levels)))
     names = {s: [*s.folders[: len(s.folders) - shared], *([s.relative.name] if by_file else [])] for s in sources}
     return {source: next(filter(None, map(part_in, own)), None) for source, own in names.items()}
 

@@ -3,10 +3,9 @@
 import re
 from bisect import bisect_left
 
-from nnertk.converters.support.mentions import Standoff, count_offset_errors
+from nnertk.converters.support.mentions import Standoff, count_errors
 from nnertk.converters.support.options import Unit
-from nnertk.data.account import Account
-from nnertk.data.tokens import token_spans
+from nnertk.data import Account, token_spans
 from nnertk.data.validation import trim
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
@@ -31,9 +30,7 @@ def evidence(text: str, mentions: list[Standoff]) -> int:
 
     def misfit(reading: list[Standoff]) -> int:
         spans = [trim(text, *span) for mention in reading for span in mention.spans]
-        return 10 * count_offset_errors(text, reading) + sum(
-            (start not in starts) + (end not in ends) for start, end in spans
-        )
+        return 10 * count_errors(text, reading) + sum((start not in starts) + (end not in ends) for start, end in spans)
 
     return misfit(mentions) - misfit(_narrowed(text, mentions))
 

@@ -17,11 +17,7 @@ from nnertk.errors import InputError, suggest
 _TABLES = tomllib.loads(files("nnertk.config").joinpath("presets.toml").read_text(encoding="utf-8"))
 PRESETS = [name for name in _TABLES["presets"] if not name.startswith("_")]
 _TEXT_KEYS = ("encoder", "vectors", "embeddings", "clusters", "features")
-_ENCODER_FLAGS = {
-    "lstm": "--encoder lstm",
-    "features": "--encoder features",
-    "transformer": "a transformer as --encoder",
-}
+_FLAGS = {"lstm": "--encoder lstm", "features": "--encoder features", "transformer": "a transformer as --encoder"}
 
 
 class Choice(NamedTuple):
@@ -137,4 +133,4 @@ def _refuse_unused(choices: list[Choice], settings: Settings) -> None:
 
 
 def _flag(part: str) -> str:
-    return _ENCODER_FLAGS.get(part, f"--model {part}")
+    return _FLAGS.get(part, f"--model {part}")

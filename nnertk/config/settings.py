@@ -21,15 +21,8 @@ Rate = Annotated[float, Meta(ge=0, lt=1)]
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Window = Annotated[int, Meta(ge=0, le=20)]
 
-BUILT_IN_MODELS = (
-    "segmental",
-    "local",
-    "linear-crf",
-    "cascaded-crf",
-    "semi-crf",
-    "mention-hypergraph",
-    "mention-separators",
-)
+_BASELINES = ("linear-crf", "cascaded-crf", "semi-crf", "mention-hypergraph", "mention-separators")
+BUILT_IN_MODELS = ("segmental", "local", *_BASELINES)
 
 
 class About(NamedTuple):

@@ -39,13 +39,14 @@ class Account:
             self.read += 1
             self.drop(entity, reason, place)
 
-    def raise_unless_skipping(self, error: InputError) -> None:
+    def tolerate(self, error: InputError) -> None:
+        """Raise the error, unless the user asked to skip faults."""
         if not self.skip_faults:
             error.is_skippable = True
             raise error
 
     def reject(self, entity: Entity, reason: str, error: InputError) -> None:
-        self.raise_unless_skipping(error)
+        self.tolerate(error)
         self.drop(entity, reason, error.place)
 
     def attempt(self, read: Callable[..., Iterable[Item]], *arguments: object) -> list[Item]:
@@ -54,7 +55,7 @@ class Account:
         try:
             return list(read(*arguments))
         except InputError as error:
-            self.raise_unless_skipping(error)
+            self.tolerate(error)
             self.skipped.append(error)
             self.read, self.dropped[dropped:] = mentions, []
             return []
@@ -64,7 +65,7 @@ class Account:
         try:
             yield from items
         except InputError as error:
-            self.raise_unless_skipping(error)
+            self.tolerate(error)
             self.skipped.append(InputError(error.place, f"{error.cause}; no more of the file was read", error.remedy))
 
     def note(self, what: str, times: int = 1) -> None:

@@ -4,20 +4,10 @@ import sys
 from functools import cache
 from importlib import import_module
 from threading import Lock, get_ident
+from types import SimpleNamespace
 from typing import Any
 
 _LOCK = Lock()
-
-
-class _HideOptionalPackages:
-    """An import hook, which makes them look uninstalled to the thread that made it."""
-
-    def __init__(self) -> None:
-        self._thread = get_ident()
-
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if get_ident() == self._thread and name.partition(".")[0] in ("scipy", "sklearn"):
-            raise ModuleNotFoundError(name=name)
 
 
 def import_nltk() -> Any:
@@ -28,7 +18,13 @@ def import_nltk() -> Any:
 
 @cache
 def _private_copy() -> Any:
-    sys.meta_path.insert(0, hook := _HideOptionalPackages())
+    def find_spec(name: str, *_: object) -> None:
+        """An import hook, which makes the two look uninstalled, and to this thread alone."""
+        if get_ident() == thread and name.partition(".")[0] in ("scipy", "sklearn"):
+            raise ModuleNotFoundError(name=name)
+
+    thread, hook = get_ident(), SimpleNamespace(find_spec=find_spec)
+    sys.meta_path.insert(0, hook)
     try:
         return import_module("nltk")
     finally:

@@ -76,14 +76,8 @@ def to_sentence(
 
     `tokens` and `pos` are the source's own, if it has them. `origin` is where the text starts in its document.
     """
-    return _sentence(raw, [entity.char_span for entity in raw.entities or ()], account, tokens, pos, origin)
-
-
-def _sentence(
-    raw: Record, chars: list[Span], account: Account, tokens: list[Span] | None, pos: list[str] | None, origin: int
-) -> Record:
-    """As `to_sentence`, where `chars` places each entity in the record's text."""
     text = raw.text or ""
+    chars = [entity.char_span for entity in raw.entities or ()]
     whole = token_spans(text) if tokens is None else tokens
     spans = cut(whole, chain.from_iterable(chars))
     account.note("token cuts at a mention's boundary", len(spans) - len(whole))
@@ -111,20 +105,18 @@ def to_sentences(raw: Record, account: Account, blocks: Sequence[Span] | None = 
     """A raw record as sentences. No sentence runs on from one of the `blocks` to the next, unless a mention does."""
     text = raw.text or ""
     starts = [start for block in blocks or [(0, len(text))] for start, _ in sentence_spans(text, *block)][1:]
-    pieces = _group_by_sentence(raw.entities or [], lambda entity: entity.char_span, starts, len(text), account)
+    pieces = _by_sentence(raw.entities or [], lambda entity: entity.char_span, starts, len(text), account)
     for start, end, group in pieces:
-        chars = [(first - start, last - start) for first, last in (entity.char_span for entity in group)]
+        group = [replace(e, char_start=e.char_span[0] - start, char_end=e.char_span[1] - start) for e in group]
         piece = replace(raw, text=text[start:end], entities=None if raw.entities is None else group)
-        sentence = _sentence(piece, chars, account, None, None, start)
+        sentence = to_sentence(piece, account, origin=start)
         if sentence.tokens or len(pieces) == 1:
             yield sentence
 
 
 def split_tokens(whole: Record, starts: list[int], account: Account) -> Iterator[Record]:
     """A tokenised document as sentences, given the token at which each but the first starts."""
-    pieces = _group_by_sentence(
-        whole.entities or [], lambda entity: entity.mention[:2], starts, len(whole.words), account
-    )
+    pieces = _by_sentence(whole.entities or [], lambda entity: entity.mention[:2], starts, len(whole.words), account)
     for start, end, group in pieces:
         group = [replace(e, start=e.mention.start - start, end=e.mention.end - start) for e in group]
         yield replace(
@@ -149,7 +141,7 @@ def _uncrossed(starts: list[int], spans: Iterable[Span]) -> list[int]:
     return [start for start in starts if start not in crossed]
 
 
-def _group_by_sentence(
+def _by_sentence(
     entities: list[Entity], span_of: Callable[[Entity], Span], starts: list[int], length: int, account: Account
 ) -> list[tuple[int, int, list[Entity]]]:
     """Each sentence's start, end and entities. Sentences are joined wherever a mention crosses an end."""

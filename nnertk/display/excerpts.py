@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
+from nnertk.data import Mention, Record, Span, gaps_of
 from nnertk.data.raw import sentence_starts
-from nnertk.data.records import Mention, Record, Span, gaps_of
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.alignment import pair_documents, share_tokens
 from nnertk.evaluation.verdicts import Mark, Verdict, judge
@@ -40,9 +40,8 @@ def select_excerpts(data: Data, predicted: Data | None, errors: bool, limit: int
     wanted = (excerpt for excerpt in found if excerpt.has_error or not errors)
     if not (chosen := list(islice(wanted, limit))):
         return [], "There are no errors." if errors else "There are no records."
-    return chosen, f"Shown: the first {plural(len(chosen), 'sentence')}. Raise the limit for more." if any(
-        wanted
-    ) else ""
+    remark = f"Shown: the first {plural(len(chosen), 'sentence')}. Raise the limit for more."
+    return chosen, remark if any(wanted) else ""
 
 
 def _plain(records: Iterable[Record]) -> Iterator[Excerpt]:

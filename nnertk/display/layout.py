@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import regex
 
-from nnertk.data.records import Span
+from nnertk.data import Span
 from nnertk.display.excerpts import Excerpt
 from nnertk.evaluation.verdicts import Mark
-from nnertk.io.escaping import printable
+from nnertk.io.tables import printable
 
 _WORD = regex.compile(r"(?:(?!\s)\X){1,16}")  # A long run, as in Chinese, must be able to wrap.
 

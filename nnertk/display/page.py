@@ -11,7 +11,7 @@ from nnertk.display.excerpts import Excerpt
 from nnertk.display.layout import cut, lanes
 from nnertk.evaluation.verdicts import Mark, Verdict
 from nnertk.io.datasets import StrPath
-from nnertk.io.escaping import printable
+from nnertk.io.tables import printable
 from nnertk.io.writing import open_output
 
 _HEAD = """<!DOCTYPE html>

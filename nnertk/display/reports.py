@@ -16,12 +16,10 @@ _CAPS = (4, 6, 8, 10, 12, 16, 20, 30, 50)
 
 
 def published_table(names: list[str], comparisons: list[dict[str, Any]]) -> Table:
-    sections: dict[str, list[Row]] = {
-        f"{name} against {comparison['column']}": [
-            [key.replace("_", " "), *cells.values()] for key, cells in comparison["rows"].items()
-        ]
-        for name, comparison in zip(names, comparisons, strict=True)
-    }
+    sections: dict[str, list[Row]] = {}
+    for name, comparison in zip(names, comparisons, strict=True):
+        rows = [[key.replace("_", " "), *cells.values()] for key, cells in comparison["rows"].items()]
+        sections[f"{name} against {comparison['column']}"] = rows
     return Table(["", "file", "published", "difference"], sections)
 
 
@@ -29,8 +27,8 @@ def statistics_table(names: list[str], columns: list[Statistics]) -> Table:
     def row(label: str, cell: Callable[[Statistics], Cell]) -> Row:
         return [label, *map(cell, columns)]
 
-    def share(label: str, number: Callable[[Statistics], int]) -> Row:
-        return row(label, lambda s: Share(number(s), percent(number(s), s.mentions)))
+    def share(label: str, number: Callable[[Statistics], int], of: str = "mentions") -> Row:
+        return row(label, lambda s: Share(number(s), percent(number(s), getattr(s, of))))
 
     def of_type(name: str) -> Row:
         return share(name, lambda s: s.types[name])
@@ -54,10 +52,7 @@ def statistics_table(names: list[str], columns: list[Statistics]) -> Table:
             row("documents", lambda s: s.documents),
             row("sentences", lambda s: s.sentences),
             *([unannotated] if any(s.unannotated for s in columns) else []),
-            row(
-                "sentences with overlap",
-                lambda s: Share(s.sentences_with_overlap, percent(s.sentences_with_overlap, s.sentences)),
-            ),
+            share("sentences with overlap", lambda s: s.sentences_with_overlap, of="sentences"),
             row("tokens", lambda s: s.tokens),
             row("mean sentence length", lambda s: s.mean_sentence_length),
             row("mentions", lambda s: s.mentions),

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from nnertk.io.escaping import printable, spreadsheet_rows
+from nnertk.io.tables import printable, spreadsheet_rows
 
 
 class Share(NamedTuple):

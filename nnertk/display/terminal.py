@@ -10,7 +10,7 @@ from rich.text import Text
 from nnertk.display.excerpts import Excerpt
 from nnertk.display.layout import Piece, cut, lanes
 from nnertk.evaluation.verdicts import Mark, Verdict
-from nnertk.io.escaping import printable
+from nnertk.io.tables import printable
 
 _TYPE_COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red", "bright_cyan", "bright_magenta")
 _COLOURS = {

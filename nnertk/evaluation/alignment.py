@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from nnertk.data import Mention, Record, Span, documents, token_spans, tokens_touched, visible
 from nnertk.data.raw import sentence_starts
-from nnertk.data.records import Mention, Record, Span, documents
-from nnertk.data.tokens import token_spans, tokens_touched, visible
 from nnertk.errors import InputError
 
 _PREDICT = "Run `nnertk predict` on the gold file, and give the two files in the order GOLD PREDICTED."

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from nnertk.data import Record
 from nnertk.data.raw import MisalignedMentions
-from nnertk.data.records import Record
 from nnertk.evaluation.alignment import Pair, align
 from nnertk.evaluation.nesting import roles
 from nnertk.evaluation.scores import Counts

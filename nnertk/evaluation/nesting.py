@@ -1,9 +1,9 @@
 """How the mentions of one sentence lie against each other."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, TypeVar
 
-from nnertk.data.records import Mention
+from nnertk.data import Mention
 
 Role = Literal["flat", "outer", "inner"]
 
@@ -43,3 +43,17 @@ def roles(mentions: Sequence[Mention]) -> list[Role]:
         if contains(mentions[first], mentions[second]):
             found[second] = "inner"
     return found
+
+
+Spanning = TypeVar("Spanning", bound=tuple[Any, ...])
+
+
+def outermost(mentions: Iterable[Spanning]) -> list[Spanning]:
+    """A flat subset of tuples that begin with a span. The longest are kept first, and of two as long the earlier."""
+    taken: set[int] = set()
+    kept = []
+    for mention in sorted(mentions, key=lambda mention: (mention[0] - mention[1], mention)):
+        if taken.isdisjoint(words := range(mention[0], mention[1])):
+            taken.update(words)
+            kept.append(mention)
+    return kept

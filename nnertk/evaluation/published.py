@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -25,14 +24,12 @@ class Column(NamedTuple):
         return f"{self.table} {self.corpus} {self.part}"
 
 
-def _columns() -> Iterator[Column]:
-    for table, corpora in _TABLES.items():
-        for corpus, parts in corpora.items():
-            for part, cells in parts.items():
-                yield Column(table, corpus, part, dict(zip(_ROWS[table], cells, strict=True)))
-
-
-COLUMNS = tuple(_columns())
+COLUMNS = [
+    Column(table, corpus, part, dict(zip(_ROWS[table], cells, strict=True)))
+    for table, corpora in _TABLES.items()
+    for corpus, parts in corpora.items()
+    for part, cells in parts.items()
+]
 
 
 def columns_named(names: str) -> list[Column]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnertk.data.records import Record
+from nnertk.data import Record
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.alignment import align
 from nnertk.evaluation.scores import Counts

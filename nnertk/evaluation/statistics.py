@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
-from nnertk.data.records import Mention, Record, documents
+from nnertk.data import Mention, Record, documents
 from nnertk.evaluation.nesting import depths, overlapping_pairs
 from nnertk.evaluation.scores import percent
 

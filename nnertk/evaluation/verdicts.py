@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from nnertk.data.records import Mention
+from nnertk.data import Mention
 from nnertk.evaluation.nesting import overlapping_pairs
 
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from nnertk.config.settings import CountOrOff, user_path
-from nnertk.data.records import PARTS
+from nnertk.data import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import MEASURES
 from nnertk.io.config_files import read_toml

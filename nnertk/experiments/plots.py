@@ -7,10 +7,9 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from nnertk.experiments.measures import MEASURES
-from nnertk.experiments.report import report_path
+from nnertk.experiments.report import Line, Summary, report_path
 from nnertk.experiments.runs import Experiment
-from nnertk.experiments.summary import Line, Summary
-from nnertk.io.escaping import printable
+from nnertk.io.tables import printable
 from nnertk.io.writing import open_output
 
 _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True}

@@ -1,20 +1,55 @@
-"""An experiment's results as Markdown, LaTeX, CSV and JSON, with where they came from."""
+"""An experiment's results over its seeds, as Markdown, LaTeX, CSV and JSON, with where they came from."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from statistics import fmean, stdev
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from nnertk.display.tables import Cell, Row, Table, as_csv, latex, markdown, markdown_text
+from nnertk.display.tables import Cell, Row, Spread, Table, as_csv, latex, markdown, markdown_text
 from nnertk.errors import valid_utf8
-from nnertk.experiments.measures import MEASURES
+from nnertk.experiments.measures import MEASURES, Result
+from nnertk.experiments.plan import Plan
 from nnertk.experiments.runs import Experiment, Run
-from nnertk.experiments.summary import Line, Summary
 from nnertk.io.json import indented_json
 from nnertk.io.reading import checksum
 from nnertk.io.writing import open_output
 
 ENDINGS = (".md", ".tex", ".csv", ".json", ".png", ".pdf")
+
+
+class Line(NamedTuple):
+    """One row on one corpus. A system that is only cited has no runs."""
+
+    name: str
+    point: dict[str, Any]
+    runs: list[tuple[Run, Result | None]]
+    published: dict[str, float]
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for _, result in self.runs if result]
+
+    def spread(self, measure: str) -> Spread | None:
+        """The mean and sample standard deviation over the seeds, or None if no run has the measure."""
+        values = [value for value in map(MEASURES[measure].of, self.results) if value is not None]
+        return Spread(fmean(values), stdev(values) if len(values) > 1 else None) if values else None
+
+
+Summary = dict[str, list[Line]]
+"""By corpus."""
+
+
+def summarize(plan: Plan, runs: Sequence[Run]) -> Summary:
+    summary: Summary = {}
+    for (corpus, row), group in groupby(runs, lambda run: (run.corpus, run.row)):
+        seeds = [(run, run.result()) for run in group]
+        published = plan.published.get(corpus, {}).get(row, {})
+        summary.setdefault(corpus, []).append(Line(row, seeds[0][0].point, seeds, published))
+    for corpus, lines in summary.items():
+        lines += [Line(name, {}, [], figures) for name, figures in plan.cited.get(corpus, {}).items()]
+    return summary
 
 
 def table(measures: Sequence[str], summary: Summary, deviation_columns: bool = False) -> Table:
@@ -85,19 +120,10 @@ def _everything(experiment: Experiment, summary: Summary) -> dict[str, Any]:
         return {"seed": run.settings.seed} | {key: f"{path.parent.name}/{path.name}" for key, path in folders.items()}
 
     def row(corpus: str, line: Line) -> dict[str, Any]:
-        return {
-            "corpus": corpus,
-            "row": line.name,
-            "measures": {measure: spread._asdict() for measure in MEASURES if (spread := line.spread(measure))},
-            "published": line.published,
-            "runs": [about(run) | {"error": run.error(), "result": result} for run, result in line.runs],
-        }
+        measures = {measure: spread._asdict() for measure in MEASURES if (spread := line.spread(measure))}
+        runs = [about(run) | {"error": run.error(), "result": result} for run, result in line.runs]
+        return {"corpus": corpus, "row": line.name, "measures": measures, "published": line.published, "runs": runs}
 
-    return {
-        "title": experiment.plan.title,
-        "plan_sha256": checksum(experiment.name),
-        "changes": {
-            key: valid_utf8(value) if isinstance(value, str) else value for key, value, _ in experiment.changes
-        },
-        "rows": [row(corpus, line) for corpus, lines in summary.items() for line in lines],
-    }
+    changes = {key: valid_utf8(value) if isinstance(value, str) else value for key, value, _ in experiment.changes}
+    rows = [row(corpus, line) for corpus, lines in summary.items() for line in lines]
+    return {"title": experiment.plan.title, "plan_sha256": checksum(experiment.name), "changes": changes, "rows": rows}

@@ -15,7 +15,7 @@ from nnertk import __version__
 from nnertk.config.configure import Choice, checked_choice, configure, for_decoding
 from nnertk.config.feature_groups import parse_groups
 from nnertk.config.settings import KEYS, Settings
-from nnertk.data.records import PARTS
+from nnertk.data import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import Result
 from nnertk.experiments.plan import Corpus, Plan, Row, locate

@@ -13,7 +13,7 @@ import torch
 from nnertk.errors import InputError
 from nnertk.experiments import worker
 from nnertk.experiments.runs import ERROR, Run
-from nnertk.io.writing import writing
+from nnertk.io.writing import write_errors
 from nnertk.nn.devices import choose_device
 
 _IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils", "gensim"]
@@ -59,7 +59,7 @@ def execute(runs: Sequence[Run], devices: Sequence[torch.device]) -> Generator[R
 
 
 def _start(runs: list[Run], device: torch.device, threads: int) -> BaseProcess:
-    with writing(runs[0].model):
+    with write_errors(runs[0].model):
         runs[0].model.parent.mkdir(parents=True, exist_ok=True)
         for run in runs:
             (run.folder / ERROR).unlink(missing_ok=True)

@@ -84,15 +84,9 @@ def _score(run: Run, device: torch.device) -> Result:
         speeds[part] = sum(len(record.words) for record in gold) / (time.perf_counter() - began)
         write_records(predicted, run.folder / f"{part}.jsonl")
         scores[part] = Evaluation.of(gold, predicted).as_dict()
-    return Result(
-        scores["test"],
-        scores.get("dev"),
-        speeds["test"],
-        training_seconds(run.model),
-        recognizer.settings.as_dict(),
-        {name: checksum(path) for name, path in (parts | run.settings.files).items()},
-        _machine(device),
-    )
+    data = {name: checksum(path) for name, path in (parts | run.settings.files).items()}
+    seconds, settings = training_seconds(run.model), recognizer.settings.as_dict()
+    return Result(scores["test"], scores.get("dev"), speeds["test"], seconds, settings, data, _machine(device))
 
 
 def _machine(device: torch.device) -> dict[str, str]:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from nnertk.config.feature_groups import SPAN_GROUPS
 from nnertk.config.settings import Settings
-from nnertk.data.flat import outermost
-from nnertk.data.records import Record
+from nnertk.data import Record
 from nnertk.errors import plural
+from nnertk.evaluation.nesting import outermost
 from nnertk.features.groups import choose_groups
 from nnertk.features.paths import read_paths
 from nnertk.features.templates import Anchor, Column, Templates
@@ -54,9 +54,8 @@ def bilou_tags(sentence: Record) -> list[str]:
     """The tags of the outermost mentions."""
     tags = ["O"] * len(sentence.words)
     for start, end, type_ in outermost(sentence.mentions):
-        tags[start:end] = [
-            f"{letter}-{type_}" for letter in ("U" if end - start == 1 else f"B{'I' * (end - start - 2)}L")
-        ]
+        letters = "U" if end - start == 1 else f"B{'I' * (end - start - 2)}L"
+        tags[start:end] = [f"{letter}-{type_}" for letter in letters]
     return tags
 
 

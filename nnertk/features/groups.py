@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nnertk.config.feature_groups import WORD_GROUPS, parse_groups
 from nnertk.config.settings import FeatureSettings
-from nnertk.data.records import Record
+from nnertk.data import Record
 from nnertk.errors import InputError, suggest
 from nnertk.features.pos import first_without_pos
 
@@ -24,9 +24,8 @@ def choose_groups(settings: FeatureSettings, sentences: Sequence[Record], spans:
     for group in groups:
         if group in missing and group in named:
             place, cause, remedy = missing[group]
-            raise InputError(
-                place, f"the feature group '{group}' is on, but {cause}", f"{remedy} Or leave the group out."
-            )
+            cause = f"the feature group '{group}' is on, but {cause}"
+            raise InputError(place, cause, f"{remedy} Or leave the group out.")
     chosen = [group for group in groups if group not in missing and (spans or group in WORD_GROUPS)]
     if not chosen:
         raise InputError(f"features={settings.groups}", "this leaves no group to use", suggest("", WORD_GROUPS))

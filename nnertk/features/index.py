@@ -10,7 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from nnertk.config.settings import FeatureSettings
-from nnertk.data.examples import Example
+from nnertk.data import Example
 from nnertk.features.templates import LONGEST_DESCRIBED, Anchor, Column, Templates
 
 Rows = NDArray[np.int32]

@@ -10,9 +10,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from nnertk.data import Record
 from nnertk.data.nltk import import_nltk
 from nnertk.data.raw import as_sentences
-from nnertk.data.records import Record
 from nnertk.errors import InputError, plural
 from nnertk.io.jsonl import encode_record, read_records
 from nnertk.io.reading import input_name

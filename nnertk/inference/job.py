@@ -8,13 +8,13 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nnertk.data.records import Record
+from nnertk.data import Record
 from nnertk.errors import InputError
 from nnertk.inference.recognizer import Recognizer
-from nnertk.io import tsv
 from nnertk.io.jsonl import encode_record
 from nnertk.io.reading import checksum, is_special, is_stream
 from nnertk.io.resumable import Totals, can_resume, open_job
+from nnertk.io.tables import MENTION_HEADER, mention_rows
 from nnertk.io.texts import InputFormat, Item, read_items
 from nnertk.io.writing import refuse_to_overwrite_input
 
@@ -70,7 +70,7 @@ class Job:
 
     def run(self, recognizer: Recognizer, report: Callable[[str], None], progress: Callable[[Totals], None]) -> Totals:
         depends_on = self._fingerprint() | recognizer.fingerprint() if can_resume(self.target) else {}
-        header, encode = (tsv.HEADER, tsv.encode_rows) if self.as_tsv else (b"", encode_record)
+        header, encode = (MENTION_HEADER, mention_rows) if self.as_tsv else (b"", encode_record)
         predictor, settings = recognizer.predictor, recognizer.settings
         with open_job(self.target, depends_on, header, self.resume, report) as output:
             totals = output.totals
@@ -90,9 +90,8 @@ class Job:
                     else:
                         yield item
 
-            items = islice(
-                self.shard.select(read_items(self.files, self.input_format)), totals.records + totals.skipped, None
-            )
+            items = self.shard.select(read_items(self.files, self.input_format))
+            items = islice(items, totals.records + totals.skipped, None)
             reads_documents = bool(settings.transformer.context or settings.lstm.passage)
             # A block is a little less than the model reads ahead, so that it is decoded in one go.
             for block in _blocks(items, predictor.read_ahead * 9 // 10, reads_documents):
@@ -111,12 +110,8 @@ class Job:
                 digest.update(ascii((file, checksum(Path(file)))).encode())
             except InputError:  # It is reported when its turn comes.
                 digest.update(ascii(file).encode())
-        return {
-            "the input files": digest.hexdigest(),
-            "--from": self.input_format,
-            "--to": self.as_tsv,
-            "--shard": self.shard,
-        }
+        flags = {"--from": self.input_format, "--to": self.as_tsv, "--shard": self.shard}
+        return {"the input files": digest.hexdigest()} | flags
 
 
 def _blocks(items: Iterable[Item], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item]]:

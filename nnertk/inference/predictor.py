@@ -10,9 +10,8 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from nnertk.data.examples import Example
+from nnertk.data import Entity, Example, Mention, Record
 from nnertk.data.passages import by_sentence, is_in_one_sentence
-from nnertk.data.records import Entity, Mention, Record
 from nnertk.inference.windows import Window, windows
 from nnertk.inputs.batches import Arrays, plan_batches
 from nnertk.inputs.preprocessor import Preprocessor

@@ -8,13 +8,12 @@ from typing import Any
 
 from nnertk import __version__
 from nnertk.config.configure import for_decoding, from_mapping
-from nnertk.data.records import Entity, Record
+from nnertk.data import Entity, Record
 from nnertk.errors import InputError
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.selection import Selection
 from nnertk.io.datasets import RecordLike, StrPath, to_records
 from nnertk.io.reading import checksum
-from nnertk.nn.devices import choose_device
 from nnertk.storage.description import DESCRIPTION_FILE, read_description
 from nnertk.storage.folder import load_preprocessor
 
@@ -27,6 +26,7 @@ class Recognizer:
 
     def __init__(self, folder: Path, options: dict[str, Any]) -> None:
         from nnertk.inference.torch_backend import TorchBackend
+        from nnertk.nn.devices import choose_device
         from nnertk.storage.weights import load_model
 
         self._folder, self._options = folder.absolute(), options

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from nnertk.data.records import Entity, Span
+from nnertk.data import Entity, Span
 from nnertk.errors import InputError, suggest
 
 

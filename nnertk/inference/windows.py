@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from nnertk.data.records import Entity, Mention, Record, Span, squeeze
+from nnertk.data import Entity, Mention, Record, Span, each_token_span, squeeze
 from nnertk.data.sentences import sentence_spans
-from nnertk.data.tokens import each_token_span
 
 LEAD, STRIDE, REACH = 32, 256, 96
 """A window of a long sentence answers for STRIDE starts, and reads LEAD tokens before them and REACH after."""

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from nnertk.config.settings import TransformerSettings, user_path
-from nnertk.data.examples import Example
+from nnertk.data import Example
 from nnertk.errors import InputError, first_line
 from nnertk.inputs.batches import Arrays, stacked
 from nnertk.io.json import encode_json, read_json

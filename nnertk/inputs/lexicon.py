@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from msgspec import Struct
 
-from nnertk.data.examples import Example
+from nnertk.data import Example
 from nnertk.features.index import Features
 from nnertk.features.shapes import shape
 from nnertk.features.vectors import Floats
@@ -72,12 +72,8 @@ class Lexicon:
         distinct: dict[str, int] = {}
         forms = [[distinct.setdefault(word, len(distinct)) for word in example.words] for example in examples]
         words, outside, shapes, chars = zip(*map(self._entry, distinct), strict=True)
-        arrays = {
-            "forms": padded(forms),
-            "words": np.array(words, dtype=np.int64),
-            "shapes": np.array(shapes, dtype=np.int64),
-            "chars": padded(chars),
-        }
+        arrays = {"forms": padded(forms), "chars": padded(chars)}
+        arrays |= {"words": np.array(words, np.int64), "shapes": np.array(shapes, np.int64)}
         arrays["char_places"] = np.flatnonzero(arrays["chars"])
         if self._tags:
             arrays["tags"] = padded([[self._tags.get(tag, UNKNOWN) for tag in e.pos or ()] for e in examples])
@@ -91,12 +87,9 @@ class Lexicon:
         outside = self._outside.get(word, -1)
         spelling = form if len(form) <= SPELLING else form[: SPELLING // 2] + form[-SPELLING // 2 :]
         features = (word[:2], word[:3], word[-2:], word[-3:], shape(form))
-        return Entry(
-            self._words.get(word, UNKNOWN if outside < 0 else PADDING),
-            outside,
-            [kind * SHAPE_BUCKETS + crc32(text.encode()) % SHAPE_BUCKETS for kind, text in enumerate(features)],
-            [self._chars.get(char, UNKNOWN) for char in spelling],
-        )
+        shapes = [kind * SHAPE_BUCKETS + crc32(text.encode()) % SHAPE_BUCKETS for kind, text in enumerate(features)]
+        chars = [self._chars.get(char, UNKNOWN) for char in spelling]
+        return Entry(self._words.get(word, UNKNOWN if outside < 0 else PADDING), outside, shapes, chars)
 
 
 def _numbered(items: list[str], first: int) -> dict[str, int]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnertk.data.examples import Example
+from nnertk.data import Example
 from nnertk.inputs.batches import Arrays, padded
 
 
@@ -57,9 +57,8 @@ class PieceTokenizer:
 
     def size(self, example: Example) -> int:
         """About how many pieces are read for the sentence: 0 for an empty one, whatever its context."""
-        own, *context = (
-            sum(map(len, map(self.split, words))) for words in (example.words, example.before, example.after)
-        )
+        parts = example.words, example.before, example.after
+        own, *context = (sum(map(len, map(self.split, words))) for words in parts)
         return own and max(own, min(own + sum(context), self.capacity))
 
     def __call__(self, examples: Sequence[Example]) -> Arrays:

@@ -1,13 +1,13 @@
 """Everything between a sentence and a backend: context, POS tags, passages, and a batch's arrays."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from nnertk.config.settings import Settings
-from nnertk.data.examples import Example, to_examples
+from nnertk.data import Example, Record, to_examples
 from nnertk.data.passages import to_passages
-from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.features.index import FeatureIndex, Rows
 from nnertk.features.pos import PosTagger
@@ -20,20 +20,18 @@ MAX_UNCAPPED_SENTENCE = 2_500
 """In tokens. With no cap on a span's length, the cost grows with the square of a sentence's."""
 
 
+@dataclass
 class Preprocessor:
-    def __init__(
-        self,
-        settings: Settings,
-        types: list[str],
-        lexicon: Lexicon,
-        pieces: PieceTokenizer | None = None,
-        pos_tagger: PosTagger | None = None,
-        cache: Cache | None = None,
-    ) -> None:
-        """A `cache` takes the place of `pieces` while a frozen transformer's model is trained."""
-        self.settings, self.types, self.lexicon = settings, types, lexicon
-        self.pieces, self.pos_tagger, self.cache = pieces, pos_tagger, cache
-        features = lexicon.vocabulary.features
+    settings: Settings
+    types: list[str]
+    lexicon: Lexicon
+    pieces: PieceTokenizer | None = None
+    pos_tagger: PosTagger | None = None
+    cache: Cache | None = None
+    """It takes the place of `pieces` while a frozen transformer's model is trained."""
+
+    def __post_init__(self) -> None:
+        settings, features = self.settings, self.lexicon.vocabulary.features
         self._index = FeatureIndex(features, settings.features, settings.spans.cap) if features else None
         self._is_uncapped = settings.spans.max_length == "none" and settings.uses("max_length")
 

@@ -9,7 +9,7 @@ from nnertk.config.settings import TransformerSettings
 from nnertk.errors import InputError, first_line
 from nnertk.inputs.pieces import PieceTokenizer
 
-CHOOSE_AN_ENCODER = "Choose an encoder of the BERT family, such as google-bert/bert-base-cased."
+TRY_BERT = "Choose an encoder of the BERT family, such as google-bert/bert-base-cased."
 _LONGEST_WINDOW = 512
 
 
@@ -70,9 +70,7 @@ def loading_encoder(name: str) -> Iterator[str]:
         raise
     except Exception as error:  # The hub client, the tokenisers and each architecture have errors of their own.
         if "trust_remote_code" in str(error):
-            raise InputError(
-                place, "the model needs code of its own, which nnertk never runs", CHOOSE_AN_ENCODER
-            ) from None
+            raise InputError(place, "the model needs code of its own, which nnertk never runs", TRY_BERT) from None
         if Path(name).is_dir():
             remedy = "The folder must hold the config, weights and tokeniser that save_pretrained writes."
         else:
@@ -87,10 +85,8 @@ def _refuse_unless_encoder(config: Any, place: str) -> None:
     kind = config.model_type
     generates = kind in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and kind not in auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
     if getattr(config, "is_encoder_decoder", False):
-        raise InputError(place, f"{kind} is an encoder-decoder model", CHOOSE_AN_ENCODER)
+        raise InputError(place, f"{kind} is an encoder-decoder model", TRY_BERT)
     if generates or getattr(config, "is_decoder", False):
-        raise InputError(
-            place, f"{kind} is a decoder-only model, which cannot see the words to come", CHOOSE_AN_ENCODER
-        )
+        raise InputError(place, f"{kind} is a decoder-only model, which cannot see the words to come", TRY_BERT)
     if not hasattr(config, "vocab_size") or not hasattr(config, "hidden_size"):
-        raise InputError(place, f"{kind} is not a text encoder", CHOOSE_AN_ENCODER)
+        raise InputError(place, f"{kind} is not a text encoder", TRY_BERT)

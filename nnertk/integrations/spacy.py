@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 
-if TYPE_CHECKING:
-    from nnertk.inference.recognizer import Recognizer
+from nnertk.inference.recognizer import Recognizer
 
 
 class Component:
@@ -21,9 +20,7 @@ class Component:
         self._folder, self._spans_key, self._options = folder.absolute(), spans_key, options
 
     @cached_property
-    def _recognizer(self) -> "Recognizer":
-        from nnertk.inference.recognizer import Recognizer
-
+    def _recognizer(self) -> Recognizer:
         return Recognizer.load(self._folder, **self._options)
 
     def __call__(self, doc: Doc) -> Doc:

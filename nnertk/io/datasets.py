@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nnertk.data.records import Record
+from nnertk.data import Record
 from nnertk.data.validation import lone_surrogate_error, parse_record
 from nnertk.errors import InputError, first_line
 from nnertk.io.json import encode_json

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from nnertk.data.records import Record
+from nnertk.data import Record
 from nnertk.data.validation import parse_record
 from nnertk.errors import InputError
 from nnertk.io.json import decode_json, encode_json

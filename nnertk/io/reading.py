@@ -32,7 +32,7 @@ def is_gzipped(name: object) -> bool:
 
 
 @contextmanager
-def reading(place: object) -> Iterator[None]:
+def read_errors(place: object) -> Iterator[None]:
     """Turn the faults of reading a file into messages."""
     try:
         yield
@@ -50,7 +50,7 @@ def reading(place: object) -> Iterator[None]:
 
 @contextmanager
 def open_input(path: Path) -> Iterator[IO[bytes]]:
-    with reading(input_name(path)):
+    with read_errors(input_name(path)):
         if is_stream(path):
             yield sys.stdin.buffer
         else:
@@ -75,7 +75,7 @@ def files_below(folder: Path) -> list[Path]:
 
     def walk(here: Path) -> Iterator[Path]:
         seen.add(here.resolve())
-        with reading(here):
+        with read_errors(here):
             visible = [entry for entry in os.scandir(here) if not is_hidden(entry.name)]
             entries = sorted((entry.is_symlink(), here / entry.name, entry.is_dir()) for entry in visible)
         for _, path, is_folder in entries:
@@ -91,7 +91,7 @@ def checksum(path: Path) -> str | None:
     """The SHA-256 of a regular file, as `sha256sum` prints it."""
     if is_stream(path) or not path.is_file():
         return None
-    with reading(path), path.open("rb") as stream:
+    with read_errors(path), path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 

@@ -13,7 +13,7 @@ from nnertk.errors import InputError, plural
 from nnertk.io.json import encode_json, read_json
 from nnertk.io.reading import is_gzipped, is_special, is_stream
 from nnertk.io.work_folder import locked_work_folder, refuse_changes
-from nnertk.io.writing import compressing, open_output, staged, writing
+from nnertk.io.writing import compressing, open_output, staged, write_errors
 
 _DRAFT, _STATE = "nnertk.output", "nnertk.progress"
 
@@ -75,7 +75,7 @@ def open_job(
             stream.write(header)
             yield Output(stream, Totals())
         return
-    with locked_work_folder(target, [_STATE, _DRAFT]) as folder, writing(target):
+    with locked_work_folder(target, [_STATE, _DRAFT]) as folder, write_errors(target):
         draft, state_file = folder / _DRAFT, folder / _STATE
         state = _State(orjson.loads(encode_json(depends_on)), Totals(), 0)
         if resume and state_file.exists() and draft.exists():

@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from nnertk.errors import InputError, first_few
-from nnertk.io.writing import writing
+from nnertk.io.writing import write_errors
 
 _LOCK, _DRAFTS = "nnertk.lock", ".nnertk-*.partial"
 
@@ -26,7 +26,7 @@ def locked_work_folder(target: Path, files: Sequence[str]) -> Iterator[Path]:
     if folder.exists() and not (folder.is_dir() and all(p.name in own or p.match(_DRAFTS) for p in folder.iterdir())):
         raise InputError(folder, "nnertk needs this name for its unfinished work", "Move it, or choose another -o.")
     lock = FileLock(folder / _LOCK, timeout=0)
-    with writing(target):
+    with write_errors(target):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()

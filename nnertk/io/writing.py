@@ -14,7 +14,7 @@ from nnertk.io.reading import is_gzipped, is_special, is_stream
 
 
 @contextmanager
-def writing(place: object) -> Iterator[None]:
+def write_errors(place: object) -> Iterator[None]:
     """Turn the faults of writing a file into messages."""
     try:
         yield
@@ -34,7 +34,7 @@ def _scratch_beside(target: Path) -> "tempfile.TemporaryDirectory[str]":
 def check_writable(target: Path) -> None:
     """Fail before slow work, rather than after it."""
     if not is_stream(target) and not is_special(target):
-        with writing(target):
+        with write_errors(target):
             _scratch_beside(target).cleanup()
 
 
@@ -52,7 +52,7 @@ def check_replaceable(folder: Path, markers: tuple[str, ...], kind: str) -> bool
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """A path for building a file or folder, which replaces `target` only if the block succeeds."""
-    with writing(target), _scratch_beside(target) as scratch:
+    with write_errors(target), _scratch_beside(target) as scratch:
         draft, final = Path(scratch, "draft"), target.resolve()
         yield draft
         final.parent.mkdir(parents=True, exist_ok=True)
@@ -73,13 +73,13 @@ def staged(target: Path) -> Iterator[Path]:
 def open_output(path: Path) -> Iterator[IO[bytes]]:
     """A stream whose file appears when the block succeeds. Pipes and devices are written as it goes."""
     if is_stream(path):
-        with writing("standard output"):
+        with write_errors("standard output"):
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         return
     if path.is_dir():
         raise InputError(path, "this is a folder", "Name a file to write.")
-    with writing(path), ExitStack() as stack:
+    with write_errors(path), ExitStack() as stack:
         draft = path if is_special(path) else stack.enter_context(staged(path))
         stream = stack.enter_context(draft.open("wb"))
         yield stack.enter_context(compressing(stream)) if is_gzipped(path) else stream

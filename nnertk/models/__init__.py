@@ -36,10 +36,6 @@ def build_model(settings: Settings, vocabulary: Vocabulary, transformer: Transfo
     if vocabulary.features:
         encoder = FeatureEncoder(vocabulary.features, kind.feature_outputs(types), dropout, settings.optimizer)
         return kind(encoder, types, settings)
-    networks = [
-        Network(
-            Embeddings(settings.embedding, vocabulary), transformer.size if transformer else 0, dropout, settings.lstm
-        )
-        for _ in range(kind.networks(settings))
-    ]
+    dim, count = transformer.size if transformer else 0, kind.networks(settings)
+    networks = [Network(Embeddings(settings.embedding, vocabulary), dim, dropout, settings.lstm) for _ in range(count)]
     return kind(WordEncoder(networks, transformer, settings.spans.span_dim), types, settings)

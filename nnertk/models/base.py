@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from nnertk.config.settings import Settings
-from nnertk.data.records import Mention
+from nnertk.data import Mention
 from nnertk.inputs.batches import Arrays
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures.predictions import Predictions

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from nnertk.config.settings import Settings
-from nnertk.data.flat import outermost
+from nnertk.evaluation.nesting import outermost
 from nnertk.inputs.batches import Arrays, padded
 from nnertk.models.base import Gold
-from nnertk.models.word_model import Mentions, WordModel
+from nnertk.models.score_models import Mentions, WordModel
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import bilou, chain
 from nnertk.structures.predictions import Predictions

@@ -7,7 +7,7 @@ from torch import Tensor
 from nnertk.config.settings import Settings
 from nnertk.inputs.batches import Arrays, padded
 from nnertk.models.base import Gold
-from nnertk.models.word_model import Mentions, WordModel
+from nnertk.models.score_models import Mentions, WordModel
 from nnertk.nn.protocols import Batch
 from nnertk.structures import chain, mention_hypergraph, separators
 from nnertk.structures.flags import read_nested, to_flags, to_spans

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from nnertk.config.settings import LocalSettings, Settings
-from nnertk.data.records import Mention
+from nnertk.data import Mention
 from nnertk.errors import plural
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Gold, Model

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from nnertk.config.settings import SegmentalSettings, Settings
-from nnertk.models.span_model import SpanModel
+from nnertk.models.score_models import SpanModel
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import segmental
 from nnertk.structures.masks import IMPOSSIBLE, span_mask

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from nnertk.config.settings import Settings
-from nnertk.data.flat import outermost
-from nnertk.data.records import Mention
-from nnertk.models.span_model import SpanModel
-from nnertk.models.word_model import Mentions
+from nnertk.data import Mention
+from nnertk.evaluation.nesting import outermost
+from nnertk.models.score_models import Mentions, SpanModel
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import semi_markov
 from nnertk.structures.masks import at_last_word

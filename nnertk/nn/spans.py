@@ -52,13 +52,9 @@ class SpanLSTM(nn.Module):
         # The words inside a span are still neighbours when all others are gone.
         first = (inside.cumsum(0) - 1)[start]
         rightwards, leftwards = self.inputs(states.flatten(0, 1)[inside]).chunk(2, 1)
-        return (
-            self._one_direction(0, rightwards, first, width)
-            + self._one_direction(1, leftwards, first + width, width)
-            + self.bias
-        )
+        return self._run(0, rightwards, first, width) + self._run(1, leftwards, first + width, width) + self.bias
 
-    def _one_direction(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor) -> Tensor:
+    def _run(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor) -> Tensor:
         """One direction's part of the scores. Spans of one `origin` are a packed sequence, up to the widest."""
         needed = origin.new_zeros(len(projected)).scatter_reduce(0, origin, width + 1, "amax")
         sizes = needed.bincount().flip(0).cumsum(0).flip(0)[1:]

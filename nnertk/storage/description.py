@@ -87,11 +87,9 @@ def reading_part(path: Path) -> Iterator[Path]:
 
 def _without_paths(settings: Settings) -> Settings:
     """The settings with names in place of paths. The folder holds everything that was read from those."""
-    values, encoder = settings.as_dict(), settings.encoder
+    values, encoder, frozen = settings.as_dict(), settings.encoder, settings.transformer.frozen
     if settings.has_transformer and Path(encoder).is_dir():
         encoder = f"folder {valid_utf8(Path(encoder).resolve().name)}"
     names = {key: re.split(r"[/\\]", valid_utf8(values[key]))[-1] for key in ("vectors", "clusters")}
     # The precision describes the machine that trained, not the model.
-    return settings.changed(
-        encoder=encoder, embeddings="", freeze=settings.transformer.frozen, precision="auto", **names
-    )
+    return settings.changed(encoder=encoder, embeddings="", freeze=frozen, precision="auto", **names)

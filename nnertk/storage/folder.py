@@ -56,9 +56,8 @@ def save_pretrained(part: Any, config_file: Path) -> None:
     """Save a Hugging Face tokeniser or config, without the paths that it was loaded from."""
     part.save_pretrained(config_file.parent)
     values = decode_json(config_file.read_text(encoding="utf-8"), str(config_file))
-    config_file.write_bytes(
-        indented_json({k: v for k, v in values.items() if not k.endswith(("name_or_path", "_file"))})
-    )
+    kept = {key: value for key, value in values.items() if not key.endswith(("name_or_path", "_file"))}
+    config_file.write_bytes(indented_json(kept))
 
 
 def training_seconds(folder: Path) -> float:

@@ -13,8 +13,7 @@ from nnertk.io.writing import staged
 from nnertk.models import build_model
 from nnertk.models.base import Model
 from nnertk.nn.devices import explain_out_of_memory, set_up_device
-from nnertk.nn.pretrained import untrained_transformer
-from nnertk.nn.transformer import transformers_of
+from nnertk.nn.transformer import transformers_of, untrained_transformer
 from nnertk.storage.description import Description, reading_part, write_description
 from nnertk.storage.folder import LOG_FILE, TRANSFORMER_FOLDER, WEIGHTS_FILE, save_preprocessor, save_pretrained
 

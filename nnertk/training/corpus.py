@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from nnertk.data import Record, tokenize
 from nnertk.data.raw import as_sentences
-from nnertk.data.records import Record
-from nnertk.data.tokens import tokenize
 from nnertk.errors import InputError, valid_utf8
 from nnertk.io.datasets import Data, load_annotated, path_of
 from nnertk.io.json import encode_json

@@ -1,27 +1,26 @@
 """Running a frozen transformer once over a corpus, to write the cache that training reads."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from nnertk.config.settings import Settings
-from nnertk.data.examples import Example
+from nnertk.data import Example
 from nnertk.inputs.batches import plan_batches
 from nnertk.inputs.cache import INDEX_FILE, VECTORS_FILE, CacheIndex, cache_key
 from nnertk.inputs.pieces import PieceTokenizer
 from nnertk.io.json import encode_json
 from nnertk.io.writing import staged
 from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
-from nnertk.nn.pretrained import load_pretrained
-from nnertk.nn.transformer import Transformer
+from nnertk.nn.transformer import Transformer, load_pretrained
 
 
 def write_cache(
     folder: Path,
-    examples: Sequence[Example],
+    examples: list[Example],
     settings: Settings,
     device: torch.device,
     progress: Callable[[int, int], None],

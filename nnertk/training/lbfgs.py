@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -20,13 +19,9 @@ class LBFGS:
         """Its one step is a whole epoch, so `progress` hears how much of that is done."""
         self._progress = progress
         self._model, self._weights = model, [weight for weight in model.parameters() if weight.requires_grad]
-        self._lbfgs = torch.optim.LBFGS(
-            self._weights,
-            max_iter=ITERATIONS_AN_EPOCH,
-            max_eval=5 * ITERATIONS_AN_EPOCH,
-            history_size=_HISTORY,
-            line_search_fn="strong_wolfe",
-        )
+        limits = {"max_iter": ITERATIONS_AN_EPOCH, "max_eval": 5 * ITERATIONS_AN_EPOCH, "history_size": _HISTORY}
+        self._lbfgs = torch.optim.LBFGS(self._weights, line_search_fn="strong_wolfe", **limits)
+        self.state_dict, self.load_state_dict = self._lbfgs.state_dict, self._lbfgs.load_state_dict
 
     def train_step(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
         """The summed loss at the last point that was tried."""
@@ -49,12 +44,6 @@ class LBFGS:
 
     def end_epoch(self, dev: object) -> None:
         """It has no schedule."""
-
-    def state_dict(self) -> dict[str, Any]:
-        return self._lbfgs.state_dict()
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._lbfgs.load_state_dict(state)
 
     def averaged(self) -> AbstractContextManager[None]:
         return nullcontext()

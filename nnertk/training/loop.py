@@ -12,7 +12,7 @@ import msgspec
 import torch
 from torch import Tensor
 
-from nnertk.data.examples import Example
+from nnertk.data import Example
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.scores import Counts
 from nnertk.inference.predictor import Predictor

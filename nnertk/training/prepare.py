@@ -6,8 +6,7 @@ import numpy as np
 import torch
 
 from nnertk.config.settings import Settings
-from nnertk.data.examples import to_examples
-from nnertk.data.records import Record
+from nnertk.data import Record, to_examples
 from nnertk.errors import InputError, combine_errors, plural
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.groups import choose_groups
@@ -21,7 +20,7 @@ from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models import build_model, model_class
 from nnertk.models.base import Model
 from nnertk.nn.embeddings import SCALE, word_tables
-from nnertk.nn.pretrained import load_pretrained
+from nnertk.nn.transformer import load_pretrained
 from nnertk.training.embed import encoder_digest
 from nnertk.training.log import Listener
 

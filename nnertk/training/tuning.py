@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from nnertk.data.examples import Example
+from nnertk.data import Example
 from nnertk.errors import plural
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.torch_backend import TorchBackend

@@ -13,8 +13,8 @@ import pytest
 
 from nnertk.experiments.plan import read_plan
 from nnertk.experiments.plots import draw
+from nnertk.experiments.report import summarize
 from nnertk.experiments.runs import Experiment
-from nnertk.experiments.summary import summarize
 from tests.helpers import SENTENCES, TINY, read_jsonl, write_jsonl
 
 COMMAND = ["experiment", "plan.toml", "-o", "out"]

@@ -11,7 +11,6 @@ from nnertk.errors import InputError
 from nnertk.inference import torch_backend
 from nnertk.inference.job import Shard, _blocks
 from nnertk.io import reading as files
-from nnertk.io import texts as inputs
 from nnertk.io.work_folder import locked_work_folder
 from tests.faults import SMALL_BLOCKS, strike
 from tests.helpers import SENTENCES, parse_jsonl, read_jsonl, records, sentence, write_jsonl
@@ -79,7 +78,7 @@ def test_a_bad_record_stops_the_job_or_is_reported_and_skipped(cli, model_folder
 
 
 def test_bad_files_are_skipped_too(cli, model_folder, monkeypatch):
-    monkeypatch.setattr(inputs, "MAX_LINE_BYTES", 100_000)
+    monkeypatch.setattr(files, "MAX_LINE_BYTES", 100_000)
     Path("in").mkdir()
     for name, data in {"a.txt": b"\xff", "b.txt.gz": b"plain", "c.txt": b"a " * 99_000, "d.txt": b"fine"}.items():
         Path("in", name).write_bytes(data)
@@ -98,7 +97,7 @@ def content(name):
         ("out.jsonl", [("kill", ENCODE, 3), ("kill", ENCODE, 40), ("ctrl-c", ENCODE, 30), ("term", ENCODE, 20)]),
         ("out.jsonl", [("kill", "os.fsync", 5), ("kill", "os.fsync", 4), ("full disk", ENCODE, 9)]),
         ("out.jsonl.gz", [("kill", ENCODE, 50), ("ctrl-c", ENCODE, 25)]),
-        ("out.tsv", [("kill", "nnertk.io.tsv.encode_rows", 50), ("kill", "pathlib.Path.replace", 2)]),
+        ("out.tsv", [("kill", "nnertk.inference.job.mention_rows", 50), ("kill", "pathlib.Path.replace", 2)]),
     ],
 )
 def test_a_stopped_job_resumes_to_the_same_records(cli, job, name, faults):

@@ -14,7 +14,7 @@ from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.inputs.pieces import windows
 from nnertk.nn.devices import to_device
-from nnertk.nn.pretrained import load_pretrained
+from nnertk.nn.transformer import load_pretrained
 from tests.tiny_transformers import FAMILIES, POSITIONS, build
 
 REAL = ["google-bert/bert-base-cased", "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"]

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, is_array, item_reader, sample
-from nnertk.converters.support.mentions import with_valid_mentions
-from nnertk.converters.support.options import Options
-from nnertk.converters.support.sources import Source
-from nnertk.data.account import Account
-from nnertk.data.records import Record
+from nnertk.converters.support.mentions import validated
+from nnertk.data import Account, Record
 from nnertk.data.validation import to_record
 from nnertk.io.jsonl import encode_record
 
+ENDING = ".jsonl"
 _OTHERS_KEYS = ("label", "labels", "spans", "ents", "ner", "ner_tags", "tags", "annotations", "entity_mentions")
 
 
@@ -26,7 +25,7 @@ def fits(source: Source) -> bool:
 
 @item_reader
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
-    record = with_valid_mentions(to_record(item.value(), item.place), account)
+    record = validated(to_record(item.value(), item.place), account)
     if record.tokens is None and record.doc_id is None:
         by_line = f"{item.prefix}{item.line}"
         has_id = record.extra.get("id") is not None
