@@ -20,7 +20,7 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed/nnertk
 	ln -s "$(CURDIR)"/nnertk/* "$(CURDIR)/cli" "$(CURDIR)/converters" build/typed/nnertk/
-	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p nnertk
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache nnertk ../../benchmarks ../../examples
 
 docs: .venv/ready
 	$(BIN)/python -m tests.reference

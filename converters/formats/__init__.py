@@ -1,5 +1,6 @@
 """One module a format, and their table. docs/architecture.md says how to add one."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib import import_module
@@ -36,6 +37,8 @@ class Format(NamedTuple):
     @classmethod
     def of(cls, name: str, module: ModuleType) -> "Format":
         members = {key.lower(): value for key, value in vars(module).items() if key in _MEMBERS}
+        if not {"fits", "read"} <= members.keys():
+            raise InputError(name, f"{module.__name__} has no `fits` or no `read`", "A format needs both.")
         return cls(name, **members)
 
 
@@ -50,15 +53,20 @@ _OTHER_NAMES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": 
 
 @cache
 def installed_formats() -> dict[str, Format]:
-    """nnertk's own formats, and then those that other packages add under other names."""
-    names = [name for name in plugin_names("formats") if name not in FORMATS]
-    return FORMATS | {name: Format.of(name, load_plugin("formats", name)) for name in names}
+    """nnertk's own formats, and then those that other packages add under other names. A broken one is left out."""
+    formats = dict(FORMATS)
+    for name in plugin_names("formats"):
+        try:
+            formats.setdefault(name, Format.of(name, load_plugin("formats", name)))
+        except InputError as error:
+            warnings.warn(str(error), stacklevel=2)
+    return formats
 
 
 def format_named(name: str, flag: str) -> Format:
     """The format for `--from` or `--to`, whatever its name's letter case, hyphens and underscores."""
     key = normalize_name(_OTHER_NAMES.get(normalize_name(name), name))
-    formats = FORMATS if key in map(normalize_name, FORMATS) else installed_formats()
+    formats = installed_formats()
     found = next((format_ for format_ in formats.values() if normalize_name(format_.name) == key), None)
     names = [other.name for other in formats.values() if flag == "--from" or other.write or other.write_folder]
     if found is None or found.name not in names:

@@ -13,6 +13,8 @@ import pytest
 from tests.helpers import ROOT, SENTENCES, TINY_FLAGS, parse_jsonl, sentence, spans, write_jsonl
 
 NNERTK = [sys.executable, "-m", "nnertk"]
+_AT_EXIT = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+LISTING_MODULES = [sys.executable, "-c", f"{_AT_EXIT}; import nnertk.__main__"]
 
 
 def run(*command, **options):
@@ -38,12 +40,28 @@ def test_training_imports_only_what_its_settings_need(sentences_file, tmp_path):
     assert "torch" in imported and not imported & {"gensim", "nltk", "transformers"}
 
 
-def test_standard_input_and_output_are_utf8_in_any_locale(model_folder):
-    values = [SENTENCES[0], sentence("Zoë 東京")]
+def test_predict_speaks_utf8_in_any_locale_and_imports_neither_training_nor_scipy(model_folder):
+    values = [SENTENCES[0], sentence("Zoë 東京"), {"text": "Dr. Rue left. Ostravia"}]
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     text = "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
-    output = parse_jsonl(run(*NNERTK, "predict", model_folder, "-", input=text, env=environment).stdout)
-    assert spans(output[0]) == spans(values[0]) and output[1]["tokens"] == ["Zoë", "東京"]
+    result = run(*LISTING_MODULES, "predict", model_folder, "-", input=text, env=environment)
+    output, modules = parse_jsonl(result.stdout), result.stderr.split()
+    assert spans(output[0]) == spans(values[0]) and output[1]["tokens"] == ["Zoë", "東京"] and output[2]["entities"]
+    assert "nnertk.inference.torch_backend" in modules
+    assert not [name for name in modules if name.startswith(("nnertk.training", "scipy"))]
+
+
+def test_a_program_that_imports_nltk_later_gets_the_whole_of_it():
+    script = """if True:
+        import sys
+        from nnertk.data.sentences import sentence_spans
+        from nnertk.features.pos import PosTagger, PosTaggerData
+        tags = PosTagger(PosTaggerData({}, {}, ["N"]))(["a"])
+        print(sentence_spans("J. Rue left. Ana won."), tags, "scipy" in sys.modules)
+        import nltk
+        print(round(nltk.BigramAssocMeasures.fisher(5, (5, 5), 10)), nltk.tokenize.punkt.__name__)
+    """
+    assert run(sys.executable, "-c", script).stdout == "[(0, 12), (13, 21)] ['N'] False\n1 nltk.tokenize.punkt\n"
 
 
 @pytest.mark.parametrize("command", [["convert", "-o", "-"], ["stats"], ["stats", "--json"]])

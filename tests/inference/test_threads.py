@@ -1,12 +1,16 @@
 import multiprocessing
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 
+import nnertk
 from nnertk.inference.torch_backend import map_batches
 from nnertk.nn.devices import set_up_device
+from tests.helpers import SENTENCES
+from tests.tiny_models import untrained
 
 
 @pytest.fixture
@@ -41,3 +45,27 @@ def test_the_cpus_caches_of_kernels_are_limited_unless_the_user_has_sized_them(m
     monkeypatch.setattr(os, "environ", {"LRU_CACHE_CAPACITY": "7"})
     set_up_device(torch.device("cpu"), precision)
     assert os.environ == {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32", "LRU_CACHE_CAPACITY": "7"}
+
+
+@pytest.mark.filterwarnings("ignore:This model")
+@pytest.mark.parametrize("kind", ["lstm", "transformer and POS tags", "features"])
+def test_one_recognizer_serves_several_threads(three_cores, transformers, tmp_path, kind):
+    changes = {
+        "lstm": {"passage": 20, "memory": True},
+        "transformer and POS tags": {"encoder": transformers["bpe"], "context": 2, "pos_dim": 2},
+        "features": {"encoder": "features"},
+    }[kind]
+    tagged = [value | {"pos": [word[0] for word in value["tokens"]]} for value in SENTENCES]
+    untrained(tagged, threshold=0.0, **changes)[0].reloaded(tmp_path / "model")
+    texts = [[f"Ana Rue{n} left. The mayor of Velmora{n} " + "spoke " * i for i in range(6)] for n in range(6)]
+    alone, shared = (nnertk.Recognizer.load(tmp_path / "model", batch_size=2) for _ in range(2))
+    together = threading.Barrier(len(texts), timeout=60)
+
+    def tag(own):
+        together.wait()  # They all meet its empty caches at once.
+        return [*shared.stream(own)], shared(own[0])
+
+    with ThreadPoolExecutor(len(texts)) as pool:
+        results = list(pool.map(tag, texts))
+    assert results == [([*alone.stream(own)], alone(own[0])) for own in texts] and all(found for _, found in results)
+    assert torch.get_num_threads() == 3

@@ -1,0 +1,36 @@
+"""A format for nnertk, with a sentence a line: `[ORG Bank of [GPE Velmora ] ] fell`."""
+
+from collections.abc import Iterator
+
+from nnertk.converters.support import Options, Source
+from nnertk.converters.support.mentions import validated
+from nnertk.data import Account, Entity, Record
+from nnertk.errors import InputError
+
+
+def fits(source: Source) -> bool:
+    return source.ends_with(".brackets")
+
+
+def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+    for source in sources:
+        for number, line in source.lines():
+            if line.strip():
+                yield from account.attempt(_sentence, line, f"{source.name}:{number}", account)
+
+
+def _sentence(line: str, place: str, account: Account) -> Iterator[Record]:
+    tokens, entities, unclosed = list[str](), list[Entity](), list[Entity]()
+    for word in line.split():
+        if word.startswith("["):
+            entities.append(Entity(start=len(tokens), type=word[1:]))
+            unclosed.append(entities[-1])
+        elif word != "]":
+            tokens.append(word)
+        elif unclosed:
+            unclosed.pop().end = len(tokens)
+        else:
+            raise InputError(place, "a ] closes no mention", "Remove it.")
+    if unclosed:
+        raise InputError(place, f"[{unclosed[0].type} is not closed", "Add a ] after its last word.")
+    yield validated(Record(tokens=tokens, entities=entities, place=place), account)

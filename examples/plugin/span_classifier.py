@@ -1,0 +1,28 @@
+"""A model for nnertk: each span and type is a mention or not, whatever the others are."""
+
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from nnertk.models.score_models import SpanModel
+from nnertk.nn.protocols import Batch
+from nnertk.structures.masks import span_mask
+from nnertk.structures.predictions import Predictions
+
+
+class SpanClassifier(SpanModel):
+    word_outputs = 1
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Logits [batch, start, width, type], and the mask of the spans that lie inside their sentences."""
+        (states,) = self.encoder(batch)
+        words, widths = states.shape[1], self.widths(states.shape[1])
+        logits = self.spans(states, widths, batch) + self.edges(states).unsqueeze(2)
+        return logits.float(), span_mask(batch["lengths"], words, widths).unsqueeze(3)
+
+    def loss(self, batch: Batch) -> Tensor:
+        logits, mask = self(batch)
+        return binary_cross_entropy_with_logits(logits, batch["gold"].float(), reduction="none").where(mask, 0).sum()
+
+    def decode(self, batch: Batch) -> Predictions:
+        logits, mask = self(batch)
+        return Predictions.from_mask((logits > self.penalty) & mask, logits.sigmoid())
