@@ -12,7 +12,7 @@ import sys
 from itertools import islice
 from pathlib import Path
 
-from tagging import Tool, measure, write_input
+from tagging import measure, write_input
 
 from nnertk.cli.console import Style, print_table
 from nnertk.display.tables import Row, Table
@@ -32,7 +32,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("runs/baselines"))
     arguments = parser.parse_args()
 
-    for model in (model for model in MODELS if not (arguments.work / model).exists()):
+    for model in [model for model in MODELS if not (arguments.work / model).exists()]:
         flags = ["--model", model, "--encoder", "features", *(f"--set={value}" for value in arguments.set)]
         command = [*NNERTK, "train", arguments.train, "--dev", arguments.dev, "-o", arguments.work / model, *flags]
         subprocess.run(command, check=True)
@@ -43,7 +43,7 @@ def main() -> None:
     rows: list[Row] = []
     for model in MODELS:
         command = [*NNERTK, "predict", str(arguments.work / model), str(source), "-o", str(target), "--device", "cpu"]
-        seconds, _ = measure(Tool(model, command, {}))
+        seconds, _ = measure(command)
         found = Evaluation.of(test, list(islice(read_records(target), len(test))))
         by_overlap = (counts.f1 for counts in found.by_sentence.values())
         rows.append(

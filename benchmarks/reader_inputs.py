@@ -92,7 +92,8 @@ def _outermost_first(sentence: Record) -> list[list[str]]:
     for entity in sorted(sentence.entities or (), key=lambda entity: (entity.start, -entity.mention.end)):
         ends = [end for end in ends if end > entity.mention.start]
         if not ends or entity.mention.end <= ends[-1]:
-            layers += [[]] * (len(ends) == len(layers))
+            if len(ends) == len(layers):
+                layers.append([])
             layers[len(ends)].append(entity)
             ends.append(entity.mention.end)
     return [encode_tags(layer, len(sentence.words)) for layer in layers]

@@ -49,7 +49,7 @@ def main() -> None:
 
     corpora = {"small": sentences_of(arguments.words), "large": sentences_of(10 * arguments.words)}
     rows: list[Row] = []
-    for name in (name for name in NAMES if not arguments.formats or name.split()[0] in arguments.formats):
+    for name in [name for name in NAMES if not arguments.formats or name.split()[0] in arguments.formats]:
         with TemporaryDirectory() as scratch, ProcessPoolExecutor(1, get_context("spawn")) as fresh_process:
             for size, sentences in corpora.items():
                 write_input(name, sentences, Path(scratch, size))

@@ -13,7 +13,7 @@ from itertools import count, cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tagging import Tool, measure
+from tagging import measure
 
 from nnertk.cli.console import Style, print_table
 from nnertk.data import Record, documents, gaps_of
@@ -48,7 +48,7 @@ def main() -> None:
         command = [sys.executable, "-m", "nnertk", "predict", str(arguments.model), str(source), "-o", str(target)]
         for words in (arguments.words, 10 * arguments.words):
             write_records(texts(arguments.corpus, words), source)
-            seconds, megabytes = measure(Tool("predict", [*command, "--device", "cpu"], {}))
+            seconds, megabytes = measure([*command, "--device", "cpu"])
             rows.append([f"{words:,}", round(seconds), round(words / seconds), megabytes])
     print_table(Table(["words", "seconds", "words a second", "peak MB"], {"": rows}), Style.MARKDOWN)
 

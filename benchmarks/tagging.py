@@ -3,7 +3,8 @@
     python benchmarks/tagging.py CORPUS_FOLDER MODEL_FOLDER... ["MODEL_FOLDER --set KEY=VALUE"...]
 
 CORPUS_FOLDER holds train.jsonl, dev.jsonl and test.jsonl. spancat is trained on it once, and kept in --work.
-Each tool is timed as a whole process, from start-up to its last line of output. Use an idle machine.
+Its batch size and its processes are searched on a tenth of the words, and every ratio is against the best of those.
+Each tool is timed as whole processes, from start-up to the last line of output. Use an idle machine.
 """
 
 import argparse
@@ -12,7 +13,9 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -28,32 +31,62 @@ from nnertk.io.reading import checksum
 
 SPANCAT = [sys.executable, str(Path(__file__).with_name("spancat.py"))]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+BATCH_SIZES = (4, 8, 16, 32, 64, 128, 256, 1000)
 
 
-class Tool(NamedTuple):
-    name: str
-    command: list[str]
-    environment: dict[str, str]
+class Peer(NamedTuple):
+    """One way to run spancat."""
+
+    batch_size: int
+    processes: int
+    """Separate ones, each with a share of the input. Sharing it out is not timed."""
+    n_process: int = 1
+    """spaCy's own workers."""
+
+    def __str__(self) -> str:
+        return f"spancat, batch_size={self.batch_size}, n_process={self.n_process}, processes: {self.processes}"
 
 
-def measure(tool: Tool) -> tuple[float, int]:
-    """Seconds, and the peak megabytes of the process and its children, with shared pages counted once."""
+def measure(*commands: Sequence[object], environment: dict[str, str] | None = None) -> tuple[float, int]:
+    """Seconds until all have ended, and the peak megabytes of all their processes, with shared pages counted once."""
     began, peak = time.perf_counter(), 0
-    process = psutil.Popen(tool.command, env=os.environ | tool.environment)
-    while process.poll() is None:
+    processes = [psutil.Popen([*map(str, command)], env=os.environ | (environment or {})) for command in commands]
+    while running := [process for process in processes if process.poll() is None]:
         with suppress(psutil.Error):
-            memories = [member.memory_full_info() for member in (process, *process.children(recursive=True))]
+            members = [member for process in running for member in (process, *process.children(recursive=True))]
+            memories = [member.memory_full_info() for member in members]
             peak = max(peak, sum(getattr(memory, "pss", memory.rss) for memory in memories))
-            process.wait(0.5)
-    if process.returncode:
-        sys.exit(f"{tool.name} failed.")
+            running[0].wait(0.5)
+    if any(process.returncode for process in processes):
+        sys.exit(f"This failed: {shlex.join(map(str, commands[0]))}")
     return time.perf_counter() - began, peak >> 20
+
+
+def run_peer(peer: Peer, model: Path, source: Path, target: Path) -> tuple[float, int]:
+    """As `measure`. Lines are dealt to the processes in turn, and `target` gets their output in the input's order."""
+    lines = source.read_bytes().splitlines(keepends=True)
+    shards = [(source.with_suffix(f".{n}.in"), source.with_suffix(f".{n}.out")) for n in range(peer.processes)]
+    for number, (shard, _) in enumerate(shards):
+        shard.write_bytes(b"".join(lines[number :: peer.processes]))
+    commands = [[*SPANCAT, "predict", model, *shard, peer.batch_size, peer.n_process] for shard in shards]
+    result = measure(*commands, environment=ONE_THREAD if peer.processes * peer.n_process > 1 else None)
+    for number, (_, output) in enumerate(shards):
+        lines[number :: peer.processes] = output.read_bytes().splitlines(keepends=True)
+    target.write_bytes(b"".join(lines))
+    return result
+
+
+def fastest_peer(seconds: Callable[[Peer], float], cores: int) -> Peer:
+    """The best batch size with a process on each core, and then the best way to use the cores with that size."""
+    seconds = cache(seconds)
+    size = min((Peer(size, cores) for size in BATCH_SIZES), key=seconds).batch_size
+    return min(Peer(size, cores), Peer(size, 1), Peer(size, 1, cores), key=seconds)
 
 
 def trained_spancat(corpus: Path, work: Path, steps: int) -> Path:
     """One model for each training file, so that a kept model is never timed against other data."""
     model = work / f"spancat-{(checksum(corpus / 'train.jsonl') or '')[:12]}-{steps}"
-    if not (model / "finished").exists():
+    if not (model / "threshold").exists():
         subprocess.run([*SPANCAT, "train", str(corpus), str(model), str(steps)], check=True, stdout=sys.stderr)
     return model
 
@@ -81,24 +114,28 @@ def main() -> None:
     arguments = parser.parse_args()
 
     test = list(read_records(arguments.corpus / "test.jsonl"))
+    others = [arguments.corpus / "dev.jsonl", arguments.corpus / "train.jsonl"]
     source, target = arguments.work / "input.jsonl", arguments.work / "output.jsonl"
-    words = write_input(
-        test, [arguments.corpus / "dev.jsonl", arguments.corpus / "train.jsonl"], arguments.words, source
-    )
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    peer = trained_spancat(arguments.corpus, arguments.work, arguments.steps)
-    spancat = [*SPANCAT, "predict", str(peer), str(source), str(target)]
-    peers = [Tool(f"spancat, n_process={n}", [*spancat, str(n)], ONE_THREAD) for n in sorted({1, cores})]
-    predict = [sys.executable, "-m", "nnertk", "predict", "--device", "cpu", "-o", str(target)]
-    ours = [Tool(f"nnertk, {model}", [*predict, *shlex.split(model), str(source)], {}) for model in arguments.models]
+    spancat = trained_spancat(arguments.corpus, arguments.work, arguments.steps)
 
+    def trial(peer: Peer) -> float:
+        seconds, _ = run_peer(peer, spancat, source, target)
+        print(f"{peer}: {seconds:.1f} s", file=sys.stderr)
+        return seconds
+
+    write_input(test, others, arguments.words // 10, source)
+    peer = fastest_peer(trial, cores)
+    words = write_input(test, others, arguments.words, source)
+    predict = [sys.executable, "-m", "nnertk", "predict", "--device", "cpu", "-o", target]
+    tools = {str(peer): partial(run_peer, peer, spancat, source, target)}
+    tools |= {f"nnertk, {m}": partial(measure, [*predict, *shlex.split(m), source]) for m in arguments.models}
     results = []
-    for tool in (*peers, *ours):
-        seconds, megabytes = measure(tool)
+    for name, run in tools.items():
+        seconds, megabytes = run()
         f1 = Evaluation.of(test, list(islice(read_records(target), len(test)))).total.f1
-        results.append((tool.name, words / seconds, megabytes, f1))
-    best_peer = max(speed for _, speed, _, _ in results[: len(peers)])
-    rows: list[Row] = [[name, round(speed), speed / best_peer, peak, f1] for name, speed, peak, f1 in results]
+        results.append((name, words / seconds, megabytes, f1))
+    rows: list[Row] = [[name, round(speed), speed / results[0][1], peak, f1] for name, speed, peak, f1 in results]
     header = [f"{words:,} words, {cores} cores", "words a second", "times spancat", "peak MB", "test F1"]
     print_table(Table(header, {"": rows}), Style.MARKDOWN)
 

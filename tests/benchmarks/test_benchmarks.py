@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import nnertk
-from benchmarks import gpu, lookup, peak, reader_inputs
+from benchmarks import gpu, lookup, peak, reader_inputs, tagging
 from nnertk.converters.formats import FORMATS, WRITTEN
 from tests.helpers import ROOT, SENTENCES, TINY, records, sentence
 
@@ -53,3 +53,16 @@ def test_the_operations_of_decoding_are_counted_inside_the_lstm(model_folder):
     of_the_bilstm = 2 * 2 * 4 * hidden * (inputs + hidden)
     spans = 2 * 2 * 4 * 64 * 2 * hidden  # The span BiLSTM's inputs. One word has no later step.
     assert 1 < peak.operations(recognizer, records([sentence("Ana")])) / (of_the_bilstm + spans) < 1.2
+
+
+@pytest.mark.parametrize("best", [tagging.Peer(64, 2), tagging.Peer(8, 1), tagging.Peer(1000, 1, 2)])
+def test_the_peer_gets_its_best_batch_size_and_processes(best):
+    assert tagging.fastest_peer(lambda peer: abs(peer.batch_size - best.batch_size) + (peer[1:] != best[1:]), 2) == best
+
+
+def test_the_peers_processes_share_the_input_and_keep_its_order(tmp_path, monkeypatch):
+    copy = "import sys; open(sys.argv[4], 'w').writelines(f'{sys.argv[3][-4]}{x}' for x in open(sys.argv[3]))"
+    monkeypatch.setattr(tagging, "SPANCAT", [sys.executable, "-c", copy])
+    (tmp_path / "in").write_text("a\nb\nc\n")
+    tagging.run_peer(tagging.Peer(4, 2), tmp_path, tmp_path / "in", tmp_path / "out")
+    assert (tmp_path / "out").read_text() == "0a\n1b\n0c\n"
