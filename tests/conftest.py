@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from nnertk.cli.main import run
+from tests.faults import fork_server
 from tests.helpers import SENTENCES, TINY_FLAGS, write_jsonl
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -13,6 +15,11 @@ settings.load_profile("seeded")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests' tensors are too small to share out.
 if not os.environ.get("NNERTK_HUB"):
     os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # Each full collection would otherwise walk all of torch and transformers.
 
 
 def pytest_runtest_setup(item):
@@ -89,3 +96,8 @@ def transformers(tmp_path_factory):
     from tests.tiny_transformers import build_all
 
     return build_all(tmp_path_factory.mktemp("transformers"))
+
+
+@pytest.fixture(scope="session")
+def preloaded():
+    fork_server()

@@ -6,24 +6,34 @@ import resource
 import signal
 import sys
 from itertools import count
+from multiprocessing import forkserver
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import NamedTemporaryFile
 
-_SERVER = multiprocessing.get_context("forkserver")  # It imports torch once for all.
-_SERVER.set_forkserver_preload(
-    ["nnertk.cli.main", "nnertk.training.run", "nnertk.inference.recognizer", "torch._dynamo"]
-)
+import pytest
+
+from tests.helpers import ROOT
+
 _SIGNALS = {"kill": signal.SIGKILL, "ctrl-c": signal.SIGINT, "term": signal.SIGTERM}
 STATUS = {"kill": -signal.SIGKILL, "ctrl-c": 130, "term": 143, "full disk": 1}
 SMALL_BLOCKS = 2
+
+
+def fork_server():
+    """The context of the server that `experiment` forks from too. Whoever starts it chooses what it imports."""
+    multiprocessing.set_forkserver_preload(["tests.preloaded"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+        forkserver.ensure_running()
+    return multiprocessing.get_context("forkserver")
 
 
 def strike(fault, function, call, *arguments):
     """Run a command until the `call`th call of `function`, and give what it wrote to standard error."""
     with NamedTemporaryFile("r") as log:
         options = (fault, function, call, [*map(str, arguments)], Path.cwd(), log.name)
-        process = _SERVER.Process(target=_run, args=options)
+        process = fork_server().Process(target=_run, args=options)
         process.start()
         process.join()
         errors = log.read()

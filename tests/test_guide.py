@@ -1,5 +1,6 @@
 """docs/guide.md, run as it is written, but for a shorter training."""
 
+import json
 import re
 import shlex
 import shutil
@@ -12,17 +13,25 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/guide.md").read_text(encoding="utf-8"), re.DOTALL)
 
 
-def test_its_commands_and_its_python(cli, capsys):
+def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_sentences(cli, capsys):
     shutil.copytree(ROOT / "examples/sample", "annotations")
     cli("convert", "annotations", "--to", "label-studio", "-o", "export.json")
     Path("texts").mkdir()
     for path in sorted(Path("annotations").glob("*.txt"))[:2]:
         shutil.copy(path, "texts")
+    log = ""
     for line in "".join(blocks("sh")).splitlines():
         program, *arguments = shlex.split(line, comments=True)
         assert program == "nnertk"
-        cli(*arguments, *["--epochs", "6"] * (arguments[0] == "train"))
+        log += cli(*arguments, *(["--epochs", "10"] if arguments[0] == "train" else [])).err
     assert "wrong boundary" in Path("errors.html").read_text(encoding="utf-8")
     assert len(read_jsonl("tagged.jsonl")) == 2 and len(Path("mentions.tsv").read_bytes().splitlines()) > 1
     exec("\n".join(blocks("python")), {})
     assert re.search(r"^\d+ \d+ [A-Z]{3} 0\.\d+ \w", capsys.readouterr().out, re.MULTILINE)
+
+    assert "covers" in log and "epoch 10/10" in log and "left" in log
+    files = sorted(path.name for path in Path("model").iterdir())
+    assert files == ["log.jsonl", "model.json", "vocabulary.json", "weights.safetensors"]
+    cli("predict", "model", "data/dev.jsonl", "-o", "predicted.jsonl.gz")
+    f1 = json.loads(cli("evaluate", "data/dev.jsonl", "predicted.jsonl.gz", "--json").out)["f1"]
+    assert f1 == max(epoch["dev"]["f1"] for epoch in read_jsonl("model/log.jsonl")) > 45

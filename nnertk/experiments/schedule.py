@@ -16,7 +16,7 @@ from nnertk.experiments.runs import ERROR, Run
 from nnertk.io.writing import write_errors
 from nnertk.nn.devices import choose_device
 
-_IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils", "gensim"]
+_IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils", "nltk", "gensim"]
 
 
 def choose_devices(names: str) -> list[torch.device]:

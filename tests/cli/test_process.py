@@ -21,9 +21,9 @@ def run(*command, **options):
     return subprocess.run([*map(str, command)], capture_output=True, encoding="utf-8", check=True, **options)
 
 
-def imports(*arguments, cwd):
-    log = run(sys.executable, "-X", "importtime", "-m", "nnertk", *arguments, cwd=cwd).stderr
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+def imported(result):
+    """The packages that `-X importtime` logged."""
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in result.stderr.splitlines()}
 
 
 @pytest.mark.parametrize(
@@ -31,13 +31,8 @@ def imports(*arguments, cwd):
 )
 def test_light_commands_do_not_import_torch(sentences_file, tmp_path, command):
     arguments = [part.format(file=sentences_file, sample=ROOT / "examples/sample") for part in command.split()]
-    imported = imports(*arguments, cwd=tmp_path)
-    assert "typer" in imported and not imported & {"torch", "transformers", "gensim"}
-
-
-def test_training_imports_only_what_its_settings_need(sentences_file, tmp_path):
-    imported = imports("train", sentences_file, "-o", "model", "--epochs", "1", *TINY_FLAGS, cwd=tmp_path)
-    assert "torch" in imported and not imported & {"gensim", "nltk", "transformers"}
+    packages = imported(run(sys.executable, "-X", "importtime", "-m", "nnertk", *arguments, cwd=tmp_path))
+    assert "typer" in packages and not packages & {"torch", "transformers", "gensim"}
 
 
 def test_predict_speaks_utf8_in_any_locale_and_imports_neither_training_nor_scipy(model_folder):
@@ -72,32 +67,32 @@ def test_a_closed_pipe_is_quiet(tmp_path, command):
         assert process.stderr.read() == b""
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_it_installs_one_whole_package_and_runs_outside_the_checkout(tmp_path, route):
-    source, site = tmp_path / "source", tmp_path / "site"
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def test_a_wheel_and_a_git_url_install_one_whole_package_that_runs_outside_the_checkout(tmp_path):
+    source = tmp_path / "source"
     for name in ("nnertk", "cli", "converters"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    modules = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
+    package = {f"nnertk/{name.removeprefix('nnertk/')}": data for name, data in contents(source).items()}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
-    if route == "wheel":
-        run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
-        package = next(tmp_path.glob("*.whl"))
-    else:
-        for command in ("init", "add .", "-c user.name=test -c user.email= -c commit.gpgsign=false commit -m all"):
-            run("git", *command.split(), cwd=source)
-        package = f"git+{source.as_uri()}"
+    for command in ("init", "add .", "-c user.name=test -c user.email= -c commit.gpgsign=false commit -m all"):
+        run("git", *command.split(), cwd=source)
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-compile", "--disable-pip-version-check"]
-    run(sys.executable, "-m", "pip", "install", *offline, "--target", site, package)
-    installed = {path.relative_to(site).as_posix() for path in site.rglob("*") if path.is_file()}
-    installed = {name for name in installed if ".dist-info/" not in name and not name.startswith("bin/")}
-    assert installed == {name if name.startswith("nnertk/") else f"nnertk/{name}" for name in modules}
+    for route, address in {"git": f"git+{source.as_uri()}", "wheel": next(tmp_path.glob("*.whl"))}.items():
+        run(sys.executable, "-m", "pip", "install", *offline, "--target", site := tmp_path / route, address)
+        installed = {name: data for name, data in contents(site).items() if ".dist-info/" not in name}
+        assert installed.pop("bin/nnertk") and installed == package
 
-    # -S hides the editable install, so that only the installed files and the dependencies can be imported.
+    # The two are the same bytes, so one is run. -S hides the editable install.
     path = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
-    nnertk = partial(
-        run, sys.executable, "-S", site / "bin/nnertk", cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}
-    )
+    environment = os.environ | {"PYTHONPATH": path}
+    nnertk = partial(run, sys.executable, "-S", "-X", "importtime", site / "bin/nnertk", cwd=tmp_path, env=environment)
     nnertk("convert", ROOT / "examples/sample/01-bridge-closure.ann", "-o", "a.jsonl")
-    nnertk("train", "a.jsonl", "-o", "model", "--epochs", "20", *TINY_FLAGS)
+    for_training = imported(nnertk("train", "a.jsonl", "-o", "model", "--epochs", "20", *TINY_FLAGS))
+    assert "torch" in for_training and not for_training & {"gensim", "nltk", "transformers"}
     assert any(value["entities"] for value in parse_jsonl(nnertk("predict", "model", "a.jsonl").stdout))

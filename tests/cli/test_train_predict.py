@@ -1,4 +1,3 @@
-import json
 import shutil
 from pathlib import Path
 
@@ -7,21 +6,11 @@ import torch
 
 from nnertk.inference import torch_backend
 from nnertk.training.loop import Trainer
-from tests.helpers import ROOT, SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
+from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, sentence, spans, write_jsonl
 
 
 def listing(folder="."):
     return sorted(path.name for path in Path(folder).iterdir())
-
-
-def test_the_defaults_learn_from_a_few_hundred_sentences(cli):
-    cli("convert", ROOT / "examples/sample", "--split", "8:1:1", "-o", "data")
-    log = cli("train", "data/train.jsonl", "--dev", "data/dev.jsonl", "-o", "model", "--epochs", "10").err
-    assert "covers" in log and "epoch 10/10" in log and "left" in log
-    assert listing("model") == ["log.jsonl", "model.json", "vocabulary.json", "weights.safetensors"]
-    cli("predict", "model", "data/dev.jsonl", "-o", "predicted.jsonl.gz")
-    f1 = json.loads(cli("evaluate", "data/dev.jsonl", "predicted.jsonl.gz", "--json").out)["f1"]
-    assert f1 == max(epoch["dev"]["f1"] for epoch in read_jsonl("model/log.jsonl")) > 45
 
 
 def test_predict_keeps_order_and_unknown_keys(cli, model_folder, monkeypatch):

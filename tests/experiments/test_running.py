@@ -17,6 +17,7 @@ from nnertk.experiments.report import summarize
 from nnertk.experiments.runs import Experiment
 from tests.helpers import SENTENCES, TINY, read_jsonl, write_jsonl
 
+pytestmark = pytest.mark.usefixtures("preloaded")
 COMMAND = ["experiment", "plan.toml", "-o", "out"]
 
 

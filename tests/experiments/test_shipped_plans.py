@@ -15,6 +15,7 @@ from nnertk.data.records import documents
 from nnertk.features.pos import PosTagger, PosTaggerData
 from tests.helpers import ROOT
 
+pytestmark = pytest.mark.usefixtures("preloaded")
 PLANS = ROOT / "examples/plans"
 SMALL = {"epochs": 1, "hidden_dim": 4, "pos_dim": 2}
 LOCAL = {"char_dim": 4, "generator_dim": 4, "encoder": "tiny"}

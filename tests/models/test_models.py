@@ -27,7 +27,7 @@ VARIANTS = [
     {"word_dim": 0, "shape_dim": 0},
     {"passage": 20, "memory": True, "members": 2},
     {"model": "local", "passage": 20, "memory": True},
-    {"encoder": "features", "optimizer": "lbfgs", "weight_decay": 0.01, "max_length": "none", "epochs": 3},
+    {"encoder": "features", "optimizer": "lbfgs", "weight_decay": 0.01, "max_length": "none", "epochs": 2},
     {"encoder": "features", "optimizer": "adamw", "features": "words", "clip": 3.0, "input_dropout": 0.1},
     {"model": "local", "bidirectional": False},
     {"model": "local", "bidirectional": True},
@@ -38,7 +38,7 @@ VARIANTS = [
     {"model": "local", "encoders": 4, "encoder": "wordpiece", "char_encoder": "lstm", "pos_dim": 4},
     {"model": "local", "encoders": 4, "encoder": "wordpiece", "freeze": True},
     {"encoder": "wordpiece", "context": 3, "pooling": "max", "checkpointing": True},
-    {"encoder": "bpe", "window": 8, "pooling": "first", "layers": 0, "epochs": 200, **ONLY_TRANSFORMER},
+    {"encoder": "bpe", "window": 8, "pooling": "first", "layers": 0, "epochs": 60, **ONLY_TRANSFORMER},
 ]
 
 
@@ -59,6 +59,16 @@ def representable(predictor, examples):
     return [set(keep(example.record.mentions, model.settings)) for example in examples]
 
 
+def learned(values, **changes):
+    """Trained in short rounds until it knows its examples, which mostly takes one."""
+    predictor, examples = untrained(values, **{"epochs": 25, "learning_rate": 0.04} | changes)
+    for _ in range(6):
+        predictor.fit(examples)
+        if [*map(set, predictor.decode(examples))] == representable(predictor, examples):
+            break
+    return predictor, examples
+
+
 def assert_same(ours, theirs, tolerance=1e-5):
     assert [set(found) for found in ours] == [set(found) for found in theirs]
     for first, second in zip(ours, theirs, strict=True):
@@ -71,7 +81,7 @@ def words_only(examples):
 
 @every(PAIRS + BASELINES + VARIANTS)
 def test_overfits_whatever_the_batch_and_after_saving(changes, tmp_path):
-    predictor, examples = trained(TAGGED, **changes)
+    predictor, examples = learned(TAGGED, **changes)
     together = predictor.decode(examples)
     assert [*map(set, together)] == representable(predictor, examples)
     assert_same([predictor.decode([example])[0] for example in examples], together)
@@ -81,7 +91,9 @@ def test_overfits_whatever_the_batch_and_after_saving(changes, tmp_path):
 
 @every(PAIRS + BASELINES + VARIANTS)
 def test_forward_and_backward_on_the_meta_device(changes):
-    predictor, examples = untrained(TAGGED, **changes)
+    # An LSTM on this device takes a long time for each word and character.
+    short = [sentence("a bc", (0, 2, "X"), (1, 2, "Y"), pos=["N", "V"]), sentence("a", pos=["N"])]
+    predictor, examples = untrained(short, **changes)
     model = predictor.model.to("meta").train()
     model.loss(predictor.batch(words_only(examples))).backward()
     assert all(p.grad is not None and p.grad.is_meta for p in model.parameters() if p.requires_grad)
@@ -102,8 +114,9 @@ def test_a_seed_gives_one_model(changes):
         model = trained(**changes, **noisy, epochs=2, seed=seed)[0].model
         return torch.cat([parameter.flatten() for parameter in model.parameters()])
 
-    assert torch.equal(weights(1), weights(1))
-    assert not torch.equal(weights(1), weights(2))
+    first = weights(1)
+    assert torch.equal(first, weights(1))
+    assert not torch.equal(first, weights(2))
 
 
 @every(PAIRS + [changes for changes in BASELINES if changes["encoder"] == "features"])

@@ -26,9 +26,10 @@ def torchrun(*arguments):
     return result.stderr
 
 
-def test_gradients_and_models_are_those_of_one_process(cli, transformers, monkeypatch):
+def test_gradients_models_and_the_command_are_those_of_one_process(cli, transformers, sentences_file, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    torchrun("-m", "tests.training.two_processes", transformers["wordpiece"])
+    command = ["train", sentences_file, "--epochs", "2", *TINY_FLAGS, "-o"]
+    log = torchrun("-m", "tests.training.two_processes", transformers["wordpiece"], *command, "command/together")
     assert Path("done 0 of 2").exists() and Path("done 1 of 2").exists()
     assert Path("resumed/weights.safetensors").read_bytes() == Path("whole/weights.safetensors").read_bytes()
     for model in MODELS:
@@ -38,11 +39,7 @@ def test_gradients_and_models_are_those_of_one_process(cli, transformers, monkey
         assert [epoch["dev"] for epoch in together] == [epoch["dev"] for epoch in alone]
         assert [epoch["loss"] for epoch in together] == pytest.approx([epoch["loss"] for epoch in alone], abs=1e-3)
 
-
-def test_the_command_reports_and_saves_once(cli, sentences_file):
-    command = ["train", sentences_file, "--epochs", "2", *TINY_FLAGS, "-o"]
-    log = torchrun("-m", "nnertk", *command, "together")
-    cli(*command, "alone")
-    assert log.count("epoch 2/2") == log.count("Saved epoch") == 1 and len([*Path().iterdir()]) == 2
-    weights = (load_file(f"{name}/weights.safetensors") for name in ("together", "alone"))
+    cli(*command, "command/alone")
+    assert log.count("epoch 2/2") == log.count("Saved epoch") == 1 and len([*Path("command").iterdir()]) == 2
+    weights = (load_file(f"command/{name}/weights.safetensors") for name in ("together", "alone"))
     torch.testing.assert_close(*weights, atol=1e-3, rtol=0)

@@ -1,4 +1,4 @@
-"""What each process runs under torchrun, for test_team.py. The argument is a transformer's folder."""
+"""What each process runs under torchrun, for test_distributed.py. It takes a transformer's folder and a command."""
 
 import sys
 from pathlib import Path
@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import nnertk
+from nnertk.cli.main import run
 from nnertk.models import MODELS
 from nnertk.training.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.optimizer import Optimizer
@@ -53,6 +54,8 @@ def main():
         train("resumed", settings, resume=True)
         with pytest.raises(nnertk.InputError, match="one process only"):
             train("features", {"encoder": "features"})
+        with pytest.raises(SystemExit, match="0"):
+            run(sys.argv[2:])
     Path(f"done {processes.rank} of {processes.size}").touch()
 
 
