@@ -55,7 +55,6 @@ def print_table(table: Table, style: Style) -> None:
 
 
 def _print_rich(table: Table) -> None:
-
     drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, title in enumerate(table.header):
         drawn.add_column(Text(as_text(title)), justify="right" if index else "left", overflow="fold")

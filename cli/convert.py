@@ -1,7 +1,7 @@
 """nnertk convert"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -63,5 +63,4 @@ def convert(
         authors=authors,
         offsets=offsets,
     )
-    how: dict[str, Any] = {"split": split, "seed": seed, "split_lists": split_lists}
-    run_conversion(sources, output, options, note, warn, from_=from_, to=to, dropped=dropped, **how)
+    run_conversion(sources, output, options, note, warn, from_, to, split, seed, split_lists, dropped)

@@ -42,10 +42,10 @@ def experiment(
     plan = read_plan(plan_file)
     plan.seeds = plan.seeds if seeds is None else _seeds(seeds)
     changes = [*(from_file(config) if config else ()), *from_flags(set_ or ())]
-    whole = Experiment(plan_file, plan, data, output, changes)
-    runs = whole.runs(corpus or (), row or ())
-    check_files(whole, runs)
-    check_output(whole, everything := whole.runs())
+    grid = Experiment(plan_file, plan, data, output, changes)
+    runs = grid.runs(corpus or (), row or ())
+    check_files(grid, runs)
+    check_output(grid, everything := grid.runs())
     if dry_run:
         rows: list[Row] = [[str(run), _state(run), run.model.name] for run in runs]
         print_table(Table(["run", "state", "model"], {"": rows}), Style.TABLE)
@@ -56,8 +56,8 @@ def experiment(
     chosen = {run.folder for run in runs}
     reported = [run for run in everything if run.folder in chosen or run.result()]
     if waiting := [run for run in runs if not run.result()]:
-        _execute(whole, reported, waiting, devices)
-    _report(whole, reported, plots)
+        _execute(grid, reported, waiting, devices)
+    _report(grid, reported, plots)
 
 
 def _seeds(text: str) -> list[int]:
@@ -71,32 +71,32 @@ def _state(run: Run) -> str:
     return "finished" if run.result() else "failed" if run.error() else started
 
 
-def _execute(whole: Experiment, runs: list[Run], waiting: list[Run], devices: str) -> None:
+def _execute(grid: Experiment, runs: list[Run], waiting: list[Run], devices: str) -> None:
     from nnertk.experiments.schedule import choose_devices, execute
 
     chosen = choose_devices(devices)
     check_encoders(waiting, chosen)
-    prepare_corpora(whole, waiting, note)
-    check_data(whole, waiting)
-    note(f"{len(waiting):,} of {plural(len(runs), 'run')} to do. Each model has a log in {whole.output / 'models'}.")
+    prepare_corpora(grid, waiting, note)
+    check_data(grid, waiting)
+    note(f"{len(waiting):,} of {plural(len(runs), 'run')} to do. Each model has a log in {grid.output / 'models'}.")
     with progress_bar() as bar, closing(execute(waiting, chosen)) as ended:
         for run in bar.track(ended, len(waiting), description="runs"):
             if result := run.result():
                 note(f"{run}: " + (f"dev F1 {result.dev['f1']:.2f}" if result.dev else "finished"))
             else:
                 warn(f"{run} failed: {run.error()}")
-            write_report(whole, summarize(whole.plan, runs))
+            write_report(grid, summarize(grid.plan, runs))
 
 
-def _report(whole: Experiment, runs: list[Run], plots: bool) -> None:
-    summary = summarize(whole.plan, runs)
+def _report(grid: Experiment, runs: list[Run], plots: bool) -> None:
+    summary = summarize(grid.plan, runs)
     if plots:
         from nnertk.experiments.plots import write_plots
 
-        write_plots(whole, summary)
-    write_report(whole, summary, plots)
-    print_table(table(whole.plan.measures, summary), Style.TABLE)
-    report = report_path(whole, ".md")
+        write_plots(grid, summary)
+    write_report(grid, summary, plots)
+    print_table(table(grid.plan.measures, summary), Style.TABLE)
+    report = report_path(grid, ".md")
     if failed := sum(not run.result() for run in runs):
         remedy = "Mend the causes that it lists, and repeat the command."
         raise InputError(report, f"{failed:,} of {plural(len(runs), 'run')} failed", remedy)

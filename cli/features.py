@@ -84,9 +84,9 @@ def pos(
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 1,
 ) -> None:
     """Give sentences POS tags, in place of any that they have, with NLTK's perceptron tagger."""
-    apart = not is_stream(output) and (output.is_dir() or not output.suffix)
-    targets = [output / path.name if apart else output for path in files]
-    if apart and len(set(targets)) < len(files):
+    is_folder = not is_stream(output) and (output.is_dir() or not output.suffix)
+    targets = [output / path.name if is_folder else output for path in files]
+    if is_folder and len(set(targets)) < len(files):
         raise InputError(output, "two of the files have the same name", "Tag them in separate commands.")
     inputs = [*files, train] if train else files
     require_records(inputs)

@@ -60,7 +60,7 @@ def predict(
     began = time.monotonic()
     # The bar would be drawn over records that go to the terminal.
     with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:
-        task = bar.add_task("tagging", total=None)
+        task = bar.add_task("predicting", total=None)
         totals = job.run(recognizer, note, lambda done: bar.update(task, description=plural(done.records, "record")))
     skipped = f" Skipped {plural(totals.skipped, 'bad record')}." if totals.skipped else ""
     seconds = time.monotonic() - began

@@ -24,7 +24,6 @@ def show(
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Show only the first N sentences.")] = None,
 ) -> None:
     """Draw nested and crossing mentions. Given predictions too, mark their errors."""
-
     files = [file, *filter(None, [predicted])]
     require_records(files)
     excerpts, remark = select_excerpts(file, predicted, errors, limit)

@@ -35,7 +35,6 @@ def train(
     ] = 10,
 ) -> None:
     """Train a model. Settings apply in the order defaults, preset, config file, flags."""
-
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
     choices = [*(from_file(config) if config else ()), *from_flags(set_ or ())]
     choices += [Choice(key, value, f"--{key} {value}") for key, value in flags.items() if value is not None]

@@ -27,7 +27,6 @@ def convert(
     options: Options,
     note: Report,
     warn: Report,
-    *,
     from_: str | None = None,
     to: str | None = None,
     split: str | None = None,

@@ -7,7 +7,7 @@ Every module below this one may change. Names are imported on first use, so that
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Counts", "Entity", "Evaluation", "InputError", "Page", "Recognizer", "Record", "__version__"]
 __all__ += ["evaluate", "read", "show", "train", "write"]
 

@@ -31,27 +31,28 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     spacy = _spacy()
     for source in sources:
         previous, origin = None, 0
-        for number, doc in enumerate(account.until_fault(_docs(source, spacy)), 1):
+        for number, (doc, ents) in enumerate(account.until_fault(_docs(source, spacy)), 1):
             name, text = doc.user_data.get("doc_id"), doc.text
             doc_id = name if isinstance(name, str | int) else f"{source.stem}:{number}"
             origin, previous = origin if doc_id == previous else 0, doc_id
             raw = Record(doc_id=doc_id, text=text, place=f"{source.name}, doc {number}")
-            yield from account.attempt(_sentences, doc, raw, origin, options, account)
+            yield from account.attempt(_sentences, doc, ents, raw, origin, options, account)
             origin += len(text) + 1
 
 
-def _docs(source: Source, spacy: Any) -> Iterator[Any]:
+def _docs(source: Source, spacy: Any) -> Iterator[tuple[Any, Any]]:
     data = source.read_bytes()
     try:
         if len(zlib.decompressobj().decompress(data, MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**30} GB")
-        yield from spacy.tokens.DocBin().from_bytes(data).get_docs(spacy.vocab.Vocab())
+        for doc in spacy.tokens.DocBin().from_bytes(data).get_docs(spacy.vocab.Vocab()):
+            yield doc, doc.ents if any(token.ent_type for token in doc) else ()
     except Exception as error:  # zlib, msgpack, NumPy and spaCy each have their own.
         cause = f"this cannot be read as a DocBin ({first_line(error)})"
         raise InputError(source.name, cause, "Save it again with DocBin.to_disk.") from None
 
 
-def _sentences(doc: Any, raw: Record, origin: int, options: Options, account: Account) -> Iterator[Record]:
+def _sentences(doc: Any, ents: Any, raw: Record, origin: int, options: Options, account: Account) -> Iterator[Record]:
     spans = []
     for name, group in doc.spans.items():
         if name == _SPANS or _SPANS not in doc.spans:
@@ -59,11 +60,11 @@ def _sentences(doc: Any, raw: Record, origin: int, options: Options, account: Ac
         else:
             others = (Entity(type=span.label_, text=span.text) for span in group)
             account.read_and_drop(others, f"span group other than {_SPANS}", raw.place)
-    spans += sorted({(span.start_char, span.end_char, span.label_) for span in doc.ents}.difference(spans))
+    spans += sorted({(span.start_char, span.end_char, span.label_) for span in ents}.difference(spans))
     mentions = [Standoff([(start, end)], Entity(type=label), raw.place) for start, end, label in spans]
     raw.entities = locate_all(raw.text or "", mentions, options, account)
     tokens = [token for token in doc if not token.text.isspace()]
-    tags = [token.tag_ or "_" for token in tokens] if doc.has_annotation("TAG") else None
+    tags = [token.tag_ or "_" for token in tokens] if any(token.tag for token in doc) else None
     whole = to_sentence(raw, account, [(token.idx, token.idx + len(token)) for token in tokens], tags, origin)
     offsets = whole.offsets or []
     starts = {bisect_left(offsets, (origin + token.idx, 0)) for token in doc if token.is_sent_start} - {0, len(offsets)}

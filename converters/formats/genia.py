@@ -46,7 +46,7 @@ def split(sentences: list[Record], options: Options) -> dict[str, list[Record]]:
 
 
 def fits(source: Source) -> bool:
-    """The POS file of the merged archive has no terms, and is read only if the user names it."""
+    """Whether it is GENIA's XML. The merged archive's POS file has no terms, and fits only if it is named."""
     if not source.named and (not source.ends_with(".xml") or source.ends_with(".pos.xml")):
         return False
     return bool(re.match(r"\s*(<[?!][^>]*>\s*|\]>\s*)*+<(set|article)[\s>]", source.head))

@@ -19,9 +19,8 @@ def fits(source: Source) -> bool:
 @item_reader
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     record = to_record(item.value(), item.place)
-    *_, relations, name, other_name = (
-        record.extra.pop(key, None) for key in ("ltokens", "rtokens", "relations", "org_id", "orig_id")
-    )
+    moved = {key: record.extra.pop(key, None) for key in ("ltokens", "rtokens", "relations", "org_id", "orig_id")}
+    relations, name, other_name = moved["relations"], moved["org_id"], moved["orig_id"]
     account.note("sentences with relations, which are not mentions", bool(relations))
     record.doc_id = next((n for n in (record.doc_id, name, other_name) if isinstance(n, str | int)), None)
     record.pos = record.pos or None

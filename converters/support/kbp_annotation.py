@@ -86,8 +86,9 @@ def _ere(file: Source) -> Iterator[Annotated]:
 def _edl(file: Source, account: Account) -> list[Annotated]:
     documents: dict[str, Annotated] = {}
     for line_number, line in account.until_fault(file.lines()):
-        for doc_id, mention in account.attempt(_row, line, f"{file.name}:{line_number}") if line.strip() else ():
-            documents.setdefault(doc_id, Annotated(doc_id, file, [])).mentions.append(mention)
+        if line.strip():
+            for doc_id, mention in account.attempt(_row, line, f"{file.name}:{line_number}"):
+                documents.setdefault(doc_id, Annotated(doc_id, file, [])).mentions.append(mention)
     return sorted(documents.values(), key=lambda document: document.doc_id)
 
 

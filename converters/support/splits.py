@@ -69,7 +69,8 @@ class SplitLists:
         self._folder = folder
         self._parts: dict[str, str] = {}
         files: dict[str, Source] = {}
-        for source in list_sources(folder) if folder.is_dir() else ():
+        sources = list_sources(folder) if folder.is_dir() else []
+        for source in sources:
             if (part := part_in(source.relative.name)) and files.setdefault(part, source) is not source:
                 cause = f"both this and {files[part].name} list the {part} part"
                 raise InputError(source.name, cause, "Name a folder that holds one set of lists.")

@@ -61,7 +61,8 @@ def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Sett
     _refuse_unused(checked, settings)
     for name, defaults in _TABLES["defaults"].items():
         if {settings.model, settings.encoder_kind, settings.optimizer.name}.issuperset(name.split()):
-            settings = Settings.from_dict(values := defaults | values)
+            values = defaults | values
+            settings = Settings.from_dict(values)
     parse_groups(settings.features.groups)
     if settings.optimizer.name == "lbfgs" and settings.encoder != "features":
         raise InputError("optimizer=lbfgs", "it trains --encoder features only", "Use --set optimizer=adamw.")

@@ -194,7 +194,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         """The defaults, with these flat keys validated and changed."""
         nested: dict[str, Any] = {}
         for key, value in values.items():
-            group = KEYS[key].group
+            group = KEYS[key].group if key in KEYS else ""
             (nested.setdefault(group, {}) if group else nested)[key] = value
         return convert(nested, cls)
 

@@ -40,7 +40,7 @@ class Entity(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def char_span(self) -> Span:
-        """Every entity of a raw record has one, and so has every entity of a sentence with offsets."""
+        """Its character offsets, which the entities of a raw record, or of a sentence with offsets, always have."""
         assert self.char_start is not None and self.char_end is not None
         return self.char_start, self.char_end
 

@@ -24,7 +24,7 @@ _COLOURS = {
 
 
 def draw(excerpt: Excerpt, width: int) -> Iterator[Text]:
-    """Its lines, which wrap early enough to leave room for a label after any bar."""
+    """The excerpt's lines, which wrap early enough to leave room for a label after any bar."""
     pieces, marks = cut(excerpt)
     room = max(width // 2, width - max((cell_len(printable(mark.label)) + 2 for mark in marks), default=0))
     breaks = _line_breaks(pieces, room)

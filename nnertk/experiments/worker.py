@@ -41,7 +41,8 @@ def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
     logging.basicConfig(filename=log_of(first), encoding="utf-8", level=logging.INFO, format="%(asctime)s %(message)s")
     logging.captureWarnings(True)
     logging.getLogger("gensim").setLevel(logging.WARNING)
-    train, dev = first.parts()["train"], first.parts().get("dev")
+    parts = first.parts()
+    train, dev = parts["train"], parts.get("dev")
     try:
         if not first.model.exists():
             Training(train, dev, first.model, first.settings, LoggingListener(), resume=True).run(device)
@@ -76,7 +77,7 @@ def _score(run: Run, device: torch.device) -> Result:
     settings = {"precision": run.settings.precision} | run.decoding
     recognizer, parts = Recognizer.load(run.model, device=str(device), settings=settings), run.parts()
     scores, speeds = {}, {}
-    for part in parts.keys() - {"train"}:
+    for part in sorted(parts.keys() - {"train"}):
         gold = load_annotated(parts[part], part)
         list(recognizer.predictor.predict(gold[:_WARM_UP]))
         began = time.perf_counter()

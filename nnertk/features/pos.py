@@ -66,7 +66,7 @@ def nltk_pos_tagger() -> PosTagger | None:
 
 
 def choose_pos_tagger(train: Path | None, seed: int, report: Callable[[str], None]) -> PosTagger:
-    """One that is trained on a tagged file, or without a file NLTK's."""
+    """A tagger trained on the file `train`, or else NLTK's."""
     if train is None:
         if tagger := nltk_pos_tagger():
             return tagger

@@ -69,10 +69,10 @@ class Job:
             raise InputError("--resume", "a pipe cannot be checked for changes", "Read from files.")
 
     def run(self, recognizer: Recognizer, report: Callable[[str], None], progress: Callable[[Totals], None]) -> Totals:
-        depends_on = self._fingerprint() | recognizer.fingerprint() if can_resume(self.target) else {}
+        fingerprint = self._fingerprint() | recognizer.fingerprint() if can_resume(self.target) else {}
         header, encode = (MENTION_HEADER, mention_rows) if self.as_tsv else (b"", encode_record)
         predictor, settings = recognizer.predictor, recognizer.settings
-        with open_job(self.target, depends_on, header, self.resume, report) as output:
+        with open_job(self.target, fingerprint, header, self.resume, report) as output:
             totals = output.totals
 
             def valid_records(items: Iterable[Item]) -> Iterator[Record]:

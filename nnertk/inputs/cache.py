@@ -13,8 +13,6 @@ from nnertk.inputs.batches import Arrays, stacked
 from nnertk.io.json import encode_json, read_json
 
 _REMAKE = "Run `nnertk features embed` again, on the training and dev files, with the encoder and settings of this run."
-
-
 INDEX_FILE, VECTORS_FILE = "embeddings.json", "vectors.npy"
 
 

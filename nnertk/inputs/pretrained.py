@@ -45,7 +45,7 @@ def load_tokenizer(name: str, settings: TransformerSettings, place: str) -> Piec
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Only the command line prints. What the library would warn of is checked here."""
+    """Silence transformers, since only the command line prints. What it would warn of is checked here."""
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()

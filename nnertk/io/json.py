@@ -43,8 +43,8 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
 
 def encode_json(value: Any) -> bytes:
     try:
-        return orjson.dumps(value, msgspec.to_builtins, orjson.OPT_NON_STR_KEYS)
-    except TypeError:
+        return orjson.dumps(value, msgspec.to_builtins, orjson.OPT_PASSTHROUGH_SUBCLASS)
+    except TypeError:  # Or a key that is a number.
         return msgspec.json.encode(value)
 
 

@@ -24,8 +24,8 @@ class Totals(msgspec.Struct):
     mentions: int = 0
 
 
-class _State(msgspec.Struct):
-    depends_on: dict[str, Any]
+class _State(msgspec.Struct, rename={"fingerprint": "depends_on", "totals": "tally"}):
+    fingerprint: dict[str, Any]
     totals: Totals
     size: int
 
@@ -67,7 +67,7 @@ def can_resume(target: Path) -> bool:
 
 @contextmanager
 def open_job(
-    target: Path, depends_on: Mapping[str, Any], header: bytes, resume: bool, report: Callable[[str], None]
+    target: Path, fingerprint: Mapping[str, Any], header: bytes, resume: bool, report: Callable[[str], None]
 ) -> Iterator[Output]:
     """The output, whose `totals` say how much an earlier run did."""
     if not can_resume(target) or target.is_dir():
@@ -77,7 +77,7 @@ def open_job(
         return
     with locked_work_folder(target, [_STATE, _DRAFT]) as folder, write_errors(target):
         draft, state_file = folder / _DRAFT, folder / _STATE
-        state = _State(orjson.loads(encode_json(depends_on)), Totals(), 0)
+        state = _State(orjson.loads(encode_json(fingerprint)), Totals(), 0)
         if resume and state_file.exists() and draft.exists():
             state = _resumed(target, folder, state)
             report(f"Resuming after {plural(state.totals.records + state.totals.skipped, 'record')}.")
@@ -111,7 +111,7 @@ def _read_state(folder: Path) -> _State:
 
 def _resumed(target: Path, folder: Path, fresh: _State) -> _State:
     state = _read_state(folder)
-    refuse_changes(target, state.depends_on, fresh.depends_on)
+    refuse_changes(target, state.fingerprint, fresh.fingerprint)
     if (folder / _DRAFT).stat().st_size < state.size:
         raise _damaged(folder)
     return state

@@ -94,7 +94,7 @@ def _check_by_running(network: Any, pieces: PieceTokenizer, place: str) -> None:
 
 
 def _without_pooler(network: Any) -> Any:
-    """The sentence pooler is never used, and would be a weight without a gradient."""
+    """The network without its sentence pooler, which would be a weight without a gradient."""
     if getattr(network, "pooler", None) is not None:
         network.pooler = None
     return network

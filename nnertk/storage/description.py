@@ -44,7 +44,7 @@ class Description(msgspec.Struct):
 
 
 def write_description(description: Description, folder: Path) -> None:
-    """Call it last, since it takes the other files' checksums."""
+    """Write `model.json`, with the checksums of the folder's other files."""
     checksums = {name: checksum(folder / name) for name in _CHECKED_FILES if (folder / name).exists()}
     versions = {"format_version": FORMAT_VERSION, "nnertk_version": __version__}
     changes = {"settings": _without_paths(description.settings).as_dict(), "checksums": checksums}

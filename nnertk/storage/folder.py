@@ -1,5 +1,6 @@
 """The parts of a model folder that any backend reads: the vocabulary, vectors, POS tagger and tokeniser."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from nnertk.features.pos import PosTagger, PosTaggerData
 from nnertk.inputs.lexicon import Lexicon, Vocabulary
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import load_tokenizer, quiet_transformers
-from nnertk.io.json import decode_json, encode_json, indented_json, read_json
+from nnertk.io.json import encode_json, read_json
 from nnertk.io.writing import check_replaceable
 from nnertk.storage.description import DESCRIPTION_FILE, reading_part
 
@@ -55,9 +56,9 @@ def load_preprocessor(folder: Path, settings: Settings, types: list[str]) -> Pre
 def save_pretrained(part: Any, config_file: Path) -> None:
     """Save a Hugging Face tokeniser or config, without the paths that it was loaded from."""
     part.save_pretrained(config_file.parent)
-    values = decode_json(config_file.read_text(encoding="utf-8"), str(config_file))
+    values = json.loads(config_file.read_bytes())  # Not orjson: transformers may write NaN.
     kept = {key: value for key, value in values.items() if not key.endswith(("name_or_path", "_file"))}
-    config_file.write_bytes(indented_json(kept))
+    config_file.write_text(json.dumps(kept, indent=2), encoding="utf-8")
 
 
 def training_seconds(folder: Path) -> float:

@@ -30,14 +30,14 @@ class Checkpoints:
     def resume(self) -> None:
         try:
             saved = torch.load(self.path, map_location="cpu", weights_only=True)
-            then, self.resumed = saved["fingerprint"], saved["state"]
+            then, self.resumed = saved["depends_on"], saved["state"]
         except Exception as error:  # The zip reader and the unpickler fail in many ways.
             raise self.damaged(error) from None
         refuse_changes(self._output, then, self._fingerprint)
         self.is_own = True
 
     def damaged(self, error: Exception) -> InputError:
-        cause = f"the checkpoint is damaged, or of another model or release ({first_line(error)})"
+        cause = f"the checkpoint is damaged, or of another model ({first_line(error)})"
         return InputError(self.path, cause, "Leave out --resume to start again.")
 
     def is_due(self) -> bool:
@@ -48,7 +48,7 @@ class Checkpoints:
         if self._processes.is_main_process:
             with staged(self.path) as draft, draft.open("wb") as stream:
                 try:
-                    torch.save({"fingerprint": self._fingerprint, "state": state}, stream)
+                    torch.save({"depends_on": self._fingerprint, "state": state}, stream)
                 except RuntimeError as error:  # Closing the archive hides a full disk, or Ctrl-C, behind its own error.
                     raise error.__context__ or error from None
         self._last, self.is_own = time.monotonic(), True

@@ -25,7 +25,7 @@ def write_cache(
     device: torch.device,
     progress: Callable[[int, int], None],
 ) -> None:
-    """Vectors are stored as float16, at two bytes for each word and dimension."""
+    """Write the words' vectors as float16, at two bytes for each word and dimension."""
     pieces, transformer = load_pretrained(settings.encoder, settings.transformer)
     index = CacheIndex.empty(encoder_digest(pieces, transformer), settings.transformer)
     distinct, total = [], 0

@@ -89,7 +89,7 @@ class Optimizer:
         get_ema_multi_avg_fn(decay)(averages, weights, steps)
 
     def end_epoch(self, dev: Counts | None) -> None:
-        """A model that finds nothing yet is not on a plateau."""
+        """Step the plateau schedule, once the model gets a mention of dev right."""
         if isinstance(self._schedule, ReduceLROnPlateau) and dev and dev.correct:
             self._schedule.step(dev.f1)
 

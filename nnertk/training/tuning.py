@@ -9,6 +9,7 @@ from nnertk.inference.predictor import Predictor
 from nnertk.inference.torch_backend import TorchBackend
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models.base import Model
+from nnertk.models.segmental import SegmentalModel
 from nnertk.training.log import Listener
 from nnertk.training.loop import score
 
@@ -50,7 +51,8 @@ def tune_pruning(model: Model, preprocessor: Preprocessor, dev: Sequence[Example
         decoded = Predictor(preprocessor, TorchBackend(model)).decode(dev)
         return {(number, mention) for number, own in enumerate(decoded) for mention in own}
 
-    if model.settings.uses("prune_margin") and len(exact := mentions("none")) >= _FEWEST_MENTIONS:
+    can_prune = isinstance(model, SegmentalModel) and model.settings.uses("prune_margin")
+    if can_prune and len(exact := mentions("none")) >= _FEWEST_MENTIONS:
         for margin in _MARGINS:
             if (changed := len(mentions(margin) ^ exact)) <= _MOST_CHANGED * len(exact):
                 total = plural(len(exact), "dev mention")

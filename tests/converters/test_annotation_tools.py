@@ -126,3 +126,16 @@ def test_label_studio_as_its_editor_exports(converted):
     task = label_studio_task("Ana", [(0, 3, "PER")])
     task["annotations"].insert(0, {"skipped": True, "result": []})
     assert converted(save({"a.json": array(task)})).texts == [("PER", "Ana")]
+
+
+def test_a_docbin_with_broken_or_untyped_entity_tags(cli, converted):
+    import spacy
+
+    doc = spacy.tokens.Doc(spacy.vocab.Vocab(), words=["Ana", "Rue"], ents=["B-PER", "I-PER"])
+    untyped = spacy.tokens.DocBin(["ENT_IOB"], docs=[doc, spacy.tokens.Doc(doc.vocab)])
+    assert [(r["entities"], "pos" in r) for r in converted(save({"a.spacy": untyped.to_bytes()})).records] == [
+        ([], False)
+    ] * 2
+    orphan = spacy.tokens.DocBin(["ENT_IOB", "ENT_TYPE"], docs=[doc])
+    orphan.tokens[0][0, orphan.attrs.index(spacy.attrs.ENT_IOB)] = 1
+    assert "cannot be read as a DocBin" in cli.fails("convert", save({"b.spacy": orphan.to_bytes()}), "-o", "-")

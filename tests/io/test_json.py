@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import msgspec
 import pytest
@@ -19,6 +20,12 @@ VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(s
 def test_every_value_comes_back_with_its_type(value):
     assert repr(decode_json(json.dumps(value), "f")) == repr(value)
     assert repr(json.loads(encode_json(value))) == repr(json.loads(indented_json(value))) == repr(value)
+
+
+def test_numbers_may_be_keys_and_a_subclass_of_text_is_refused():
+    assert encode_json({1: Counter("a")}) == b'{"1":{"a":1}}'
+    with pytest.raises(TypeError):
+        encode_json([type("Text", (str,), {})("a")])
 
 
 @given(st.lists(st.text() | st.sampled_from([*map(chr, range(160)), "\u2028"])))
