@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from nnertk.cli.console import note, warn
-from nnertk.cli.shared import OnError, choice
+from nnertk.cli.shared import FieldOption, OnError, choice
 from nnertk.converters.convert import convert as run_conversion
 from nnertk.converters.support.options import Annotation, Coordination, Discontinuous, Language, Options, Unit, Variant
+from nnertk.io.fields import parse_fields
 
 
 def convert(
@@ -20,6 +21,7 @@ def convert(
         str | None, typer.Option("--from", metavar="FORMAT", help="The source's format. Detected if left out.")
     ] = None,
     to: Annotated[str | None, typer.Option(metavar="FORMAT", help="The format to write.  [default: jsonl]")] = None,
+    field: FieldOption = None,
     keep_duplicates: Annotated[bool, typer.Option("--keep-duplicates", help="Keep repeated mentions.")] = False,
     retokenize: Annotated[bool, typer.Option("--retokenize", help="Cut the source's tokens as nnertk does.")] = False,
     split: Annotated[str | None, typer.Option(metavar="8:1:1", help="Split whole documents at random.")] = None,
@@ -62,5 +64,6 @@ def convert(
         heads=heads,
         authors=authors,
         offsets=offsets,
+        field=parse_fields(field or ()),
     )
     run_conversion(sources, output, options, note, warn, from_, to, split, seed, split_lists, dropped)

@@ -13,6 +13,10 @@ from nnertk.cli.console import errors
 
 DeviceOption = Annotated[str, typer.Option(metavar="auto|cpu|cuda[:N]", help="Where to compute.")]
 ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")]
+FieldOption = Annotated[
+    list[str] | None,
+    typer.Option("--field", metavar="ROLE=NAME", help="The key or column that holds a part. May be repeated."),
+]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
 ]

@@ -3,7 +3,6 @@
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from importlib import import_module
 from typing import Any
 
 from nnertk.converters.support import MAX_FILE_BYTES, Options, Source
@@ -11,6 +10,7 @@ from nnertk.converters.support.mentions import Standoff, locate_all
 from nnertk.data import Account, Entity, Record, gaps_of
 from nnertk.data.raw import split_tokens, to_sentence
 from nnertk.errors import InputError, first_line
+from nnertk.io.extras import import_extra
 
 ENDING = ".spacy"
 _SPANS = "sc"
@@ -20,15 +20,8 @@ def fits(source: Source) -> bool:
     return source.ends_with(".spacy")
 
 
-def _spacy() -> Any:
-    try:
-        return import_module("spacy")
-    except ImportError:
-        raise InputError("docbin", "this format needs spaCy", "Install it: pip install 'nnertk[spacy]'") from None
-
-
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    spacy = _spacy()
+    spacy = import_extra("spacy", "spacy", "docbin")
     for source in sources:
         previous, origin = None, 0
         for number, (doc, ents) in enumerate(account.until_fault(_docs(source, spacy)), 1):
@@ -73,7 +66,7 @@ def _sentences(doc: Any, ents: Any, raw: Record, origin: int, options: Options, 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
     """A Doc for each sentence, with the document's id in its `user_data`."""
-    spacy = _spacy()
+    spacy = import_extra("spacy", "spacy", "docbin")
     vocab, docs = spacy.vocab.Vocab(), spacy.tokens.DocBin(store_user_data=True)
     for sentence in sentences:
         spaces = [*(any(map(str.isspace, gap)) for gap in gaps_of(sentence)), False][: len(sentence.words)]

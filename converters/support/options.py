@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
+from nnertk.io.fields import Fields
+
 
 class Variant(StrEnum):
     DEFAULT = "default"
@@ -63,6 +65,7 @@ class Options:
     heads: bool = False
     authors: bool = False
     offsets: Unit | None = None
+    field: Fields = ()
 
     def languages(self, present: Collection[Language | None]) -> set[Language | None]:
         """The languages to read: the chosen one, else English, else what there is. None stands for an unknown one."""
