@@ -1,7 +1,7 @@
 """Standard output for results, and standard error for everything else."""
 
-import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +12,9 @@ from rich.text import Text
 
 from nnertk.display.tables import Table, as_csv, as_text, latex, markdown
 from nnertk.io.json import indented_json
+from nnertk.io.staging import write_errors
 from nnertk.io.tables import printable
+from nnertk.io.writing import open_output
 
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -27,8 +29,8 @@ def warn(text: str) -> None:
 
 def write(text: str) -> None:
     """Always UTF-8, whatever the locale."""
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
+    with open_output(Path("-")) as stream:
+        stream.write(text.encode())
 
 
 def write_json(value: Any) -> None:
@@ -67,4 +69,5 @@ def _print_rich(table: Table) -> None:
     console = Console()
     if not console.is_terminal:
         console.width = 10_000  # A file or a pipe has no edge to wrap at.
-    console.print(drawn)
+    with write_errors("standard output"):
+        console.print(drawn)

@@ -10,7 +10,7 @@ from nnertk.cli.console import note
 from nnertk.cli.shared import counting_bar
 from nnertk.errors import InputError
 from nnertk.io.reading import checksum
-from nnertk.io.writing import check_writable
+from nnertk.io.staging import check_writable
 
 
 def download(

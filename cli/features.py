@@ -19,11 +19,12 @@ from nnertk.features.export import write_features
 from nnertk.features.paths import write_paths
 from nnertk.features.pos import add_pos, choose_pos_tagger
 from nnertk.features.vectors import train_vectors, write_vectors
-from nnertk.inputs.cache import INDEX_FILE, VECTORS_FILE
+from nnertk.inputs.cache import INDEX_FILE
 from nnertk.io.jsonl import read_records
 from nnertk.io.reading import check_readable, is_stream, read_lines
+from nnertk.io.staging import check_replaceable, check_writable
 from nnertk.io.texts import TEXT_ENDINGS
-from nnertk.io.writing import check_replaceable, check_writable, refuse_to_overwrite_input
+from nnertk.io.writing import refuse_to_overwrite_input
 
 app = typer.Typer(no_args_is_help=True, help="Prepare inputs that a training setting reads.")
 
@@ -135,7 +136,7 @@ def embed(
     if not settings.has_transformer:
         raise InputError(f"--encoder {encoder}", "only a transformer's vectors can be cached", "Name one.")
     chosen, context = choose_device(device), settings.transformer.context
-    check_replaceable(output, (INDEX_FILE, VECTORS_FILE), "a cache of embeddings")
+    check_replaceable(output, INDEX_FILE, b'{"encoder":', "a cache of embeddings")
     examples = [e for path in files for e in to_examples(as_sentences(read_records(path), note), context)]
     if not (words := sum(len(example.words) for example in examples)):
         raise _no_words(files, "Give files that hold some sentences.")

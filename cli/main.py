@@ -1,5 +1,6 @@
 """The `nnertk` command."""
 
+import errno
 import io
 import os
 import signal
@@ -51,6 +52,11 @@ def run(arguments: list[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(f"warning: {message}")
             app(arguments, prog_name="nnertk")
+    except OSError as error:  # Printing the help or the version. The commands name what they could not write.
+        if error.errno != errno.ENOSPC:
+            raise
+        note(f"error: standard output: cannot be written ({error.strerror}). Check the free space.", "red")
+        sys.exit(1)
     except InputError as error:
         note(f"error: {error}", "red")
         sys.exit(1)

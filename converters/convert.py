@@ -11,8 +11,9 @@ from nnertk.converters.support.options import Options
 from nnertk.data import PARTS, Account, Dropped, squeeze
 from nnertk.errors import InputError, first_few, plural
 from nnertk.io.reading import is_stream
+from nnertk.io.staging import check_writable
 from nnertk.io.tables import spreadsheet_rows
-from nnertk.io.writing import check_writable, open_output, refuse_to_overwrite_input
+from nnertk.io.writing import open_output, refuse_to_overwrite_input
 
 Report = Callable[[str], None]
 
@@ -40,6 +41,8 @@ def convert(
         raise InputError(output, f"{'a split' if splitting else target.name} is several files", "Give -o a folder.")
     check_writable(output)
     outputs = [output, *(output / name for name in (MANIFEST, *(part + target.ending for part in PARTS)))]
+    for path in outputs:
+        refuse_to_overwrite_input(path, sources)
     if dropped and dropped.resolve() in [path.resolve() for path in outputs]:
         raise InputError(f"--dropped {dropped}", "this is also the output", "Name another file.")
     conversion = Conversion.of(sources, from_, target, options)
@@ -73,7 +76,8 @@ def convert(
 
 
 def _report_account(name: str, account: Account, written: int, note: Report, warn: Report) -> None:
-    note(f"{name}: {account.read:,} mentions read = {written:,} written + {len(account.dropped):,} dropped")
+    unread = f"; skipped {plural(len(account.skipped), 'broken part')} unread" if account.skipped else ""
+    note(f"{name}: {account.read:,} mentions read = {written:,} written + {len(account.dropped):,} dropped{unread}")
     for reason, times in account.reasons.most_common():
         note(f"  {times:>7,} dropped: {reason}")
     for what, times in account.notes.most_common():
@@ -82,6 +86,8 @@ def _report_account(name: str, account: Account, written: int, note: Report, war
         warn(f"  {len(skipped):>7,} broken records or files skipped, whose mentions are not counted")
         for error in skipped[:5]:
             warn(f"          {error.place}: {error.cause}")
+        if len(skipped) > 5:
+            warn("          --dropped FILE.tsv lists them all.")
 
 
 def _listing(account: Account) -> bytes:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from io import BytesIO
@@ -15,9 +15,10 @@ from nnertk.converters.formats import FORMATS, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
 from nnertk.data import PARTS, Account, Record
 from nnertk.errors import InputError
-from nnertk.io.json import indented_json
+from nnertk.io.json import indented_json, read_json
 from nnertk.io.reading import checksum, is_stream
-from nnertk.io.writing import open_output, refuse_to_overwrite_input, staged
+from nnertk.io.staging import has_signature, staged
+from nnertk.io.writing import open_output, refuse_to_overwrite_input
 
 Piece = TypeVar("Piece")
 
@@ -66,17 +67,15 @@ class Output:
     def folder(self, folder: Path, parts: Parts | None, split: dict[str, Any]) -> None:
         target = self._conversion.target
         self._check_folder(folder, parts)
+        draft = self._stack.enter_context(staged(folder, _unchanged_files(folder, target.ending)))
         if parts is None:
-            home = self._stack.enter_context(staged(folder))
-            self._write_part(self._conversion.records(), home, folder)
-            manifest = home / MANIFEST
+            self._write_part(self._conversion.records(), draft, folder)
         else:
+            draft.mkdir()
             for part, records in parts.items():
-                path = folder / f"{part}{target.ending}"
-                self._write_part(records, self._stack.enter_context(staged(path)), path)
-            manifest = self._stack.enter_context(staged(folder / MANIFEST))
+                self._write_part(records, draft / f"{part}{target.ending}", folder / f"{part}{target.ending}")
         self._check_not_empty()
-        manifest.write_bytes(indented_json(self._manifest(split)))
+        (draft / MANIFEST).write_bytes(indented_json(self._manifest(split)))
 
     def check_not_an_input(self, path: Path) -> None:
         """Refuse a path that is an input, or one of the files that a package's reader finds beside those."""
@@ -110,7 +109,7 @@ class Output:
             if part not in (parts or ()) and path.exists():
                 cause = f"this split has no {part} part, and the file left here may overlap the new ones"
                 raise InputError(path, cause, "Remove it, or write to another folder.")
-        if (folder / MANIFEST).exists() and b'"nnertk_version"' not in (folder / MANIFEST).read_bytes():
+        if (folder / MANIFEST).exists() and not has_signature(folder / MANIFEST, b'"nnertk_version"'):
             raise InputError(folder / MANIFEST, "nnertk did not write this", "Write to another folder.")
 
     def _write_part(self, records: Iterable[Record], draft: Path, path: Path) -> None:
@@ -167,3 +166,11 @@ class Output:
             "names": account.names,
             "files": {path.name: written for path, written in self.written.items()},
         }
+
+
+def _unchanged_files(folder: Path, ending: str) -> list[str]:
+    """An earlier conversion's manifest, and those of its parts with this ending that are still as it wrote them."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        listed, names = read_json(folder / MANIFEST, dict[str, Any])["files"], [part + ending for part in PARTS]
+        return [MANIFEST, *(n for n in names if n in listed and listed[n]["sha256"] == checksum(folder / n))]
+    return [MANIFEST]

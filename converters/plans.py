@@ -11,7 +11,7 @@ from nnertk.errors import InputError, suggest
 from nnertk.experiments.plan import Corpus
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.features.pos import add_pos, choose_pos_tagger
-from nnertk.io.writing import staged
+from nnertk.io.staging import staged
 
 
 def prepare_corpora(experiment: Experiment, runs: Sequence[Run], note: Report) -> None:

@@ -3,6 +3,7 @@
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from nnertk.converters.support import MAX_FILE_BYTES, Options, Source
@@ -36,13 +37,20 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 def _docs(source: Source, spacy: Any) -> Iterator[tuple[Any, Any]]:
     data = source.read_bytes()
     try:
-        if len(zlib.decompressobj().decompress(data, MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+        if any(size > MAX_FILE_BYTES for size in accumulate(_unpacked_sizes(data))):
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**30} GB")
         for doc in spacy.tokens.DocBin().from_bytes(data).get_docs(spacy.vocab.Vocab()):
             yield doc, doc.ents if any(token.ent_type for token in doc) else ()
     except Exception as error:  # zlib, msgpack, NumPy and spaCy each have their own.
         cause = f"this cannot be read as a DocBin ({first_line(error)})"
         raise InputError(source.name, cause, "Save it again with DocBin.to_disk.") from None
+
+
+def _unpacked_sizes(data: bytes) -> Iterator[int]:
+    """The size of each piece that the data unpacks to. None is kept."""
+    unpacker = zlib.decompressobj()
+    for start in range(0, len(data), 2**14):
+        yield len(unpacker.decompress(data[start : start + 2**14]))
 
 
 def _sentences(doc: Any, ents: Any, raw: Record, origin: int, options: Options, account: Account) -> Iterator[Record]:

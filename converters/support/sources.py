@@ -2,17 +2,21 @@
 
 import gzip
 import io
+import shutil
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import accumulate, islice
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import IO, cast
 
 from nnertk.errors import InputError, first_line
 from nnertk.io import reading
+from nnertk.io.staging import write_errors
 
 MAX_FILE_BYTES = 2**30
 """For a file that is read whole. Line-based formats stream, and have no limit."""
@@ -21,6 +25,10 @@ MAX_ARCHIVE_BYTES = 4 * 2**30
 HEAD_BYTES = 2**16
 
 _TAR_ENDINGS = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_MOST_BYTES_HELD = 2**26
+"""A larger member is not kept in memory, but read from its archive each time."""
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +37,7 @@ class Source:
     """The whole path, for messages."""
     relative: PurePosixPath
     """The path below the folder or archive that the user named, without `.gz`."""
-    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    open: Opener
     beside: "Callable[[str], Source | None]"
     """Finds a file of the same folder by its name, in any letter case."""
     named: bool = False
@@ -58,11 +66,10 @@ class Source:
 
     def read_bytes(self) -> bytes:
         with self.open() as stream:
-            data = reading.read_up_to(stream, MAX_FILE_BYTES)
-        if len(data) > MAX_FILE_BYTES:
-            cause = f"the file is larger than the limit of {MAX_FILE_BYTES // 2**30} GB"
-            raise InputError(self.name, cause, "Split it into several files.")
-        return data
+            if reading.is_longer_than(stream, MAX_FILE_BYTES):
+                cause = f"the file is larger than the limit of {MAX_FILE_BYTES // 2**30} GB"
+                raise InputError(self.name, cause, "Split it into several files.")
+            return stream.read()
 
     def read_text(self) -> str:
         return reading.decode_utf8(self.read_bytes(), self.name)
@@ -109,58 +116,70 @@ def _file(path: Path, relative: PurePosixPath, named: bool = False) -> Source:
             found = next((p for p in path.parent.iterdir() if p.name.lower() == name.lower()), found)
         return _file(found, relative.with_name(name)) if found.is_file() else None
 
-    if reading.is_stream(path) or not path.is_file():  # A pipe is read whole, since its format is told first.
-        with reading.open_input(path) as stream:
-            return Source(reading.input_name(path), relative, partial(_open_bytes, stream.read(), "-"), beside, named)
+    if reading.is_stream(path) or not path.is_file():
+        return Source(reading.input_name(path), relative, _spooled(path), beside, named)
     return Source(str(path), _without_gz(relative), partial(reading.open_input, path), beside, named)
+
+
+def _spooled(pipe: Path) -> Opener:
+    """A way to read a pipe more than once, from a temporary file, since its format is told first."""
+    folder = TemporaryDirectory(prefix="nnertk-")
+    with reading.open_input(pipe) as stream, write_errors(folder.name), Path(folder.name, "input").open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    return lambda: reading.open_input(Path(folder.name, "input"))  # The folder lives as long as this does.
 
 
 def _expand(path: Path, relative: PurePosixPath, named: bool) -> list[Source]:
     if not path.name.lower().endswith((".zip", *_TAR_ENDINGS)):
         return [_file(path, relative, named)]
-    members: dict[PurePosixPath, bytes] = {}
-    with reading.read_errors(path):
-        try:
-            total = 0
-            for name, size, read in _members(path):
-                total += size
-                if total > MAX_ARCHIVE_BYTES:
-                    cause = f"the archive unpacks to more than the limit of {MAX_ARCHIVE_BYTES // 2**30} GB"
-                    raise InputError(path, cause, "Unpack the part that you need, and name its folder.")
-                if not any(map(reading.is_hidden, PurePosixPath(name).parts)):
-                    members[PurePosixPath(name)] = read()
-        except (tarfile.TarError, zipfile.BadZipFile, RuntimeError) as error:
-            cause = f"the archive is damaged, or is not one ({first_line(error).rstrip(':')})"
-            raise InputError(path, cause, "Download or copy it again.") from None
+    members: dict[PurePosixPath, tuple[int, bytes | None]] = {}
+    with _archive_errors(path):
+        if any(total > MAX_ARCHIVE_BYTES for total in accumulate(size for _, size, _ in _members(path))):
+            cause = f"the archive unpacks to more than the limit of {MAX_ARCHIVE_BYTES // 2**30} GB"
+            raise InputError(path, cause, "Unpack the part that you need, and name its folder.")
+        for number, (name, size, open_member) in enumerate(_members(path)):
+            if not any(map(reading.is_hidden, PurePosixPath(name).parts)):
+                data = None if size > _MOST_BYTES_HELD else open_member().read()
+                members[PurePosixPath(name)] = number, data
     by_name: dict[str, Source] = {}
 
     def beside(member: PurePosixPath, name: str) -> Source | None:
         return by_name.get(str(member.with_name(name)).lower())
 
     sources = []
-    for member, data in sorted(members.items()):
-        opener = partial(_open_bytes, data, f"{path}/{member}")
+    for member, (number, data) in sorted(members.items()):
+        opener = partial(_open_member, path, number, data, f"{path}/{member}")
         sources.append(Source(f"{path}/{member}", _without_gz(member), opener, partial(beside, member)))
         by_name[str(member).lower()] = sources[-1]
     return sources
 
 
-def _members(path: Path) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
-    """Each regular member's name and size, and a function that reads it. Links are not followed."""
+def _members(path: Path) -> Generator[tuple[str, int, Callable[[], IO[bytes]]], None, None]:
+    """Each regular member's name and size, and a function that opens it. Links are not followed."""
     if path.name.lower().endswith(".zip"):
         with zipfile.ZipFile(path) as archive:
             for info in archive.infolist():
                 if not info.is_dir():
-                    yield info.filename, info.file_size, partial(archive.read, info)
+                    yield info.filename, info.file_size, partial(archive.open, info)
     else:
         with tarfile.open(path) as tar:
             for member in tar:
-                if member.isfile() and (stream := tar.extractfile(member)):
-                    yield member.name, member.size, stream.read
+                if member.isfile():
+                    yield member.name, member.size, cast(Callable[[], IO[bytes]], partial(tar.extractfile, member))
 
 
 @contextmanager
-def _open_bytes(data: bytes, name: str) -> Iterator[IO[bytes]]:
-    with reading.read_errors(name):
-        stream = io.BytesIO(data)
+def _open_member(archive: Path, number: int, data: bytes | None, name: str) -> Iterator[IO[bytes]]:
+    with _archive_errors(name), closing(_members(archive)) as members:
+        stream = next(islice(members, number, None))[2]() if data is None else io.BytesIO(data)
         yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if reading.is_gzipped(name) else stream
+
+
+@contextmanager
+def _archive_errors(place: object) -> Iterator[None]:
+    with reading.read_errors(place):
+        try:
+            yield
+        except (tarfile.TarError, zipfile.BadZipFile, RuntimeError) as error:
+            cause = f"the archive is damaged, or is not one ({first_line(error).rstrip(':')})"
+            raise InputError(place, cause, "Download or copy it again.") from None

@@ -15,7 +15,8 @@ from nnertk.features.pos import INSTALL_NLTK_TAGGER, first_without_pos, nltk_pos
 from nnertk.inputs.pretrained import load_tokenizer, loading_encoder
 from nnertk.io.datasets import load_annotated
 from nnertk.io.reading import is_stream
-from nnertk.io.writing import check_writable, refuse_output_inside, refuse_to_overwrite_input
+from nnertk.io.staging import check_writable
+from nnertk.io.writing import refuse_output_inside, refuse_to_overwrite_input
 
 if TYPE_CHECKING:
     import torch

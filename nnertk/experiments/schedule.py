@@ -13,7 +13,7 @@ import torch
 from nnertk.errors import InputError
 from nnertk.experiments import worker
 from nnertk.experiments.runs import ERROR, Run
-from nnertk.io.writing import write_errors
+from nnertk.io.staging import write_errors
 from nnertk.nn.devices import choose_device
 
 _IMPORTED_ONCE = [worker.__name__, "torch._dynamo", "transformers.modeling_utils", "nltk", "gensim"]

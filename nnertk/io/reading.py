@@ -6,7 +6,7 @@ import hashlib
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
@@ -110,18 +110,41 @@ def read_up_to(stream: IO[bytes], size: int) -> bytes:
     return b"".join(islice(iter(partial(stream.read, 2**16), b""), size // 2**16 + 1))
 
 
+def is_longer_than(stream: IO[bytes], size: int) -> bool:
+    """Whether a stream that can seek has more bytes than this. None is kept, and it is left at its start."""
+    stream.seek(size)
+    is_longer = bool(stream.read(1))
+    stream.seek(0)
+    return is_longer
+
+
 def byte_lines(stream: IO[bytes], head: bytes = b"") -> Iterator[tuple[int, bytes | None]]:
     """Each line without its line end, which is LF, CRLF or CR, numbered from 1. One past the limit is None.
 
-    `head` is whole lines that were read from the stream already.
+    `head` is what has been read from the stream already.
     """
-    number = 0
-    for data in chain(BytesIO(head), iter(partial(stream.readline, MAX_LINE_BYTES + 1), b"")):
-        for line in [None] if len(data) > MAX_LINE_BYTES else data.rstrip(b"\r\n").split(b"\r"):
-            number += 1
-            yield number, line
-        while len(data) > MAX_LINE_BYTES and not data.endswith(b"\n"):
-            data = stream.readline(MAX_LINE_BYTES + 1)
+    return enumerate(_lines(chain(BytesIO(head), iter(partial(stream.readline, MAX_LINE_BYTES // 8), b""))), 1)
+
+
+def _lines(pieces: Iterable[bytes]) -> Iterator[bytes | None]:
+    """A piece ends at an LF, or anywhere if it is long. CRs just before an LF are part of that line end."""
+    unfinished, is_skipping = b"", False
+    for piece in pieces:
+        body = (data := unfinished + piece).rstrip(b"\r\n")
+        lines, unfinished = body.split(b"\r"), b""
+        if not piece.endswith(b"\n"):
+            unfinished = lines.pop() + data[len(body) :]
+        if is_skipping and lines:
+            is_skipping, lines = False, lines[1:]
+        for line in lines:
+            yield line if len(line) <= MAX_LINE_BYTES else None
+        if not is_skipping and len(unfinished) > MAX_LINE_BYTES + 2:
+            is_skipping = True
+            yield None
+        if is_skipping:  # Nothing of a line that is too long is kept, but its end.
+            unfinished = data[len(body) :][-2:]
+    if unfinished and not is_skipping:
+        yield line if len(line := unfinished.rstrip(b"\r")) <= MAX_LINE_BYTES else None
 
 
 def line_text(line: bytes | None, name: str, number: int) -> str:

@@ -12,8 +12,9 @@ import orjson
 from nnertk.errors import InputError, plural
 from nnertk.io.json import encode_json, read_json
 from nnertk.io.reading import is_gzipped, is_special, is_stream
+from nnertk.io.staging import staged, write_errors
 from nnertk.io.work_folder import locked_work_folder, refuse_changes
-from nnertk.io.writing import compressing, open_output, staged, write_errors
+from nnertk.io.writing import compressing, open_output
 
 _DRAFT, _STATE = "nnertk.output", "nnertk.progress"
 

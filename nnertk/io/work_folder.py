@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from nnertk.errors import InputError, first_few
-from nnertk.io.writing import write_errors
+from nnertk.io.staging import write_errors
 
 _LOCK, _DRAFTS = "nnertk.lock", ".nnertk-*.partial"
 

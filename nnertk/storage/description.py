@@ -18,7 +18,7 @@ FORMAT_VERSION = 2
 DESCRIPTION_FILE = "model.json"
 _ADDED_SETTINGS = {2: {"prune_margin": "none", "passage": 0, "memory": False, "members": 1}}
 """The settings that each format added, with the values that earlier models had in effect."""
-_CHECKED_FILES = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
+CHECKED_FILES = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
 
 
 class DataFile(msgspec.Struct):
@@ -45,7 +45,7 @@ class Description(msgspec.Struct):
 
 def write_description(description: Description, folder: Path) -> None:
     """Write `model.json`, with the checksums of the folder's other files."""
-    checksums = {name: checksum(folder / name) for name in _CHECKED_FILES if (folder / name).exists()}
+    checksums = {name: checksum(folder / name) for name in CHECKED_FILES if (folder / name).exists()}
     versions = {"format_version": FORMAT_VERSION, "nnertk_version": __version__}
     changes = {"settings": _without_paths(description.settings).as_dict(), "checksums": checksums}
     (folder / DESCRIPTION_FILE).write_bytes(indented_json(versions | msgspec.structs.asdict(description) | changes))
@@ -64,7 +64,7 @@ def read_description(folder: Path) -> Description:
         for later in range(version + 1, FORMAT_VERSION + 1):
             values["settings"] = _ADDED_SETTINGS[later] | values["settings"]
         description = msgspec.convert(values | {"settings": Settings.from_dict(values["settings"])}, Description)
-    for name in sorted(description.checksums.keys() & _CHECKED_FILES):
+    for name in sorted(description.checksums.keys() & CHECKED_FILES):
         with reading_part(folder / name) as path:
             if checksum(path) != description.checksums[name]:
                 raise ValueError(f"its checksum is not the one in {DESCRIPTION_FILE}")

@@ -1,6 +1,7 @@
 """The parts of a model folder that any backend reads: the vocabulary, vectors, POS tagger and tokeniser."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,32 @@ from nnertk.inputs.lexicon import Lexicon, Vocabulary
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import load_tokenizer, quiet_transformers
 from nnertk.io.json import encode_json, read_json
-from nnertk.io.writing import check_replaceable
-from nnertk.storage.description import DESCRIPTION_FILE, reading_part
+from nnertk.io.staging import check_replaceable, not_ours_error
+from nnertk.storage.description import CHECKED_FILES, DESCRIPTION_FILE, reading_part
 
 WEIGHTS_FILE, LOG_FILE, TRANSFORMER_FOLDER = "weights.safetensors", "log.jsonl", "transformer"
+_TOKENIZER_FILES = """tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja
+vocab.txt vocab.json merges.txt bpe.codes spiece.model spm.model sentencepiece.bpe.model tokenizer.model"""
+_TRANSFORMER_FILES = [f"{TRANSFORMER_FOLDER}/{name}" for name in ("config.json", *_TOKENIZER_FILES.split())]
 
 
 def check_target(folder: Path, overwrite: bool) -> None:
-    """Refuse now a target that saving would fail on, or that holds something of the user's."""
-    if check_replaceable(folder, (DESCRIPTION_FILE, WEIGHTS_FILE), "a model folder") and not overwrite:
+    """Refuse now a target that saving would fail on, or in which it could replace a file of the user's."""
+    if check_replaceable(folder, DESCRIPTION_FILE, b'"format_version"', "a model folder") and not overwrite:
         raise InputError(folder, "a model is already here", "Choose another path, or add --overwrite.")
+    for name in sorted({*CHECKED_FILES, *_TRANSFORMER_FILES} - own_files(folder)):
+        if (folder / name).exists():
+            raise not_ours_error(folder / name)
+
+
+def own_files(folder: Path) -> set[str]:
+    """The files that nnertk wrote for the model in this folder, if there is one."""
+    names = {DESCRIPTION_FILE, WEIGHTS_FILE, LOG_FILE, "vocabulary.json"}
+    with suppress(OSError, ValueError, LookupError, TypeError):  # Of a damaged model, only those are sure.
+        values = read_json(folder / DESCRIPTION_FILE, dict[str, Any])
+        names.update(name for name in CHECKED_FILES if name in values["checksums"])
+        names.update(() if values["settings"]["encoder"] in ("lstm", "features") else _TRANSFORMER_FILES)
+    return names
 
 
 def save_preprocessor(preprocessor: Preprocessor, folder: Path) -> None:

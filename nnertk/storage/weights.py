@@ -9,20 +9,27 @@ import torch
 
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.io.json import encode_json
-from nnertk.io.writing import staged
+from nnertk.io.staging import staged
 from nnertk.models import build_model
 from nnertk.models.base import Model
 from nnertk.nn.devices import explain_out_of_memory, set_up_device
 from nnertk.nn.transformer import transformers_of, untrained_transformer
 from nnertk.storage.description import Description, reading_part, write_description
-from nnertk.storage.folder import LOG_FILE, TRANSFORMER_FOLDER, WEIGHTS_FILE, save_preprocessor, save_pretrained
+from nnertk.storage.folder import (
+    LOG_FILE,
+    TRANSFORMER_FOLDER,
+    WEIGHTS_FILE,
+    own_files,
+    save_preprocessor,
+    save_pretrained,
+)
 
 
 def save_model(
     model: Model, preprocessor: Preprocessor, description: Description, log: Iterable[Any], folder: Path
 ) -> None:
     """Write a whole model folder, or nothing."""
-    with staged(folder) as draft:
+    with staged(folder, own_files(folder)) as draft:
         draft.mkdir()
         save_preprocessor(preprocessor, draft)
         (draft / LOG_FILE).write_bytes(b"".join(encode_json(epoch) + b"\n" for epoch in log))

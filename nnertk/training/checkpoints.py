@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from nnertk.errors import InputError, first_line
+from nnertk.io.staging import staged
 from nnertk.io.work_folder import refuse_changes, work_folder
-from nnertk.io.writing import staged
 from nnertk.training.distributed import Processes
 
 

@@ -13,7 +13,7 @@ from nnertk.inputs.batches import plan_batches
 from nnertk.inputs.cache import INDEX_FILE, VECTORS_FILE, CacheIndex, cache_key
 from nnertk.inputs.pieces import PieceTokenizer
 from nnertk.io.json import encode_json
-from nnertk.io.writing import staged
+from nnertk.io.staging import staged
 from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
 from nnertk.nn.transformer import Transformer, load_pretrained
 
@@ -36,7 +36,8 @@ def write_cache(
             total += len(example.words)
     batches = plan_batches([*map(pieces.size, distinct)], settings.loop.batch_tokens)
     dtype = choose_dtype(settings.precision, device)
-    with staged(folder) as draft, explain_out_of_memory(device, "Lower batch_tokens, window or context."):
+    remedy = "Lower batch_tokens, window or context."
+    with staged(folder, (INDEX_FILE, VECTORS_FILE)) as draft, explain_out_of_memory(device, remedy):
         draft.mkdir()
         transformer.to(device).eval()
         stored = np.lib.format.open_memmap(draft / VECTORS_FILE, "w+", np.float16, (total, transformer.size))

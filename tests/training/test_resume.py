@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from nnertk.io.writing import staged
 from tests.faults import strike
 from tests.helpers import SENTENCES, read_jsonl, write_jsonl
 
@@ -74,17 +73,6 @@ def test_resuming_refuses_any_change(cli, train):
 def test_resume_does_not_replace_another_runs_model(cli, train, model_folder):
     shutil.copytree(model_folder, "model")
     assert "--overwrite" in cli.fails(*train, "-o", "model", "--resume")
-
-
-def test_an_earlier_folder_is_put_back_if_its_replacement_is_interrupted(tmp_path, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    (tmp_path / "model/earlier").mkdir(parents=True)
-    monkeypatch.setattr(Path, "replace", interrupt)
-    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "model") as draft:
-        draft.mkdir()
-    assert [*tmp_path.rglob("*")] == [tmp_path / "model", tmp_path / "model/earlier"]
 
 
 def test_a_finished_run_leaves_anothers_checkpoint_and_mends_its_own_damage(cli, train):
