@@ -1,11 +1,19 @@
-"""Sentence boundaries in raw text: Punkt with a fixed list of abbreviations, so nothing is downloaded."""
+"""Sentence boundaries in raw text: Punkt with a fixed list of abbreviations, so nothing is downloaded.
+
+Version 1 is Punkt alone. Version 2 adds other scripts' stops, and joins what Punkt cuts at initials and ordinals.
+"""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+import regex
+
 from nnertk.data.nltk import import_nltk
 from nnertk.data.records import Span
+from nnertk.data.tokens import IGNORABLE, TOKENIZER_VERSION, without_ignorables
 
 # fmt: off
 _ABBREVIATIONS = {
@@ -17,8 +25,42 @@ _ABBREVIATIONS = {
     "a.m", "p.m", "u.s", "u.s.a", "u.k", "u.n", "d.c", "n.y",
 }
 # fmt: on
-_BREAK = re.compile(r"\n\s*\n|(?<=[\u3002\uff01\uff1f])(?![\u3002\uff01\uff1f\u201d\u300d\u300f\uff09])")
+_BLANK_LINE_OR_CJK_STOP = r"\n\s*\n|(?<=[\u3002\uff01\uff1f])(?![\u3002\uff01\uff1f\u201d\u300d\u300f\uff09])"
+# Greek, Armenian, Arabic, Urdu, the dandas, Myanmar, Ethiopic, Canadian syllabics, Khmer, Mongolian, Ol Chiki,
+# Meetei and half-width kana.
+_STOPS = r"\u037e\u0589\u061f\u06d4\u0964\u0965\u104b\u1362\u1367\u166e\u17d4\u17d5\u1803\u1c7e\uabeb\uff61"
+_CLOSERS = r"\"')\]}\xbb\u2019\u201d\u203a\uff63"
+_BREAKS = {
+    1: re.compile(_BLANK_LINE_OR_CJK_STOP),
+    2: re.compile(rf"{_BLANK_LINE_OR_CJK_STOP}|[{_STOPS}][{_STOPS}{_CLOSERS}.!?]*"),
+}
 _WORD_AND_STOP = re.compile(r"([A-Za-z]{2,})\.\s+\S")
+
+_NUMBER = r"(?<![\p{L}\p{N}]|\d[.,:])(?:\d{1,3}|[IVX]{2,6})\."
+_BEFORE_ORDINAL = (
+    r"(?<!\bI )am|im|vom|zum|zur|beim|ins|ans|ab|bis|seit|de[mnrs]|die|das|(?:ein|sein|ihr|mein|unser|dies|jed)e[mnrs]?"
+)
+_AFTER_ORDINAL = (
+    r"Januar|Jänner|Februar|März|Mai|Juni|Juli|Oktober|Dezember|Jahrhunderts?|Jh|Platz|Mal|Auflage|Liga|Bundesliga|FC"
+    r"|(?:April|August|September|November)(?! \p{Ll})"  # In English, these may be the next sentence's subject.
+)
+# What stands before a false end, and what after. `(?r)` matches backwards from the end.
+_FALSE_ENDS = [
+    (regex.compile(f"(?r){before}"), regex.compile(after))
+    for before, after in (
+        (r"(?<![\p{L}\p{M}\p{N}])(?:\p{L}\p{M}*\.-?){2,}[)\]]?", ""),  # T.R.K. Holloway, J.-P. Sartre, z.B. Ulm
+        (r"(?<![^\s\p{Ps}\p{Pi}\p{Pf}])(?:\p{Lu}\p{M}*|Дж)\.", r"\p{Lu}"),  # «J. Bach», which Punkt misses
+        (rf"\b(?=.\p{{Ll}})(?i:{_BEFORE_ORDINAL})\s+{_NUMBER}", r"\w"),  # im 2. Stock
+        (_NUMBER, rf"(?:{_AFTER_ORDINAL})\b|\p{{Ll}}+\b"),  # Ulm, 3. Mai; Ludwig XIV. starb
+    )
+]
+_OPENING_WORD = regex.compile(
+    r"(?:The|This|That|These|Those|There|It|He|She|We|They|You|His|Her|Its|Our|Their|In|On|At|But|And|However|When"
+    r"|What|If|Then|Der|Die|Das|Er|Sie|Es|Wir|Ich|Ein|Eine|Im|Am|Doch|Aber|Dann|Danach)[\s,']|(?:A|I)\s+\p{Ll}"
+)
+"""Words that open a sentence far more often than they follow initials or an ordinal."""
+_REACH = 40
+"""How many characters on each side of an end decide whether it is false."""
 
 
 @cache
@@ -38,11 +80,35 @@ def _punkt() -> Any:
     return punkt
 
 
-def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[Span]:
-    """The sentences of `text[start:end]`. A blank line or a CJK full stop always ends one."""
-    end = len(text) if end is None else end
-    spans: list[Span] = []
-    for stop in (*(match.end() for match in _BREAK.finditer(text, start, end)), end):
-        spans += ((start + a, start + b) for a, b in _punkt().span_tokenize(text[start:stop]))
+def sentence_spans(text: str, start: int = 0, end: int | None = None, version: int = TOKENIZER_VERSION) -> list[Span]:
+    """The sentences of `text[start:end]`. A blank line or the full stop of another script always ends one."""
+    text = text[start:end]
+    if version == 1 or text.isascii():
+        return [(start + first, start + last) for first, last in _sentences(text, version)]
+    # Where each ignorable character was, counted in the text without them.
+    removed = [match.start() - count for count, match in enumerate(IGNORABLE.finditer(text))]
+    return [
+        (start + first + bisect_right(removed, first), start + last + bisect_right(removed, last))
+        for first, last in _sentences(without_ignorables(text) if removed else text, version)
+    ]
+
+
+def _sentences(text: str, version: int) -> Iterator[Span]:
+    start = 0
+    for stop in (*(match.end() for match in _BREAKS[version].finditer(text)), len(text)):
+        block = text[start:stop]
+        spans: list[Span] = []
+        for first, last in _punkt().span_tokenize(block):
+            if spans and version > 1 and _is_false_end(block, spans[-1][1], first):
+                first = spans.pop()[0]
+            spans.append((first, last))
+        yield from ((start + first, start + last) for first, last in spans)
         start = stop
-    return spans
+
+
+def _is_false_end(text: str, end: int, next_start: int) -> bool:
+    """Whether the stop before `end` belongs to initials or an ordinal, and the sentence runs on."""
+    before, after = text[max(0, end - _REACH) : end], text[next_start : next_start + _REACH]
+    if _OPENING_WORD.match(after):
+        return False
+    return any(ending.match(before) and opening.match(after) for ending, opening in _FALSE_ENDS)

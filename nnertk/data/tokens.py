@@ -11,11 +11,32 @@ import regex
 
 from nnertk.data.records import Span
 
-# A run of letters, marks and digits; or an ideograph; or any other character that is not a space, a
-# control or a format character. Hyphens therefore split words. Keeping such words whole would leave 4.5%
-# of GENIA's mentions off a token boundary, where no model could find them in real text.
-_TOKEN = regex.compile(r"[[\p{L}\p{M}\p{N}]--\p{Ideographic}]+|[^\s\p{Z}\p{Cc}\p{Cf}]", regex.VERSION1)
-_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+|[!-~]")  # The same on ASCII, and faster.
+TOKENIZER_VERSION = 2
+"""Of the token and sentence rules. A model records it, so a change to what they give needs a new version."""
+
+# Characters that only steer how text is drawn: the soft hyphen, joiners, direction marks and variation selectors.
+# The zero-width space is not one, since it parts words.
+_IGNORABLE = r"[[[\p{Cf}\p{Variation_Selector}]&&\p{Default_Ignorable_Code_Point}]--\u200b]"
+# The letters of scripts that put no space between words: Thai, Lao, Khmer, Myanmar, the Tai scripts and kana.
+_UNSPACED = r"[[\p{Line_Break=Complex_Context}\p{Hiragana}\p{Katakana}\u30fc\uff70\uff9e\uff9f]&&\p{L}]"
+# Thai and Lao AM and the half-width voicing marks are letters by category, and marks in use.
+_MARK = r"[[\p{M}\u0e33\u0eb3\uff9e\uff9f]--\p{Variation_Selector}]"
+_IN_WORD = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[\p{{Ideographic}}\p{{Variation_Selector}}{_UNSPACED}]]"
+
+# Hyphens split words. Keeping such words whole would leave 4.5% of GENIA's mentions off a token boundary,
+# where no model could find them in real text.
+_TOKENS = {
+    1: regex.compile(r"[[\p{L}\p{M}\p{N}]--\p{Ideographic}]+|[^\s\p{Z}\p{Cc}\p{Cf}]", regex.VERSION1),
+    2: regex.compile(
+        rf"""(?: {_IN_WORD}++ (?: {_IGNORABLE}++ {_IN_WORD}++ )*+       # a word
+               | {_UNSPACED} (?: {_IGNORABLE}*+ {_MARK} )*+             # a grapheme cluster
+               | [^\s\p{{Z}}\p{{Cc}}\p{{Cf}}\p{{Variation_Selector}}]   # any other visible character
+             ) \p{{Variation_Selector}}*+""",
+        regex.VERSION1 | regex.VERBOSE,
+    ),
+}
+_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+|[!-~]")  # The same as every version on ASCII, and faster.
+IGNORABLE = regex.compile(_IGNORABLE, regex.VERSION1)
 _START, _END, _SPAN = itemgetter(0), itemgetter(1), methodcaller("span")
 
 
@@ -24,18 +45,23 @@ def token_spans(text: str, start: int = 0, end: int = sys.maxsize) -> list[Span]
     return [*each_token_span(text, start, end)]
 
 
-def each_token_span(text: str, start: int, end: int) -> Iterator[Span]:
-    return map(_SPAN, (_ASCII_TOKEN if text.isascii() else _TOKEN).finditer(text, start, end))
+def each_token_span(text: str, start: int, end: int, version: int = TOKENIZER_VERSION) -> Iterator[Span]:
+    return map(_SPAN, (_ASCII_TOKEN if text.isascii() else _TOKENS[version]).finditer(text, start, end))
 
 
 def tokenize(text: str) -> list[str]:
-    tokens: list[str] = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
+    tokens: list[str] = (_ASCII_TOKEN if text.isascii() else _TOKENS[TOKENIZER_VERSION]).findall(text)
     return tokens
+
+
+def without_ignorables(text: str) -> str:
+    """The text without soft hyphens, joiners, direction marks and variation selectors."""
+    return text if text.isascii() else IGNORABLE.sub("", text)
 
 
 def visible(text: str) -> str:
     """The characters that any two tokenisations of a text share."""
-    return "".join(tokenize(text))
+    return without_ignorables("".join(tokenize(text)))
 
 
 def cut(spans: list[Span], boundaries: Iterable[int]) -> list[Span]:
