@@ -11,8 +11,9 @@ from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, SetOption, counting_bar
 from nnertk.config.configure import Choice, configure, from_flags
 from nnertk.converters.detection import require_records
-from nnertk.data import to_examples, tokenize
+from nnertk.data import to_examples
 from nnertk.data.raw import as_sentences
+from nnertk.data.tokens import tokenize, with_plain_words, without_ignorables
 from nnertk.errors import InputError, plural
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.export import write_features
@@ -137,7 +138,8 @@ def embed(
         raise InputError(f"--encoder {encoder}", "only a transformer's vectors can be cached", "Name one.")
     chosen, context = choose_device(device), settings.transformer.context
     check_replaceable(output, INDEX_FILE, b'{"encoder":', "a cache of embeddings")
-    examples = [e for path in files for e in to_examples(as_sentences(read_records(path), note), context)]
+    parts = (map(with_plain_words, as_sentences(read_records(path), note)) for path in files)
+    examples = [example for sentences in parts for example in to_examples(sentences, context)]
     if not (words := sum(len(example.words) for example in examples)):
         raise _no_words(files, "Give files that hold some sentences.")
     with counting_bar("embedding") as progress:
@@ -151,5 +153,8 @@ def _no_words(files: list[Path], remedy: str) -> InputError:
 
 def _lines_of_words(path: Path) -> Iterator[list[str]]:
     if path.name.lower().endswith(TEXT_ENDINGS):
-        return (tokenize(line) for _, line in read_lines(path))
-    return (record.tokens or tokenize(record.text or "") for record in read_records(path))
+        return (tokenize(without_ignorables(line)) for _, line in read_lines(path))
+    return (
+        with_plain_words(record).words if record.tokens else tokenize(without_ignorables(record.text or ""))
+        for record in read_records(path)
+    )

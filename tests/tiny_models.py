@@ -24,7 +24,8 @@ class TinyPredictor(Predictor):
         return Trainer(self.model, self.preprocessor, examples, Listener()).fit(dev)
 
     def reloaded(self, folder):
-        description = Description(types=self.preprocessor.types, own_tokens=True, data={}, settings=self.model.settings)
+        types, version = self.preprocessor.types, self.preprocessor.tokenizer_version
+        description = Description(types, version, own_tokens=True, data={}, settings=self.model.settings)
         save_model(self.model, self.preprocessor, description, [], folder)
         return Recognizer.load(folder, device="cpu").predictor
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from nnertk.converters.support import Coordination, Options, Source, Variant
 from nnertk.converters.support.xml import Element, parse_xml, place_of
-from nnertk.data import Account, Entity, Record, Span, squeeze, token_spans
+from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.data.raw import to_sentence
+from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
 
 OPTIONS = ("variant", "coordination", "fine_grained")

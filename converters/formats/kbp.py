@@ -18,7 +18,8 @@ from nnertk.converters.support import (
 from nnertk.converters.support.kbp_annotation import Annotated
 from nnertk.converters.support.mentions import MISMATCH, Standoff, best_reading
 from nnertk.converters.support.xml import number, parse_xml, place_of
-from nnertk.data import Account, Record, Span, tokens_touched
+from nnertk.data import Account, Record, Span
+from nnertk.data.tokens import tokens_touched
 from nnertk.errors import InputError, suggest
 
 PACKAGE, OPTIONS = (".xml", ".txt", ".tab", ".tsv"), ("language", "annotation", "authors")

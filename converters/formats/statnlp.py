@@ -10,8 +10,9 @@ from nnertk.converters.support.columns import layout_of
 from nnertk.converters.support.documents import LOST_TAGS, substitute, with_tokens
 from nnertk.converters.support.json_items import looks_like_json
 from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, validated
-from nnertk.data import Account, Entity, Record, Span, token_spans
+from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
+from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
 
 ENDING = ".data"

@@ -7,7 +7,8 @@ from unicodedata import normalize
 from msgspec.structs import replace
 
 from nnertk.converters.support.options import Discontinuous, Options
-from nnertk.data import Account, Entity, Record, Span, squeeze, visible
+from nnertk.data import Account, Entity, Record, Span, squeeze
+from nnertk.data.tokens import visible
 from nnertk.data.validation import check_entity, check_tokens_and_text, trim
 from nnertk.errors import InputError
 

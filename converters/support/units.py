@@ -5,7 +5,8 @@ from bisect import bisect_left
 
 from nnertk.converters.support.mentions import Standoff, count_errors
 from nnertk.converters.support.options import Unit
-from nnertk.data import Account, token_spans
+from nnertk.data import Account
+from nnertk.data.tokens import token_spans
 from nnertk.data.validation import trim
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, pairwise
 from msgspec.structs import replace
 
 from nnertk.data.account import Account
-from nnertk.data.records import Entity, Record, Span, squeeze
+from nnertk.data.records import Entity, Record, Span, gaps_of, squeeze
 from nnertk.data.sentences import sentence_spans
 from nnertk.data.tokens import cut, token_spans, tokens_touched
 from nnertk.data.validation import check_size
@@ -57,6 +57,18 @@ class MisalignedMentions:
         return f"Off a token boundary: {plural(self.total, 'mention')}, such as {'; '.join(self.examples)}."
 
 
+def as_raw(sentence: Record) -> Record:
+    """A sentence as a raw record, spaced as its text or offsets show, or else with a space between all tokens."""
+    words = sentence.words
+    pieces = [gap + word for gap, word in zip(["", *gaps_of(sentence)], words, strict=False)]
+    ends = [*accumulate(map(len, pieces))]
+    entities = [
+        Entity(type=type_, char_start=ends[start] - len(words[start]), char_end=ends[end - 1])
+        for start, end, type_ in sentence.mentions
+    ]
+    return Record(text="".join(pieces), entities=entities, place=sentence.place)
+
+
 def with_distinct_ids(records: Iterable[Record], account: Account) -> Iterator[Record]:
     """The records, with a raw one renamed if it has its neighbour's id, so that their sentences stay apart."""
     previous, run = None, 1
@@ -80,6 +92,8 @@ def to_sentence(
     chars = [entity.char_span for entity in raw.entities or ()]
     whole = token_spans(text) if tokens is None else tokens
     spans = cut(whole, chain.from_iterable(chars))
+    if tokens is None and len(spans) > len(whole):  # A cut may leave a soft hyphen at a piece's edge, or alone.
+        spans = [span for piece in spans for span in token_spans(text, *piece)]
     account.note("token cuts at a mention's boundary", len(spans) - len(whole))
     entities = []
     for entity, span in zip(raw.entities or (), chars, strict=True):

@@ -8,8 +8,9 @@ from itertools import pairwise
 from operator import itemgetter, methodcaller
 
 import regex
+from msgspec.structs import replace
 
-from nnertk.data.records import Span
+from nnertk.data.records import Record, Span
 
 TOKENIZER_VERSION = 2
 """Of the token and sentence rules. A model records it, so a change to what they give needs a new version."""
@@ -57,6 +58,14 @@ def tokenize(text: str) -> list[str]:
 def without_ignorables(text: str) -> str:
     """The text without soft hyphens, joiners, direction marks and variation selectors."""
     return text if text.isascii() else IGNORABLE.sub("", text)
+
+
+def with_plain_words(sentence: Record) -> Record:
+    """The sentence as a model reads it: its tokens without ignorable characters, unless those are all that one has."""
+    joined = "".join(sentence.words)
+    if without_ignorables(joined) == joined:
+        return sentence
+    return replace(sentence, tokens=[without_ignorables(word) or word for word in sentence.words])
 
 
 def visible(text: str) -> str:

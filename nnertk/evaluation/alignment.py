@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from nnertk.data import Mention, Record, Span, documents, token_spans, tokens_touched, visible
+from nnertk.data import Mention, Record, Span, documents
 from nnertk.data.raw import sentence_starts
+from nnertk.data.tokens import token_spans, tokens_touched, visible, without_ignorables
 from nnertk.errors import InputError
 
 _PREDICT = "Run `nnertk predict` on the gold file, and give the two files in the order GOLD PREDICTED."
@@ -108,7 +109,7 @@ def _visible_places(document: list[Record]) -> list[int]:
     for record in document:
         text = record.text or ""
         for word, (start, end) in zip(record.tokens or [text], record.offsets or [(0, len(text))], strict=True):
-            own = [start + index for span in token_spans(word) for index in range(*span)]
+            own = [start + i for span in token_spans(word) for i in range(*span) if without_ignorables(word[i])]
             places += own if len(word) == end - start else [*[start] * (len(own) - 1), end - 1][: len(own)]
     return places
 

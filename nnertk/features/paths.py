@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from nnertk.data.tokens import without_ignorables
 from nnertk.errors import InputError
 from nnertk.features.brown import Clustered
 from nnertk.features.groups import CLUSTER_COMMAND
@@ -34,4 +35,5 @@ def read_paths(path: Path) -> dict[str, str]:
             raise InputError(f"{path}:{number}", f"{match[2][:80]!r} already has another path", "List each word once.")
     if not clusters:
         raise InputError(path, "the file has no clusters", f"Make it again: {CLUSTER_COMMAND}")
-    return clusters
+    # A model looks words up without their ignorable characters. Of several spellings, the plain one wins.
+    return {without_ignorables(word): bits for word, bits in clusters.items()} | clusters

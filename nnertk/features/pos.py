@@ -13,6 +13,7 @@ from msgspec import Struct
 from nnertk.data import Record
 from nnertk.data.nltk import import_nltk
 from nnertk.data.raw import as_sentences
+from nnertk.data.tokens import with_plain_words
 from nnertk.errors import InputError, plural
 from nnertk.io.jsonl import encode_record, read_records
 from nnertk.io.reading import input_name
@@ -72,7 +73,7 @@ def choose_pos_tagger(train: Path | None, seed: int, report: Callable[[str], Non
             return tagger
         remedy = f"Add --train TAGGED.jsonl, or install it: {INSTALL_NLTK_TAGGER}"
         raise InputError("features pos", "NLTK's English tagger is not installed", remedy)
-    sentences = [record for record in as_sentences(read_records(train), report) if record.words]
+    sentences = [with_plain_words(record) for record in as_sentences(read_records(train), report) if record.words]
     if (untagged := first_without_pos(sentences)) or not sentences:
         place = untagged.place if untagged else input_name(train)
         raise InputError(place, 'there is no "pos" to learn from', "Give --train a tagged file.")
@@ -90,7 +91,7 @@ def add_pos(tagger: PosTagger, files: Sequence[Path], targets: Sequence[Path], r
         streams = {target: stack.enter_context(open_output(target)) for target in set(targets)}
         for path, target in zip(files, targets, strict=True):
             for record in as_sentences(read_records(path), report):
-                record.pos = tagger(record.words)
+                record.pos = tagger(with_plain_words(record).words)
                 streams[target].write(encode_record(record))
                 sentences += 1
     report(f"Tagged {plural(sentences, 'sentence')}.")

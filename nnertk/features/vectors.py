@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnertk.data.tokens import without_ignorables
 from nnertk.errors import InputError, first_line
 from nnertk.io.reading import open_input, read_lines
 from nnertk.io.writing import open_output
@@ -51,12 +52,13 @@ def write_vectors(vectors: Vectors, path: Path) -> None:
 def read_vectors(path: Path, needed: Collection[str], limit: int) -> Vectors:
     """The `needed` words that the file has, and its first `limit` others.
 
-    Words are lower-cased. Of several spellings the first is kept, which in these formats is the commonest.
+    Words are lower-cased, and lose their ignorable characters. Of several spellings the first is kept, which in
+    these formats is the commonest.
     """
     rows: dict[str, Floats] = {}
     others = left_out = 0
     for word, row in _binary_rows(path, needed) if _is_binary(path) else _text_rows(path):
-        word = word.lower()
+        word = without_ignorables(word).lower()
         if word in needed:
             rows.setdefault(word, row)
         elif word not in rows and others < limit:

@@ -44,10 +44,11 @@ class Predictor:
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each sentence or raw text with its entities replaced, in order. Streams."""
         waiting: deque[Window] = deque()
+        longest_mention = self.preprocessor.settings.spans.cap or 0
 
         def sentences() -> Iterator[Record]:
             for record in records:
-                for window in windows(record, self.preprocessor.settings.spans.cap or 0):
+                for window in windows(record, longest_mention, self.preprocessor.tokenizer_version):
                     waiting.append(window)
                     yield window.sentence
 

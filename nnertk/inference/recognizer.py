@@ -34,7 +34,7 @@ class Recognizer:
         self._selection = Selection.checked(options["min_score"], options["types"], options["keep"], description.types)
         device = choose_device(options["device"])
         self.settings = for_decoding(description.settings, from_mapping(options["settings"]))
-        preprocessor = load_preprocessor(folder, self.settings, description.types)
+        preprocessor = load_preprocessor(folder, self.settings, description)
         backend = TorchBackend(load_model(folder, preprocessor, device))
         self.predictor = Predictor(preprocessor, backend, options["batch_size"])
         self._warn_of_tokens, self._warn_of_documents = not description.own_tokens, bool(self.settings.lstm.passage)

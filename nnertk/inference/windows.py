@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from nnertk.data import Entity, Mention, Record, Span, each_token_span, squeeze
+from nnertk.data import Entity, Mention, Record, Span, squeeze
 from nnertk.data.sentences import sentence_spans
+from nnertk.data.tokens import each_token_span
 
 LEAD, STRIDE, REACH = 32, 256, 96
 """A window of a long sentence answers for STRIDE starts, and reads LEAD tokens before them and REACH after."""
@@ -31,14 +32,14 @@ class Window(NamedTuple):
         return Entity(type=mention.type, text=squeeze(text[start:end]), char_start=start, char_end=end, score=score)
 
 
-def windows(record: Record, longest_mention: int) -> Iterator[Window]:
+def windows(record: Record, longest_mention: int, tokenizer_version: int) -> Iterator[Window]:
     """A sentence itself, or a raw text's sentences and then an empty window, which parts it from the next document."""
     if record.tokens is not None:
         yield Window(record, record, range(len(record.tokens)), True)
         return
     text, name = record.text or "", f"the text at {record.place}"
-    for span in sentence_spans(text):
-        for offsets, starts in _runs(each_token_span(text, *span), max(REACH, longest_mention)):
+    for span in sentence_spans(text, version=tokenizer_version):
+        for offsets, starts in _runs(each_token_span(text, *span, tokenizer_version), max(REACH, longest_mention)):
             tokens = [text[start:end] for start, end in offsets]
             # Windows that overlap must not be each other's context.
             doc_id = name if len(starts) == len(tokens) else None

@@ -8,6 +8,7 @@ import numpy as np
 from nnertk.config.settings import Settings
 from nnertk.data import Example, Record, to_examples
 from nnertk.data.passages import to_passages
+from nnertk.data.tokens import TOKENIZER_VERSION, with_plain_words
 from nnertk.errors import InputError
 from nnertk.features.index import FeatureIndex, Rows
 from nnertk.features.pos import PosTagger
@@ -29,6 +30,8 @@ class Preprocessor:
     pos_tagger: PosTagger | None = None
     cache: Cache | None = None
     """It takes the place of `pieces` while a frozen transformer's model is trained."""
+    tokenizer_version: int = TOKENIZER_VERSION
+    """The rules that cut raw text for this model. Under version 1, ignorable characters are read like any others."""
 
     def __post_init__(self) -> None:
         settings, features = self.settings, self.lexicon.vocabulary.features
@@ -42,6 +45,8 @@ class Preprocessor:
 
     def examples(self, sentences: Iterable[Record]) -> Iterator[Example]:
         """The sentences with their context and POS tags, and joined into passages, as far as the model reads those."""
+        if self.tokenizer_version > 1:
+            sentences = map(with_plain_words, sentences)
         examples = map(self._with_pos, to_examples(sentences, self.settings.transformer.context))
         return to_passages(examples, words) if (words := self.settings.lstm.passage) else examples
 

@@ -4,20 +4,21 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from nnertk import __version__
 from nnertk.config.settings import Settings
+from nnertk.data.tokens import TOKENIZER_VERSION
 from nnertk.errors import InputError, first_line, valid_utf8
 from nnertk.io.json import indented_json, read_json
 from nnertk.io.reading import checksum
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DESCRIPTION_FILE = "model.json"
-_ADDED_SETTINGS = {2: {"prune_margin": "none", "passage": 0, "memory": False, "members": 1}}
-"""The settings that each format added, with the values that earlier models had in effect."""
+_ADDED_IN_FORMAT_2 = {"prune_margin": "none", "passage": 0, "memory": False, "members": 1}
+"""Settings, with the values that earlier models had in effect."""
 CHECKED_FILES = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
 
 
@@ -33,8 +34,10 @@ class DataFile(msgspec.Struct):
 
 class Description(msgspec.Struct):
     types: list[str]
+    tokenizer_version: Annotated[int, msgspec.Meta(ge=1)]
+    """Of the rules by which the model cuts raw text into sentences and tokens."""
     own_tokens: bool
-    """Whether the training tokens are what nnertk's tokeniser makes."""
+    """Whether the training tokens are what that tokeniser makes."""
     data: dict[str, DataFile]
     settings: Settings
     run: str = ""
@@ -61,9 +64,14 @@ def read_description(folder: Path) -> Description:
         if (version := values["format_version"]) > FORMAT_VERSION:
             cause = f"the model has format version {version}, and this nnertk reads up to {FORMAT_VERSION}"
             raise InputError(path, cause, "Upgrade nnertk.")
-        for later in range(version + 1, FORMAT_VERSION + 1):
-            values["settings"] = _ADDED_SETTINGS[later] | values["settings"]
+        if version < 2:
+            values["settings"] = _ADDED_IN_FORMAT_2 | values["settings"]
+        if version < 3:
+            values["tokenizer_version"] = 1
         description = msgspec.convert(values | {"settings": Settings.from_dict(values["settings"])}, Description)
+        if (version := description.tokenizer_version) > TOKENIZER_VERSION:
+            cause = f"the model has tokeniser version {version}, and this nnertk has up to {TOKENIZER_VERSION}"
+            raise InputError(path, cause, "Upgrade nnertk.")
     for name in sorted(description.checksums.keys() & CHECKED_FILES):
         with reading_part(folder / name) as path:
             if checksum(path) != description.checksums[name]:

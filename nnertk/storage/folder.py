@@ -16,7 +16,7 @@ from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import load_tokenizer, quiet_transformers
 from nnertk.io.json import encode_json, read_json
 from nnertk.io.staging import check_replaceable, not_ours_error
-from nnertk.storage.description import CHECKED_FILES, DESCRIPTION_FILE, reading_part
+from nnertk.storage.description import CHECKED_FILES, DESCRIPTION_FILE, Description, reading_part
 
 WEIGHTS_FILE, LOG_FILE, TRANSFORMER_FOLDER = "weights.safetensors", "log.jsonl", "transformer"
 _TOKENIZER_FILES = """tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja
@@ -54,7 +54,7 @@ def save_preprocessor(preprocessor: Preprocessor, folder: Path) -> None:
         save_pretrained(preprocessor.pieces.tokenizer, folder / TRANSFORMER_FOLDER / "tokenizer_config.json")
 
 
-def load_preprocessor(folder: Path, settings: Settings, types: list[str]) -> Preprocessor:
+def load_preprocessor(folder: Path, settings: Settings, description: Description) -> Preprocessor:
     vectors = pos_tagger = pieces = None
     with reading_part(folder / "vocabulary.json") as path:
         vocabulary = read_json(path, Vocabulary)
@@ -67,7 +67,8 @@ def load_preprocessor(folder: Path, settings: Settings, types: list[str]) -> Pre
     if settings.has_transformer:
         with reading_part(folder / TRANSFORMER_FOLDER) as path, quiet_transformers():
             pieces = load_tokenizer(str(path), settings.transformer, str(path))
-    return Preprocessor(settings, types, Lexicon(vocabulary, vectors), pieces, pos_tagger)
+    lexicon, version = Lexicon(vocabulary, vectors), description.tokenizer_version
+    return Preprocessor(settings, description.types, lexicon, pieces, pos_tagger, tokenizer_version=version)
 
 
 def save_pretrained(part: Any, config_file: Path) -> None:

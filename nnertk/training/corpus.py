@@ -1,18 +1,22 @@
 """Training or dev data, read whole and checked."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from nnertk.data import Record, tokenize
-from nnertk.data.raw import as_sentences
+from nnertk.data import Record
+from nnertk.data.raw import MisalignedMentions, as_raw, as_sentences
+from nnertk.data.tokens import tokenize, with_plain_words
 from nnertk.errors import InputError, valid_utf8
 from nnertk.io.datasets import Data, load_annotated, path_of
 from nnertk.io.json import encode_json
 from nnertk.io.reading import checksum, input_name
 from nnertk.storage.description import DataFile
+
+_MISALIGNED_SHARE = 0.01
+"""From this share of the mentions on, those that only a cut inside a word made possible are worth a warning."""
 
 
 class Corpus(NamedTuple):
@@ -29,13 +33,26 @@ class Corpus(NamedTuple):
 
 def read_corpus(data: Data, part: str = "records", report: Callable[[str], None] = lambda _: None) -> Corpus:
     """The sentences of a file or of records, which must hold a mention. `part` names records in messages."""
-    records = as_sentences(load_annotated(data, part), report)
+    misaligned = MisalignedMentions()
+
+    def counted(records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            if record.tokens and record.entities:  # `as_sentences` reports on raw records.
+                misaligned.add(as_raw(record))
+            yield record
+
+    records = map(with_plain_words, as_sentences(counted(load_annotated(data, part)), report))
     sentences = [msgspec.structs.replace(record, text=None, offsets=None, extra={}) for record in records]
     distinct = sum(len(set(record.mentions)) for record in sentences)
     place = input_name(path) if (path := path_of(data)) else part
     if not distinct:
         raise InputError(place, "no record has a mention", "Give records with annotated entities.")
     duplicates = sum(len(record.mentions) for record in sentences) - distinct
+    if (share := misaligned.total / (distinct + duplicates)) >= _MISALIGNED_SHARE:
+        report(
+            f"{misaligned} That is {share:.0%} of the mentions in {place}. Its words were cut to fit them, but in raw "
+            "text a model cannot find such mentions. Correct their boundaries, or predict on tokens cut the same way."
+        )
     name, sha256 = (valid_utf8(path.name), checksum(path)) if path else (part, None)
     return Corpus(sentences, DataFile(name, sha256, len(sentences), distinct), duplicates)
 

@@ -100,7 +100,8 @@ class Training:
             tune_pruning(model, preprocessor, dev_examples, self.listener)
             check_target(self.output, self.overwrite)  # Something may have been put there in the meantime.
             data = {part: corpus.summary for part, corpus in corpora.items()}
-            about = Description(preprocessor.types, has_own_tokens(train), data, model.settings, checkpoints.run_id)
+            version, own_tokens = preprocessor.tokenizer_version, has_own_tokens(train)
+            about = Description(preprocessor.types, version, own_tokens, data, model.settings, checkpoints.run_id)
             save_model(model, preprocessor, about, map(Epoch.as_dict, log), self.output)
         return log
 

@@ -19,7 +19,7 @@ class WholeSentences:
 
 def test_a_backend_gets_numpy_arrays_and_its_rows_become_entities(model_folder):
     description = read_description(model_folder)
-    predictor = Predictor(load_preprocessor(model_folder, description.settings, description.types), WholeSentences())
+    predictor = Predictor(load_preprocessor(model_folder, description.settings, description), WholeSentences())
     (record,) = predictor.predict([Record(text="Bank of Velmora fell. Ana left.")])
     found = [(entity.text, entity.type, entity.score) for entity in record.entities]
     assert found == [("Bank of Velmora fell.", "ORG", 0.25), ("Ana left.", "ORG", 0.25)]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import nnertk
 from nnertk.data.records import Mention, Record, squeeze
-from nnertk.data.tokens import token_spans
+from nnertk.data.tokens import TOKENIZER_VERSION, token_spans
 from nnertk.display.excerpts import select_excerpts
 from nnertk.inference.windows import LEAD, REACH, STRIDE, windows
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, write_jsonl
@@ -38,7 +38,11 @@ def recognizer(model_folder):
 
 
 def entities_of(record, find, cap=0):
-    return [entity for window in windows(record, cap) for entity in window.entities(find(window.sentence.words))]
+    return [
+        entity
+        for window in windows(record, cap, TOKENIZER_VERSION)
+        for entity in window.entities(find(window.sentence.words))
+    ]
 
 
 @given(TEXTS | st.text())

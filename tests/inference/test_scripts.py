@@ -1,0 +1,91 @@
+"""A model on text with invisible characters, or with no spaces."""
+
+import pytest
+
+import nnertk
+from nnertk.data.tokens import each_token_span, visible, without_ignorables
+from nnertk.display.excerpts import select_excerpts
+from nnertk.features.paths import read_paths
+from nnertk.features.vectors import read_vectors
+from nnertk.training.corpus import read_corpus
+from tests.helpers import TINY_FLAGS, sentence, write_jsonl
+
+pytestmark = pytest.mark.filterwarnings("ignore:This model was trained on tokens")
+
+
+def raw(text, *mentions, **keys):
+    """A raw record, with a mention where each of the given strings first stands."""
+    spans = [(text.index(mention), text.index(mention) + len(mention)) for mention in mentions]
+    return {"text": text, "entities": [{"char_start": a, "char_end": b, "type": "X"} for a, b in spans], **keys}
+
+
+@pytest.mark.parametrize("char", "\xad\u200c\u200d\ufe0f")
+def test_an_ignorable_character_changes_nothing_that_is_found(model_folder, char):
+    recognizer = nnertk.Recognizer.load(model_folder)
+    plain = "Bank of Velmora fell. the mayor of Velmora spoke to Ana Rue"
+    expected, text = [(e.text, e.type, e.score) for e in recognizer(plain)], char.join(plain)
+    found = [(without_ignorables(text[e.char_start : e.char_end]), e.type, e.score) for e in recognizer(text)]
+    assert found == expected and ("Velmora", "GPE") in [mention[:2] for mention in found]
+    words = ["Bank", "of", f"Vel{char}mora", "fell"]
+    (tagged,), (same,) = (recognizer.stream([{"tokens": w}]) for w in (words, [*map(without_ignorables, words)]))
+    assert tagged.tokens == words and [e.score for e in tagged.entities] == [e.score for e in same.entities]
+
+
+def test_training_words_vectors_and_clusters_are_spelled_as_they_are_looked_up(tmp_path):
+    assert read_corpus([sentence("Vel\xadmora \u200d", (0, 1, "X"))]).sentences[0].tokens == ["Velmora", "\u200d"]
+    (tmp_path / "a.vec").write_text("Vel\u200cmora 1.0 2.0\n", encoding="utf-8")
+    (tmp_path / "paths").write_text("0\tAna\n1\tA\xadna\n1\tVel\u200cmora\n", encoding="utf-8")
+    assert read_vectors(tmp_path / "a.vec", ["velmora"], 0).words == ["velmora"]
+    assert [read_paths(tmp_path / "paths")[word] for word in ("Ana", "Velmora")] == ["0", "1"]
+
+
+def test_mentions_inside_unspaced_phrases_are_found_in_raw_text(cli):
+    texts = {
+        "เขาอยู่ที่กรุงเทพมานาน": "กรุงเทพ",
+        "ລາວຢູ່ວຽງຈັນດົນ": "ວຽງຈັນ",
+        "គាត់នៅភ្នំពេញយូរ": "ភ្នំពេញ",
+        "သူရန်ကုန်မှာနေ": "ရန်ကုန်",
+        "かれはソニーにいる": "ソニー",
+    }
+    write_jsonl("raw.jsonl", [raw(*pair) for pair in texts.items()])
+    assert "token cuts" not in cli("convert", "raw.jsonl", "-o", "a.jsonl").err
+    assert "warning" not in cli("train", "a.jsonl", "-o", "model", "--epochs", "40", *TINY_FLAGS).err
+    found = nnertk.Recognizer.load("model").stream([*texts])
+    assert [[entity.text for entity in record.entities] for record in found] == [[name] for name in texts.values()]
+
+
+def test_train_warns_of_a_converted_file_whose_words_were_cut_to_fit_many_mentions(cli):
+    write_jsonl("raw.jsonl", [raw("서울에서 왔다", "서울"), raw("Ana-Rue left", "Ana", "Rue", "left")])
+    cli("convert", "raw.jsonl", "-o", "a.jsonl")
+    warned = cli("train", "a.jsonl", "-o", "model", "--epochs", "1", *TINY_FLAGS).err
+    assert "1 mention, such as '서울' in '서울에서' at a.jsonl:1. That is 25% of the mentions in a.jsonl" in warned
+
+
+@pytest.mark.parametrize(
+    ("keys", "others", "warnings"),
+    [
+        ({"offsets": [[0, 7], [7, 9]]}, 0, 1),
+        ({"text": "Velmorans"}, 0, 1),
+        ({"offsets": [[0, 7], [8, 10]]}, 0, 0),
+        ({}, 0, 0),
+        ({"text": "Velmorans"}, 100, 0),
+    ],
+)
+def test_the_warning_needs_tokens_that_touch_and_more_than_a_few(keys, others, warnings):
+    said = []
+    records = [sentence("Velmora ns", (0, 1, "X")) | keys, *[sentence("Ana", (0, 1, "X"))] * others]
+    read_corpus(records, report=said.append)
+    assert len(said) == warnings
+
+
+@pytest.mark.parametrize("lead", ["", "\r\n\r\n"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_tokens_of_either_version_are_set_against_raw_text(version, lead):
+    text = "Vel\xadmora ❤\ufe0f ソニー Ana"
+    offsets = [*each_token_span(text, 0, len(text), version)]
+    entities = [{"char_start": 0, "char_end": 8, "type": "X"}, {"char_start": 16, "char_end": 19, "type": "X"}]
+    gold = [{"doc_id": "d", "tokens": [text[a:b] for a, b in offsets], "offsets": offsets, "entities": entities}]
+    found = [raw(lead + text, "Vel\xadmora", "Ana", doc_id="d")]
+    assert nnertk.evaluate(gold, found).total == nnertk.evaluate(found, gold).total == nnertk.Counts(2, 2, 2)
+    (excerpt,), _ = select_excerpts(gold, found, False, None)
+    assert [visible(excerpt.text[mark.start : mark.end]) for mark in excerpt.marks] == ["Velmora", "Ana"]
