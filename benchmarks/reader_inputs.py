@@ -1,10 +1,12 @@
 """The sample corpus, repeated to a given size, in every format that nnertk reads."""
 
+import csv
+import io
 import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate, count
+from itertools import accumulate, count, repeat
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -115,6 +117,34 @@ def _nametag(sentences: list[Record]) -> Files:
     yield "a.conll", "\n".join(map(block, sentences))
 
 
+def _ragged_iob(sentences: list[Record]) -> Files:
+    def block(sentence: Record) -> str:
+        rows = zip(sentence.words, *_outermost_first(sentence), strict=True)
+        return "".join(f"{word} {' '.join(tag for tag in tags if tag != 'O') or 'O'}\n" for word, *tags in rows)
+
+    yield "a.conll", "\n".join(map(block, sentences))
+
+
+def _token_csv(sentences: list[Record]) -> Files:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(["sentence", "word", "tag"])
+    for number, sentence in enumerate(sentences):
+        writer.writerows(zip(repeat(number), sentence.words, _outermost_first(sentence)[0], strict=False))
+    yield "a.csv", text.getvalue()
+
+
+def _hipe(sentences: list[Record]) -> Files:
+    def block(sentence: Record) -> str:
+        flags = ["_"] * (len(sentence.words) - 1) + ["EndOfSentence"]
+        rows = zip(sentence.words, *_outermost_first(sentence)[:2], flags, strict=True)
+        return "".join("\t".join(row) + "\n" for row in rows)
+
+    texts = (
+        f"# document_id = {document[0].doc_id}\n{''.join(map(block, document))}" for document in documents(sentences)
+    )
+    yield "a.tsv", "TOKEN\tNE-COARSE-LIT\tNE-NESTED\tMISC\n" + "\n".join(texts)
+
+
 def _genia(sentences: list[Record]) -> Files:
     def element(sentence: Record) -> str:
         words = [*map(escape, sentence.words)]
@@ -180,6 +210,9 @@ _READ_ONLY: dict[str, Callable[[list[Record]], Files]] = {
     "mrc": _mrc,
     "germeval": _germeval,
     "nametag": _nametag,
+    "iob (ragged)": _ragged_iob,
+    "columns (CSV)": _token_csv,
+    "columns (HIPE)": _hipe,
     "prodigy": _prodigy,
 }
 NAMES = [*WRITTEN, *_READ_ONLY]

@@ -48,7 +48,7 @@ def convert(
 
     Read and written: jsonl, spert, statnlp, iob, conll, brat, doccano, label-studio, gliner, docbin.
 
-    Read only: genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, prodigy.
+    Read only: genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, columns, prodigy.
     """
     options = Options(
         keep_duplicates=keep_duplicates,

@@ -4,18 +4,19 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from nnertk.converters.support import Source
-from nnertk.converters.support.columns import DOCUMENT_START, encode_tags, layout_of, read_columns, writable
+from nnertk.converters.support.column_layout import DOCUMENT_START, layout_of
+from nnertk.converters.support.columns import encode_tags, read_columns, writable
 from nnertk.converters.support.documents import LOST_TAGS
 from nnertk.data import Account, Entity, Record
 from nnertk.evaluation.nesting import outermost
 
 ENDING = ".conll"
-read = partial(read_columns, last_only=True)
+OPTIONS = ("field",)
+read = partial(read_columns, layers="last")
 
 
 def fits(source: Source) -> bool:
-    layout = layout_of(source)
-    return (layout.layers == 1 or layout.chunks) and not layout.numbered and not layout.stacked
+    return layout_of(source).format == "conll"
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

@@ -1,24 +1,24 @@
-"""Layered IOB: a token a line, then a column of tags for each level of nesting, innermost first."""
+"""Nested IOB: a token a line, then a column for each level of nesting, or (ragged) a tag for each mention over it."""
 
 from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
 
 from nnertk.converters.support import Source
-from nnertk.converters.support.columns import encode_tags, layout_of, read_columns, writable
+from nnertk.converters.support.column_layout import layout_of
+from nnertk.converters.support.columns import encode_tags, read_columns, writable
 from nnertk.data import Account, Entity, Record
 
 ENDING = ".iob2"
+OPTIONS = ("field",)
 read = read_columns
 
 
 def fits(source: Source) -> bool:
-    return layout_of(source).layers > 1 and accepts(source)
+    return layout_of(source).format == "iob"
 
 
 def accepts(source: Source) -> bool:
-    """Phrase chunks after a POS column are CoNLL-2003's. Without one, they could be a layer."""
-    layout = layout_of(source)
-    return bool(layout.layers) and not layout.numbered and not (layout.chunks and layout.first_tag > 1)
+    return layout_of(source).format in ("iob", "conll", "nametag")
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

@@ -1,17 +1,18 @@
-"""NameTag 3: a token, and its tags joined by `|`, outermost first. Each depth is read as a column of its own."""
+"""NameTag 3: a token, and its tags joined by `|`, outermost first."""
 
 from functools import partial
 
 from nnertk.converters.support import Source
-from nnertk.converters.support.columns import layout_of, read_columns
+from nnertk.converters.support.column_layout import layout_of
+from nnertk.converters.support.columns import read_columns
 
-read = partial(read_columns, last_only=True)
+OPTIONS = ("field",)
+read = partial(read_columns, layers="last")
 
 
 def fits(source: Source) -> bool:
-    return accepts(source) and layout_of(source).stacked
+    return layout_of(source).format == "nametag"
 
 
 def accepts(source: Source) -> bool:
-    layout = layout_of(source)
-    return layout.layers == 1 and not layout.numbered
+    return layout_of(source).format in ("nametag", "conll")

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from nnertk.converters.support import Options, Source
-from nnertk.converters.support.columns import layout_of
+from nnertk.converters.support.column_layout import layout_of
 from nnertk.converters.support.documents import LOST_TAGS, substitute, with_tokens
 from nnertk.converters.support.json_items import looks_like_json
 from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, validated
@@ -75,7 +75,7 @@ def fits(source: Source) -> bool:
     if not blocks or 2 * sum(len(block) > 4 for block in blocks) > len(blocks) or looks_like_json(source):
         return False
     has_mentions = any(_is_mentions(block.get(at, "")) for block in blocks for at in (1, 2))
-    return (has_mentions or source.ends_with(".data")) and not layout_of(source).layers
+    return (has_mentions or source.ends_with(".data")) and not layout_of(source).format
 
 
 def _layout(source: Source) -> Layout:

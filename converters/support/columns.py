@@ -1,179 +1,204 @@
-"""Files with a token a line and columns of tags: what CoNLL, layered IOB, GermEval and NameTag share."""
+"""The one reader of files with a token a row: CoNLL, layered and ragged IOB, GermEval, NameTag, HIPE and CSV."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache
-from itertools import islice, takewhile, zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from statistics import median_high
-from typing import NamedTuple
+from typing import Literal
 
+from nnertk.converters.support.column_blocks import Block, blocks
+from nnertk.converters.support.column_layout import Layout, layout_of, tag_cells
+from nnertk.converters.support.column_rows import Row, cell_at, split_rows, unclosed_quote_error
+from nnertk.converters.support.column_tags import (
+    BARE,
+    LETTER_ONLY,
+    STACKED,
+    UNTYPED,
+    Tag,
+    decode_tags,
+    is_iob,
+    parse_tags,
+)
 from nnertk.converters.support.documents import substitute, with_tokens
-from nnertk.converters.support.json_items import sample
+from nnertk.converters.support.hipe import apply_flags, coarsen_types, hipe_blocks
 from nnertk.converters.support.mentions import validated
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.splits import part_in
 from nnertk.data import Account, Entity, Record
-from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError
 
-DOCUMENT_START = "-DOCSTART-"
+Layers = Literal["detected", "all", "last"]
+"""Which of several tag columns are read when `--field` names none. `detected` refuses a file that is ambiguous."""
 
-_TAG = re.compile(r"O|[BIESLUM][-_]\S.*", re.IGNORECASE)
-_STACKED = re.compile(r"\|(?=[BIESLUM]-)", re.IGNORECASE)
-_CHUNKS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"}
-_SAMPLE_LINES = 3000
-
-Row = tuple[int, list[str]]
-"""A line's number and fields."""
-
-
-class Layout(NamedTuple):
-    """What a file's first lines show of its columns."""
-
-    width: int = 0
-    first_tag: int = 0
-    """Every column from here on holds tags. 0 when the file is not of this kind."""
-    numbered: bool = False
-    """The first column counts the tokens."""
-    chunks: bool = False
-    """The first of several tag columns holds phrase chunks, as in CoNLL-2003."""
-    stacked: bool = False
-    """Some tags are joined by `|`."""
-
-    @property
-    def layers(self) -> int:
-        return self.width - self.first_tag if self.first_tag else 0
+_UNWRITABLE_TYPE = rf"[\t\r\n|]|{STACKED.pattern}"
+_UNWRITABLE_TOKEN = r"[\t\r\n]|^[ \ufeff]| $|(?i:^-(?=DOCSTART-$))"
+_SPELLING_NOTES = {
+    BARE: "files with bare types, where a run of one type is one mention",
+    LETTER_ONLY: f"files whose tags have no type, given the type {UNTYPED}",
+}
 
 
-@lru_cache(maxsize=1)
-def layout_of(source: Source) -> Layout:
-    if "\0" in source.head or sample(source):
-        return Layout()
-    rows: list[list[str]] = []
-    with suppress(InputError):  # A reader reports it.
-        for _, block in _blocks(islice(source.lines(), _SAMPLE_LINES), source.name, Layout()):
-            rows += (fields for _, fields in block)
-    if not rows:
-        return Layout()
-    firsts = [len(fields) - len([*takewhile(_TAG.fullmatch, fields[:0:-1])]) for fields in rows]
-    first = median_high(firsts)
-    tagged = [fields for fields, own in zip(rows, firsts, strict=True) if own <= first < len(fields)]
-    if 2 * len(tagged) < len(rows):
-        return Layout()
-    columns = list(zip_longest(*tagged, fillvalue="O"))
-    width = len(columns)
-    # Most rows decide, so that one damaged number does not make tokens of them all. A spreadsheet may add the `.0`.
-    counts = [field.removesuffix(".0") for field in columns[0]]
-    numbered = first > 1 and 2 * sum(map(str.isdecimal, counts)) > len(counts) and not {"1", "2"}.isdisjoint(counts)
-    types = {tag[2:].upper() for tag in columns[first] if len(tag) > 2}
-    chunks = width - first == 2 and bool(types) and (types <= _CHUNKS or {"NP", "VP"} <= types)
-    return Layout(width, first, numbered, chunks, any(map(_STACKED.search, columns[-1])))
-
-
-def _fields(line: str) -> list[str]:
-    """The line's fields, split at tabs or else at spaces. Other whitespace may be part of a token."""
-    line = line.rstrip(" \t")
-    if "\t" not in line:
-        return [field for field in line.split(" ") if field]
-    return [field.strip(" ") for field in line.split("\t")] if " " in line else line.split("\t")
-
-
-def _is_comment(fields: list[str], layout: Layout) -> bool:
-    """Whether a `#` line before a sentence is a comment. A word may be `#`, or a hashtag."""
-    if layout.numbered or (fields[0] == "#" and "=" in fields):
-        return True
-    return not _TAG.fullmatch(fields[-1]) and (fields[0] == "#" or len(fields) != layout.width)
-
-
-def _blocks(lines: Iterable[tuple[int, str]], name: str, layout: Layout) -> Iterator[tuple[list[str], list[Row]]]:
-    """Each sentence's comment and rows. A document mark comes as a comment with no rows."""
-    comment: list[str] = []
-    block: list[Row] = []
-    for number, line in lines:
-        fields = _fields(line)
-        if not fields or line.isspace():
-            if block:
-                yield comment, block
-                comment, block = [], []
-        elif fields[0].upper() == DOCUMENT_START:
-            if block:
-                yield comment, block
-            yield [DOCUMENT_START], []
-            comment, block = [], []
-        elif not block and line.startswith("#") and _is_comment(fields, layout):
-            comment = fields
-        else:
-            block.append((number, fields))
-            if len(block) > MAX_SENTENCE_TOKENS:
-                check_length(len(block), f"{name}:{block[0][0]}")
-    if block:
-        yield comment, block
-
-
-def read_columns(
-    sources: list[Source], options: Options, account: Account, last_only: bool = False
-) -> Iterator[Record]:
+def read_columns(sources: list[Source], options: Options, account: Account, layers: Layers = "all") -> Iterator[Record]:
     """The files' sentences. A file is a document, unless it marks its own, is the only one, or is a split's part."""
+    tags_chosen = "tags" in dict(options.field)
     for source in sources:
-        layout = layout_of(source)
-        if last_only and layout.layers > 1 + layout.chunks:
-            account.note_name("files with more tag columns than the last, which alone is read", source.name)
-        name = str(source.relative.with_suffix(""))
-        doc_id, documents = name if len(sources) > 1 and not part_in(source.relative.name) else None, 0
-        for comment, block in account.until_fault(_blocks(source.lines(), source.name, layout)):
-            if not block:
-                documents += 1
-                doc_id = f"{name}:{documents}"
-                continue
-            account.note("sentences with a comment, which is not kept", bool(comment) and not layout.numbered)
-            for record in account.attempt(_sentence, block, layout, last_only, source.name, account):
-                record.doc_id = doc_id
-                if layout.numbered and comment[1:]:
-                    record.extra = {"source": " ".join(comment[1:])}
+        layout = layout_of(source, options.field)
+        if not tags_chosen:
+            layout = _with_default_tags(layout, layers, source.name, account)
+        if layout.spelling in _SPELLING_NOTES:
+            account.note_name(_SPELLING_NOTES[layout.spelling], source.name)
+        stem = str(source.relative.with_suffix(""))
+        file_id = stem if len(sources) > 1 and not part_in(source.relative.name) else None
+        rows = _rows(source, layout, account)
+        if layout.hipe:
+            found = hipe_blocks(rows, layout, source.name, stem, account)
+        else:
+            found = blocks(rows, layout, source.name, stem)
+        for block in account.until_fault(found):
+            account.note("sentences with a comment, which is not kept", bool(block.comment) and not layout.numbered)
+            for record in _sentence(block, layout, source.name, account):
+                if layout.hipe and not tags_chosen:
+                    coarsen_types(record, account)
+                record.doc_id = block.doc_id or file_id
                 yield record
 
 
-def _sentence(block: list[Row], layout: Layout, last_only: bool, name: str, account: Account) -> Iterator[Record]:
-    first, token = layout.first_tag or 1, int(layout.numbered)
-    # Layered files may give each sentence only the columns that it needs.
-    width = max(first + 1, layout.width if last_only else len(block[0][1]))
-    for number, fields in block:
-        if len(fields) != width or not fields[token]:
-            cause = f"the line has {len(fields)} of {width} columns" if len(fields) != width else "the token is empty"
+def _with_default_tags(layout: Layout, layers: Layers, name: str, account: Account) -> Layout:
+    """The layout with the tag columns that the format reads. If none were found, reading will show the faulty line."""
+    if not layout.tags:
+        return layout._replace(tags=(layout.token + 1,))
+    if layers == "detected" and layout.ambiguity:
+        flag = f"--field tags={layout.tags[0] + 1}"
+        if len(layout.tags) == 1:
+            remedy = f"To read it as mentions all the same, give {flag} or --from conll."
+            raise InputError(name, f"{layout.ambiguity}, and no other column has tags", remedy)
+        remedy = (
+            f"Name each column to read, as in {flag}. Or give --from conll for the last alone, or --from iob for all."
+        )
+        raise InputError(name, f"{layout.ambiguity}, so the file fits both iob and conll", remedy)
+    if layers == "last" and len(layout.tags) > 1 and not layout.hipe:
+        account.note_name("files with more tag columns than the last, which alone is read", name)
+        return layout._replace(tags=layout.tags[-1:], open_ended=False)
+    return layout
+
+
+def _rows(source: Source, layout: Layout, account: Account) -> Iterator[Row]:
+    """The rows below the header. Files that were joined repeat it, which ends a sentence as a blank line does."""
+    header_line, header = layout.header
+    for number, cells in split_rows(source.lines(), layout.delimiter, source.name, layout.width):
+        if number > header_line:
+            yield number, [] if cells == header else cells
+        elif number < header_line and cells:
+            account.note("lines above a header, left out")
+
+
+def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iterator[Record]:
+    """The block's record. If it is broken and skipped, the mentions that its sound tags mark are counted as dropped."""
+    rows, place = block.rows, f"{name}:{block.rows[0][0]}"
+    tokens = [cell_at(cells, layout.token) for _, cells in rows]
+    tags = [tag_cells(cells, layout) for _, cells in rows]
+    ragged = _is_ragged(tags, layout)
+    entities, errors = _entities(tags, ragged, rows, layout, name)
+    if error := _shape_error(rows, tokens, tags, ragged, layout, name) or next(iter(errors), None):
+        account.tolerate(error)
+        account.skipped.append(error)
+        for entity in entities:
+            entity.text = " ".join(tokens[entity.start : entity.end])
+        account.read_and_drop(entities, "sentence with a broken line", place)
+        return
+    record = Record(tokens=tokens, entities=entities, place=place)
+    if layout.pos is not None:
+        record.pos = [cell_at(cells, layout.pos) for _, cells in rows]
+    if layout.numbered and block.comment[1:]:
+        record.extra = {"source": " ".join(block.comment[1:])}
+    if layout.spaced:
+        account.note("mentions whose type is read as several words", sum(" " in entity.type for entity in entities))
+    if not layout.open_ended:
+        account.note("sentences with tags in another column, which is not read", _has_other_tags(rows, layout))
+    if "" in tokens:
+        rows = [row for row, token in zip(rows, tokens, strict=True) if token]
+        _remove_empty_tokens(record, account)
+    if layout.hipe:
+        apply_flags(record, rows, layout, account)
+    if record.tokens:
+        yield validated(record, account)
+
+
+def _is_ragged(tags: list[list[str]], layout: Layout) -> bool:
+    """Whether a row has a tag for each mention over its token, or one O. Otherwise each column is a layer."""
+    if len(layout.tags) > 1 and len({*map(len, tags)}) == 1:
+        return False
+    return all(len(cells) == 1 or layout.outside.isdisjoint(cells) for cells in tags)
+
+
+def _entities(
+    tags: list[list[str]], ragged: bool, rows: list[Row], layout: Layout, name: str
+) -> tuple[list[Entity], list[InputError]]:
+    """The entities that the tags mark, and the fault of the first cell that is no tag, if there is one."""
+    layers: dict[int, list[Tag]] = {}
+    errors: list[InputError] = []
+    for token, cells in enumerate(tags):
+        for layer, cell in enumerate(cells):
+            if cell in layout.outside:
+                continue
+            for tag in parse_tags(token, cell, layout.spelling):
+                if tag:
+                    layers.setdefault(0 if ragged else layer, []).append(tag)
+                elif not errors:
+                    remedy = "A tag is O, or a letter and a type, as in B-ORG. --field tags=N names their column."
+                    errors.append(InputError(f"{name}:{rows[token][0]}", f"{cell[:80]!r} is not a tag", remedy))
+    return [entity for layer in sorted(layers) for entity in decode_tags(layers[layer])], errors
+
+
+def _shape_error(
+    rows: list[Row], tokens: list[str], tags: list[list[str]], ragged: bool, layout: Layout, name: str
+) -> InputError | None:
+    """The fault of the first row that has too few cells or too many."""
+    if "" in layout.outside:
+        fewest = 0
+    elif layout.open_ended:  # Layered files may give each sentence only the columns that it needs.
+        fewest = 1 if ragged else max(1, median_high(map(len, tags)))
+    else:
+        fewest = len(layout.tags)
+    may_be_longer = ragged or not fewest or not layout.open_ended
+    for (number, cells), token, own in zip(rows, tokens, tags, strict=True):
+        if "\n" in token:
+            return unclosed_quote_error(f"{name}:{number}", "it runs over several lines")
+        if len(own) < fewest or (len(own) > fewest and not may_be_longer):
+            width = layout.tags[0] + fewest if layout.open_ended else max(layout.width, max(layout.tags) + 1)
             remedy = "Write a token and its tags on each line, with tabs between them."
-            raise InputError(f"{name}:{number}", cause, remedy)
-    columns = list(zip(*(fields for _, fields in block), strict=True))
-    record = Record(tokens=list(columns[token]), place=f"{name}:{block[0][0]}")
-    if first - 1 > token:
-        record.pos = list(columns[first - 1])
+            if layout.delimiter:
+                remedy = "Give each row a token and its tags, and quote a cell that holds the delimiter."
+            return InputError(f"{name}:{number}", f"the line has {len(cells)} of {width} columns", remedy)
+    return None
+
+
+def _has_other_tags(rows: list[Row], layout: Layout) -> bool:
+    known = {layout.token, *layout.tags, *layout.chunks}
+    return any(is_iob(cell) and column not in known for _, cells in rows for column, cell in enumerate(cells))
+
+
+def _remove_empty_tokens(record: Record, account: Account) -> None:
+    """Take them out of the record, and shift its entities. One that covers nothing else is dropped."""
+    words = record.words
+    kept_before = [0, *accumulate(map(bool, words))]
     entities = []
-    for column in columns[-1:] if last_only else columns[first:]:
-        if column.count("O") < len(column):
-            stacked = "|" in "".join(column)
-            for layer in zip_longest(*map(_STACKED.split, column), fillvalue="O") if stacked else [column]:
-                entities += _decode(layer, block, name)
-    record.entities = entities
-    yield validated(record, account)
+    for entity in record.entities or ():
+        entity.start, entity.end = kept_before[entity.mention.start], kept_before[entity.mention.end]
+        if entity.start < entity.end:
+            entities.append(entity)
+        else:
+            account.read_and_drop([entity], "only empty tokens", record.place)
+    account.note("rows with an empty token, left out", words.count(""))
+    record.pos = record.pos and [tag for tag, word in zip(record.pos, words, strict=True) if word]
+    record.tokens, record.entities = [word for word in words if word], entities
 
 
-def _decode(tags: Sequence[str], block: list[Row], name: str) -> list[Entity]:
-    """The entities of IOB1, IOB2, BIOES or BILOU tags. An I that has nothing to continue starts one."""
-    entities: list[Entity] = []
-    open_type = None
-    for index, tag in enumerate(tags):
-        if tag in ("O", "o"):
-            open_type = None
-            continue
-        if not _TAG.fullmatch(tag):
-            remedy = "A tag is O, or a letter and a type, as in B-ORG."
-            raise InputError(f"{name}:{block[index][0]}", f"{tag[:80]!r} is not a tag", remedy)
-        letter, type_ = tag[0].upper(), tag[2:]
-        if letter in "BSU" or type_.casefold() != open_type:
-            entities.append(Entity(start=index, type=type_))
-        entities[-1].end = index + 1
-        open_type = None if letter in "ELSU" else type_.casefold()
+def decode_column(cells: list[str], rows: list[Row], name: str) -> list[Entity]:
+    """The entities of one column of prefixed tags. `rows` gives each cell's line, for a message."""
+    entities, errors = _entities([[cell] for cell in cells], False, rows, Layout(), name)
+    if errors:
+        raise errors[0]
     return entities
 
 
@@ -188,4 +213,4 @@ def encode_tags(entities: Iterable[Entity], length: int) -> list[str]:
 def writable(sentences: Iterable[Record], account: Account) -> Iterator[Record]:
     """The sentences, without the characters that would part columns or lines."""
     for sentence in with_tokens(sentences, account):
-        yield substitute(sentence, account, types=r"[\t\r\n|]", tokens=r"[\t\r\n]|^[ \ufeff]| $|(?i:^-(?=DOCSTART-$))")
+        yield substitute(sentence, account, types=_UNWRITABLE_TYPE, tokens=_UNWRITABLE_TOKEN)

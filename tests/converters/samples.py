@@ -141,6 +141,10 @@ SAMPLES = {
     "nametag": {
         "a.conll": "Bank\tB-ORG\nof\tI-ORG\nVelmora\tI-ORG|B-GPE\nfell\tO\n.\tO\n\nZoë\tB-PER\nleft\tO\n.\tO\n"
     },
+    "columns": {
+        "a.csv": "Sentence #,Word,Tag,Nested\n1,Bank,B-ORG,O\n,of,I-ORG,O\n,Velmora,I-ORG,B-GPE\n,fell,O,O\n,.,O,O\n"
+        "2,Zoë,B-PER,O\n,left,O,O\n,.,O,O\n"
+    },
     "brat": {"a.ann": "".join(f"T{s}\t{x} {s} {e}\t{TEXT[s:e]}\n" for s, e, x in SPANS), "a.txt": TEXT},
     "doccano": {"a.jsonl": lines({"id": 1, "text": TEXT, "label": SPANS})},
     "prodigy": {"a.jsonl": lines({"text": TEXT, "spans": _typed(SPANS, "label"), "answer": "accept"})},

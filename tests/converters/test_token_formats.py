@@ -166,8 +166,8 @@ def test_comments_and_chunks_are_not_mentions(converted, text):
     assert (result.tokens, result.texts) == (["Ana left whom"], [("PER", "Ana")])
 
 
-def test_a_hashtag_is_not_a_comment(cli):
-    assert "'GPE' is not a tag" in cli.fails("convert", save({"a.txt": "#Velmora\tGPE\nfell\tO\n.\tO\n"}), "-o", "-")
+def test_a_hashtag_is_not_a_comment(converted):
+    assert converted(save({"a.txt": "#Velmora\tGPE\nfell\tO\n.\tO\n"})).texts == [("GPE", "#Velmora")]
 
 
 def test_each_sentence_may_have_its_own_number_of_layers(converted):

@@ -1,0 +1,18 @@
+"""Any file with a token a row: CSV, HIPE, bare types, a tag in any column. `--field` names the columns."""
+
+from functools import partial
+
+from nnertk.converters.support import Source
+from nnertk.converters.support.column_layout import layout_of
+from nnertk.converters.support.columns import read_columns
+
+OPTIONS = ("field",)
+read = partial(read_columns, layers="detected")
+
+
+def fits(source: Source) -> bool:
+    return layout_of(source).format == "columns"
+
+
+def accepts(source: Source) -> bool:
+    return bool(layout_of(source).format)
