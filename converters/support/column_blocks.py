@@ -28,7 +28,7 @@ def blocks(rows: Iterable[Row], layout: Layout, name: str, stem: str) -> Iterato
             if block.rows and layout.blank_lines:
                 yield block
                 block = Block([], block.doc_id, [])
-        elif DOCUMENT_START in (cells[0].upper(), cell_at(cells, layout.token)):
+        elif cells[0].upper() == DOCUMENT_START or (layout.token and DOCUMENT_START in cells):
             if block.rows:
                 yield block
             documents += 1

@@ -10,8 +10,9 @@ from statistics import median_low
 from typing import NamedTuple
 
 from nnertk.converters.support.column_header import MAX_SAMPLE_COLUMNS, chosen_columns, columns_named, find_header
-from nnertk.converters.support.column_rows import WHITESPACE, Row, cell_at, split_rows
+from nnertk.converters.support.column_rows import WHITESPACE, Row, column_of, split_rows
 from nnertk.converters.support.column_tags import (
+    BARE,
     OUTSIDE,
     PREFIXED,
     STACKED,
@@ -24,15 +25,16 @@ from nnertk.converters.support.column_tags import (
 )
 from nnertk.converters.support.json_items import sample
 from nnertk.converters.support.sources import Source
-from nnertk.errors import InputError
+from nnertk.errors import InputError, normalize_name
 from nnertk.io.fields import Fields
 
 DOCUMENT_START = "-DOCSTART-"
 
-_HIPE_TAGS = ("NE-COARSE-LIT", "NE-NESTED")
-_SAMPLE_LINES, _LONG_SAMPLE_LINES = 3000, 60_000
+_HIPE_TAGS = ("necoarselit", "nenested")
+_SAMPLE_LINES, _LONG_SAMPLE_LINES = 1000, 60_000
+_HEADER_LINES = 100
 _SAMPLE_CHARACTERS, _LINE_CHARACTERS = 2**21, 2**15
-_FILLERS = ("", "_", "-", "0")
+_FILLERS = {"", "_", "-", "0"}
 """What may stand in place of O."""
 _SURE_CHUNKS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "CONJP", "INTJ", "UCP", "NC", "VC"}
 _CHUNKS = _SURE_CHUNKS | {"PRT", "LST", "PC"}
@@ -111,17 +113,25 @@ def _layout(lines: list[tuple[int, str]], name: str, fields: Fields) -> Layout:
     spaced = "\t" not in marks
     tables = []
     for delimiter in [*(marks if spaced else ["\t"]), WHITESPACE]:
-        rows = _filled_rows(lines, delimiter, name)
-        header = find_header(rows, delimiter, fields)
-        table = _body(rows, header)
-        if table and (header[1] or delimiter not in ("\t", "|")):
-            hipe = _HIPE_TAGS[0] in map(str.upper, header[1])
+        header = find_header(_filled_rows(lines[:_HEADER_LINES], delimiter, name), delimiter, fields)
+        if not header[1] and delimiter in ("\t", "|"):  # Without a header, tabs are CoNLL's and bars stack tags.
+            continue
+        if table := _body(_filled_rows(lines, delimiter, name), header):
+            hipe = {"token", _HIPE_TAGS[0]} <= {*map(normalize_name, header[1])}
             start = Layout(delimiter, header, spaced=spaced and delimiter == WHITESPACE, hipe=hipe)
             tables.append((start, table, _tag_columns(table, start)))
     if not tables:
         return Layout()
-    start, table, found = next((entry for entry in tables if entry[2]), tables[0])
+    # Tags between spaces outrank commas, which may be tokens.
+    tagged = sorted((entry for entry in tables if entry[2]), key=lambda entry: not _is_spaced(*entry[:2]))
+    start, table, found = (tagged or tables)[0]
     return _with_roles(start, table, found, name, fields) if found or fields or start.hipe else Layout()
+
+
+def _is_spaced(layout: Layout, table: Table) -> bool:
+    """Whether spaces surely part the cells: the first row has a tag, and the tokens do not end in a delimiter."""
+    delimited = _most(len(cell) > 1 and cell[-1] in ",;" for cell in column_of(table, 0))
+    return layout.spaced and any(map(is_tag, table[0])) and not delimited
 
 
 def _filled_rows(lines: list[tuple[int, str]], delimiter: str, name: str) -> list[Row]:
@@ -148,26 +158,22 @@ def _most(answers: Iterable[bool]) -> bool:
     return counts[True] >= counts[False]
 
 
-def _column(table: Table, column: int) -> list[str]:
-    return [cell_at(cells, column) for cells in table]
-
-
 def _marked(table: Table, column: int, outside: frozenset[str]) -> list[str]:
     """The column's cells that are inside a mention."""
-    return [cell for cell in _column(table, column) if cell and cell not in outside]
+    return [cell for cell in column_of(table, column) if cell and cell not in outside]
 
 
 def _filler(table: Table, column: int, layout: Layout) -> set[str]:
     """What the column has in place of O, if anything. Only a table with delimiters has empty cells at a row's end."""
-    cells = _column(table, column) if layout.delimiter else [row[column] for row in table if column < len(row)]
-    commonest = Counter(cell for cell in cells if not PREFIXED.fullmatch(cell)).most_common(1)
-    return {cell for cell, _ in commonest if cell in _FILLERS}
+    cells = column_of(table, column) if layout.delimiter else [row[column] for row in table if column < len(row)]
+    commonest = next((cell for cell, _ in Counter(cells).most_common() if not PREFIXED.fullmatch(cell)), "O")
+    return {commonest} & _FILLERS
 
 
 def _tag_columns(table: Table, layout: Layout) -> list[int]:
     """The columns of prefixed tags, else those of bare types. The first column counts only if no other does."""
     width = min(max(map(len, table)), MAX_SAMPLE_COLUMNS)
-    counts = [Counter(_column(table, column)) for column in range(width)]
+    counts = [Counter(column_of(table, column)) for column in range(width)]
 
     def holds_tags(column: int) -> bool:
         tags = Counter({cell: count for cell, count in counts[column].items() if is_tag(cell)})
@@ -184,6 +190,8 @@ def _tag_columns(table: Table, layout: Layout) -> list[int]:
     if median_low(map(len, table)) < 2 and not layout.header[1]:
         return []
     tagged = [column for column in range(1, width) if holds_tags(column)]
+    if tagged[:1] == [1] and tagged[1:] and _counts_tokens(column_of(table, 0)) and not all(map(is_tag, counts[1])):
+        del tagged[0]  # Numbered tokens, of which some look like tags.
     if any(PREFIXED.fullmatch(cell) for column in tagged for cell in counts[column]):
         return tagged
     bare = [column for column in range(1, width) if column in tagged or holds_types(column)]
@@ -209,17 +217,18 @@ def _with_roles(layout: Layout, table: Table, found: list[int], name: str, field
     if not layout.tags:
         return layout
     layout = _with_spelling(layout, table)
-    if chosen["tags"]:
-        return layout._replace(ambiguity="", format="columns")
-    layout = layout._replace(ambiguity=layout.ambiguity or _rivalry(layout, table, header))
-    return layout._replace(format=_format_name(layout, table, header))
+    layout = layout._replace(ambiguity="" if chosen["tags"] else layout.ambiguity or _rivalry(layout, table, header))
+    layout = layout._replace(format=_format_name(layout, table, header))
+    if layout.spelling is BARE and layout.delimiter == WHITESPACE and not layout.spaced:
+        return layout._replace(delimiter="\t")  # Or else a line of two words would pass for a token and a type.
+    return layout
 
 
 def _with_hipe_columns(layout: Layout, chosen: list[int]) -> Layout:
     """The fine and metonymic columns repeat the spans of the coarse one, so they are read only if chosen."""
-    columns = {name.upper(): column for column, name in enumerate(layout.header[1])}
+    columns = {normalize_name(name): column for column, name in enumerate(layout.header[1])}
     tags = tuple(chosen or [columns[name] for name in _HIPE_TAGS if name in columns])
-    outside, misc = OUTSIDE | {"_"}, columns.get("MISC")
+    outside, misc = OUTSIDE | {"_"}, columns.get("misc")
     return layout._replace(tags=tags, open_ended=False, outside=outside, misc=misc, format="columns")
 
 
@@ -235,9 +244,9 @@ def _with_tokens(
     sentence, ids = named("sentence"), named("id")[:1]
     others = [column for column in range(layout.width) if column not in {*tags, *sentence, *ids}][:MAX_SAMPLE_COLUMNS]
     candidates = [column for column in others if tags and column < tags[0]] or others or [0]
-    words = (column for column in candidates if not _is_index(_column(table, column), bool(header)))
+    words = (column for column in candidates if not _is_index(table, column, bool(header)))
     token = next(iter(named("tokens") or named("text") or words), candidates[-1])
-    repeating = [column for column in others if column < token and _repeats(_column(table, column), bool(header))]
+    repeating = [column for column in others if column < token and _repeats(column_of(table, column), bool(header))]
     before_tags = [tags[0] - 1] if tags and tags[0] - 1 > token and tags[0] - 1 in others else []
     return layout._replace(
         token=token,
@@ -245,7 +254,7 @@ def _with_tokens(
         sentence=tuple(sentence or repeating),
         blank_lines=not (sentence and layout.delimiter),
         id=next(iter(ids), None),
-        numbered=token > 0 and _most(map(_is_number, _column(table, 0))),
+        numbered=token > 0 and _most(map(_is_number, column_of(table, 0))),
     )
 
 
@@ -253,11 +262,17 @@ def _is_number(cell: str) -> bool:
     return cell.removesuffix(".0").isdecimal()  # A spreadsheet may add the `.0`.
 
 
-def _is_index(cells: list[str], has_header: bool) -> bool:
-    """Whether the column counts tokens or characters, or names sentences."""
+def _counts_tokens(cells: list[str]) -> bool:
     numbers = [cell.removesuffix(".0") for cell in cells if _is_number(cell)]
-    counts = 2 * len(numbers) > len(cells) and (len(numbers) > 3 or not {"1", "2"}.isdisjoint(numbers))
-    return counts or _repeats(cells, has_header)
+    return 2 * len(numbers) > len(cells) and not {"1", "2"}.isdisjoint(numbers)
+
+
+def _is_index(table: Table, column: int, has_header: bool) -> bool:
+    """Whether the column counts tokens or characters, or names sentences."""
+    cells = column_of(table, column)
+    rises = sum(float(above) < float(cell) for above, cell in pairwise(filter(_is_number, cells)))
+    counts = rises > 2 and 2 * rises > len(cells)
+    return counts or (column == 0 and _counts_tokens(cells)) or _repeats(cells, has_header)
 
 
 def _repeats(cells: list[str], has_header: bool) -> bool:
@@ -337,12 +352,13 @@ def _rivalry(layout: Layout, table: Table, header: list[str]) -> str:
         return f"{_numbers(layout.tags)} {cause}"
     mentions = {}
     for column in layout.tags[:MAX_SAMPLE_COLUMNS]:
-        cells = ((token, cell) for token, cell in enumerate(_column(table, column)) if cell not in layout.outside)
+        cells = ((token, cell) for token, cell in enumerate(column_of(table, column)) if cell not in layout.outside)
         tags = (tag for token, cell in cells if cell for tag in parse_tags(token, cell, layout.spelling) if tag)
         mentions[column] = {entity.mention for entity in decode_tags(tags)}
+    most = max(map(len, mentions.values()))
     for pair in combinations(mentions, 2):
         one, other = (mentions[column] for column in pair)
-        if one != other and 10 * len(one & other) >= max(len(one), len(other)):
+        if one != other and 10 * len(one & other) >= most:
             return f"{_numbers(pair)} {cause}"
     return ""
 
@@ -350,12 +366,13 @@ def _rivalry(layout: Layout, table: Table, header: list[str]) -> str:
 def _format_name(layout: Layout, table: Table, header: list[str]) -> str:
     """The name that the file is detected under, or none if it is CoNLL-U or a table of something else."""
     ten_columns = layout.numbered and layout.width == 10 and not layout.spaced and not header
-    has_heads = _most(cell == "_" or cell.isdecimal() for cell in _column(table, 6))
+    has_heads = _most(cell == "_" or cell.isdecimal() for cell in column_of(table, 6))
     if ten_columns and has_heads and layout.tags[-1] < 9:  # CoNLL-U's last column never holds a tag alone.
         return ""
     if layout.delimiter:
         named = layout.spelling is PREFIXED or not set(layout.tags).isdisjoint(columns_named(header, "tags"))
-        return "columns" if named and _most(" " not in cell for cell in _column(table, layout.token)) else ""
+        has_words = _most(" " not in cell and not is_tag(cell) for cell in column_of(table, layout.token))
+        return "columns" if named and has_words else ""
     plain = layout.open_ended and layout.spelling is PREFIXED and layout.token == int(layout.numbered)
     if layout.ambiguity or layout.header[1] or not plain:
         return "columns"

@@ -26,6 +26,10 @@ def cell_at(cells: list[str], column: int) -> str:
     return cells[column] if column < len(cells) else ""
 
 
+def column_of(table: Iterable[list[str]], column: int) -> list[str]:
+    return [cells[column] if column < len(cells) else "" for cells in table]
+
+
 def _split_conll(line: str, width: int) -> list[str]:
     """Other whitespace than tabs and spaces may be part of a token."""
     line = line.rstrip(" \t")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from nnertk.converters.support.column_blocks import Block, blocks
 from nnertk.converters.support.column_layout import Layout, layout_of, tag_cells
-from nnertk.converters.support.column_rows import Row, cell_at, split_rows, unclosed_quote_error
+from nnertk.converters.support.column_rows import Row, column_of, split_rows, unclosed_quote_error
 from nnertk.converters.support.column_tags import (
     BARE,
     LETTER_ONLY,
@@ -95,11 +95,12 @@ def _rows(source: Source, layout: Layout, account: Account) -> Iterator[Row]:
 def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iterator[Record]:
     """The block's record. If it is broken and skipped, the mentions that its sound tags mark are counted as dropped."""
     rows, place = block.rows, f"{name}:{block.rows[0][0]}"
-    tokens = [cell_at(cells, layout.token) for _, cells in rows]
-    tags = [tag_cells(cells, layout) for _, cells in rows]
+    table = [cells for _, cells in rows]
+    tokens, tags = column_of(table, layout.token), [tag_cells(cells, layout) for cells in table]
     ragged = _is_ragged(tags, layout)
     entities, errors = _entities(tags, ragged, rows, layout, name)
-    if error := _shape_error(rows, tokens, tags, ragged, layout, name) or next(iter(errors), None):
+    faults = [_quote_error(rows, tokens, name), _shape_error(rows, tags, ragged, layout, name), *errors]
+    if error := next(filter(None, faults), None):
         account.tolerate(error)
         account.skipped.append(error)
         for entity in entities:
@@ -108,7 +109,7 @@ def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iter
         return
     record = Record(tokens=tokens, entities=entities, place=place)
     if layout.pos is not None:
-        record.pos = [cell_at(cells, layout.pos) for _, cells in rows]
+        record.pos = column_of(table, layout.pos)
     if layout.numbered and block.comment[1:]:
         record.extra = {"source": " ".join(block.comment[1:])}
     if layout.spaced:
@@ -126,7 +127,7 @@ def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iter
 
 def _is_ragged(tags: list[list[str]], layout: Layout) -> bool:
     """Whether a row has a tag for each mention over its token, or one O. Otherwise each column is a layer."""
-    if len(layout.tags) > 1 and len({*map(len, tags)}) == 1:
+    if layout.spelling is BARE or (len(layout.tags) > 1 and len({*map(len, tags)}) == 1):
         return False
     return all(len(cells) == 1 or layout.outside.isdisjoint(cells) for cells in tags)
 
@@ -138,6 +139,8 @@ def _entities(
     layers: dict[int, list[Tag]] = {}
     errors: list[InputError] = []
     for token, cells in enumerate(tags):
+        if layout.outside.issuperset(cells):
+            continue
         for layer, cell in enumerate(cells):
             if cell in layout.outside:
                 continue
@@ -150,27 +153,33 @@ def _entities(
     return [entity for layer in sorted(layers) for entity in decode_tags(layers[layer])], errors
 
 
-def _shape_error(
-    rows: list[Row], tokens: list[str], tags: list[list[str]], ragged: bool, layout: Layout, name: str
-) -> InputError | None:
+def _shape_error(rows: list[Row], tags: list[list[str]], ragged: bool, layout: Layout, name: str) -> InputError | None:
     """The fault of the first row that has too few cells or too many."""
     if "" in layout.outside:
         fewest = 0
-    elif layout.open_ended:  # Layered files may give each sentence only the columns that it needs.
+    elif layout.open_ended and layout.spelling is not BARE:
+        # Layered files may give each sentence only the columns that it needs.
         fewest = 1 if ragged else max(1, median_high(map(len, tags)))
     else:
         fewest = len(layout.tags)
-    may_be_longer = ragged or not fewest or not layout.open_ended
-    for (number, cells), token, own in zip(rows, tokens, tags, strict=True):
-        if "\n" in token:
-            return unclosed_quote_error(f"{name}:{number}", "it runs over several lines")
-        if len(own) < fewest or (len(own) > fewest and not may_be_longer):
-            width = layout.tags[0] + fewest if layout.open_ended else max(layout.width, max(layout.tags) + 1)
-            remedy = "Write a token and its tags on each line, with tabs between them."
-            if layout.delimiter:
-                remedy = "Give each row a token and its tags, and quote a cell that holds the delimiter."
-            return InputError(f"{name}:{number}", f"the line has {len(cells)} of {width} columns", remedy)
-    return None
+    may_be_longer = ragged or not fewest
+    wrong = {count for count in {*map(len, tags)} if count < fewest or (count > fewest and not may_be_longer)}
+    if not wrong:
+        return None
+    number, cells = next(row for row, own in zip(rows, tags, strict=True) if len(own) in wrong)
+    width = layout.tags[0] + fewest if layout.open_ended else max(layout.width, max(layout.tags) + 1)
+    remedy = "Write a token and its tags on each line, with tabs between them."
+    if layout.delimiter:
+        remedy = "Give each row a token and its tags, and quote a cell that holds the delimiter."
+    return InputError(f"{name}:{number}", f"the line has {len(cells)} of {width} columns", remedy)
+
+
+def _quote_error(rows: list[Row], tokens: list[str], name: str) -> InputError | None:
+    """The fault of the first token with a line end in it: a stray quotation mark has swallowed the rows below."""
+    if "\n" not in "".join(tokens):
+        return None
+    number = next(number for (number, _), token in zip(rows, tokens, strict=True) if "\n" in token)
+    return unclosed_quote_error(f"{name}:{number}", "it runs over several lines")
 
 
 def _has_other_tags(rows: list[Row], layout: Layout) -> bool:

@@ -8,7 +8,9 @@ import random
 import pytest
 
 from nnertk.converters.formats import FORMATS
+from nnertk.converters.support.columns import decode_column
 from nnertk.converters.support.sources import list_sources
+from nnertk.errors import InputError
 from tests.converters.samples import save
 from tests.helpers import spans
 
@@ -115,6 +117,16 @@ def test_bare_types_may_look_like_prefixes(read):
     result = read("mail\tE-mail\nto\tO\nthe\tO\nhead\tJob Title\nAna\tPER\nRue\tPER\n")
     assert result.texts == [("E-mail", "mail"), ("Job Title", "head"), ("PER", "Ana Rue")]
     assert "files with bare types" in result.summary
+
+
+@pytest.mark.parametrize("line", ["Annual report", "New\tYork\tGPE"])
+def test_a_stray_word_is_not_a_bare_type(refused, line):
+    assert "a.txt:1: the line has" in refused(f"{line}\nAna\tPER\nleft\tO\nus\tO\n")
+
+
+@pytest.mark.parametrize("text", [", , O\n1,000 CD B-X\n", '",", O\n"1,000", B-X\n'])
+def test_a_comma_may_be_a_token_or_the_delimiter(read, text):
+    assert read(text).tokens == [", 1,000"]
 
 
 def test_letters_alone_are_not_types(read):
@@ -268,6 +280,13 @@ def test_hipes_fine_types_may_be_chosen(read):
 def test_other_files_are_not_claimed(tmp_path, text):
     (source,) = list_sources(save({"a.txt": text}, tmp_path))
     assert not any(FORMATS[name].fits(source) for name in ("columns", "conll", "iob", "germeval", "nametag"))
+
+
+def test_another_format_can_decode_a_column():
+    lines = [(7, []), (8, [])]
+    assert [entity.mention for entity in decode_column(["B-X", "I-X"], lines, "a")] == [(0, 2, "X")]
+    with pytest.raises(InputError, match="a:8: 'X' is not a tag"):
+        decode_column(["O", "X"], lines, "a")
 
 
 def test_a_folder_may_mix_layouts(converted):
