@@ -129,8 +129,8 @@ def _layout(lines: list[tuple[int, str]], name: str, fields: Fields) -> Layout:
 
 
 def _is_spaced(layout: Layout, table: Table) -> bool:
-    """Whether spaces surely part the cells: the first row has a tag, and the tokens do not end in a delimiter."""
-    delimited = _most(len(cell) > 1 and cell[-1] in ",;" for cell in column_of(table, 0))
+    """Whether spaces surely part the cells: the first row has a tag, and no delimiter comes before the spaces."""
+    delimited = _most(any(len(cell) > 1 and cell[-1] in ",;" for cell in cells[-2:-1]) for cells in table)
     return layout.spaced and any(map(is_tag, table[0])) and not delimited
 
 

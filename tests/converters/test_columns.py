@@ -124,7 +124,9 @@ def test_a_stray_word_is_not_a_bare_type(refused, line):
     assert "a.txt:1: the line has" in refused(f"{line}\nAna\tPER\nleft\tO\nus\tO\n")
 
 
-@pytest.mark.parametrize("text", [", , O\n1,000 CD B-X\n", '",", O\n"1,000", B-X\n'])
+@pytest.mark.parametrize(
+    "text", [", , O\n1,000 CD B-X\n", 'sent, word, tag\n1, ",", O\n, "1,000", B-X\n', '",", O\n"1,000", B-X\n']
+)
 def test_a_comma_may_be_a_token_or_the_delimiter(read, text):
     assert read(text).tokens == [", 1,000"]
 
