@@ -2,38 +2,43 @@
 
 import sys
 import time
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nnertk.cli.console import note
-from nnertk.cli.shared import DeviceOption, OnError, SetOption, choice, progress_bar
+from nnertk.cli.shared import DeviceOption, FieldOption, OnError, SetOption, choice, progress_bar
 from nnertk.config.configure import from_flags
 from nnertk.errors import plural
 from nnertk.inference.job import Job, Shard
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Keep
+from nnertk.io.outputs import OutputFormat
 from nnertk.io.reading import is_stream
-from nnertk.io.texts import InputFormat, list_files, refuse_output_among_inputs
-
-
-class Target(StrEnum):
-    JSONL = "jsonl"
-    TSV = "tsv"
+from nnertk.io.texts import InputFormat, InputOptions, list_files, refuse_output_among_inputs
+from nnertk.storage.folder import refuse_to_overwrite_model
 
 
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that train wrote.")],
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="JSONL or .txt files, or folders; - is standard input.")
+        list[Path],
+        typer.Argument(
+            metavar="INPUT...", help="JSON, .txt, CSV, xlsx, Parquet or folders; - is standard input."
+        ),
     ],
     output: Annotated[Path, typer.Option("-o", "--output", help="A file; - is standard output.")] = Path("-"),
     from_: Annotated[
-        InputFormat | None, choice("Records, a text a file, or a text a line.  [default: by name]", "--from")
+        InputFormat | None, choice("text is a text a file, and lines a text a line.  [default: detected]", "--from")
     ] = None,
-    to: Annotated[Target | None, choice("tsv is a row for each mention.  [default: by the name of -o]")] = None,
+    field: FieldOption = None,
+    header: Annotated[
+        bool | None, typer.Option("--header/--no-header", help="Whether a table has a header, if --field is a number.")
+    ] = None,
+    to: Annotated[
+        OutputFormat | None, choice("All but jsonl have a row for each mention.  [default: by the name of -o]")
+    ] = None,
     min_score: Annotated[float, typer.Option(metavar="P", help="Leave out mentions of lower probability.")] = 0.0,
     types: Annotated[
         list[str] | None, typer.Option("--type", metavar="TYPE", help="Keep only this type. May be repeated.")
@@ -46,11 +51,16 @@ def predict(
     batch_size: Annotated[int | None, typer.Option(min=1, help="Most sentences or passages in a batch.")] = None,
     set_: SetOption = None,
 ) -> None:
-    """Tag raw text or tokenised sentences. Writes one record for each, in order, with its entities replaced."""
-    as_tsv = to is Target.TSV if to else output.name.lower().endswith((".tsv", ".tsv.gz"))
-    refuse_output_among_inputs(output, inputs, from_)
-    files = list_files(inputs, from_, note)
-    job = Job(files, output, from_, as_tsv, Shard.parse(shard), on_error is OnError.SKIP, resume)
+    """Tag raw text or tokenised sentences. Writes one record for each, in order, with its entities replaced.
+
+    For a table, or JSON with other keys, name the text, id or tokens: --field text=body --field id=ticket.
+    """
+    options = InputOptions.parse(from_, field or (), header)
+    refuse_to_overwrite_model(output, model)
+    output_format = to or OutputFormat.by_name(output)
+    refuse_output_among_inputs(output, inputs, options)
+    files = list_files(inputs, options, note)
+    job = Job(files, output, options, output_format, Shard.parse(shard), on_error is OnError.SKIP, resume)
     job.check()
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
 

@@ -2,28 +2,52 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from nnertk.config.configure import configure, from_mapping
 from nnertk.data import Record
 from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import Page
+from nnertk.errors import InputError, suggest
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
-from nnertk.io.jsonl import write_records
-from nnertk.io.texts import list_files, raise_errors, read_items
+from nnertk.io.outputs import OutputFormat, write_output
+from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
+
+Format = TypeVar("Format", bound=StrEnum)
 
 
-def read(path: StrPath) -> Iterator[Record]:
-    """Stream the records of a JSONL file, a .txt file or a folder of them, checking each."""
-    return raise_errors(read_items(list_files([Path(path)], None, logging.getLogger("nnertk").warning), None))
+def read(
+    path: StrPath,
+    *,
+    fields: Mapping[str, str | int] | None = None,
+    format: str | None = None,
+    header: bool | None = None,
+) -> Iterator[Record]:
+    """Stream the records of whatever `predict` reads, checking each: JSON, text, a table, or a folder of them.
+
+    The options are its `--field`, as in `{"text": "body", "id": "ticket"}`, its `--from` and its `--header`.
+    """
+    assignments = [f"{role}={name}" for role, name in (fields or {}).items()]
+    options = InputOptions.parse(_format_named(format, InputFormat) if format else None, assignments, header)
+    report = logging.getLogger("nnertk").warning
+    return raise_errors(read_items(list_files([Path(path)], options, report), options, report))
 
 
-def write(records: Iterable[RecordLike], path: StrPath) -> None:
-    """Write JSONL. The file appears whole or not at all."""
-    write_records(to_records(records, "records"), Path(path))
+def write(records: Iterable[RecordLike], path: StrPath, *, format: str | None = None) -> None:
+    """Write what the name says, as `predict` does: JSONL, or a table of mentions. It appears whole or not at all."""
+    chosen = _format_named(format, OutputFormat) if format else OutputFormat.by_name(Path(path))
+    write_output(to_records(records, "records"), Path(path), chosen)
+
+
+def _format_named(name: str, formats: type[Format]) -> Format:
+    try:
+        return formats(name.lower())
+    except ValueError:
+        raise InputError(f"format={name!r}", "there is no such format", suggest(name, formats)) from None
 
 
 def train(

@@ -17,6 +17,10 @@ class InputError(Exception):
         return f"{self.place}: {self.cause.rstrip('.')}. {self.remedy}{skip}"
 
 
+class InputTypeError(InputError, TypeError):
+    """A Python value of the wrong type, where data is wanted. A caller may catch it as either."""
+
+
 def combine_errors(errors: Iterable[InputError]) -> InputError:
     """Several faults as one message."""
     first, *rest = errors

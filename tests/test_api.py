@@ -52,7 +52,7 @@ def test_mistakes_are_named(model_folder):
     recognizer = nnertk.Recognizer.load(model_folder)
     with pytest.raises(TypeError, match="Put it in a list"):
         recognizer.stream(TEXT)
-    with pytest.raises(TypeError, match="texts:2 is of type NoneType"):
+    with pytest.raises(TypeError, match="texts:2: the text is missing"):
         list(recognizer.stream([TEXT, None]))
     with pytest.raises(nnertk.InputError, match="texts:1: the record has neither"):
         list(recognizer.stream([{"body": TEXT}]))
@@ -64,6 +64,67 @@ def test_mistakes_are_named(model_folder):
     for options, message in [({"keep": "outer"}, "'outermost'"), ({"settings": {"treshold": 1}}, "'threshold'")]:
         with pytest.raises(nnertk.InputError, match=message):
             nnertk.Recognizer.load(model_folder, **options)
+
+
+def test_columns_of_texts_work_and_whole_tables_are_refused(model_folder, tmp_path):
+    import numpy as np
+    import pandas as pd
+    import pyarrow as pa
+
+    recognizer = nnertk.Recognizer.load(model_folder)
+    frame = pd.DataFrame({"text": [TEXT, TEXT]}, index=["columns", "b"])
+    table = pa.table({"text": [TEXT, TEXT]})
+    for texts in (frame["text"], frame["text"].to_numpy(), np.array([TEXT, TEXT]), table["text"]):
+        assert [(type(r.text), spans(r.entities)) for r in recognizer.stream(texts)] == [(str, FOUND)] * 2
+    polars = type("DataFrame", (), {"__module__": "polars.dataframe.frame", "columns": property()})
+    for whole in (frame, table, table.to_batches()[0], polars(), type("Mine", (pd.DataFrame,), {})(frame)):
+        for call in (recognizer.stream, recognizer, lambda records: nnertk.write(records, tmp_path / "a.jsonl")):
+            with pytest.raises(nnertk.InputError, match="a whole table"):
+                call(whole)
+    for missing in (None, float("nan"), np.float32("nan"), pd.NA, pa.scalar(None)):
+        with pytest.raises(nnertk.InputError, match="texts:2: the text is missing") as caught:
+            list(recognizer.stream([TEXT, missing]))
+        assert isinstance(pickle.loads(pickle.dumps(caught.value)), TypeError)
+
+
+def test_numpy_values_in_a_record_become_pythons_own(model_folder):
+    import numpy as np
+
+    given = {"doc_id": np.int64(7), "tokens": np.array(TEXT.split())}
+    extra = {"x": {"w": np.float32(0.5), "ok": np.True_, "v": np.eye(1), "day": np.datetime64("2020-01-02", "ns")}}
+    entity = {"start": np.int32(0), "end": np.uint8(1), "type": np.str_("X"), "score": np.float64(1)}
+    forms = [
+        given | extra | {"entities": [entity]},
+        nnertk.Record(**given, entities=[nnertk.Entity(**entity)], extra=extra),
+    ]
+    for record in nnertk.Recognizer.load(model_folder).stream(forms):
+        assert (type(record.doc_id), record.tokens, len(record.entities)) == (int, TEXT.split(), 2)
+        assert (
+            json.dumps(record.extra["x"])
+            == '{"w": 0.5, "ok": true, "v": [[1.0]], "day": "2020-01-02T00:00:00.000000000"}'
+        )
+
+
+def test_as_dict_is_a_copy_of_what_the_file_holds(tmp_path):
+    entity = {"start": 0, "end": 1, "type": "GPE", "char_start": 2, "char_end": 5, "link": "Q1"}
+    value = {"tokens": ["Ana"], "offsets": [[2, 5]], "entities": [entity], "line": [1], "extra": 2}
+    nnertk.write([value], tmp_path / "a.jsonl")
+    (record,) = nnertk.read(tmp_path / "a.jsonl")
+    record.as_dict()["line"].append(2)
+    assert record.as_dict() == value and record.entities[0].as_dict() == entity
+
+
+def test_write_goes_by_the_name_or_the_format(tmp_path):
+    from pyarrow import parquet
+
+    nnertk.write(SENTENCES, tmp_path / "a.parquet")
+    assert parquet.read_table(tmp_path / "a.parquet")["document"].to_pylist() == [*"aaaaabbbbb"]
+    nnertk.write(SENTENCES, tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text().splitlines()[1] == "a,records:1,ORG,,,,,0,3"
+    nnertk.write(SENTENCES, tmp_path / "a.csv", format="jsonl")
+    assert [record.as_dict() for record in nnertk.read(tmp_path / "a.csv")] == SENTENCES
+    with pytest.raises(nnertk.InputError, match="Did you mean 'parquet'"):
+        nnertk.write(SENTENCES, tmp_path / "a", format="parket")
 
 
 def test_it_pickles_with_its_options(model_folder):

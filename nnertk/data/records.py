@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
+
+from nnertk.data.values import python_value
 
 PARTS = ("train", "dev", "test")
 
@@ -43,6 +45,10 @@ class Entity(Struct, kw_only=True, omit_defaults=True):
         """Its character offsets, which the entities of a raw record, or of a sentence with offsets, always have."""
         assert self.char_start is not None and self.char_end is not None
         return self.char_start, self.char_end
+
+    def as_dict(self) -> dict[str, Any]:
+        """The entity as JSONL holds it: what is not known is left out, and the keys of `extra` stand with the rest."""
+        return _with_extra(to_builtins(self, enc_hook=_builtin))
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):
@@ -87,6 +93,17 @@ class Record(Struct, kw_only=True, omit_defaults=True):
         """Where the first tokens stand in the sentence's own text, as far as it spells them."""
         return [] if self.text is None else [*_places(self.words, self.text)]
 
+    def as_dict(self) -> dict[str, Any]:
+        """The record as a line of JSONL holds it. It is a copy."""
+        fields: dict[str, Any] = to_builtins(self, enc_hook=_builtin)
+        for key in ("place", "file", "line"):
+            fields.pop(key, None)
+        if "offsets" in fields:
+            fields["offsets"] = [*map(list, fields["offsets"])]
+        for entity in fields.get("entities", ()):
+            _with_extra(entity)
+        return _with_extra(fields)
+
     def entity(self, mention: Mention, score: float | None = None, positions: list[Span] | None = None) -> Entity:
         """The entity for a mention of this sentence, with its text and any character offsets.
 
@@ -109,6 +126,18 @@ class Record(Struct, kw_only=True, omit_defaults=True):
             gaps = (" " if offsets[i][0] > offsets[i - 1][1] else "" for i in range(start + 1, end))
             return squeeze(words[start] + "".join(map(str.__add__, gaps, words[start + 1 : end])))
         return squeeze(" ".join(words[start:end]))
+
+
+def _with_extra(fields: dict[str, Any]) -> dict[str, Any]:
+    fields.update(fields.pop("extra", ()))
+    return fields
+
+
+def _builtin(value: Any) -> Any:
+    """For a value that msgspec does not know."""
+    if (plain := python_value(value)) is value:
+        raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
+    return plain
 
 
 def squeeze(text: str) -> str:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnertk.data import Record
-from nnertk.errors import InputError
+from nnertk.errors import InputError, plural
 from nnertk.inference.recognizer import Recognizer
-from nnertk.io.jsonl import encode_record
+from nnertk.io.outputs import OutputFormat, parquet_from_draft
 from nnertk.io.reading import checksum, is_special, is_stream
 from nnertk.io.resumable import Totals, can_resume, open_job
-from nnertk.io.tables import MENTION_HEADER, mention_rows
-from nnertk.io.texts import InputFormat, Item, read_items
+from nnertk.io.rows import Item
+from nnertk.io.texts import InputOptions, read_items
 from nnertk.io.writing import refuse_to_overwrite_input
 
 _CHARACTERS_A_TOKEN = 4
@@ -54,8 +54,8 @@ WHOLE_INPUT = Shard()
 class Job:
     files: list[str]
     target: Path
-    input_format: InputFormat | None = None
-    as_tsv: bool = False
+    input_options: InputOptions
+    output_format: OutputFormat = OutputFormat.JSONL
     shard: Shard = WHOLE_INPUT
     skip_faults: bool = False
     resume: bool = False
@@ -63,6 +63,7 @@ class Job:
     def check(self) -> None:
         """Fail before the model is loaded."""
         refuse_to_overwrite_input(self.target, map(Path, self.files))
+        self.output_format.check(self.target)
         if self.resume and not can_resume(self.target):
             raise InputError("--resume", "a pipe cannot be resumed", "Write to a file, with -o.")
         if self.resume and any(is_stream(path) or is_special(path) for path in map(Path, self.files)):
@@ -70,9 +71,9 @@ class Job:
 
     def run(self, recognizer: Recognizer, report: Callable[[str], None], progress: Callable[[Totals], None]) -> Totals:
         fingerprint = self._fingerprint() | recognizer.fingerprint() if can_resume(self.target) else {}
-        header, encode = (MENTION_HEADER, mention_rows) if self.as_tsv else (b"", encode_record)
+        finish = parquet_from_draft if self.output_format is OutputFormat.PARQUET else None
         predictor, settings = recognizer.predictor, recognizer.settings
-        with open_job(self.target, fingerprint, header, self.resume, report) as output:
+        with open_job(self.target, fingerprint, self.resume, report, finish) as output:
             totals = output.totals
 
             def valid_records(items: Iterable[Item]) -> Iterator[Record]:
@@ -83,24 +84,32 @@ class Job:
                         predictor.preprocessor.check(item)
                     except InputError as error:
                         if not self.skip_faults:
-                            error.is_skippable = True
+                            error.is_skippable = self.files != [error.place]
                             raise
                         report(f"Skipped {error}")
                         totals.skipped += 1
                     else:
                         yield item
 
-            items = self.shard.select(read_items(self.files, self.input_format))
+            items = self.shard.select(read_items(self.files, self.input_options, report))
             items = islice(items, totals.records + totals.skipped, None)
             reads_documents = bool(settings.transformer.context or settings.lstm.passage)
             # A block is a little less than the model reads ahead, so that it is decoded in one go.
             for block in _blocks(items, predictor.read_ahead * 9 // 10, reads_documents):
                 with output.block() as stream:
                     for record in recognizer.predict(valid_records(block)):
-                        stream.write(encode(record))
+                        if not totals.records:  # Not sooner, so that a job that fails at once writes nothing.
+                            stream.write(self.output_format.header)
+                        stream.write(self.output_format.lines(record))
                         totals.records += 1
                         totals.mentions += len(record.entities or ())
                 progress(totals)
+            if not totals.records:
+                if totals.skipped:
+                    cause = f"nothing is left to tag after skipping {plural(totals.skipped, 'bad record')}"
+                    raise InputError("--on-error skip", cause, "Correct the faults that are listed above.")
+                with output.block() as stream:
+                    stream.write(self.output_format.header)
         return totals
 
     def _fingerprint(self) -> dict[str, Any]:
@@ -110,8 +119,9 @@ class Job:
                 digest.update(ascii((file, checksum(Path(file)))).encode())
             except InputError:  # It is reported when its turn comes.
                 digest.update(ascii(file).encode())
-        flags = {"--from": self.input_format, "--to": self.as_tsv, "--shard": self.shard}
-        return {"the input files": digest.hexdigest()} | flags
+        format_, (fields, has_header) = self.input_options
+        reading = {"--from": format_, "--field": fields or None, "--header": has_header}
+        return {"the input files": digest.hexdigest(), **reading, "--to": self.output_format, "--shard": self.shard}
 
 
 def _blocks(items: Iterable[Item], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item]]:

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from nnertk.data import Record
 from nnertk.data.validation import parse_record
@@ -33,19 +30,9 @@ def annotated(records: Iterable[Record]) -> Iterator[Record]:
         yield record
 
 
-def as_object(record: Record) -> dict[str, Any]:
-    """The record as JSON holds it."""
-    fields: dict[str, Any] = msgspec.to_builtins(record)
-    for key in ("place", "file", "line"):
-        fields.pop(key, None)
-    for item in (*fields.get("entities", ()), fields):
-        item.update(item.pop("extra", ()))
-    return fields
-
-
 def encode_record(record: Record) -> bytes:
     """The record as one line."""
-    return encode_json(as_object(record)) + b"\n"
+    return encode_json(record.as_dict()) + b"\n"
 
 
 def write_records(records: Iterable[Record], path: Path) -> None:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from nnertk.errors import InputError
+from nnertk.io.signatures import refuse_binary
 
 MAX_LINE_BYTES = 64 * 2**20
 
@@ -97,6 +98,8 @@ def checksum(path: Path) -> str | None:
 
 def decode_utf8(data: bytes, name: str, first_line: int = 1) -> str:
     """UTF-8 text without its byte order mark, with line ends as they are."""
+    if first_line == 1:
+        refuse_binary(data, name)
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
         return data.decode()

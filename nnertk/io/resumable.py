@@ -16,7 +16,7 @@ from nnertk.io.staging import staged, write_errors
 from nnertk.io.work_folder import locked_work_folder, refuse_changes
 from nnertk.io.writing import compressing, open_output
 
-_DRAFT, _STATE = "nnertk.output", "nnertk.progress"
+_DRAFT, _STATE, _FINISHED = "nnertk.output", "nnertk.progress", "nnertk.finished"
 
 
 class Totals(msgspec.Struct):
@@ -68,15 +68,21 @@ def can_resume(target: Path) -> bool:
 
 @contextmanager
 def open_job(
-    target: Path, fingerprint: Mapping[str, Any], header: bytes, resume: bool, report: Callable[[str], None]
+    target: Path,
+    fingerprint: Mapping[str, Any],
+    resume: bool,
+    report: Callable[[str], None],
+    finish: Callable[[IO[bytes], IO[bytes]], None] | None = None,
 ) -> Iterator[Output]:
-    """The output, whose `totals` say how much an earlier run did."""
+    """The output, whose `totals` say how much an earlier run did.
+
+    `finish` reads all the blocks and writes the file, for a format that cannot be added to. A pipe cannot have one.
+    """
     if not can_resume(target) or target.is_dir():
         with open_output(target) as stream:
-            stream.write(header)
             yield Output(stream, Totals())
         return
-    with locked_work_folder(target, [_STATE, _DRAFT]) as folder, write_errors(target):
+    with locked_work_folder(target, [_STATE, _DRAFT, _FINISHED]) as folder, write_errors(target):
         draft, state_file = folder / _DRAFT, folder / _STATE
         state = _State(orjson.loads(encode_json(fingerprint)), Totals(), 0)
         if resume and state_file.exists() and draft.exists():
@@ -88,18 +94,19 @@ def open_job(
         try:
             with draft.open("r+b" if state.size else "wb") as stream:
                 stream.truncate(stream.seek(state.size))
-                output = _Resumable(stream, state, state_file, is_gzipped(target))
-                if not state.size:
-                    with output.block() as sink:
-                        sink.write(header)
-                yield output
+                yield _Resumable(stream, state, state_file, is_gzipped(target))
+            if finish:
+                with draft.open("rb") as blocks, (folder / _FINISHED).open("wb") as stream:
+                    finish(blocks, stream)
+                    stream.flush()
+                    os.fsync(stream.fileno())
         except BaseException:
             if state_file.exists() and _read_state(folder).totals.records:
                 report(f"The work so far is kept in {folder}. Add --resume to go on.")
             else:
                 state_file.unlink(missing_ok=True)
             raise
-        draft.replace(target.resolve())
+        (folder / _FINISHED if finish else draft).replace(target.resolve())
         state_file.unlink()
 
 

@@ -6,9 +6,6 @@ from collections.abc import Iterable
 
 import regex
 
-from nnertk.data import Record
-
-MENTION_HEADER = b"document\tsource\ttype\ttext\tscore\tchar_start\tchar_end\tstart\tend\n"
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\p{Cs}]")
 
 
@@ -28,10 +25,3 @@ def spreadsheet_rows(rows: Iterable[Iterable[object]], delimiter: str) -> str:
     safe = ([spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(safe)
     return text.getvalue()
-
-
-def mention_rows(record: Record) -> bytes:
-    """TSV with a row for each mention."""
-    names, entities = (record.document_name, record.place), record.entities or ()
-    rows = ((*names, e.type, e.text, e.score, e.char_start, e.char_end, e.start, e.end) for e in entities)
-    return spreadsheet_rows(rows, "\t").encode()

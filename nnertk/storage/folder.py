@@ -79,6 +79,15 @@ def save_pretrained(part: Any, config_file: Path) -> None:
     config_file.write_text(json.dumps(kept, indent=2), encoding="utf-8")
 
 
+def refuse_to_overwrite_model(output: Path, folder: Path) -> None:
+    """Refuse an output that is, or would become, a part of the model. Other files may lie in its folder."""
+    parts = (DESCRIPTION_FILE, WEIGHTS_FILE, LOG_FILE, "vocabulary.json", "vectors.safetensors", "tagger.json")
+    for part in (*(folder / name for name in (*parts, TRANSFORMER_FOLDER)), *folder.glob(f"{TRANSFORMER_FOLDER}/*")):
+        is_same = part.exists() and output.exists() and output.samefile(part)
+        if is_same or output.resolve().is_relative_to(part.resolve()):
+            raise InputError(output, f"the output would replace a part of the model {folder}", "Write to another file.")
+
+
 def training_seconds(folder: Path) -> float:
     with reading_part(folder / LOG_FILE) as path:
         return float(sum(orjson.loads(line)["seconds"] for line in path.read_bytes().splitlines()))

@@ -15,7 +15,7 @@ from nnertk.io.work_folder import locked_work_folder
 from tests.faults import SMALL_BLOCKS, strike
 from tests.helpers import SENTENCES, parse_jsonl, read_jsonl, records, sentence, write_jsonl
 
-ENCODE = "nnertk.inference.job.encode_record"
+ENCODE = "nnertk.io.outputs.encode_record"
 VALUES = [value | {"n": n} for n, value in enumerate([*SENTENCES, {"text": "Ostravia. Ana Rue left."}] * 15)]
 
 
@@ -97,7 +97,7 @@ def content(name):
         ("out.jsonl", [("kill", ENCODE, 3), ("kill", ENCODE, 40), ("ctrl-c", ENCODE, 30), ("term", ENCODE, 20)]),
         ("out.jsonl", [("kill", "os.fsync", 5), ("kill", "os.fsync", 4), ("full disk", ENCODE, 9)]),
         ("out.jsonl.gz", [("kill", ENCODE, 50), ("ctrl-c", ENCODE, 25)]),
-        ("out.tsv", [("kill", "nnertk.inference.job.mention_rows", 50), ("kill", "pathlib.Path.replace", 2)]),
+        ("out.tsv", [("kill", "nnertk.io.outputs.mention_rows", 50), ("kill", "pathlib.Path.replace", 2)]),
     ],
 )
 def test_a_stopped_job_resumes_to_the_same_records(cli, job, name, faults):
