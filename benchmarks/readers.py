@@ -4,6 +4,7 @@
 
 A reader's time covers telling the format, reading, checking every mention, and cutting sentences and tokens.
 It leaves out starting Python and writing. A reader that streams has the same peak memory at both sizes.
+The rows named `predict` are of its tables of raw texts, which are checked but not cut.
 """
 
 import argparse
@@ -15,7 +16,9 @@ from tempfile import TemporaryDirectory
 
 import psutil
 from reader_inputs import NAMES, sentences_of, write_input
+from table_inputs import ENDINGS, FIELDS, write_table
 
+import nnertk
 from nnertk.cli.console import Style, print_table
 from nnertk.converters.formats import FORMATS
 from nnertk.converters.pipeline import Conversion
@@ -26,8 +29,12 @@ from nnertk.display.tables import Row, Table
 def read(folder: Path) -> tuple[int, float, int]:
     """Words, seconds, and the most megabytes seen while reading."""
     process, began, words, peak = psutil.Process(), time.perf_counter(), 0, 0
-    for number, sentence in enumerate(Conversion.of([folder], None, FORMATS["jsonl"], Options()).records()):
-        words += len(sentence.words)
+    if any(folder.glob("table.*")):
+        records = nnertk.read(folder, fields=FIELDS)
+    else:
+        records = Conversion.of([folder], None, FORMATS["jsonl"], Options()).records()
+    for number, record in enumerate(records):
+        words += len(record.tokens or (record.text or "").split())
         if number % 1000 == 0:
             peak = max(peak, process.memory_info().rss)
     return words, time.perf_counter() - began, peak >> 20
@@ -49,10 +56,11 @@ def main() -> None:
 
     corpora = {"small": sentences_of(arguments.words), "large": sentences_of(10 * arguments.words)}
     rows: list[Row] = []
-    for name in [name for name in NAMES if not arguments.formats or name.split()[0] in arguments.formats]:
+    for name in [name for name in (*NAMES, *ENDINGS) if not arguments.formats or name.split()[0] in arguments.formats]:
         with TemporaryDirectory() as scratch, ProcessPoolExecutor(1, get_context("spawn")) as fresh_process:
             for size, sentences in corpora.items():
-                write_input(name, sentences, Path(scratch, size))
+                write = write_table if name in ENDINGS else write_input
+                write(name, sentences, Path(scratch, size))
             rows.append([name, *fresh_process.submit(measure, *(Path(scratch, size) for size in corpora)).result()])
     header = ["format", "words a second", "time for 10 times the input", "MB, small", "MB, large"]
     print_table(Table(header, {"": rows}), Style.MARKDOWN)

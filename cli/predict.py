@@ -24,9 +24,7 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that train wrote.")],
     inputs: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="INPUT...", help="JSON, .txt, CSV, xlsx, Parquet or folders; - is standard input."
-        ),
+        typer.Argument(metavar="INPUT...", help="JSON, .txt, CSV, xlsx, Parquet or folders; - is standard input."),
     ],
     output: Annotated[Path, typer.Option("-o", "--output", help="A file; - is standard output.")] = Path("-"),
     from_: Annotated[

@@ -79,9 +79,7 @@ def _rows(lines: Iterator[str], delimiter: str, name: str) -> Iterator[Row]:
         while line := again.popleft() if again else next(lines, ""):
             taken.append(line)
             if (size := size + len(line)) > reading.MAX_LINE_BYTES:
-                cause = (
-                    f"the row is longer than the limit of {reading.MAX_LINE_BYTES // 2**20} MB"
-                )
+                cause = f"the row is longer than the limit of {reading.MAX_LINE_BYTES // 2**20} MB"
                 raise InputError(f"{name}:{number}", cause, "No later row is read. Close its quote, or split it.")
             yield line
 

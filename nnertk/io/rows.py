@@ -149,9 +149,7 @@ def _with_defaults(columns: Columns, header: Sequence[str], name: str) -> dict[s
     fields, names = dict(columns.fields), {cell.casefold() for cell in header}
     if not fields.keys() & {"text", "tokens"}:
         if not (role := next((role for role in ("text", "tokens") if role in names), None)):
-            remedy = (
-                f"Name the one to tag with --field text=NAME. The columns: {first_few(_unique_keys(header), 12)}."
-            )
+            remedy = f"Name the one to tag with --field text=NAME. The columns: {first_few(_unique_keys(header), 12)}."
             raise InputError(name, "there is no column 'text'", remedy)
         fields[role] = role
     if "id" not in fields and (column := next((column for column in ("doc_id", "id") if column in names), None)):
