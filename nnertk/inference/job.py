@@ -19,6 +19,8 @@ from nnertk.io.texts import InputOptions, read_items
 from nnertk.io.writing import refuse_to_overwrite_input
 
 _CHARACTERS_A_TOKEN = 4
+_SAVED_FORMATS = {OutputFormat.JSONL: False, OutputFormat.TSV: True}
+"""As release 0.1 saved `--to`, so that its unfinished jobs resume."""
 
 
 class Shard(NamedTuple):
@@ -121,7 +123,8 @@ class Job:
                 digest.update(ascii(file).encode())
         format_, (fields, has_header) = self.input_options
         reading = {"--from": format_, "--field": fields or None, "--header": has_header}
-        return {"the input files": digest.hexdigest(), **reading, "--to": self.output_format, "--shard": self.shard}
+        to = _SAVED_FORMATS.get(self.output_format, self.output_format)
+        return {"the input files": digest.hexdigest(), **reading, "--to": to, "--shard": self.shard}
 
 
 def _blocks(items: Iterable[Item], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item]]:

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -29,7 +29,8 @@ def delimited_rows(stream: IO[bytes], name: str, columns: Columns) -> Iterator[R
         sample.append(line)
         if (size := size + len(line)) > _SAMPLE_CHARACTERS:
             break
-    for number, cells in _rows(chain(sample, lines), _delimiter(sample, name, columns), name):
+    delimiter = _delimiter(sample, name, columns)
+    for number, cells in _rows(chain(sample, lines), delimiter, _is_padded(sample, delimiter, columns), name):
         try:
             if not isinstance(cells, InputError):  # Bytes that are not UTF-8 spoil only their own row.
                 reading.decode_utf8(" ".join(cells).encode(errors="surrogateescape"), name, number)
@@ -40,7 +41,7 @@ def delimited_rows(stream: IO[bytes], name: str, columns: Columns) -> Iterator[R
 
 def _delimiter(sample: list[str], name: str, columns: Columns) -> str:
     """The one that parts the named column from others, or else the one that gives the first rows the same width."""
-    tables = {delimiter: _first_rows(sample, delimiter) for delimiter in _DELIMITERS}
+    tables = {delimiter: _first_rows(sample, delimiter, is_padded=True) for delimiter in _DELIMITERS}
     headers = {delimiter: columns.find_header(rows) for delimiter, rows in tables.items()}
     if named := {key: len(tables[key][index]) for key, index in headers.items() if index is not None}:
         best = max(named, key=named.__getitem__)
@@ -57,18 +58,22 @@ def _delimiter(sample: list[str], name: str, columns: Columns) -> str:
     return max(widths, key=lambda delimiter: sum(width > 1 for width in widths[delimiter]))
 
 
-def _first_rows(sample: list[str], delimiter: str) -> list[list[str]]:
+def _is_padded(sample: list[str], delimiter: str, columns: Columns) -> bool:
+    """Whether the header has a space after each delimiter. Otherwise a cell's first spaces are part of its text."""
+    rows = _first_rows(sample, delimiter, is_padded=False) or [[]]
+    later_cells = rows[columns.find_header(rows) or 0][1:]
+    return bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
+
+
+def _first_rows(sample: list[str], delimiter: str, is_padded: bool) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):
-        rows.extend(islice((cells for cells in _reader(sample, delimiter) if not is_blank(cells)), HEADER_ROWS))
+        reader = csv.reader(sample, delimiter=delimiter, skipinitialspace=is_padded)
+        rows.extend(islice((cells for cells in reader if not is_blank(cells)), HEADER_ROWS))
     return rows
 
 
-def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, strict=strict)
-
-
-def _rows(lines: Iterator[str], delimiter: str, name: str) -> Iterator[Row]:
+def _rows(lines: Iterator[str], delimiter: str, is_padded: bool, name: str) -> Iterator[Row]:
     """A stray quote spoils only its own line: the lines that it swallowed are read again."""
     again: deque[str] = deque()
     taken: list[str] = []
@@ -85,7 +90,8 @@ def _rows(lines: Iterator[str], delimiter: str, name: str) -> Iterator[Row]:
 
     while True:
         try:
-            if (cells := next(_reader(row_lines(), delimiter, strict=True), None)) is None:
+            reader = csv.reader(row_lines(), delimiter=delimiter, skipinitialspace=is_padded, strict=True)
+            if (cells := next(reader, None)) is None:
                 return
             yield number, cells
         except csv.Error:

@@ -28,7 +28,14 @@ _MENTION_COLUMNS = {
     "start": "int64",
     "end": "int64",
 }
-_CONVERTED = {".conll": "conll", ".iob": "iob", ".iob2": "iob", ".spacy": "docbin", ".ann": "brat"}
+_CONVERTED = {
+    ".conll": "conll",
+    ".iob": "iob",
+    ".iob2": "iob",
+    ".spacy": "docbin",
+    ".ann": "brat",
+    ".pubtator": "pubtator",
+}
 """The endings that name a format of `convert`."""
 _NOT_WRITTEN = ".xlsx .xlsm .xls .ods .arrow .feather .conllu .xml .html .zip .tar .tgz .bz2 .xz .zst"
 

@@ -122,6 +122,8 @@ def _resumed(target: Path, folder: Path, fresh: _State) -> _State:
     refuse_changes(target, state.fingerprint, fresh.fingerprint)
     if (folder / _DRAFT).stat().st_size < state.size:
         raise _damaged(folder)
+    if not state.totals.records:  # The draft holds at most a header, which the job writes with its first record.
+        state.size = 0
     return state
 
 

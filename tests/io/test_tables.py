@@ -125,6 +125,11 @@ def test_a_long_cell_is_read_and_a_row_past_the_limit_is_not(monkeypatch):
             read(name, content)
 
 
+def test_spaces_after_delimiters_are_padding_if_the_header_has_them():
+    for header in ("ticket, body", '"ticket", "body"'):
+        assert texts("a.csv", f'{header}\n1, "Ana, Tom"\n2, Eli\n') == ["Ana, Tom", "Eli"]
+
+
 def test_one_column_keeps_its_commas():
     assert texts("a.csv", 'Text\nAna, Tom; Eli\n"a\nb"\n', None) == ["Ana, Tom; Eli", "a\nb"]
 
