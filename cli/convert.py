@@ -8,7 +8,16 @@ import typer
 from nnertk.cli.console import note, warn
 from nnertk.cli.shared import FieldOption, OnError, choice
 from nnertk.converters.convert import convert as run_conversion
-from nnertk.converters.support.options import Annotation, Coordination, Discontinuous, Language, Options, Unit, Variant
+from nnertk.converters.support.options import (
+    Annotation,
+    Coordination,
+    Discontinuous,
+    Language,
+    Merge,
+    Options,
+    Unit,
+    Variant,
+)
 from nnertk.io.fields import parse_fields
 
 
@@ -23,6 +32,10 @@ def convert(
     to: Annotated[str | None, typer.Option(metavar="FORMAT", help="The format to write.  [default: jsonl]")] = None,
     field: FieldOption = None,
     keep_duplicates: Annotated[bool, typer.Option("--keep-duplicates", help="Keep repeated mentions.")] = False,
+    merge: Annotated[Merge | None, choice("What becomes of a document that is labelled more than once.")] = None,
+    annotator: Annotated[
+        str | None, typer.Option(metavar="NAME", help="doccano, Label Studio, Prodigy: read only this one's work.")
+    ] = None,
     retokenize: Annotated[bool, typer.Option("--retokenize", help="Cut the source's tokens as nnertk does.")] = False,
     split: Annotated[str | None, typer.Option(metavar="8:1:1", help="Split whole documents at random.")] = None,
     seed: Annotated[int, typer.Option(help="The seed of --split.")] = 1,
@@ -43,6 +56,10 @@ def convert(
     heads: Annotated[bool, typer.Option("--heads", help="ACE: heads in place of extents.")] = False,
     authors: Annotated[bool, typer.Option("--authors", help="KBP: keep forum authors, each as a sentence.")] = False,
     offsets: Annotated[Unit | None, choice("doccano, Label Studio: what offsets count. Detected if left out.")] = None,
+    crlf: Annotated[
+        int | None,
+        typer.Option(min=1, max=2, metavar="1|2", help="doccano, Label Studio: a CRLF's length. Detected if left out."),
+    ] = None,
 ) -> None:
     """Convert a corpus to or from nnertk's JSON Lines, and account for every mention.
 
@@ -64,6 +81,9 @@ def convert(
         heads=heads,
         authors=authors,
         offsets=offsets,
+        crlf=crlf,
+        annotator=annotator,
+        merge=merge,
         field=parse_fields(field or ()),
     )
     run_conversion(sources, output, options, note, warn, from_, to, split, seed, split_lists, dropped)

@@ -8,8 +8,9 @@ from typing import Any
 from nnertk.converters.detection import detect_format
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.support import splits
-from nnertk.converters.support.options import Options
+from nnertk.converters.support.options import Merge, Options
 from nnertk.converters.support.sources import Source, list_sources
+from nnertk.converters.support.versions import merge_versions, with_warning_of_repeats
 from nnertk.data import PARTS, Account, Entity, Record
 from nnertk.data.raw import retokenize, to_sentences, with_distinct_ids
 from nnertk.data.validation import check_size
@@ -42,14 +43,23 @@ class Conversion:
         """The records, with mentions sorted and, unless the options or the variant keep them, not repeated."""
         account, options = self.account, self.options
         keep_duplicates = options.keep_duplicates or genia.VARIANTS[options.variant].keep_duplicates
-        for read in with_distinct_ids(self.format.read(files or self.files, options, account), account):
+        for read in with_distinct_ids(self._read(files or self.files), account):
             read.doc_id = valid_utf8(read.doc_id) if isinstance(read.doc_id, str) else read.doc_id
             for record in self._shaped(read):
                 if record.entities:
+                    for entity in record.entities:
+                        entity.type = entity.type.strip()
                     entities = sorted(record.entities, key=_identity)
                     record.entities = entities if keep_duplicates else _distinct(entities, record.place, account)
                 account.note("records without annotation", record.entities is None)
                 yield record
+
+    def _read(self, files: list[Source]) -> Iterator[Record]:
+        """The reader's records, with the versions of a document merged if the user asked for that."""
+        records, merge = self.format.read(files, self.options, self.account), self.options.merge
+        if merge is None:
+            return with_warning_of_repeats(records, self.account)
+        return records if merge is Merge.KEEP else merge_versions(records, merge, self.account)
 
     def _shaped(self, record: Record) -> Iterator[Record]:
         if record.tokens is None and self.target.holds_text:

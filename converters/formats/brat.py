@@ -1,14 +1,19 @@
 """brat standoff: `x.txt`, and `x.ann` with a `T` line for each mention."""
 
+import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from itertools import chain, count
+from pathlib import Path
+from unicodedata import combining, normalize
 
 from nnertk.converters.support import Options, Source
-from nnertk.converters.support.documents import substitute, to_texts
+from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
-from nnertk.data import Account, Entity, Record
+from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.errors import InputError
+from nnertk.io.json import decode_json
 from nnertk.io.reading import decode_utf8
 
 HOLDS_TEXT, PACKAGE = True, (".ann", ".txt")
@@ -16,6 +21,11 @@ _MENTION = re.compile(r"(T\S*)\s+(\S+)\s+([0-9]{1,12} +[0-9]{1,12}(?:; ?[0-9]{1,
 _OTHER_LINES = "REAMN#*"
 _LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029\t]*\S)?")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,100}")
+# A mention's text keeps the CR of a CRLF in it, so in a file with LFs a CR ends a line only before another's id.
+_LINE_END = re.compile(rf"\n|\r(?=[T{_OTHER_LINES}]\S*\t)")
+_TYPE_NAME = re.compile(r"(?!-+$|SEPARATOR$)[A-Za-z0-9_-]+")
+"""What annotation.conf allows. The exceptions draw a line in brat's menu."""
+_RENAMED = re.compile(r'^# nnertk wrote (".*") as (\S+)', re.MULTILINE)
 
 
 def fits(source: Source) -> bool:
@@ -29,12 +39,29 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
             annotations.setdefault(found.name, found)
         else:
             account.note_name("text files without an .ann, left out", text.name)
+    types_in: dict[Path, dict[str, str]] = {}
     for source in annotations.values():
-        yield from account.attempt(_document, source, options, account)
+        if (folder := Path(source.name).parent) not in types_in:
+            types_in[folder] = _original_types(source.beside("visual.conf"))
+        for record in account.attempt(_document, source, options, account):
+            for entity in record.entities or ():
+                entity.type = types_in[folder].get(entity.type, entity.type)
+            yield record
+
+
+def _original_types(visual_conf: Source | None) -> dict[str, str]:
+    """The types that `write_folder` had to rename, by their names in brat."""
+    if visual_conf is None:
+        return {}
+    renamed = _RENAMED.findall(visual_conf.read_bytes().decode("utf-8-sig", "replace"))
+    remedy = "Mend nnertk's comments at the top of the file, or remove them."
+    return {name: decode_json(quoted, visual_conf.name, remedy=remedy) for quoted, name in renamed}
 
 
 def _document(source: Source, options: Options, account: Account) -> Iterator[Record]:
-    mentions = [m for number, line in source.lines() for m in account.attempt(_line, line, source, number, account)]
+    content = source.read_text()
+    lines = enumerate(_LINE_END.split(content) if "\n" in content else content.split("\r"), 1)
+    mentions = [m for number, line in lines for m in account.attempt(_line, line, source, number, account)]
     if (text_file := source.beside(f"{source.stem}.txt")) is None:
         account.tolerate(
             InputError(source.name, f"its text, {source.stem}.txt, is missing", "Put it in the same folder.")
@@ -66,7 +93,8 @@ def _line(line: str, source: Source, number: int, account: Account) -> Iterator[
 def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[str, bytes]]:
     """The files of a folder. A document is named by its id only if that is a plain, unused name."""
     taken: set[str] = set()
-    types: set[str] = set()
+    names: dict[str, str] = {}
+    used: set[str] = set()
     for number, document in enumerate(to_texts(records), 1):
         name, text = str(document.doc_id), document.text or ""
         if document.doc_id is None or not _PLAIN_NAME.fullmatch(name) or name.lower() in taken:
@@ -74,17 +102,40 @@ def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[
             name = f"_{number:06}"
         taken.add(name.lower())
         lines = []
-        for index, entity in enumerate(substitute(document, account, types=r"\s").entities or (), 1):
+        for index, entity in enumerate(document.entities or (), 1):
             # A line cannot hold a line end, so a mention that has one is written in fragments.
             fragments = list(_LINE.finditer(text, *entity.char_span))
             if not fragments:
                 account.drop(entity, "no visible text", document.place)
                 continue
             spans = ";".join(f"{fragment.start()} {fragment.end()}" for fragment in fragments)
-            lines.append(f"T{index}\t{entity.type} {spans}\t{' '.join(fragment[0] for fragment in fragments)}\n")
-            types.add(entity.type)
+            if entity.type not in names:
+                names[entity.type] = _legal_name(entity.type, used)
+                used.add(names[entity.type])
+            type_ = names[entity.type]
+            lines.append(f"T{index}\t{type_} {spans}\t{' '.join(fragment[0] for fragment in fragments)}\n")
         yield f"{name}.txt", text.encode()
         yield f"{name}.ann", "".join(lines).encode()
     overlap = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
-    sections = ["[entities]", *sorted(types), "[relations]", overlap, "[events]", "[attributes]", ""]
+    sections = ["[entities]", *sorted(used), "[relations]", overlap, "[events]", "[attributes]", ""]
     yield "annotation.conf", "\n".join(sections).encode()
+    if renamed := {name: type_ for type_, name in names.items() if name != type_}:
+        account.note("types that brat does not allow, renamed as visual.conf lists", len(renamed))
+        yield "visual.conf", _visual_conf(renamed).encode()
+
+
+def _legal_name(type_: str, used: set[str]) -> str:
+    """The type, or the nearest name that annotation.conf allows and no other type has."""
+    name = type_
+    if not _TYPE_NAME.fullmatch(name):
+        unaccented = "".join(character for character in normalize("NFKD", type_) if not combining(character))
+        name = re.sub("[^A-Za-z0-9_-]+", "_", unaccented).strip("_-")
+        name = name if _TYPE_NAME.fullmatch(name) else "type"
+    return next(free for free in chain([name], (f"{name}_{number}" for number in count(2))) if free not in used)
+
+
+def _visual_conf(renamed: dict[str, str]) -> str:
+    """Labels that show each type as it was, and comments by which the reader restores it."""
+    comments = [f"# nnertk wrote {json.dumps(type_)} as {name}" for name, type_ in renamed.items()]
+    labels = [f"{name} | {squeeze(type_.replace('|', '/'))}" for name, type_ in renamed.items()]
+    return "\n".join([*comments, "[labels]", *labels, "[drawing]", ""])

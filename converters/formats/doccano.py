@@ -1,20 +1,31 @@
-"""doccano: a text a line, with character offsets."""
+"""doccano: a text a line, with character offsets. Unless a project is shared, each member gets a file."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import Any, NamedTuple
 
 import msgspec
 
 from nnertk.converters.support import Options, Source, Unit
+from nnertk.converters.support.annotators import AnnotatorFilter, several_annotators_error
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, read_items, sample
 from nnertk.converters.support.mentions import Standoff, locate_all
-from nnertk.converters.support.units import evidence, has_wide, in_code_points
+from nnertk.converters.support.options import Merge
+from nnertk.converters.support.units import (
+    Misfits,
+    countings,
+    depends_on_counting,
+    in_code_points,
+    in_utf_16,
+    total_misfits,
+)
+from nnertk.converters.support.versions import merge_versions
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 from nnertk.io.json import encode_json
 
-ENDING, HOLDS_TEXT, OPTIONS = ".jsonl", True, ("offsets",)
+ENDING, HOLDS_TEXT, OPTIONS = ".jsonl", True, ("offsets", "crlf", "annotator")
 _KEYS = ("label", "labels", "entities", "annotations")
 
 
@@ -22,6 +33,8 @@ class Offsets(msgspec.Struct):
     start_offset: int
     end_offset: int
     label: str | int
+    user: str | int | None = None
+    """Older exports hold every member's labels in one file."""
 
 
 Labels = list[tuple[int, int, str | int] | Offsets] | None
@@ -39,7 +52,19 @@ class Text(msgspec.Struct):
     entities: Labels = None
     annotations: Labels = None
     offsets_in: Unit | None = None
-    """What nnertk's writer adds, where the unit matters."""
+    """What nnertk's writer adds, where the unit matters. doccano keeps it as metadata, and exports it again."""
+
+
+class Row(NamedTuple):
+    doc_id: str | int
+    text: str
+    by_user: dict[str | None, list[Standoff]] | None
+    """None if the text is unannotated. The user is None where the labels name nobody."""
+    unit: Unit | None
+
+    @property
+    def mentions(self) -> list[Standoff]:
+        return [mention for mentions in (self.by_user or {}).values() for mention in mentions]
 
 
 def fits(source: Source) -> bool:
@@ -51,43 +76,87 @@ def fits(source: Source) -> bool:
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    unit_of = cache(_unit)
+    annotator = AnnotatorFilter(options.annotator, account)
+    undecided = options.annotator is None and options.merge is None
+    several = len(sources) > 1 and options.annotator is None
+    shared = _shared_texts(sources) if several else {}
+    if undecided and (disagreeing := [source for source, agrees in shared.items() if not agrees]):
+        raise several_annotators_error(disagreeing[0].name, {source.stem for source in shared})
+    idle = {source for source in shared if not any(row.mentions for row in _rows(source))}
+    idle = idle if options.merge and len(idle) < len(shared) else set()
+    for source in sorted(idle, key=sources.index):
+        account.note_name("annotators who labelled nothing, and have no say", source.stem)
+
+    @cache
+    def misfits(source: Source) -> Misfits:
+        texts = ((row.text, row.mentions) for row in _rows(source) if not row.unit)
+        return total_misfits(texts, countings(options.offsets, options.crlf))
 
     def records(item: Item) -> Iterator[Record]:
-        value, text, mentions = _parse(item)
-        if mentions and has_wide(text):
-            unit = options.offsets or value.offsets_in or unit_of(item.source)
-            mentions = in_code_points(text, mentions, unit, account)
-        entities = None if mentions is None else locate_all(text, mentions, options, account)
-        doc_id = next(name for name in (value.doc_id, value.id, item.name) if name is not None)
-        yield Record(doc_id=doc_id, text=text, entities=entities, place=item.place)
+        row = _parse(item)
+        if undecided and len(users := row.by_user or {}) > 1:
+            raise several_annotators_error(item.place, map(str, users))
+        possible = countings(options.offsets or row.unit, options.crlf or (2 if row.unit else None))
+        for user, mentions in (row.by_user or {None: []}).items():
+            if annotator.keeps([user or item.source.stem], _entities(row.text, mentions), item.place):
+                mentions = in_code_points(row.text, mentions, possible, lambda: misfits(item.source), account)
+                annotated = row.by_user is not None and item.source not in idle
+                entities = locate_all(row.text, mentions, options, account) if annotated else None
+                yield Record(doc_id=row.doc_id, text=row.text, entities=entities, place=item.place)
 
-    return read_items(sources, account, records)
+    found = read_items(sources, account, records)
+    yield from merge_versions(found, Merge.FIRST, account) if shared and undecided else found
+    annotator.check_found()
 
 
-def _parse(item: Item) -> tuple[Text, str, list[Standoff] | None]:
+def _parse(item: Item) -> Row:
     value = item.shaped(Text)
     if (text := value.data if value.text is None else value.text) is None:
         raise InputError(item.place, 'the record has no "text"', f"Write it as in {Text.__doc__}.")
     lists = [labels for key in _KEYS if (labels := getattr(value, key)) is not None]
-    triples = (x if isinstance(x, tuple) else msgspec.structs.astuple(x) for labels in lists for x in labels)
-    mentions = [
-        Standoff([(start, end)], Entity(type=str(type_)), f"{item.place}, label {number}")
-        for number, (start, end, type_) in enumerate(triples, 1)
-    ]
-    return value, text, mentions if lists else None
+    by_user: dict[str | None, list[Standoff]] = {}
+    for number, label in enumerate((label for labels in lists for label in labels), 1):
+        label = Offsets(*label) if isinstance(label, tuple) else label
+        span = label.start_offset, label.end_offset
+        mention = Standoff([span], Entity(type=str(label.label)), f"{item.place}, label {number}")
+        by_user.setdefault(None if label.user is None else str(label.user), []).append(mention)
+    doc_id = next(name for name in (value.doc_id, value.id, item.name) if name is not None)
+    return Row(doc_id, text, by_user if lists else None, value.offsets_in)
 
 
-def _unit(source: Source) -> Unit | None:
-    """The unit that the whole file's evidence favours, since its labels have no text to be checked against."""
-    parsed = read_items([source], Account(skip_faults=True), lambda item: [_parse(item)])
-    weight = sum(evidence(text, mentions) for _, text, mentions in parsed if mentions and has_wide(text))
-    return Unit.UTF_16 if weight > 0 else Unit.CODE_POINTS if weight < 0 else None
+def _rows(source: Source) -> Iterator[Row]:
+    """A file's rows, for a look ahead. Broken ones are left for `read` to report."""
+    prefix = f"{source.name}:"  # So that rows without an id are never taken for another file's.
+    return read_items([source], Account(skip_faults=True), lambda item: [_parse(item._replace(prefix=prefix))])
+
+
+def _shared_texts(sources: list[Source]) -> dict[Source, bool]:
+    """The files that share an id and its text with another, and whether each repeats the first one's labels."""
+    first: dict[int, tuple[Source, int]] = {}
+    agrees: dict[Source, bool] = {}
+    for source in sources:
+        for row in (row for row in _rows(source) if row.by_user is not None):
+            labels = hash(frozenset((*mention.spans, mention.entity.type.strip()) for mention in row.mentions))
+            other, theirs = first.setdefault(hash((str(row.doc_id), row.text)), (source, labels))
+            if other is not source:
+                agrees.setdefault(other, True)
+                agrees[source] = agrees.get(source, True) and labels == theirs
+    return agrees
+
+
+def _entities(text: str, mentions: list[Standoff]) -> Iterator[Entity]:
+    return (Entity(type=mention.entity.type, text=text[slice(*mention.spans[0])]) for mention in mentions)
 
 
 def write(records: Iterable[Record], account: Account) -> Iterator[bytes]:
+    """doccano stores and exports offsets as they come, and its editor reads them as UTF-16 units."""
     for document in to_texts(records):
-        labels = None if document.entities is None else [(*e.char_span, e.type) for e in document.entities]
-        unit = Unit.CODE_POINTS if has_wide(document.text or "") else None
-        value = {"doc_id": document.doc_id, "text": document.text, "label": labels, "offsets_in": unit}
+        text, entities = document.text or "", document.entities or []
+        spans = in_utf_16(text, [entity.char_span for entity in entities])
+        mentions = [Standoff([span], entity, "") for span, entity in zip(spans, entities, strict=True)]
+        value: dict[str, Any] = {"doc_id": document.doc_id, "text": document.text}
+        if document.entities is not None:
+            value["label"] = [(*mention.spans[0], mention.entity.type) for mention in mentions]
+        if depends_on_counting(text, mentions):
+            value["offsets_in"] = Unit.UTF_16
         yield encode_json({key: item for key, item in value.items() if item is not None}) + b"\n"

@@ -1,21 +1,32 @@
 """Label Studio: an array of tasks, in the full export or the minimal one."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct, field
 
 from nnertk.converters.support import Options, Source
+from nnertk.converters.support.annotators import AnnotatorFilter
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, encode_array, has_keys, read_items, sample
-from nnertk.converters.support.mentions import Standoff, count_errors, locate_all
-from nnertk.converters.support.units import in_code_points
+from nnertk.converters.support.mentions import Standoff, locate_all
+from nnertk.converters.support.units import Misfits, countings, fewest_errors, in_code_points, total_misfits
 from nnertk.data import Account, Entity, Record
-from nnertk.errors import InputError
+from nnertk.errors import InputError, first_few
 
-ENDING, HOLDS_TEXT, OPTIONS = ".json", True, ("offsets",)
+ENDING, HOLDS_TEXT, OPTIONS = ".json", True, ("offsets", "crlf", "annotator", "field")
 _FURTHER = "further annotation of the same task"
-_NOT_TEXT = {"doc_id", "id", "annotator", "annotation_id", "created_at", "updated_at"}
+_NOT_TEXT = {"doc_id", "id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_LINK = re.compile(
+    r"(?P<web>https?://\S+)|(?:(?:s3|gs|azure-blob|file)://|/data/local-files/).+"
+    r"|(?:/data|/storage-data|/tasks|/?upload)/\S+"
+)
+
+Spans = dict[str, list[Standoff]]
+"""An annotation's mentions, by the name of the tag that they label."""
 
 
 class Value(Struct):
@@ -24,11 +35,17 @@ class Value(Struct):
     text: str | list[str] | None = None
     labels: list[str] | None = None
     hypertextlabels: list[str] | None = None
+    taxonomy: list[list[str]] | None = None
 
 
 class Result(Struct):
     value: Value = field(default_factory=Value)
     to_name: str = "text"
+    id: str | int | None = None
+
+    @property
+    def region(self) -> tuple[object, ...]:
+        return self.id, self.value.start, self.value.end
 
 
 class Annotation(Struct):
@@ -37,6 +54,17 @@ class Annotation(Struct):
     skipped: bool | None = False
     """The older name."""
     ground_truth: bool | None = False
+    completed_by: Any = None
+
+    @property
+    def finished(self) -> bool:
+        return not (self.was_cancelled or self.skipped)
+
+    @property
+    def names(self) -> list[str]:
+        """Its annotator's number and email address, as far as the export gives them."""
+        by = self.completed_by
+        return [str(name) for name in ((by.get("id"), by.get("email")) if isinstance(by, dict) else (by,)) if name]
 
 
 class Task(Struct):
@@ -47,89 +75,208 @@ class Task(Struct):
     completions: list[Annotation] = []
     id: str | int | None = None
 
+    @property
+    def texts(self) -> dict[str, str]:
+        """The fields that may be the labelled one."""
+        return {key: value for key, value in self.data.items() if isinstance(value, str) and key not in _NOT_TEXT}
+
 
 def fits(source: Source) -> bool:
     full = any(has_keys(source, data=dict, **{key: list}) for key in ("annotations", "completions", "predictions"))
-    return full or any(map(_minimal_spans, sample(source)))
+    return full or any(_minimal_spans(row) or {"annotation_id", "lead_time"} <= row.keys() for row in sample(source))
 
 
 def _minimal_spans(value: dict[str, Any]) -> list[Any]:
     """The spans of a minimal export's row, which has them beside the task's data."""
-    lists = (items for items in value.values() if isinstance(items, list))
-    return [span for items in lists for span in items if isinstance(span, dict) and {"start", "labels"} <= span.keys()]
+    spans = (span for items in value.values() if isinstance(items, list) for span in items if isinstance(span, dict))
+    return [span for span in spans if "start" in span and span.keys() & {"labels", "hypertextlabels", "taxonomy"}]
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+    fields = dict(options.field)
+    if others := sorted(fields.keys() - {"text", "id"}):
+        raise InputError(f"--field {others[0]}", "Label Studio's export has no such part", "Give only text and id.")
+    exports = {source: Export(source, options) for source in sources}
+    annotator = AnnotatorFilter(options.annotator, account)
     seen: set[tuple[Source, str | int]] = set()
 
     def records(item: Item) -> Iterator[Record]:
-        value = item.value()
-        if isinstance(value, dict) and not isinstance(value.get("data"), dict):
-            results = [{"value": span} for span in _minimal_spans(value)]
-            annotated = results or "annotation_id" in value
-            value = {"data": value, "id": value.get("id"), "annotations": [{"result": results}] if annotated else []}
-        task = item.shaped(Task, value)
-        chosen = _choose(task, item.place, account)
-        if chosen is None:
+        task, export = _parse(item), exports[item.source]
+        chosen = _choose(task, annotator, options.merge is not None, item.place, account)
+        if not chosen:
             account.note("tasks with no finished annotation, left out")
             return
-        by_name: dict[str, list[Standoff]] = {}
-        for name, mention in _mentions(chosen, item.place, account):
-            # The editor spells a line break as \n.
-            if "\\n" in (text := mention.entity.text or "") and not any(text in str(v) for v in task.data.values()):
-                mention.entity.text = text.replace("\\n", "\n")
-            by_name.setdefault(name, []).append(mention)
-        if task.id is not None and "annotation_id" in task.data:  # The minimal export has a row for each annotation.
+        versions = [_spans(task, annotation, item.place, account) for annotation in chosen]
+        # The minimal export has a row for each annotation.
+        if task.id is not None and "annotation_id" in task.data and options.merge is None:
             if (item.source, task.id) in seen:
-                account.read_and_drop((m.entity for ms in by_name.values() for m in ms), _FURTHER, item.place)
+                _drop_further(versions[0], item.place, account)
                 return
             seen.add((item.source, task.id))
-        by_text: dict[str, list[Standoff]] = {}
-        for name, mentions in (by_name or {"text": []}).items():
-            by_text.setdefault(_key_of_text(task, name, mentions, item.place), []).extend(mentions)
-        doc_id = next(n for n in (task.data.get("doc_id"), task.id, item.name) if isinstance(n, str | int))
-        for key, mentions in by_text.items():
-            text = task.data[key]
-            entities = locate_all(text, in_code_points(text, mentions, options.offsets, account), options, account)
-            yield Record(doc_id=doc_id, text=text, entities=entities, place=item.place)
+        doc_id = _doc_id(task, fields.get("id"), item)
+        keys = {name: export.key_of_text(task, name, item.place) for spans in versions for name in spans}
+        for key in dict.fromkeys(keys.values()) or [export.key_of_text(task, None, item.place)]:
+            for spans in versions:
+                text, mentions = task.data[key], [m for name in spans if keys[name] == key for m in spans[name]]
+                export.refuse_link(key, text, mentions, item.place)
+                mentions = in_code_points(text, mentions, export.countings, lambda: export.misfits, account)
+                entities = locate_all(text, mentions, options, account)
+                yield Record(doc_id=doc_id, text=text, entities=entities, place=item.place)
 
-    return read_items(sources, account, records)
+    yield from read_items(sources, account, records)
+    annotator.check_found()
 
 
-def _choose(task: Task, place: str, account: Account) -> Annotation | None:
-    """The ground truth, else the first that was not cancelled. Several people's work is never merged."""
-    annotations = task.annotations or task.completions
-    finished = [annotation for annotation in annotations if not (annotation.was_cancelled or annotation.skipped)]
-    chosen = max(finished, key=lambda annotation: bool(annotation.ground_truth), default=None)
-    for annotation in annotations:
-        if annotation is not chosen:
-            reason = _FURTHER if annotation in finished else "cancelled annotation"
-            account.read_and_drop((m.entity for _, m in _mentions(annotation, place, account)), reason, place)
+def _parse(item: Item) -> Task:
+    value = item.value()
+    if isinstance(value, dict) and not isinstance(value.get("data"), dict):
+        results = [{"value": span} for span in _minimal_spans(value)]
+        annotation = {"result": results, "completed_by": value.get("annotator")}
+        annotation["was_cancelled"] = value.get("was_cancelled") is True
+        annotated = results or value.get("annotation_id") not in (None, "")
+        value = {"data": value, "id": value.get("id"), "annotations": [annotation] if annotated else []}
+    return item.shaped(Task, value)
+
+
+def _doc_id(task: Task, key: str | None, item: Item) -> str | int:
+    if key is None:
+        return next(name for name in (task.data.get("doc_id"), task.id, item.name) if isinstance(name, str | int))
+    if not isinstance(name := task.data.get(key, task.id if key == "id" else None), str | int):
+        raise InputError(item.place, f'the task has no id in "{key}"', f"Its keys: {first_few([*task.data], 12)}.")
+    return name
+
+
+def _choose(task: Task, annotator: AnnotatorFilter, merging: bool, place: str, account: Account) -> list[Annotation]:
+    """The annotations to read: the ground truth, else the first that was not cancelled, or all if they get merged."""
+
+    def entities(annotation: Annotation) -> Iterator[Entity]:
+        yield from (m.entity for mentions in _spans(task, annotation, place, account).values() for m in mentions)
+
+    finished = []
+    for annotation in task.annotations or task.completions:
+        if not annotation.finished:
+            account.read_and_drop(entities(annotation), "cancelled annotation", place)
+        elif annotator.keeps(annotation.names, entities(annotation), place):
+            finished.append(annotation)
+    chosen = [annotation for annotation in finished if annotation.ground_truth][:1]
+    if not chosen and merging:
+        return finished
+    chosen = chosen or finished[:1]
+    for annotation in finished:
+        if annotation is not chosen[0]:
+            _drop_further(_spans(task, annotation, place, account), place, account)
     return chosen
 
 
-def _mentions(annotation: Annotation, place: str, account: Account) -> Iterator[tuple[str, Standoff]]:
+def _drop_further(spans: Spans, place: str, account: Account) -> None:
+    account.note("further annotations of a task, left out; --annotator or --merge chooses otherwise")
+    account.read_and_drop((mention.entity for mentions in spans.values() for mention in mentions), _FURTHER, place)
+
+
+def _spans(task: Task, annotation: Annotation, place: str, account: Account) -> Spans:
+    spans: Spans = {}
+    labelled = {result.region for result in annotation.result if result.value.labels}
     for number, result in enumerate(annotation.result, 1):
         value, where = result.value, f"{place}, result {number}"
-        labels = value.labels or value.hypertextlabels
-        if not labels:
+        types = value.labels or value.hypertextlabels
+        # A taxonomy may also classify the whole text, or describe a region that has a label already.
+        if value.taxonomy and value.start is not None and result.region not in labelled:
+            types = [path[-1] for path in value.taxonomy if path]
+        if not types:
             account.note("relations, choices and regions with no label, which are not mentions")
         elif isinstance(value.start, int) and isinstance(value.end, int):
             text = value.text if isinstance(value.text, str) else None
-            for label in labels:
-                yield result.to_name, Standoff([(value.start, value.end)], Entity(type=label, text=text), where)
+            if text and "\\n" in text and not any(text in whole for whole in task.texts.values()):
+                text = text.replace("\\n", "\n")  # The editor spells a line break so.
+            mentions = (Standoff([(value.start, value.end)], Entity(type=type_, text=text), where) for type_ in types)
+            spans.setdefault(result.to_name, []).extend(mentions)
         else:
             cause = "start and end are not character offsets, as happens in HTML, paragraph and audio tasks"
             raise InputError(where, cause, "Export a project that labels a <Text>.")
+    return spans
 
 
-def _key_of_text(task: Task, name: str, mentions: list[Standoff], place: str) -> str:
-    """The data's key that a result labels: the control's name, else `text`, else the longest text that fits."""
-    keys = [key for key, value in task.data.items() if isinstance(value, str) and key not in _NOT_TEXT]
-    if not keys:
-        raise InputError(place, "the task's data has no text", 'Give it a key "text".')
-    rank = {key: (key == name, key == "text", -count_errors(task.data[key], mentions)) for key in keys}
-    return max(keys, key=lambda key: (rank[key], len(task.data[key])))
+class Export:
+    """What holds for a whole file. Each fact takes a pass over it, made when a task first needs it."""
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source, self._field = source, dict(options.field).get("text")
+        self.countings = countings(options.offsets, options.crlf)
+
+    def key_of_text(self, task: Task, name: str | None, place: str) -> str:
+        """The key of the task's data that the tag `name` shows. None stands for the most labelled tag."""
+        keys = [key for key, value in task.data.items() if isinstance(value, str | None) and key not in _NOT_TEXT]
+        if self._field:
+            keys = [self._field]
+        elif len(keys) > 1:
+            keys = self._labelled_keys.get(name) or keys
+        if len(keys) > 1:
+            cause = f"no span's text shows which field was labelled: {first_few(keys, 12)}"
+            raise InputError(self._source.name, cause, f"Name it, as in --field text={keys[0]}.")
+        if not keys or not isinstance(task.data.get(keys[0]), str):
+            cause = f'the task has no text in "{keys[0]}"' if keys else "the task's data has no text"
+            raise InputError(place, cause, f"Give --field text= one of its keys: {first_few([*task.data], 12)}.")
+        return keys[0]
+
+    def refuse_link(self, key: str, text: str, mentions: list[Standoff], place: str) -> None:
+        """Refuse a link to the text, unless the link itself is what was labelled."""
+        if not (link := _LINK.fullmatch(text.strip())):
+            return
+        spelled = [mention for mention in mentions if mention.entity.text]
+        if spelled and not fewest_errors(text, spelled):
+            return
+        if link["web"] and not mentions and key in self._keys_with_prose:  # Such as a post that is only a link.
+            return
+        cause = f'"{key}" holds a link to the text, {text.strip()[:80]}, and not the text itself'
+        raise InputError(place, cause, "Put each file's content in place of its link, or name another --field text=.")
+
+    @cached_property
+    def misfits(self) -> Misfits:
+        def texts(item: Item) -> Iterator[tuple[str, list[Standoff]]]:
+            task = _parse(item)
+            for name, mentions in _finished_spans(task):
+                yield task.data[self.key_of_text(task, name, "")], mentions
+
+        return total_misfits(read_items([self._source], Account(skip_faults=True), texts), self.countings)
+
+    @cached_property
+    def _keys_with_prose(self) -> set[str]:
+        texts = (pair for task in self._tasks() for pair in task.texts.items())
+        return {key for key, text in texts if not _LINK.fullmatch(text.strip())}
+
+    @cached_property
+    def _labelled_keys(self) -> dict[str | None, list[str]]:
+        """For each tag, the keys that fit it best: by the spans that spell their text, by name, and then by range."""
+        spelled: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        in_range: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        contents: dict[str, int] = {}
+        for number, task in enumerate(self._tasks()):
+            for key, text in task.texts.items():
+                contents[key] = hash((contents.get(key, 0), number, text))
+            for name, mentions in _finished_spans(task):
+                with_text = [mention for mention in mentions if mention.entity.text]
+                for key, text in task.texts.items():
+                    spelled[name][key] += len(with_text) - fewest_errors(text, with_text)
+                    in_range[name][key] += len(mentions) - fewest_errors(text, mentions)
+
+        def best(name: str) -> list[str]:
+            ranks = {key: (spelled[name][key], key == name, key == "text", in_range[name][key]) for key in contents}
+            top = max(ranks.values(), default=None)
+            return list({contents[key]: key for key in contents if ranks[key] == top}.values())  # Copies are one.
+
+        main = max(in_range, key=lambda name: max(in_range[name].values()), default="text")
+        return {None: best(main), **{name: best(name) for name in list(in_range)}}
+
+    def _tasks(self) -> Iterator[Task]:
+        """Broken tasks are left for `read` to report."""
+        return read_items([self._source], Account(skip_faults=True), lambda item: [_parse(item)])
+
+
+def _finished_spans(task: Task) -> list[tuple[str, list[Standoff]]]:
+    """Each finished annotation's mentions with the name of their tag, or none if the task is broken."""
+    scratch = Account(skip_faults=True)
+    finished = (annotation for annotation in task.annotations or task.completions if annotation.finished)
+    return scratch.attempt(lambda: (pair for one in finished for pair in _spans(task, one, "", scratch).items()))
 
 
 def write(records: Iterable[Record], account: Account) -> Iterator[bytes]:

@@ -1,17 +1,25 @@
-"""Prodigy: a task a line, with character offsets, and often with tokens. Only accepted tasks are read."""
+"""Prodigy: a task a line, with character offsets, and often with tokens. Only what was accepted is read."""
 
-from collections.abc import Iterator
-from typing import Any
+import re
+from collections import Counter, OrderedDict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, has_keys, item_reader
+from nnertk.converters.support.annotators import AnnotatorFilter, several_annotators_error
+from nnertk.converters.support.json_items import Item, read_items, sample
 from nnertk.converters.support.mentions import MISMATCH, Standoff, locate_all, mismatch
+from nnertk.converters.support.options import Merge
+from nnertk.converters.support.versions import merged
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
+
+OPTIONS = ("annotator",)
+_UNNAMED_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$")
 
 
 class Token(Struct):
@@ -26,42 +34,136 @@ class Mention(Struct):
     text: str | None = None
     token_start: int | None = None
     token_end: int | None = None
+    answer: str | None = None
 
 
-class Task(Struct):
+class Verdict(Struct, kw_only=True):
+    answer: str = "accept"
+    input_hash: int | str | None = field(default=None, name="_input_hash")
+
+    @property
+    def accepted(self) -> bool:
+        return self.answer.lower() == "accept"
+
+
+class Task(Verdict, kw_only=True):
     """{"text": "Velmora fell", "spans": [{"start": 0, "end": 7, "label": "GPE"}], "answer": "accept"}"""
 
     text: str
     spans: list[Mention] | None = None
     tokens: list[Token] | None = None
-    answer: str = "accept"
     doc_id: str | int | None = None
     id: str | int | None = None
     meta: dict[str, Any] | None = None
+    task_hash: int | str | None = field(default=None, name="_task_hash")
+    annotator_id: str | int | None = field(default=None, name="_annotator_id")
+    session_id: str | int | None = field(default=None, name="_session_id")
+
+    @property
+    def annotator(self) -> str:
+        return str(self.annotator_id or self.session_id or "")
+
+
+class Row(NamedTuple):
+    task: Task
+    raw: Record
+    tokens: list[Span] | None
 
 
 def fits(source: Source) -> bool:
-    return has_keys(source, text=str, spans=list) or has_keys(source, text=str, answer=str, _task_hash=int)
+    return any(isinstance(value.get("text"), str) and _is_task(value) for value in sample(source))
 
 
-@item_reader
-def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
-    task = item.shaped(Task)
-    if task.answer.lower() != "accept":
-        account.note("tasks that were not accepted, left out")
-        entities = (Entity(type=m.label, text=task.text[m.start : m.end]) for m in task.spans or ())
-        account.read_and_drop(entities, "task not accepted", item.place)
-        return
-    doc_id = next(name for name in (task.doc_id, task.id, item.name) if name is not None)
-    raw = Record(doc_id=doc_id, text=task.text, extra={"meta": task.meta} if task.meta else {}, place=item.place)
-    raw.entities = locate_all(task.text, [*_mentions(task, item.place, account)], options, account)
-    yield to_sentence(raw, account, _tokens(task, item.place)) if task.tokens and not options.retokenize else raw
+def _is_task(value: dict[str, Any]) -> bool:
+    spans, tokens = value.get("spans"), value.get("tokens")
+    hashed = "_input_hash" in value or "_task_hash" in value
+    answered = str(value.get("answer")).lower() in ("accept", "reject", "ignore")
+    if not isinstance(spans, list):
+        return hashed and answered
+    if isinstance(tokens, list) and tokens:
+        return hashed or answered or _has_keys(tokens[0], "start", "end")
+    return hashed or answered or any(_has_keys(span, "start", "end", "label") for span in spans)
+
+
+def _has_keys(value: Any, *keys: str) -> bool:
+    return isinstance(value, dict) and all(key in value for key in keys)
+
+
+def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+    annotator = AnnotatorFilter(options.annotator, account)
+
+    def rows(item: Item) -> Iterator[Row]:
+        task = item.shaped(Task)
+        entities = (_entity(task, span) for span in task.spans or ())
+        if not annotator.keeps([task.annotator] if task.annotator else [], entities, item.place):
+            return
+        if not task.accepted:
+            account.note("tasks that were not accepted, left out")
+            account.read_and_drop(entities, "task not accepted", item.place)
+            return
+        doc_id = next(name for name in (task.doc_id, task.id, item.name) if name is not None)
+        raw = Record(doc_id=doc_id, text=task.text, extra={"meta": task.meta} if task.meta else {}, place=item.place)
+        raw.entities = locate_all(task.text, [*_mentions(task, item.place, account)], options, account)
+        yield Row(task, raw, _tokens(task, item.place) if task.tokens and not options.retokenize else None)
+
+    verdicts = read_items(sources, Account(skip_faults=True), lambda item: [item.shaped(Verdict)])
+    counts = Counter(verdict.input_hash for verdict in verdicts if verdict.accepted)
+    for group in _by_input(read_items(sources, account, rows), counts):
+        tokens = next((row.tokens for row in group if row.tokens is not None), None)
+        for raw in _joined(group, options.merge, account):
+            yield raw if tokens is None else to_sentence(raw, account, tokens)
+    annotator.check_found()
+
+
+def _by_input(rows: Iterable[Row], counts: Counter[int | str | None]) -> Iterator[list[Row]]:
+    """The rows of each text, in the order of its first. `counts` tells when an input's last row has come."""
+    waiting: OrderedDict[object, list[Row]] = OrderedDict()
+    for row in rows:
+        input_hash = row.task.input_hash
+        counts[input_hash] -= 1
+        # The hash has 32 bits, so two texts of a large file may share one.
+        waiting.setdefault(object() if input_hash is None else (input_hash, row.task.text), []).append(row)
+        while waiting and ((oldest := next(iter(waiting.values()))[0].task.input_hash) is None or not counts[oldest]):
+            yield waiting.popitem(last=False)[1]
+    yield from waiting.values()
+
+
+def _joined(rows: list[Row], merge: Merge | None, account: Account) -> list[Record]:
+    """One text's rows as one record. They are passes for different labels, unless `merge` says otherwise."""
+    versions = [[row.raw] for row in rows]
+    if merge is None and len(rows) > 1:
+        _refuse_disagreement(rows)
+    elif merge is Merge.VOTE:
+        passes: dict[str, list[list[Record]]] = {}
+        for row in rows:
+            passes.setdefault(row.task.annotator, []).append([row.raw])
+        versions = [merged(own, Merge.UNION, account) for own in passes.values()]
+    return merged(versions, merge or Merge.UNION, account)
+
+
+def _refuse_disagreement(rows: list[Row]) -> None:
+    """Refuse different answers by named annotators to the very same task."""
+    tasks: dict[object, dict[str, set[tuple[Span, str]]]] = {}
+    for task, raw, _ in rows:
+        if task.annotator and not _UNNAMED_SESSION.search(task.annotator):
+            answer = tasks.setdefault(task.task_hash, {}).setdefault(task.annotator, set())
+            answer.update((entity.char_span, entity.type.strip()) for entity in raw.entities or ())
+    for answers in tasks.values():
+        if len({frozenset(answer) for answer in answers.values()}) > 1:
+            raise several_annotators_error(rows[0].raw.place, answers)
+
+
+def _entity(task: Task, span: Mention) -> Entity:
+    return Entity(type=span.label, text=task.text[span.start : span.end])
 
 
 def _mentions(task: Task, place: str, account: Account) -> Iterator[Standoff]:
-    """The task's mentions. A span given by characters and by tokens must be the same both ways."""
+    """The task's accepted mentions. A span given by characters and by tokens must be the same both ways."""
     for number, span in enumerate(task.spans or (), 1):
         mention = Standoff([(span.start, span.end)], Entity(type=span.label, text=span.text), f"{place}, span {number}")
+        if span.answer and span.answer.lower() != "accept":
+            account.read_and_drop([_entity(task, span)], "span not accepted", mention.place)
+            continue
         if task.tokens and span.token_start is not None and span.token_end is not None:
             tokens = task.tokens[max(0, span.token_start) : span.token_end + 1]
             start, end = (tokens[0].start, tokens[-1].end) if tokens else (0, 0)

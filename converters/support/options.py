@@ -28,6 +28,15 @@ class Discontinuous(StrEnum):
 class Unit(StrEnum):
     CODE_POINTS = "code-points"
     UTF_16 = "utf-16"
+    GRAPHEMES = "graphemes"
+
+
+class Merge(StrEnum):
+    FIRST = "first"
+    LAST = "last"
+    VOTE = "vote"
+    UNION = "union"
+    KEEP = "keep"
 
 
 class Language(StrEnum):
@@ -65,6 +74,9 @@ class Options:
     heads: bool = False
     authors: bool = False
     offsets: Unit | None = None
+    crlf: int | None = None
+    annotator: str | None = None
+    merge: Merge | None = None
     field: Fields = ()
 
     def languages(self, present: Collection[Language | None]) -> set[Language | None]:

@@ -59,7 +59,8 @@ def check_tokens_and_text(record: Record) -> None:
 
 
 def check_entity(entity: Entity, record: Record, place: str) -> None:
-    if not entity.type.strip():
+    entity.type = entity.type.strip()
+    if not entity.type:
         raise InputError(place, "the type is empty", "Give every entity a type.")
     if record.tokens is None:
         _check_raw_entity(entity, record.text or "", place)

@@ -1,10 +1,16 @@
 """The traps of brat, doccano, Prodigy, Label Studio and spaCy."""
 
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
+from nnertk.converters.formats import prodigy
+from nnertk.converters.support.sources import list_sources
+from nnertk.io.jsonl import read_records
 from tests.converters.samples import FIRST, NESTED, SECOND, SPANS, TEXT, array, label_studio_task, lines, save
+from tests.helpers import sentence, write_jsonl
 
 
 @pytest.mark.parametrize(("text", "start"), [("A.\r\nAna", 4), ("A.\r\nAna", 3), ("\ufeffAna", 1), ("\ufeffAna", 0)])
@@ -139,3 +145,100 @@ def test_a_docbin_with_broken_or_untyped_entity_tags(cli, converted):
     orphan = spacy.tokens.DocBin(["ENT_IOB", "ENT_TYPE"], docs=[doc])
     orphan.tokens[0][0, orphan.attrs.index(spacy.attrs.ENT_IOB)] = 1
     assert "cannot be read as a DocBin" in cli.fails("convert", save({"b.spacy": orphan.to_bytes()}), "-o", "-")
+
+
+def spans_task(data, *values, **result):
+    return {"data": data, "annotations": [{"result": [{"value": value, **result} for value in values]}]}
+
+
+def test_label_studios_field_is_decided_once_for_the_file(cli, converted):
+    bare = {"start": 0, "end": 3, "labels": ["PER"]}
+    tasks = [
+        spans_task({"text": "Tom wrote a much longer body", "title": "Eve came"}, bare),
+        spans_task({"text": "A body", "title": "Nobody"}),
+        spans_task({"text": "Bob wrote another body", "title": "Ana left", "ticket": 7}, bare | {"text": "Ana"}),
+    ]
+    assert converted(save({"a.json": array(*tasks)})).tokens == ["Eve came", "Nobody", "Ana left"]
+    assert converted(save({"a.json": array(*tasks[:2])})).texts == [("PER", "Tom")]
+    assert converted("a.json", "--field", "text=title").texts == [("PER", "Eve")]
+    assert "text, title" in cli.fails("convert", "a.json", "--field", "text=titel", "-o", "-")
+    path = save({"a.json": array(tasks[2])})
+    assert converted(path, "--field", "id=ticket").records[0]["doc_id"] == 7
+
+
+def test_label_studios_field_is_never_guessed(cli):
+    task = spans_task({"body": "Tom wrote a body", "title": "Eve came"}, {"start": 0, "end": 3, "labels": ["PER"]})
+    assert "--field text=" in cli.fails("convert", save({"a.json": array(task)}), "-o", "-")
+
+
+def test_label_studio_may_label_two_fields(converted):
+    task = spans_task({"q": "Ana asks", "a": "Tom says"})
+    for tag, text in (("first", "Ana"), ("second", "Tom")):
+        value = {"start": 0, "end": 3, "text": text, "labels": ["PER"]}
+        task["annotations"][0]["result"].append({"to_name": tag, "value": value})
+    result = converted(save({"a.json": array(task)}))
+    assert result.tokens == ["Ana asks", "Tom says"] and result.texts == [("PER", "Ana"), ("PER", "Tom")]
+
+
+def test_label_studios_taxonomy(converted):
+    span, whole = {"start": 0, "end": 3, "taxonomy": [["A", "B"], ["C"]]}, {"taxonomy": [["Sport"]]}
+    for task in (spans_task({"text": "Ana"}, span, whole), {"text": "Ana", "kind": [span], "topic": [whole]}):
+        assert converted(save({"a.json": array(task)})).texts == [("B", "Ana"), ("C", "Ana")]
+    described = spans_task({"text": "Ana"}, {"start": 0, "end": 3, "labels": ["PER"]}, span, id="r1")
+    assert converted(save({"a.json": array(described)})).texts == [("PER", "Ana")]
+
+
+@pytest.mark.parametrize("link", ["https://example.org/a.txt", "s3://notes/a b.txt", "/data/local-files/?d=a.txt"])
+def test_a_link_in_place_of_label_studios_text_is_refused(cli, link):
+    bare = {"start": 0, "end": 3, "labels": ["PER"]}
+    for spans in ([], [bare], [bare | {"text": "Ana"}]):
+        assert "link" in cli.fails("convert", save({"a.json": array(spans_task({"text": link}, *spans))}), "-o", "-")
+
+
+def test_a_post_that_is_only_a_link_is_a_text(converted):
+    link = "https://example.org"
+    tasks = label_studio_task(link, []), label_studio_task(link, [(8, 19, "ORG")]), label_studio_task("Ana", [])
+    result = converted(save({"a.json": array(*tasks)}))
+    assert len(result.records) == 3 and result.texts == [("ORG", "example.org")]
+
+
+@pytest.mark.parametrize(
+    ("keys", "fits"),
+    [
+        ({"spans": [{"start": 0, "end": 3, "label": "PER"}]}, True),
+        ({"spans": [], "_input_hash": 1}, True),
+        ({"spans": [], "tokens": [{"start": 0, "end": 3}]}, True),
+        ({"answer": "accept", "_task_hash": 1}, True),
+        ({"spans": [{"begin": 0, "stop": 3, "kind": "PER"}]}, False),
+        ({"spans": [{"start": 0, "end": 1, "label": "PER"}], "tokens": ["Ana"]}, False),
+        ({"spans": [], "answer": "Paris"}, False),
+    ],
+)
+def test_prodigy_is_known_by_its_own_evidence(keys, fits):
+    (source,) = list_sources(save({"a.jsonl": lines({"text": "Ana"} | keys)}))
+    assert prodigy.fits(source) is fits
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_brat_mentions_text_may_hold_a_cr(cli, converted, end):
+    annotation = f"T1\tPER 0 4;5 8\tAna\r Rue{end}T2\tPER 0 8\tAna\rRue{end}"
+    assert converted(save({"a.ann": annotation, "a.txt": "Ana\r\nRue"})).texts == [("PER", "Ana Rue")]
+    assert "a.ann:3: " in cli.fails("convert", save({"a.ann": f"{annotation}broken"}), "-o", "-")
+
+
+def test_brats_types_are_legal_and_distinct_and_come_back(cli, converted):
+    types = ["Job Title", "Job_Title", "Job/Title", "Ört", "人名", "地名", "!x", "#y", "[events]", "--", 'a|"b', "PER"]
+    write_jsonl("a.jsonl", [sentence("Ana", *((0, 1, type_) for type_ in types))])
+    cli("convert", "a.jsonl", "--to", "brat", "-o", "out")
+    declared = Path("out/annotation.conf").read_text().partition("[relations]")[0].split("\n")[1:-1]
+    assert len(declared) == len(types) and all(re.fullmatch("[A-Za-z0-9][A-Za-z0-9_-]*", name) for name in declared)
+    assert {line.split()[1] for line in next(Path("out").glob("*.ann")).read_text().splitlines()} == set(declared)
+    assert "Ort | Ört" in Path("out/visual.conf").read_text(encoding="utf-8")
+    assert [type_ for type_, _ in converted("out").texts] == sorted(types)
+
+
+def test_space_around_a_type_makes_no_other_type(cli, converted):
+    row = {"text": "Ana", "label": [[0, 3, "PER"], [0, 3, "PER "], [0, 3, "\u00a0PER"]]}
+    assert converted(save({"a.jsonl": lines(row)})).texts == [("PER", "Ana")]
+    write_jsonl("b.jsonl", [sentence("Ana Tom", (0, 1, "PER"), (1, 2, "PER "))])
+    assert [mention.type for record in read_records(Path("b.jsonl")) for mention in record.mentions] == ["PER", "PER"]

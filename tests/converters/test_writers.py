@@ -19,6 +19,8 @@ from nnertk.io.jsonl import read_records
 from tests.converters.samples import SPANS, TEXT, lines, save
 from tests.helpers import ROOT, SENTENCES, sentence, write_jsonl
 
+pytestmark = pytest.mark.filterwarnings("ignore:The same doc_id")  # Drawn sentences may repeat.
+
 OF_TOKENS = ["jsonl", "spert", "statnlp", "iob", "gliner", "docbin"]
 OF_TEXT = ["brat", "doccano", "label-studio"]
 WORDS = [
