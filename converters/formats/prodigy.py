@@ -39,11 +39,11 @@ class Mention(Struct):
 
 class Verdict(Struct, kw_only=True):
     answer: str = "accept"
-    input_hash: int | str | None = field(default=None, name="_input_hash")
+    input_hash: int | float | str | None = field(default=None, name="_input_hash")
 
     @property
     def accepted(self) -> bool:
-        return self.answer.lower() == "accept"
+        return self.answer.strip().lower() == "accept"
 
 
 class Task(Verdict, kw_only=True):
@@ -55,7 +55,7 @@ class Task(Verdict, kw_only=True):
     doc_id: str | int | None = None
     id: str | int | None = None
     meta: dict[str, Any] | None = None
-    task_hash: int | str | None = field(default=None, name="_task_hash")
+    task_hash: int | float | str | None = field(default=None, name="_task_hash")
     annotator_id: str | int | None = field(default=None, name="_annotator_id")
     session_id: str | int | None = field(default=None, name="_session_id")
 
@@ -77,7 +77,7 @@ def fits(source: Source) -> bool:
 def _is_task(value: dict[str, Any]) -> bool:
     spans, tokens = value.get("spans"), value.get("tokens")
     hashed = "_input_hash" in value or "_task_hash" in value
-    answered = str(value.get("answer")).lower() in ("accept", "reject", "ignore")
+    answered = str(value.get("answer")).strip().lower() in ("accept", "reject", "ignore")
     if not isinstance(spans, list):
         return hashed and answered
     if isinstance(tokens, list) and tokens:
@@ -115,7 +115,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     annotator.check_found()
 
 
-def _by_input(rows: Iterable[Row], counts: Counter[int | str | None]) -> Iterator[list[Row]]:
+def _by_input(rows: Iterable[Row], counts: Counter[int | float | str | None]) -> Iterator[list[Row]]:
     """The rows of each text, in the order of its first. `counts` tells when an input's last row has come."""
     waiting: OrderedDict[object, list[Row]] = OrderedDict()
     for row in rows:
@@ -161,7 +161,7 @@ def _mentions(task: Task, place: str, account: Account) -> Iterator[Standoff]:
     """The task's accepted mentions. A span given by characters and by tokens must be the same both ways."""
     for number, span in enumerate(task.spans or (), 1):
         mention = Standoff([(span.start, span.end)], Entity(type=span.label, text=span.text), f"{place}, span {number}")
-        if span.answer and span.answer.lower() != "accept":
+        if span.answer and span.answer.strip().lower() != "accept":
             account.read_and_drop([_entity(task, span)], "span not accepted", mention.place)
             continue
         if task.tokens and span.token_start is not None and span.token_end is not None:

@@ -86,7 +86,7 @@ def test_label_studios_ground_truth_outranks_a_vote(converted):
 
 def test_prodigys_passes_add_up_and_a_rejection_removes_nothing(converted):
     first = [prodigy_row([ANA, (*TOM[:2], "GPE", "reject")]), prodigy_row([ANA], "Eve left", _input_hash=9)]
-    second = [prodigy_row([ANA, ORUN], answer="reject"), prodigy_row([(*TOM, "accept"), ANA])]
+    second = [prodigy_row([ANA, ORUN], answer="reject"), prodigy_row([(*TOM, "Accept "), ANA], _input_hash=1.0)]
     sessions = {"a.jsonl": (first, "2024-03-01_09-15-00"), "b.jsonl": (second, "2024-03-02_10-00-00")}
     save({name: lines(*(row | {"_session_id": when} for row in rows)) for name, (rows, when) in sessions.items()}, "in")
     result = converted("in")
