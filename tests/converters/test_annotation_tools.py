@@ -214,8 +214,8 @@ def test_a_post_that_is_only_a_link_is_a_text(converted):
         ({"spans": [], "answer": "Paris"}, False),
     ],
 )
-def test_prodigy_is_known_by_its_own_evidence(keys, fits):
-    (source,) = list_sources(save({"a.jsonl": lines({"text": "Ana"} | keys)}))
+def test_prodigy_is_known_by_its_own_evidence(tmp_path, keys, fits):
+    (source,) = list_sources(save({"a.jsonl": lines({"text": "Ana"} | keys)}, tmp_path))
     assert prodigy.fits(source) is fits
 
 
