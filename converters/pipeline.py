@@ -8,6 +8,7 @@ from typing import Any
 from nnertk.converters.detection import detect_format
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.support import splits
+from nnertk.converters.support.blocks import Document
 from nnertk.converters.support.options import Merge, Options
 from nnertk.converters.support.sources import Source, list_sources
 from nnertk.converters.support.versions import merge_versions, with_warning_of_repeats
@@ -65,8 +66,10 @@ class Conversion:
         if record.tokens is None and self.target.holds_text:
             yield record
             return
-        if record.tokens is None:
-            sentences: Iterable[Record] = to_sentences(record, self.account)
+        if isinstance(record, Document):
+            sentences: Iterable[Record] = record.sentences(self.account)
+        elif record.tokens is None:
+            sentences = to_sentences(record, self.account)
         else:
             sentences = [retokenize(record) if self.options.retokenize else record]
         for sentence in sentences:

@@ -44,7 +44,7 @@ class Format(NamedTuple):
 
 _MEMBERS = ("fits", "read", "write", "write_folder", "accepts", "ENDING", "HOLDS_TEXT", "PACKAGE", "OPTIONS")
 _NAMES = """jsonl genia ace kbp spert w2ner cnn-ner dygie mrc statnlp iob conll germeval nametag brat doccano prodigy
-label-studio gliner docbin columns"""
+label-studio gliner docbin columns bionlp pubtator bioc conllu webanno inline-xml"""
 FORMATS = {name: Format.of(name, import_module(f"{__name__}.{name.replace('-', '_')}")) for name in _NAMES.split()}
 WRITTEN = [name for name, format_ in FORMATS.items() if format_.write or format_.write_folder]
 

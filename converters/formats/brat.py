@@ -32,13 +32,18 @@ def fits(source: Source) -> bool:
     return source.ends_with(".ann")
 
 
-def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+def accepts(source: Source) -> bool:
+    """BioNLP's `.a1` is passed over where its text has an `.ann` too."""
+    return source.ends_with(".a1") and source.beside(f"{source.stem}.ann") is not None
+
+
+def read(sources: list[Source], options: Options, account: Account, ending: str = ".ann") -> Iterator[Record]:
     annotations = {source.name: source for source in sources if not source.ends_with(".txt")}
     for text in (source for source in sources if source.ends_with(".txt")):
-        if found := text.beside(f"{text.stem}.ann"):
+        if found := text.beside(text.stem + ending):
             annotations.setdefault(found.name, found)
         else:
-            account.note_name("text files without an .ann, left out", text.name)
+            account.note_name(f"text files without an {ending}, left out", text.name)
     types_in: dict[Path, dict[str, str]] = {}
     for source in annotations.values():
         if (folder := Path(source.name).parent) not in types_in:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import NamedTuple
 
+from nnertk.converters.formats import inline_xml
 from nnertk.converters.support import Coordination, Options, Source, Variant
-from nnertk.converters.support.xml import Element, parse_xml, place_of
+from nnertk.converters.support.xml import Element, parse_xml, place_of, root_name
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.data.raw import to_sentence
 from nnertk.data.tokens import token_spans
@@ -50,7 +51,7 @@ def fits(source: Source) -> bool:
     """Whether it is GENIA's XML. The merged archive's POS file has no terms, and fits only if it is named."""
     if not source.named and (not source.ends_with(".xml") or source.ends_with(".pos.xml")):
         return False
-    return bool(re.match(r"\s*(<[?!][^>]*>\s*|\]>\s*)*+<(set|article)[\s>]", source.head))
+    return root_name(source) in ("set", "article") and not inline_xml.fits(source)
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:

@@ -119,6 +119,12 @@ def to_sentences(raw: Record, account: Account, blocks: Sequence[Span] | None = 
     """A raw record as sentences. No sentence runs on from one of the `blocks` to the next, unless a mention does."""
     text = raw.text or ""
     starts = [start for block in blocks or [(0, len(text))] for start, _ in sentence_spans(text, *block)][1:]
+    return split_text(raw, starts, account)
+
+
+def split_text(raw: Record, starts: list[int], account: Account) -> Iterator[Record]:
+    """A raw record as sentences, given the character at which each but the first starts."""
+    text = raw.text or ""
     pieces = _by_sentence(raw.entities or [], lambda entity: entity.char_span, starts, len(text), account)
     for start, end, group in pieces:
         group = [replace(e, char_start=e.char_span[0] - start, char_end=e.char_span[1] - start) for e in group]

@@ -1,0 +1,250 @@
+"""XML whose elements mark mentions in running text, as `<ENAMEX TYPE="ORG">` or `<ORG>` does."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from lxml import etree
+
+from nnertk.converters.support import Options, Source
+from nnertk.converters.support.blocks import Block, Document
+from nnertk.converters.support.roles import names_by_role
+from nnertk.converters.support.xml import Element, parse_head, parse_xml, place_of, root_name
+from nnertk.data import Account, Entity, Record, squeeze
+from nnertk.data.validation import trim
+from nnertk.errors import InputError
+
+OPTIONS = ("field",)
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_SENTENCES = _names("s sent sentence")
+_PARAGRAPHS = _names("p par para paragraph")
+_STRUCTURE = _SENTENCES | _PARAGRAPHS | _names("div li post quote blockquote turn")
+"""Never mentions. Each is a block of its own."""
+_DOCUMENTS = _names("doc document article")
+_IDS = _names("docno docid doc_id id")
+_HEADINGS = _DOCUMENTS | _IDS | _names("title headline hl head header dateline author speaker text body abstract")
+"""Structure, unless they stand inside a sentence, as in `said <TITLE>President</TITLE>`."""
+_SEPARATE = _names("br lb w tok token word")
+"""Each starts a new word, even with no space before it."""
+_FORMATTING = _SEPARATE | _names("a b i u em strong italic bold sub sup hi font span img pb q c pc ref xref")
+_GENERIC = _names("enamex timex numex ne entity ent mention")
+"""Mentions wherever they stand, with the type in an attribute."""
+_TYPES = _names("per person persname loc location placename org orgname organization organisation gpe misc")
+"""Mentions wherever they stand. Their names are the types, and an attribute is a subtype."""
+_OTHER_FORMATS = re.compile(r"<(cons|articleinfo|infon|passage|charseq|entity_mention|ORIGINAL_TEXT)[\s>]")
+
+
+def fits(source: Source) -> bool:
+    """Only a mention inside running text shows it, since any XML has elements."""
+    if not (source.named or source.ends_with(".xml")) or (root_name(source) or "html").lower() == "html":
+        return False
+    if _OTHER_FORMATS.search(source.head) or (root := parse_head(source)) is None:
+        return False
+    rules = Rules.of(root, [], [])
+    return any(
+        rules.is_mention(element, False) and (_in_sentence(element) or _has_text_beside(element)) and _has_text(element)
+        for element in root.iter(etree.Element)
+    )
+
+
+def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+    given = names_by_role(options.field, ["type", "entities"], "inline-xml")
+    attributes, elements = ([name.lower() for name in given[role]] for role in ("type", "entities"))
+    unseen = {("type", name) for name in attributes} | {("entities", name) for name in elements}
+    for source in sources:
+        for root in account.attempt(lambda source: [parse_xml(source, fragments=True)], source):
+            for element in root.iter(etree.Element) if unseen else ():
+                unseen -= {("entities", _name(element)), *(("type", key) for key in _attributes(element))}
+            yield from Reader(source, Rules.of(root, attributes, elements), account).read(root)
+    if unseen:
+        role, name = min(unseen)
+        cause = f"there is no such {'attribute' if role == 'type' else 'element'}"
+        raise InputError(f"--field {role}={name}", cause, "Check its spelling.")
+
+
+def _tag(element: Element) -> str:
+    """The element's name without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def _name(element: Element) -> str:
+    return _tag(element).lower()
+
+
+def _attributes(element: Element) -> dict[str, str]:
+    return {str(key).rpartition("}")[2].lower(): str(value).strip() for key, value in element.items()}
+
+
+def _text_before(element: Element) -> str:
+    if (previous := element.getprevious()) is not None:
+        return previous.tail or ""
+    parent = element.getparent()
+    return "" if parent is None else parent.text or ""
+
+
+def _has_text_beside(element: Element) -> bool:
+    return bool(_text_before(element).strip() or (element.tail or "").strip())
+
+
+def _has_text(element: Element) -> bool:
+    return any(text.strip() for text in element.itertext())
+
+
+def _in_sentence(element: Element) -> bool:
+    parent = element.getparent()
+    return parent is not None and _name(parent) in _SENTENCES | _PARAGRAPHS
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Which elements of a file are mentions, and of what type."""
+
+    attributes: list[str]
+    elements: list[str]
+    """Like `attributes`, from `--field`."""
+    inline: set[str]
+    """The names that have text beside them somewhere in the file."""
+    containers: set[Element]
+    """The elements that have structure inside them."""
+
+    @classmethod
+    def of(cls, root: Element, attributes: list[str], elements: list[str]) -> "Rules":
+        inline, containers = set(), {root}
+        for element in root.iter(etree.Element):
+            if _name(element) in _STRUCTURE:
+                containers.update(takewhile(lambda outer: outer not in containers, element.iterancestors()))
+            elif _has_text_beside(element):
+                inline.add(_name(element))
+        return cls(attributes, elements, inline, containers)
+
+    def is_mention(self, element: Element, in_sentence: bool) -> bool:
+        name = _name(element)
+        if self.elements:
+            return name in self.elements
+        if name in _GENERIC or name in _TYPES or (name == "span" and self._type_attribute(element)):
+            return True
+        if name in _STRUCTURE or name in _FORMATTING or element in self.containers:
+            return False
+        if name in _HEADINGS:
+            before = _text_before(element).rpartition("\n")[2]
+            return bool(before.strip()) or (_in_sentence(element) and _has_text_beside(element))
+        return in_sentence or name in self.inline or _in_sentence(element)
+
+    def type_of(self, element: Element) -> str:
+        """Its attribute, else its name. It is empty for an element such as ENAMEX, whose name is no type."""
+        name = _name(element)
+        if name in _TYPES and not self.attributes:
+            return _tag(element)
+        return self._type_attribute(element) or ("" if name in _GENERIC else _tag(element))
+
+    def _type_attribute(self, element: Element) -> str:
+        values, usual = _attributes(element), ["type", "label"]
+        keys = self.attributes or ([*usual, "class", "category"] if _name(element) in _GENERIC else usual)
+        return next(filter(None, map(values.get, keys)), "")
+
+
+@dataclass
+class Text:
+    """A document, as far as it has been read."""
+
+    place: str
+    doc_id: str | None = None
+    parts: list[str] = field(default_factory=list)
+    length: int = 0
+    blocks: list[Block] = field(default_factory=list)
+    mentions: list[tuple[Entity, str]] = field(default_factory=list)
+
+    def add(self, text: str | None) -> None:
+        if text:
+            self.parts.append(text)
+            self.length += len(text)
+
+    def separate(self, space: str) -> None:
+        if self.parts and not self.parts[-1][-1].isspace():
+            self.add(space)
+
+    def end_block(self, is_sentence: bool = False) -> None:
+        start = self.blocks[-1].end if self.blocks else 0
+        self.separate("\n")
+        if start < self.length:
+            self.blocks.append(Block(start, self.length, is_sentence))
+
+
+class Reader:
+    """Walks a file's tree, and gathers its documents."""
+
+    def __init__(self, source: Source, rules: Rules, account: Account) -> None:
+        self._source, self._rules, self._account = source, rules, account
+        self._texts = [Text(f"{source.name}:1")]
+
+    def read(self, root: Element) -> Iterator[Record]:
+        self._walk(root, in_sentence=False, in_mention=False)
+        texts = [text for text in self._texts if text.mentions or "".join(text.parts).strip()]
+        name = str(self._source.relative.with_suffix(""))
+        for number, text in enumerate(texts, 1):
+            document = self._document(text)
+            document.doc_id = text.doc_id or (f"{name}:{number}" if len(texts) > 1 else name)
+            yield document
+
+    def _walk(self, element: Element, in_sentence: bool, in_mention: bool) -> None:
+        name, text = _name(element), self._texts[-1]
+        is_mention = self._rules.is_mention(element, in_sentence or in_mention)
+        if name in _IDS and not is_mention and not in_mention and text.doc_id is None and not len(element):
+            text.doc_id = squeeze(element.text or "")
+        elif is_mention:
+            start = text.length
+            self._content(element, in_sentence, True)
+            entity = Entity(type=self._rules.type_of(element), char_start=start, char_end=text.length)
+            text.mentions.append((entity, place_of(element, self._source)))
+        elif name in _DOCUMENTS and not in_mention:
+            attributes = _attributes(element)
+            doc_id = next(filter(None, (attributes.get(key) for key in sorted(_IDS))), None)
+            self._texts.append(Text(place_of(element, self._source), doc_id))
+            self._content(element, False, False)
+            self._texts.append(Text(place_of(element, self._source)))
+        elif name in _SEPARATE:
+            text.separate(" ")
+            self._content(element, in_sentence, in_mention)
+        elif name in _FORMATTING or not self._is_block(element, in_sentence or in_mention):
+            self._content(element, in_sentence, in_mention)
+        else:
+            if name not in _STRUCTURE | _HEADINGS and not len(element) and _has_text(element):
+                self._account.note(f"<{_tag(element)}> outside running text, read as text; see --field entities=")
+            text.end_block()
+            self._content(element, name in _SENTENCES | _PARAGRAPHS, in_mention)
+            self._texts[-1].end_block(name in _SENTENCES)
+
+    def _is_block(self, element: Element, in_sentence: bool) -> bool:
+        """Whether an element that is no mention ends a sentence. Those that `--field` passes over do not."""
+        name = _name(element)
+        if name in _STRUCTURE or element in self._rules.containers:
+            return True
+        return not in_sentence and (name in _HEADINGS or name not in self._rules.inline)
+
+    def _content(self, element: Element, in_sentence: bool, in_mention: bool) -> None:
+        self._texts[-1].add(element.text)
+        for child in element:
+            self._walk(child, in_sentence, in_mention)
+            self._texts[-1].add(child.tail)
+
+    def _document(self, text: Text) -> Document:
+        text.end_block()
+        whole, entities = "".join(text.parts), []
+        self._account.read += len(text.mentions)
+        for entity, place in text.mentions:
+            entity.char_start, entity.char_end = start, end = trim(whole, *entity.char_span)
+            entity.text = squeeze(whole[start:end])
+            if not entity.text:
+                self._account.drop(entity, "no visible text", place)
+            elif not entity.type:
+                remedy = "Give it a type attribute, or name its attribute with --field type=NAME."
+                self._account.reject(entity, "no type", InputError(place, "the mention has no type", remedy))
+            else:
+                entities.append(entity)
+        return Document(text=whole, entities=entities, blocks=text.blocks, place=text.place)
