@@ -199,6 +199,76 @@ def _edl(sentences: list[Record]) -> Files:
     yield "gold.tab", "".join(rows)
 
 
+def _bionlp(sentences: list[Record]) -> Files:
+    for name, text, mentions in _standoff(sentences):
+        lines = (f"T{n}\t{type_} {a} {b}\t{spelling}\n" for n, (a, b, type_, spelling) in enumerate(mentions, 1))
+        yield f"{name}.txt", text
+        yield f"{name}.a1", "".join(lines)
+
+
+def _bioc_json(sentences: list[Record]) -> Files:
+    documents = []
+    for name, text, mentions in _standoff(sentences):
+        annotations = [
+            {"infons": {"type": type_}, "text": spelling, "locations": [{"offset": start, "length": end - start}]}
+            for start, end, type_, spelling in mentions
+        ]
+        documents.append({"id": name, "passages": [{"offset": 0, "text": text, "annotations": annotations}]})
+    yield "a.json", json.dumps({"documents": documents}, indent=1)
+
+
+def _bioc_xml(sentences: list[Record]) -> Files:
+    documents = []
+    for name, text, mentions in _standoff(sentences):
+        annotations = "".join(
+            f'<annotation><infon key="type">{type_}</infon><location offset="{start}" length="{end - start}"/>'
+            f"<text>{escape(spelling)}</text></annotation>\n"
+            for start, end, type_, spelling in mentions
+        )
+        passage = f"<passage><offset>0</offset><text>{escape(text)}</text>{annotations}</passage>"
+        documents.append(f"<document><id>{name}</id>{passage}</document>\n")
+    yield "a.xml", f"<collection>{''.join(documents)}</collection>"
+
+
+def _conllu(sentences: list[Record]) -> Files:
+    def block(sentence: Record) -> str:
+        brackets = [""] * len(sentence.words)
+        for number, (start, end, type_) in enumerate(sentence.mentions):
+            if end - start == 1:
+                brackets[start] += f"(e{number}-{type_})"
+            else:
+                brackets[start] += f"(e{number}-{type_}"
+                brackets[end - 1] = f"e{number}){brackets[end - 1]}"
+        rows = zip(count(1), sentence.words, (f"Entity={value}" if value else "_" for value in brackets))
+        return "".join(f"{number}\t{word}\t_\tX\t_\t_\t0\tdep\t_\t{misc}\n" for number, word, misc in rows)
+
+    yield "a.conllu", "# global.Entity = eid-etype\n" + "\n".join(map(block, sentences))
+
+
+def _webanno(sentences: list[Record]) -> Files:
+    lines, ids, offset = ["#FORMAT=WebAnno TSV 3.3", "#T_SP=webanno.custom.Mention|value", ""], count(1), 0
+    for number, sentence in enumerate(sentences, 1):
+        labels = [(start, end, f"{type_}[{next(ids)}]") for start, end, type_ in sentence.mentions]
+        lines += ["", f"#Text={' '.join(sentence.words)}"]
+        for index, word in enumerate(sentence.words):
+            cell = "|".join(label for start, end, label in labels if start <= index < end) or "_"
+            lines.append(f"{number}-{index + 1}\t{offset}-{offset + len(word)}\t{word}\t{cell}\t")
+            offset += len(word) + 1
+    yield "a.tsv", "\n".join(lines)
+
+
+def _inline_xml(sentences: list[Record]) -> Files:
+    def element(sentence: Record) -> str:
+        words = [*map(escape, sentence.words)]
+        for start, end, type_ in sorted(sentence.mentions, key=lambda mention: mention.end - mention.start):
+            words[start] = f'<ENAMEX TYPE="{type_}">{words[start]}'
+            words[end - 1] += "</ENAMEX>"
+        return f"<s>{' '.join(words)}</s>\n"
+
+    body = "".join(f"<doc>{''.join(map(element, document))}</doc>\n" for document in documents(sentences))
+    yield "a.xml", f"<corpus>{body}</corpus>"
+
+
 _READ_ONLY: dict[str, Callable[[list[Record]], Files]] = {
     "genia": _genia,
     "ace": _ace,
@@ -214,6 +284,12 @@ _READ_ONLY: dict[str, Callable[[list[Record]], Files]] = {
     "columns (CSV)": _token_csv,
     "columns (HIPE)": _hipe,
     "prodigy": _prodigy,
+    "bionlp": _bionlp,
+    "bioc (XML)": _bioc_xml,
+    "bioc (JSON)": _bioc_json,
+    "conllu": _conllu,
+    "webanno": _webanno,
+    "inline-xml": _inline_xml,
 }
 NAMES = [*WRITTEN, *_READ_ONLY]
 

@@ -63,9 +63,10 @@ def convert(
 ) -> None:
     """Convert a corpus to or from nnertk's JSON Lines, and account for every mention.
 
-    Read and written: jsonl, spert, statnlp, iob, conll, brat, doccano, label-studio, gliner, docbin.
+    Read and written: jsonl, spert, statnlp, iob, conll, brat, doccano, label-studio, gliner, docbin, pubtator.
 
-    Read only: genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, columns, prodigy.
+    Read only: genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, columns, prodigy, bionlp, bioc, conllu,
+    webanno, inline-xml.
     """
     options = Options(
         keep_duplicates=keep_duplicates,

@@ -145,14 +145,15 @@ def _document(document: Part, keys: list[str], place: str, options: Options, acc
     pieces = list(document.pieces())
     text, starts = lay_out(((part.offset, part.text or "") for part, _ in pieces), "\n", account)
     shift_of = {id(part): start - part.offset for (part, _), start in zip(pieces, starts, strict=True)}
-    mentions = []
+    every_shift = sorted((part.offset, shift_of[id(part)]) for part, _ in pieces) or [(0, 0)]
+    mentions: list[Standoff] = []
     for part in document.walk():
         account.note("relations, which are not mentions", len(part.relations or ()))
         if not part.annotations:
             continue
         # Offsets may start again in each passage, so a location is looked up in its own part's text if there is any.
-        own = [piece for piece, _ in part.pieces() if id(piece) in shift_of] or [piece for piece, _ in pieces]
-        shifts = sorted((piece.offset, shift_of[id(piece)]) for piece in own) or [(0, 0)]
+        own = sorted((piece.offset, shift_of[id(piece)]) for piece, _ in part.pieces() if id(piece) in shift_of)
+        shifts = own or every_shift
         for annotation in part.annotations:
             mentions += _mention(annotation, shifts, keys, f"{place}, annotation {annotation.id}", account)
     blocks = [

@@ -1,12 +1,13 @@
 """CoNLL-U, with mentions in the MISC column: `Entity=` brackets as in CorefUD and GUM, or IOB tags as in NorNE."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nnertk.converters.support import Options, Source
-from nnertk.converters.support.columns import _decode
+from nnertk.converters.support.column_tags import PREFIXED, decode_tags, parse_tags
 from nnertk.converters.support.mentions import token_entities, validated
 from nnertk.converters.support.roles import names_by_role
 from nnertk.converters.support.splits import part_in
@@ -17,10 +18,11 @@ from nnertk.errors import InputError, first_few
 
 OPTIONS = ("field",)
 
-_KEYS = ("entity", "ner", "ne", "name")
+_KEYS = ("entity", "ner", "ne")
+"""They hold mentions whatever their values. `name` does if its values are tags."""
 _ROW = re.compile(r"[0-9]+(?:[-.][0-9]+)?(?:\t[^\t]*){5}\t(?:[0-9]+|_)(?:\t[^\t]*){2}\t(_|[^\t]*=[^\t]*)\s*")
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
-_ANNOTATION = re.compile(r"(?:^|\|) *([^=|]+?) *=(O *(?:\||$)|[BIESLU]-|\([^|)])")
+_TAG = re.compile(r"O$|[BIESLU]-.", re.IGNORECASE)
 _BRACKET = re.compile(r"\(([^()]+)(\))?|([^()]+)\)")
 _PART = re.compile(r"(.*)\[([0-9]+)/([0-9]+)\]")
 
@@ -54,47 +56,60 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     found = {source: _annotation_keys(source) for source in sources}
     if missing := [key for key in named if not any(key in keys for keys in found.values())]:
         present = first_few(sorted({key for keys in found.values() for key in keys}), 8)
-        cause = f"no word has tags or brackets under '{missing[0]}' in MISC"
-        raise InputError(
-            sources[0].name, cause, f"Give --field one of: {present}." if present else "Leave --field out."
-        )
+        remedy = f"Give --field one of: {present}." if present else "Leave --field out."
+        raise InputError(sources[0].name, f"no word has tags or brackets under '{missing[0]}' in MISC", remedy)
     chosen = {source: named or _choose(keys, source) for source, keys in found.items()}
     # A word outside may have no tag, so a file without any takes the other files' key, and counts as annotated.
     usual = next(filter(None, chosen.values()), {})
     for source, keys in chosen.items():
-        doc_id = (
-            str(source.relative.with_suffix("")) if len(sources) > 1 and not part_in(source.relative.name) else None
-        )
+        is_document = len(sources) > 1 and not part_in(source.relative.name)
+        doc_id = str(source.relative.with_suffix("")) if is_document else None
         yield from _file(source, keys or usual, doc_id, options, account)
 
 
 def _annotation_keys(source: Source) -> dict[str, bool]:
-    """The keys of MISC that have tags or brackets anywhere in the file, each with whether they are brackets."""
-    keys = {}
+    """The keys of MISC that could hold mentions, each with whether it has brackets. The whole file is read."""
+    values: Counter[str] = Counter()
+    tags, brackets = values.copy(), values.copy()
     for _, line in Account(skip_faults=True).until_fault(source.lines()):  # The second reading reports a fault.
-        if not line.startswith("#"):
-            for key, value in _ANNOTATION.findall(line.rstrip().rpartition("\t")[2]):
-                keys[key.lower()] = value.startswith("(")
-    return keys
+        if "=" in line and not line.startswith("#"):
+            for key, value in _attributes(line.rstrip().rpartition("\t")[2]).items():
+                values[key] += 1
+                tags[key] += bool(_TAG.match(value))
+                brackets[key] += value.startswith("(") or value.endswith(")")
+    return {
+        key: brackets[key] > tags[key]
+        for key, total in values.items()
+        if key in _KEYS or 2 * max(tags[key], brackets[key]) > total
+    }
+
+
+def _attributes(misc: str) -> dict[str, str]:
+    """MISC's values by their keys, in lower case."""
+    if misc == "_":
+        return {}
+    pairs = (attribute.partition("=") for attribute in misc.split("|"))
+    return {key.strip().lower(): value.strip() for key, _, value in pairs if value}
 
 
 def _choose(keys: dict[str, bool], source: Source) -> dict[str, bool]:
     """The one usual key, or none. Tags under another key may be anything, such as chunks, so the user is asked."""
-    usual = {key: are_brackets for key, are_brackets in keys.items() if key in _KEYS}
+    tagged = {key: False for key, has_brackets in keys.items() if not has_brackets}
+    usual = {key: has_brackets for key, has_brackets in keys.items() if key in _KEYS or key in tagged.keys() & {"name"}}
     if len(usual) == 1:
         return usual
-    if candidates := usual or {key: False for key, are_brackets in keys.items() if not are_brackets}:
-        flags = [f"--field {'entities' if brackets else 'tags'}={key}" for key, brackets in candidates.items()]
-        cause = f"MISC may hold the mentions under {' or '.join(candidates)[:200]}"
-        raise InputError(source.name, cause, f"Choose with {first_few(flags, 8)}.")
+    if candidates := usual or tagged:
+        flags = [f"--field {'entities' if has_brackets else 'tags'}={key}" for key, has_brackets in candidates.items()]
+        cause = f"MISC may hold the mentions under {first_few([*candidates], 8)}"
+        raise InputError(source.name, cause, f"Choose with {' or '.join(flags[:8])}.")
     return {}
 
 
 def _file(
     source: Source, keys: dict[str, bool], doc_id: str | None, options: Options, account: Account
 ) -> Iterator[Record]:
-    brackets = Brackets([key for key, are_brackets in keys.items() if are_brackets], source.name, options, account)
-    tag_keys, documents = [key for key, are_brackets in keys.items() if not are_brackets], 0
+    brackets = Brackets([key for key, has_brackets in keys.items() if has_brackets], source.name, options, account)
+    tag_keys, documents = [key for key, has_brackets in keys.items() if not has_brackets], 0
     for comments, lines in account.until_fault(_blocks(source)):
         if "newdoc" in comments or "newdoc id" in comments or "newdoc_id" in comments:
             yield from brackets.finish()
@@ -140,9 +155,7 @@ def _sentence(lines: list[Line], text: str | None, tag_keys: list[str], name: st
         if len(fields) != 10 or not fields[1] or not (id_ := _ID.fullmatch(fields[0].strip())):
             cause = f"the line has {len(fields)} of 10 columns" if len(fields) != 10 else "its ID or FORM is not valid"
             raise InputError(f"{name}:{number}", cause, "Write CoNLL-U's ten columns, with tabs between them.")
-        attributes = (attribute.partition("=") for attribute in fields[9].split("|"))
-        misc = {key.strip().lower(): value.strip() for key, _, value in attributes if value}
-        start = len(words)
+        start, misc = len(words), _attributes(fields[9])
         if id_[2]:
             rows.append(Row(number, start, int(id_[3]) if id_[2] == "-" else start, id_[2] == "-", misc))
             continue
@@ -155,19 +168,26 @@ def _sentence(lines: list[Line], text: str | None, tag_keys: list[str], name: st
         spaced.append(fields[1] if misc.get("spaceafter") == "No" else f"{fields[1]} ")
     record = Record(tokens=words, text=text or "".join(spaced).rstrip(), place=f"{name}:{lines[0][0]}")
     record.pos = pos if set(pos) - {"_"} else None
-    record.entities = [entity for key in tag_keys for entity in _tagged(rows, key, len(words), name)]
+    record.entities = [entity for key in tag_keys for entity in _tagged(rows, key, name)]
     yield Sentence(record, rows)
 
 
-def _tagged(rows: list[Row], key: str, length: int, name: str) -> list[Entity]:
+def _tagged(rows: list[Row], key: str, name: str) -> list[Entity]:
     """The entities of one key's tags. Words that have no tags take their multiword token's, as Stanza writes them."""
     words = [row for row in rows if not row.is_range and row.start < row.end]
-    tags = [row.misc.get(key, "_") for row in words]
+    cells = [row.misc.get(key, "_") for row in words]
     for row in rows:
-        if row.is_range and len(tag := row.misc.get(key, "")) > 2 and set(tags[row.start : row.end]) == {"_"}:
-            first = "B" if tag[0] in "BSU" else "I"
-            tags[row.start : row.end] = [first + tag[1:]] + ["I" + tag[1:]] * (min(row.end, length) - row.start - 1)
-    return _decode(["O" if tag == "_" else tag for tag in tags], [(row.line, []) for row in words], name)
+        if row.is_range and len(cell := row.misc.get(key, "")) > 2 and set(cells[row.start : row.end]) == {"_"}:
+            for index in range(row.start, min(row.end, len(words))):
+                cells[index] = ("B" if index == row.start and cell[0] in "BSU" else "I") + cell[1:]
+    tags = []
+    for row, cell in zip(words, cells, strict=True):
+        for tag in () if cell == "_" else parse_tags(row.start, cell, PREFIXED):
+            if tag is None:
+                remedy = "A tag is O, or a letter and a type, as in B-ORG."
+                raise InputError(f"{name}:{row.line}", f"{cell[:80]!r} is not a tag", remedy)
+            tags.append(tag)
+    return decode_tags(tags)
 
 
 class Opened(NamedTuple):

@@ -37,7 +37,9 @@ _GENERIC = _names("enamex timex numex ne entity ent mention")
 """Mentions wherever they stand, with the type in an attribute."""
 _TYPES = _names("per person persname loc location placename org orgname organization organisation gpe misc")
 """Mentions wherever they stand. Their names are the types, and an attribute is a subtype."""
-_OTHER_FORMATS = re.compile(r"<(cons|articleinfo|infon|passage|charseq|entity_mention|ORIGINAL_TEXT)[\s>]")
+_OFFSETS = _names("start begin offset charoffset start_char")
+"""The attributes of standoff annotation, whose elements lie outside the text that they speak of."""
+_OTHER_FORMATS = re.compile(r"<(cons|articleinfo|infon|offset|charseq|entity_mention|ORIGINAL_TEXT)[\s>]")
 
 
 def fits(source: Source) -> bool:
@@ -47,10 +49,14 @@ def fits(source: Source) -> bool:
     if _OTHER_FORMATS.search(source.head) or (root := parse_head(source)) is None:
         return False
     rules = Rules.of(root, [], [])
-    return any(
-        rules.is_mention(element, False) and (_in_sentence(element) or _has_text_beside(element)) and _has_text(element)
-        for element in root.iter(etree.Element)
-    )
+    mentions = (element for element in root.iter(etree.Element) if rules.is_mention(element, False))
+    return any(_has_text(element) and _in_running_text(element) for element in mentions)
+
+
+def _in_running_text(element: Element) -> bool:
+    if _has_text_beside(element):
+        return True
+    return _in_sentence(element) and _name(element) in _GENERIC | _TYPES and _OFFSETS.isdisjoint(_attributes(element))
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:

@@ -1,6 +1,6 @@
 """Texts that a source gives in blocks, such as a title, paragraphs or sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nnertk.data import Account, Record
@@ -19,7 +19,7 @@ class Block(NamedTuple):
 class Document(Record, kw_only=True):
     """A raw record in which no sentence runs on from one block to the next, unless a mention does."""
 
-    blocks: list[Block] = []
+    blocks: Sequence[Block] = ()
 
     def sentences(self, account: Account) -> Iterator[Record]:
         text = self.text or ""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 from lxml import etree
 
@@ -25,6 +25,7 @@ _SAFE: dict[str, Any] = {
     "remove_comments": True,
     "remove_pis": True,
 }
+_NO_SINGLE_ROOT = (4, 5)  # libxml2's ERR_DOCUMENT_EMPTY and ERR_DOCUMENT_END.
 _DECLARATION = re.compile(rb"\A(\s*+)(<\?xml[^>]*>)")
 _ROOT = re.compile(r"\s*(?:<!--.*?-->\s*|<[?!][^>]*>\s*|\]>\s*)*+<([^\s<>/]+)[\s/>]", re.DOTALL)
 _NUMBER = re.compile("-?[0-9]{1,12}")
@@ -37,10 +38,15 @@ def root_name(source: Source) -> str | None:
 
 
 def parse_xml(source: Source, *, fragments: bool = False) -> Element:
-    """The root. With `fragments`, a file that has no DOCTYPE is put inside a <text>, so it needs no root of its own."""
+    """The root. With `fragments`, a file that has several roots or none is put inside a <text>."""
     data = _declaration_first(source.read_bytes())
     with _syntax_errors(source):
-        root = etree.fromstring(_wrapped(data) + b"</text>" if fragments and _is_bare(data) else data, _parser())
+        try:
+            root = etree.fromstring(data, _parser())
+        except etree.XMLSyntaxError as error:
+            if not fragments or error.code not in _NO_SINGLE_ROOT or not _is_bare(data):
+                raise
+            root = etree.fromstring(_wrapped(data) + b"</text>", _parser())
     return _without_entities(root, source)
 
 
@@ -61,12 +67,12 @@ def stream_elements(source: Source, tag: str) -> Iterator[Element]:
         for data in chain([_declaration_first(read())], iter(read, b"")):
             parser.feed(data)
             since_last += len(data)
-            for _, element in parser.read_events():
+            for element in (cast(Element, found) for _, found in parser.read_events()):
                 yield _without_entities(element, source)
                 since_last = 0
                 element.clear()
-                while (previous := element.getprevious()) is not None:
-                    element.getparent().remove(previous)
+                while (parent := element.getparent()) is not None and element.getprevious() is not None:
+                    parent.remove(parent[0])
             if since_last > MAX_ELEMENT_BYTES:
                 cause = f"a <{tag}> is larger than the limit of {MAX_ELEMENT_BYTES // 2**20} MB, or there is none"
                 raise InputError(source.name, cause, "Split it into several.")

@@ -106,6 +106,44 @@ def _question(number, tokens, start, end, type_):
     return {"qas_id": f"{number}.{type_}", "context": " ".join(tokens), "entity_label": type_, **positions}
 
 
+def conllu(*rows):
+    """A sentence from rows "form", "form misc" or, for one that is no word, "3-4 form misc"."""
+    written, number = [], 0
+    for row in rows:
+        fields = row.split()
+        if not re.fullmatch(r"\d+[-.]\d+", fields[0]):
+            number += 1
+            fields.insert(0, str(number))
+        written.append("\t".join([*fields[:2], "_", "X", *"_____", *(fields[2:] or "_")]) + "\n")
+    return "".join(written) + "\n"
+
+
+def bioc_annotation(type_, text, *locations):
+    """Each location is an offset and a length."""
+    locations = [{"offset": offset, "length": length} for offset, length in locations]
+    return {"id": "a", "infons": {"type": type_}, "text": text, "locations": locations}
+
+
+def bioc_xml(*documents):
+    """The XML for documents that are given as BioC's JSON."""
+
+    def element(tag, value):
+        inside = [f'<infon key="{key}">{infon}</infon>' for key, infon in value.get("infons", {}).items()]
+        inside += ['<location offset="{offset}" length="{length}"/>'.format(**at) for at in value.get("locations", ())]
+        inside += [f"<{key}>{escape(str(value[key]))}</{key}>" for key in ("id", "offset", "text") if key in value]
+        for key in ("passages", "sentences", "annotations", "relations"):
+            inside += [element(key[:-1], part) for part in value.get(key, ())]
+        return f"<{tag}>{''.join(inside)}</{tag}>\n"
+
+    body = "".join(element("document", document) for document in documents)
+    return f'<?xml version="1.0"?>\n<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>{body}</collection>\n'
+
+
+_BIOC = {
+    "id": "7",
+    "passages": [{"offset": 0, "text": TEXT[:21]}, {"offset": 22, "text": TEXT[22:]}],
+    "annotations": [bioc_annotation(x, TEXT[s:e], (s, e - s)) for s, e, x in SPANS],
+}
 _MARKED = "[ORG Bank of [GPE Velmora]] fell.\n[PER Zoë] left."
 
 SAMPLES = {
@@ -157,6 +195,27 @@ SAMPLES = {
         '<title><sentence><cons sem="G#cell_line">Bank of <cons sem="G#cell_type">Velmora</cons></cons> fell.'
         '</sentence></title>\n<abstract><sentence><cons sem="G#RNA_N/A">Zoë</cons> left.</sentence></abstract>\n'
         "</article></set>\n"
+    },
+    "bionlp": {"a.a1": "".join(f"T{s}\t{x} {s} {e}\t{TEXT[s:e]}\n" for s, e, x in SPANS), "a.txt": TEXT},
+    "pubtator": {
+        "a.txt": "7|t|Bank of Velmora fell.\n7|a|Zoë left.\n"
+        + "".join(f"7\t{s}\t{e}\t{TEXT[s:e]}\t{x}\tD{s}\n" for s, e, x in SPANS)
+    },
+    "bioc": {"a.xml": bioc_xml(_BIOC)},
+    "bioc json": {"a.json": json.dumps({"documents": [_BIOC]}, ensure_ascii=False, indent=1)},
+    "conllu": {
+        "a.conllu": "# global.Entity = eid-etype\n"
+        + conllu("Bank Entity=(e1-ORG", "of", "Velmora Entity=(e2-GPE)e1)", "fell SpaceAfter=No", ".")
+        + conllu("Zoë Entity=(e3-PER)", "left SpaceAfter=No", ".")
+    },
+    "webanno": {
+        "a.tsv": "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Name|kind\n\n\n#Text=Bank of Velmora fell.\n"
+        "1-1\t0-4\tBank\tORG[1]\t\n1-2\t5-7\tof\tORG[1]\t\n1-3\t8-15\tVelmora\tORG[1]|GPE[2]\t\n1-4\t16-20\tfell\t_\t\n"
+        "1-5\t20-21\t.\t_\t\n\n#Text=Zoë left.\n2-1\t22-25\tZoë\tPER\t\n2-2\t26-30\tleft\t_\t\n2-3\t30-31\t.\t_\t\n"
+    },
+    "inline-xml": {
+        "a.xml": '<?xml version="1.0"?>\n<doc>\n<p><ORG>Bank of <GPE>Velmora</GPE></ORG> fell.</p>\n'
+        "<p><PER>Zoë</PER> left.</p>\n</doc>\n"
     },
     "ace": ace(_MARKED),
     "kbp": ere(forum(_MARKED)),

@@ -90,7 +90,7 @@ def by_characters(records):
 
 
 def test_every_writer_is_tested():
-    assert sorted([*OF_TOKENS, *OF_TEXT, "conll"]) == sorted(WRITTEN)
+    assert sorted([*OF_TOKENS, *OF_TEXT, "conll", "pubtator"]) == sorted(WRITTEN)
 
 
 @pytest.mark.parametrize("name", OF_TOKENS)
@@ -102,7 +102,7 @@ def test_tokens_and_mentions_survive(name, values):
     assert not dropped
 
 
-@pytest.mark.parametrize("name", OF_TEXT)
+@pytest.mark.parametrize("name", [*OF_TEXT, "pubtator"])
 @given(corpora)
 @example(NESTED_AND_CROSSING)
 def test_documents_and_mentions_survive(name, values):

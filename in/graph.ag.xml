@@ -1,0 +1,1 @@
+<AGSet><AG><Annotation type="entity"><Feature name="TYPE">PER</Feature></Annotation></AG></AGSet>

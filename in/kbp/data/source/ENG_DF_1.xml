@@ -1,0 +1,6 @@
+<doc id="D">
+<post id="p1" author="gull">
+Bank of Velmora fell.
+Zoë left.
+</post>
+</doc>

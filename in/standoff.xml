@@ -1,0 +1,1 @@
+<doc><sentence><text>Ana</text><entity type="PER" start="0">Ana</entity></sentence></doc>

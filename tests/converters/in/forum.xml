@@ -1,0 +1,1 @@
+<doc><post author="a">See <a href="x">this</a> <quote>and that</quote> <img src="y"/></post></doc>

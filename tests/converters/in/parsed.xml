@@ -1,0 +1,1 @@
+<root><sentence><tokens><token><word>Ana</word><NER>PER</NER></token></tokens></sentence></root>

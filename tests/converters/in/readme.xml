@@ -1,0 +1,1 @@
+<html><body><p>See <code>data</code> here.</p></body></html>

@@ -1,0 +1,152 @@
+"""PubTator, BioC and BioNLP."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.converters.samples import SAMPLES, array, bioc_annotation, bioc_xml, lines, save
+
+PUBTATOR = (
+    "1|t|Voles. A|t|B survey\n1|a|Marsh fever spread.\n"
+    "1\t0\t5\tVoles\tSpecies\t\n1\t20\t31\tMarsh fever\tDisease\tD1\n\n"
+    "2|t|Goat pox\n2|a|\n2\t0\t8\tGoat pox\tDisease\tD2|D3\n\n"
+)
+
+
+def test_pubtator_has_a_title_of_its_own_sentences_and_lines_of_any_width(converted):
+    more = "2\t0\t4\tGoat\tSpecies\n2\t5\t8\tpox\tDisease\tD4\tpox\n2\tCID\tD2\tD3\n2\tBind\t65\t66\tNovel\n"
+    result = converted(save({"a.txt": "\n" + PUBTATOR.replace("\n\n", "\n") + more}))
+    assert [r["text"] for r in result.records] == ["Voles.", "A|t|B survey", "Marsh fever spread.", "Goat pox"]
+    assert [record["doc_id"] for record in result.records] == ["1", "1", "1", "2"]
+    found = [(entity["text"], entity["char_start"], entity.get("identifier")) for entity in result.entities]
+    assert found[:2] == [("Voles", 0, None), ("Marsh fever", 20, "D1")]
+    assert found[2:] == [("Goat", 0, None), ("Goat pox", 0, "D2|D3"), ("pox", 5, "D4")]
+    assert "2 relations" in result.summary
+
+
+def test_pubtator_comes_back_byte_for_byte(cli):
+    assert cli("convert", save({"a.txt": PUBTATOR}), "--to", "pubtator", "-o", "-").out == PUBTATOR
+
+
+def test_pubtator_is_written_without_what_would_part_its_lines(cli, converted):
+    save({"a.jsonl": lines({"id": "a|b", "text": "Ana\r\nof\tthe\nBank", "label": [[0, 16, "x\ty"]]})})
+    assert "written as _" in cli("convert", "a.jsonl", "--to", "pubtator", "-o", "out.txt").err
+    assert Path("out.txt").read_text() == "a_b|t|Ana \na_b|a|of the Bank\na_b\t0\t16\tAna  of the Bank\tx_y\t\n\n"
+    assert converted("out.txt").texts == [("x_y", "Ana of the Bank")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("\t20\t31", "\t19\t30", "a.txt:4: the offsets give 'Marsh feve'"),
+        ("\t20\t31", "\t20\t3l", "a.txt:4: this is not a line of PubTator"),
+        ("1\t20", "9\t20", "a.txt:4: the line has the id '9'"),
+        ("2|t|Goat pox\n", "", "a.txt:6: the document does not start with its title"),
+    ],
+)
+def test_a_pubtator_fault_is_placed_or_skipped(cli, converted, old, new, message):
+    save({"a.txt": PUBTATOR.replace(old, new)})
+    assert message in cli.fails("convert", "a.txt", "-o", "-")
+    assert len(converted("a.txt", "--on-error", "skip").texts) == 2
+
+
+@pytest.fixture(params=["xml", "json"])
+def bioc(request):
+    """Saves documents as one line of either kind."""
+
+    def write(*documents):
+        text = bioc_xml(*documents) if request.param == "xml" else json.dumps({"documents": documents})
+        return save({f"a.{request.param.upper()}": text.replace("\n", "")})
+
+    return write
+
+
+def test_bioc_has_annotations_at_every_level_and_any_gaps(converted, bioc):
+    sentences = [
+        {"offset": 40, "text": "St. Ana. Ltd", "annotations": [bioc_annotation("ORG", "Ana", (44, 3))]},
+        {"offset": 52, "text": "pox & fever"},
+    ]
+    title = {"offset": 3, "infons": {"type": "title"}, "text": "Goats"}
+    body = {"offset": 40, "sentences": sentences, "annotations": [bioc_annotation("D", "pox", (52, 3))]}
+    relations = [{"infons": {"type": "Association"}}]
+    document = {"passages": [title, body], "annotations": [bioc_annotation("S", "Goats", (3, 5))]}
+    result = converted(bioc(document | {"id": "d", "relations": relations}, {"id": "empty"}))
+    assert [record["text"] for record in result.records] == ["Goats", "St. Ana. Ltd", "pox & fever"]
+    assert [(e["type"], e["char_start"]) for e in result.entities] == [("S", 3), ("ORG", 44), ("D", 52)]
+    assert "1 relations" in result.summary and "without text, left out: empty" in result.summary
+
+
+@pytest.mark.parametrize("offset", [0, 10**11])
+def test_a_bioc_passage_that_does_not_fit_moves_with_its_mentions(converted, bioc, offset):
+    second = {"offset": offset, "text": "A pox", "annotations": [bioc_annotation("D", "pox", (offset + 2, 3))]}
+    result = converted(bioc({"id": "d", "passages": [{"offset": 0, "text": "Goats"}, second]}))
+    assert [(e["text"], e["char_start"]) for e in result.entities] == [("pox", 8)]
+    assert "moved with their mentions" in result.summary
+
+
+def one_passage(*annotations):
+    return {"id": "d", "passages": [{"offset": 0, "text": "lung or skin cancer", "annotations": annotations}]}
+
+
+@pytest.mark.parametrize("spelling", ["lung cancer", "lung or skin cancer"])
+def test_several_bioc_locations_are_a_mention_with_gaps(converted, bioc, spelling):
+    path = bioc(one_passage(bioc_annotation("D", spelling, (13, 6), (0, 4)), bioc_annotation("Topic", "")))
+    assert converted(path).texts == [("D", "lung or skin cancer")]
+    result = converted(path, "--discontinuous", "split")
+    assert result.texts == [("D", "lung"), ("D", "cancer")] and "1 dropped: no location" in result.summary
+
+
+def test_bioc_faults_and_another_infon(cli, converted, bioc):
+    path = bioc(one_passage(bioc_annotation("D", "lung", (0, 4)) | {"infons": {"class": "Organ"}}))
+    assert "--field type=NAME. It has: class" in cli.fails("convert", path, "-o", "-")
+    assert converted(path, "--field", "type=class").texts == [("Organ", "lung")]
+    assert "bioc has no role 'text'" in cli.fails("convert", path, "--field", "text=x", "-o", "-")
+    assert "the offsets give 'ung'" in cli.fails(
+        "convert", bioc(one_passage(bioc_annotation("D", "lung", (1, 4)))), "-o-"
+    )
+    broken = bioc({"id": "x", "passages": [{"offset": "ten"}]}, one_passage(bioc_annotation("D", "lung", (0, 4))))
+    assert "offset" in cli.fails("convert", broken, "-o", "-")
+    assert converted(broken, "--on-error", "skip").texts == [("D", "lung")]
+
+
+@pytest.mark.parametrize("layout", [lines, array, lambda document: array({"documents": [document]})])
+def test_bioc_json_need_not_be_one_collection(converted, layout):
+    path = save({"a.json": layout(one_passage(bioc_annotation("D", "lung", (0, 4))))})
+    assert converted(path).texts == [("D", "lung")]
+
+
+def test_bioc_xml_streams_within_its_guards(cli, converted, monkeypatch):
+    document = one_passage(bioc_annotation("D", "lung", (0, 4)))
+    monkeypatch.setattr("nnertk.converters.support.xml.HEAD_BYTES", 100)
+    assert len(converted(save({"a.xml": bioc_xml(document, document, document)})).texts) == 3
+    assert "a.xml:5: broken XML" in cli.fails("convert", save({"a.xml": bioc_xml(document)[:-18]}), "-o", "out.jsonl")
+    declared = bioc_xml(document).replace('SYSTEM "BioC.dtd"', '[<!ENTITY x SYSTEM "own.txt">]').replace("skin", "&x;")
+    assert "never expanded" in cli.fails("convert", save({"a.xml": declared, "own.txt": "skin"}), "-o", "out.jsonl")
+    monkeypatch.setattr("nnertk.converters.support.xml.MAX_ELEMENT_BYTES", 150)
+    assert "larger than the limit" in cli.fails("convert", save({"a.xml": bioc_xml(document)}), "-o", "out.jsonl")
+    assert not Path("out.jsonl").exists()
+
+
+def test_bionlp_reads_only_a1_which_may_be_empty(cli, converted):
+    events = {"a.a2": "T9\tFall 16 20\tfell\nE1\tFall:T9 Theme:T0\n*\tEquiv T0 T8\n", "b.a1": "", "b.txt": "No."}
+    save(SAMPLES["bionlp"] | events, "in")
+    result = converted("in")
+    assert len(result.texts) == 3 and result.records[-1]["entities"] == [] and "1 .a2 files" in result.summary
+    assert converted("in/a.a1").texts == result.texts
+    assert "holds events" in cli.fails("convert", "in/a.a2", "--from", "bionlp", "-o", "-")
+
+
+def test_a_brat_folder_may_have_a1_files_too(converted):
+    save(SAMPLES["brat"] | {"a.a1": "T1\tX 0 4\tBank\n"}, "in")
+    assert len(converted("in").texts) == 3
+    assert converted("in", "--from", "bionlp").texts == [("X", "Bank")]
+
+
+@pytest.mark.corpora
+@pytest.mark.parametrize(("name", "mentions"), [("ncbi-disease-devel.txt.gz", 787), ("biored-dev.bioc.json.gz", 3533)])
+def test_real_files_have_their_counts_and_survive_pubtator(cli, converted, corpora, name, mentions):
+    result = converted(corpora / "samples" / name)
+    assert len(result.entities) == mentions
+    cli("convert", corpora / "samples" / name, "--to", "pubtator", "-o", "out.txt")
+    assert converted("out.txt").records == result.records

@@ -1,0 +1,101 @@
+from pathlib import Path
+
+import pytest
+
+from nnertk.converters.formats import inline_xml
+from nnertk.converters.support.sources import list_sources
+from tests.converters.samples import EXPECTED, FIXTURES, SAMPLES, save
+
+
+def saved(text):
+    return save({"a.xml": text})
+
+
+def test_references_are_decoded_and_comments_left_out(converted):
+    result = converted(saved("<doc><s>R&amp;D<!-- <X>no</X> --> at <ORG>Z&#246;<![CDATA[&]]>Co</ORG>, ok</s></doc>"))
+    assert result.records[0]["text"] == "R&D at Zö&Co, ok"
+    assert [(e["text"], e["char_start"], e["char_end"]) for e in result.entities] == [("Zö&Co", 7, 12)]
+
+
+def test_structure_ends_sentences_and_formatting_does_not(converted):
+    body = "<p>A <b><drug>sal<sub>2</sub></drug></b><br/>dose</p><s>One. Said <TITLE>Dr</TITLE></s><item><drug>iron</drug></item>"
+    result = converted(
+        saved(f"<set><review><stars>5</stars><title>Pills</title>{body}<p>No <drug>tin</drug></p></review></set>")
+    )
+    assert [r["text"] for r in result.records] == ["5", "Pills", "A sal2 dose", "One. Said Dr", "iron", "No tin"]
+    assert result.texts == [("drug", "sal2"), ("TITLE", "Dr"), ("drug", "iron"), ("drug", "tin")]
+    assert "<stars> outside running text" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("markup", "type_"),
+    [
+        ('<ne class="PER">Ana</ne>', "PER"),
+        ('<span label="PER">Ana</span>', "PER"),
+        ('<name type="person">Ana</name>', "person"),
+        ('<PER type="NAM">Ana</PER>', "PER"),
+        ('<persName xmlns="urn:example"> <w>Ana</w> </persName>', "persName"),
+    ],
+)
+def test_the_type_is_an_attribute_or_the_name(converted, markup, type_):
+    assert converted(saved(f"<article><p>Hi {markup}</p></article>")).texts == [(type_, "Ana")]
+
+
+def test_words_need_no_spaces_between_them(converted):
+    path = saved('<text><s><ne type="ORG"><w>Vel</w><w>Bank</w></ne><w>fell</w></s></text>')
+    assert converted(path).texts == [("ORG", "Vel Bank")]
+
+
+def test_documents_need_no_common_root(converted):
+    text = "<DOC><DOCNO> n1 </DOCNO>Hi <PER>Ana</PER></DOC>\n<DOC id='n2'>No</DOC>\n<DOC>Bye</DOC>\n"
+    records = converted(saved(f'<?xml version="1.0"?>\n{text}')).records
+    assert [(record["doc_id"], record["text"]) for record in records] == [
+        ("n1", "Hi Ana"),
+        ("n2", "No"),
+        ("a:3", "Bye"),
+    ]
+    assert converted(saved("Hi <PER>Ana</PER>."), "--from", "inline-xml").texts == [("PER", "Ana")]
+
+
+def test_a_mention_may_hold_sentences_or_nothing(converted):
+    result = converted(saved('<doc><ne type="W"><s>Go.</s><s>Now <PER>Ana</PER><LOC/></s></ne></doc>'))
+    assert result.texts == [("W", "Go. Now Ana"), ("PER", "Ana")] and "1 dropped: no visible text" in result.summary
+
+
+def test_field_names_the_attribute_and_the_elements(cli, converted):
+    path = saved('<doc>\nSee <ne cat="PER">Ana</ne> <note>sic</note> now</doc>')
+    assert "a.xml:2: the mention has no type" in cli.fails("convert", path, "-o", "-")
+    result = converted(path, "--field", "type=cat", "--field", "entities=NE")
+    assert result.texts == [("PER", "Ana")] and result.tokens == ["See Ana sic now"]
+    assert "no such element" in cli.fails("convert", path, "--field", "entities=nee", "-o", "out.jsonl")
+
+
+def test_broken_markup_and_entities_are_refused(cli):
+    assert "a.xml:2: broken XML" in cli.fails("convert", saved("<doc>Hi <PER>Ana</PER>\n<LOC>Vel</doc>"), "-o", "-")
+    save({"own.txt": "Vel"})
+    declared = '<!DOCTYPE doc [<!ENTITY x SYSTEM "own.txt">]><doc>Hi <PER>Ana</PER> &x;</doc>'
+    assert "never expanded" in cli.fails("convert", saved(declared), "-o", "-")
+
+
+OTHER_XML = {
+    "graph.ag.xml": '<AGSet><AG><Annotation type="entity"><Feature name="TYPE">PER</Feature></Annotation></AG></AGSet>',
+    "readme.xml": "<html><body><p>See <code>data</code> here.</p></body></html>",
+    "forum.xml": '<doc><post author="a">See <a href="x">this</a> <quote>and that</quote> <img src="y"/></post></doc>',
+    "parsed.xml": "<root><sentence><tokens><token><word>Ana</word><NER>PER</NER></token></tokens></sentence></root>",
+    "standoff.xml": '<doc><sentence><text>Ana</text><entity type="PER" start="0">Ana</entity></sentence></doc>',
+}
+
+
+def test_no_other_xml_is_claimed():
+    for name in ("genia", "ace", "kbp", "kbp table", "bioc"):
+        save(SAMPLES[name], Path("in", name))
+    save(OTHER_XML, "in")
+    files = [path for folder in (Path("in"), FIXTURES) for path in folder.rglob("*.xml")]
+    assert len(files) > 10
+    assert [path for path in files if inline_xml.fits(*list_sources(path))] == []
+
+
+@pytest.mark.parametrize("name", ["genia", "ace", "kbp"])
+def test_a_package_is_read_whatever_xml_lies_beside_it(converted, name):
+    save(SAMPLES[name] | {"graph.ag.xml": OTHER_XML["graph.ag.xml"]}, "in")
+    assert converted("in", "--on-error", "skip").texts == EXPECTED[name]
