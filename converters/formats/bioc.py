@@ -31,6 +31,10 @@ class Annotation(msgspec.Struct):
     locations: list[Location] | None = None
 
 
+class XmlAnnotation(Annotation):
+    place: str = ""
+
+
 class Part(msgspec.Struct):
     """A document, a passage or a sentence."""
 
@@ -111,7 +115,7 @@ def _xml_annotation(element: Element, source: Source) -> Annotation:
         Location(number(location, "offset", source), number(location, "length", source))
         for location in element.iterchildren("location")
     ]
-    return Annotation(element.get("id"), infons, _xml_text(element, "text"), locations)
+    return XmlAnnotation(element.get("id"), infons, _xml_text(element, "text"), locations, place_of(element, source))
 
 
 def _xml_text(element: Element, tag: str) -> str | None:
@@ -155,7 +159,8 @@ def _document(document: Part, keys: list[str], place: str, options: Options, acc
         own = sorted((piece.offset, shift_of[id(piece)]) for piece, _ in part.pieces() if id(piece) in shift_of)
         shifts = own or every_shift
         for annotation in part.annotations:
-            mentions += _mention(annotation, shifts, keys, f"{place}, annotation {annotation.id}", account)
+            where = annotation.place if isinstance(annotation, XmlAnnotation) else place
+            mentions += _mention(annotation, shifts, keys, f"{where}, annotation {annotation.id}", account)
     blocks = [
         Block(start, start + len(part.text or ""), is_sentence)
         for (part, is_sentence), start in zip(pieces, starts, strict=True)

@@ -7,7 +7,7 @@ from itertools import accumulate
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.blocks import Block, Document
 from nnertk.converters.support.documents import substitute, to_texts
-from nnertk.converters.support.mentions import Standoff, locate_all
+from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 
@@ -70,6 +70,9 @@ def _document(lines: list[Line], source: Source, options: Options, account: Acco
         for number, line in rest
         for mention in account.attempt(_annotation, line, doc_id, f"{source.name}:{number}", account)
     ]
+    # Offsets count the spaces at a title's end, but an editor may have added them since.
+    readings = [texts[0], texts[0].rstrip()]
+    texts[0] = best_reading(readings, lambda title: count_errors("\n".join([title, *texts[1:]]), mentions))
     text, starts = "\n".join(texts), accumulate((len(part) + 1 for part in texts), initial=0)
     blocks = [Block(start, start + len(part)) for part, start in zip(texts, starts, strict=False)]
     entities = locate_all(text, mentions, options, account)

@@ -25,7 +25,7 @@ _SAFE: dict[str, Any] = {
     "remove_comments": True,
     "remove_pis": True,
 }
-_NO_SINGLE_ROOT = (4, 5)  # libxml2's ERR_DOCUMENT_EMPTY and ERR_DOCUMENT_END.
+_NO_SINGLE_ROOT = ("Extra content at the end", "Start tag expected")
 _DECLARATION = re.compile(rb"\A(\s*+)(<\?xml[^>]*>)")
 _ROOT = re.compile(r"\s*(?:<!--.*?-->\s*|<[?!][^>]*>\s*|\]>\s*)*+<([^\s<>/]+)[\s/>]", re.DOTALL)
 _NUMBER = re.compile("-?[0-9]{1,12}")
@@ -44,7 +44,7 @@ def parse_xml(source: Source, *, fragments: bool = False) -> Element:
         try:
             root = etree.fromstring(data, _parser())
         except etree.XMLSyntaxError as error:
-            if not fragments or error.code not in _NO_SINGLE_ROOT or not _is_bare(data):
+            if not (fragments and error.msg.startswith(_NO_SINGLE_ROOT) and _is_bare(data)):
                 raise
             root = etree.fromstring(_wrapped(data) + b"</text>", _parser())
     return _without_entities(root, source)

@@ -29,6 +29,12 @@ def test_pubtator_comes_back_byte_for_byte(cli):
     assert cli("convert", save({"a.txt": PUBTATOR}), "--to", "pubtator", "-o", "-").out == PUBTATOR
 
 
+def test_spaces_after_a_pubtator_title_may_be_counted_or_not(converted):
+    for start in (4, 5):
+        path = save({"a.txt": f"1|t|Pox \n1|a|Goats\n1\t{start}\t{start + 5}\tGoats\tS\n"})
+        assert converted(path).texts == [("S", "Goats")]
+
+
 def test_pubtator_is_written_without_what_would_part_its_lines(cli, converted):
     save({"a.jsonl": lines({"id": "a|b", "text": "Ana\r\nof\tthe\nBank", "label": [[0, 16, "x\ty"]]})})
     assert "written as _" in cli("convert", "a.jsonl", "--to", "pubtator", "-o", "out.txt").err
@@ -102,9 +108,8 @@ def test_bioc_faults_and_another_infon(cli, converted, bioc):
     assert "--field type=NAME. It has: class" in cli.fails("convert", path, "-o", "-")
     assert converted(path, "--field", "type=class").texts == [("Organ", "lung")]
     assert "bioc has no role 'text'" in cli.fails("convert", path, "--field", "text=x", "-o", "-")
-    assert "the offsets give 'ung'" in cli.fails(
-        "convert", bioc(one_passage(bioc_annotation("D", "lung", (1, 4)))), "-o-"
-    )
+    shifted = bioc(one_passage(bioc_annotation("D", "lung", (1, 4))))
+    assert "the offsets give 'ung'" in cli.fails("convert", shifted, "-o", "-")
     broken = bioc({"id": "x", "passages": [{"offset": "ten"}]}, one_passage(bioc_annotation("D", "lung", (0, 4))))
     assert "offset" in cli.fails("convert", broken, "-o", "-")
     assert converted(broken, "--on-error", "skip").texts == [("D", "lung")]

@@ -18,10 +18,9 @@ def test_references_are_decoded_and_comments_left_out(converted):
 
 
 def test_structure_ends_sentences_and_formatting_does_not(converted):
-    body = "<p>A <b><drug>sal<sub>2</sub></drug></b><br/>dose</p><s>One. Said <TITLE>Dr</TITLE></s><item><drug>iron</drug></item>"
-    result = converted(
-        saved(f"<set><review><stars>5</stars><title>Pills</title>{body}<p>No <drug>tin</drug></p></review></set>")
-    )
+    body = "<p>A <b><drug>sal<sub>2</sub></drug></b><br/>dose</p><s>One. Said <TITLE>Dr</TITLE></s>"
+    body += "<item><drug>iron</drug></item><p>No <drug>tin</drug></p>"
+    result = converted(saved(f"<set><review><stars>5</stars><title>Pills</title>{body}</review></set>"))
     assert [r["text"] for r in result.records] == ["5", "Pills", "A sal2 dose", "One. Said Dr", "iron", "No tin"]
     assert result.texts == [("drug", "sal2"), ("TITLE", "Dr"), ("drug", "iron"), ("drug", "tin")]
     assert "<stars> outside running text" in result.summary
@@ -49,11 +48,7 @@ def test_words_need_no_spaces_between_them(converted):
 def test_documents_need_no_common_root(converted):
     text = "<DOC><DOCNO> n1 </DOCNO>Hi <PER>Ana</PER></DOC>\n<DOC id='n2'>No</DOC>\n<DOC>Bye</DOC>\n"
     records = converted(saved(f'<?xml version="1.0"?>\n{text}')).records
-    assert [(record["doc_id"], record["text"]) for record in records] == [
-        ("n1", "Hi Ana"),
-        ("n2", "No"),
-        ("a:3", "Bye"),
-    ]
+    assert [(r["doc_id"], r["text"]) for r in records] == [("n1", "Hi Ana"), ("n2", "No"), ("a:3", "Bye")]
     assert converted(saved("Hi <PER>Ana</PER>."), "--from", "inline-xml").texts == [("PER", "Ana")]
 
 
