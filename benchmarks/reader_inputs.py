@@ -87,6 +87,13 @@ def _prodigy(sentences: list[Record]) -> Files:
     yield "a.jsonl", _lines({"text": t.text, "spans": spans(t), "answer": "accept"} for t in to_texts(sentences))
 
 
+def _json(sentences: list[Record]) -> Files:
+    def mentions(text: Record) -> list[dict[str, Any]]:
+        return [{"begin": e.char_start, "end": e.char_end, "type": e.type, "text": e.text} for e in text.entities or ()]
+
+    yield "a.jsonl", _lines({"text": text.text, "mentions": mentions(text)} for text in to_texts(sentences))
+
+
 def _outermost_first(sentence: Record) -> list[list[str]]:
     """A column of tags for each depth. A mention that crosses another is left out."""
     layers: list[list[Entity]] = [[], []]
@@ -290,6 +297,7 @@ _READ_ONLY: dict[str, Callable[[list[Record]], Files]] = {
     "conllu": _conllu,
     "webanno": _webanno,
     "inline-xml": _inline_xml,
+    "json": _json,
 }
 NAMES = [*WRITTEN, *_READ_ONLY]
 

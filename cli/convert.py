@@ -8,10 +8,12 @@ import typer
 from nnertk.cli.console import note, warn
 from nnertk.cli.shared import FieldOption, OnError, choice
 from nnertk.converters.convert import convert as run_conversion
+from nnertk.converters.support.json_tags import parse_tag_names
 from nnertk.converters.support.options import (
     Annotation,
     Coordination,
     Discontinuous,
+    Ends,
     Language,
     Merge,
     Options,
@@ -31,6 +33,10 @@ def convert(
     ] = None,
     to: Annotated[str | None, typer.Option(metavar="FORMAT", help="The format to write.  [default: jsonl]")] = None,
     field: FieldOption = None,
+    ends: Annotated[Ends | None, choice("JSON: how spans end. Their text decides, if left out.")] = None,
+    tag_names: Annotated[
+        str | None, typer.Option(metavar="O,B-X,...|FILE", help="JSON: the names of integer tags, from 0.")
+    ] = None,
     keep_duplicates: Annotated[bool, typer.Option("--keep-duplicates", help="Keep repeated mentions.")] = False,
     merge: Annotated[Merge | None, choice("What becomes of a document that is labelled more than once.")] = None,
     annotator: Annotated[
@@ -63,10 +69,11 @@ def convert(
 ) -> None:
     """Convert a corpus to or from nnertk's JSON Lines, and account for every mention.
 
-    Read and written: jsonl, spert, statnlp, iob, conll, brat, doccano, label-studio, gliner, docbin, pubtator.
+    Read and written: jsonl, spert, statnlp, iob, conll, brat, doccano, label-studio, gliner, docbin, pubtator,
+    huggingface.
 
-    Read only: genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, columns, prodigy, bionlp, bioc, conllu,
-    webanno, inline-xml.
+    Read only: json, columns, genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, prodigy, bionlp, bioc,
+    conllu, webanno, inline-xml.
     """
     options = Options(
         keep_duplicates=keep_duplicates,
@@ -86,5 +93,7 @@ def convert(
         annotator=annotator,
         merge=merge,
         field=parse_fields(field or ()),
+        ends=ends,
+        tag_names=parse_tag_names(tag_names) if tag_names else (),
     )
     run_conversion(sources, output, options, note, warn, from_, to, split, seed, split_lists, dropped)

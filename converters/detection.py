@@ -7,12 +7,30 @@ from contextlib import suppress
 from pathlib import Path
 
 from nnertk.converters.formats import FORMATS, Format, format_named, installed_formats
-from nnertk.converters.support.json_items import is_array, looks_like_json, sample
+from nnertk.converters.formats.jsonl import has_own_entities
+from nnertk.converters.support.json_items import is_array, sample
+from nnertk.converters.support.json_keys import is_sure_name
+from nnertk.converters.support.json_rows import has_rows, sample_rows
 from nnertk.converters.support.sources import Source, list_sources
 from nnertk.data import Account
 from nnertk.errors import InputError
 
-_NOT_DATA = re.compile(r"(^|[\W_])(readme|licen[cs]e|manifest|types|labels|classes)(\.\w+)?$", re.IGNORECASE)
+_NOT_DATA = re.compile(
+    r"(^|[\W_])(readme|licen[cs]e|manifest|types|labels|classes)(\.\w+)?$"
+    r"|^(dataset_infos?|dataset_dict|state|label)\.json$|^cache-\w+\.arrow$",  # Beside a Hugging Face dataset.
+    re.IGNORECASE,
+)
+
+
+def general_reader(sources: list[Source]) -> str:
+    """The name of the format that `--field` steers: `json` if there is JSON or Parquet, else the reader of columns."""
+    if any(has_rows(source) for source in sources if source.named or _is_data(source)):
+        return "json"
+    return "columns"
+
+
+def _is_data(source: Source) -> bool:
+    return not _NOT_DATA.search(source.relative.name) and not source.ends_with(".pos.xml")
 
 
 def detect_format(name: str | None, sources: list[Source], place: str, account: Account) -> tuple[Format, list[Source]]:
@@ -33,10 +51,19 @@ def _fitting(sources: list[Source], formats: list[Format]) -> dict[Source, list[
     """The formats that each file fits. A package's thousands of texts may look like anything, and are not opened."""
     fitting = {source: [f for f in formats if f.package and f.fits(source)] for source in sources}
     theirs = {ending for found in fitting.values() for format_ in found for ending in (".txt", *format_.package)}
-    for source, found in fitting.items():
-        if not found and (source.named or not source.ends_with(*theirs)):
-            found += (format_ for format_ in formats if not format_.package and format_.fits(source))
+    loose = [source for source, found in fitting.items() if not found and (source.named or not source.ends_with(*theirs))]
+    for source in loose:
+        fitting[source] = [f for f in formats if not f.package and not f.fallback and f.fits(source)]
+    # Beside a special format's files, a general reader claims only those that would be taken for broken ones.
+    endings = {_ending(source) for source, found in fitting.items() if found}
+    for source in loose:
+        if not fitting[source] and (source.named or not endings or _ending(source) in endings):
+            fitting[source] = [f for f in formats if f.fallback and f.fits(source)]
     return fitting
+
+
+def _ending(source: Source) -> str:
+    return source.relative.suffix.lower()
 
 
 def _only_format(fitting: dict[Source, list[Format]], place: str) -> Format:
@@ -56,9 +83,10 @@ def _only_format(fitting: dict[Source, list[Format]], place: str) -> Format:
 
 
 def _fallback(sources: list[Source], place: str) -> Format:
-    """nnertk's own format for JSON that shows no mentions or is broken, since its reader says what is wrong."""
-    if any(looks_like_json(source) or source.ends_with(".jsonl") for source in sources):
-        return FORMATS["jsonl"]
+    """The format for JSON that shows no mentions or is broken, whose reader says what is wrong."""
+    if files := [source for source in sources if has_rows(source) or source.ends_with(".jsonl")]:
+        foreign = (_has_foreign_keys(source) for source in files if source.named or _is_data(source))
+        return FORMATS["json" if any(foreign) else "jsonl"]
     for source in sources:
         if source.named and not any(line.strip() for _, line in source.lines()):  # This reports a wrong encoding.
             raise InputError(source.name, "the file is empty", "Check that it is the right file.")
@@ -66,15 +94,27 @@ def _fallback(sources: list[Source], place: str) -> Format:
     raise InputError(place, "no file here is in a known format", remedy)
 
 
+def _has_foreign_keys(source: Source) -> bool:
+    """Whether its rows lack nnertk's keys for a text, or have another format's key for an empty list of mentions."""
+    rows = sample_rows(source)
+    if not any("text" in value or "tokens" in value for value in sample(source)):
+        return bool(rows)
+    unannotated = (row for row in rows if "entities" not in row)
+    return any(value == [] and is_sure_name(key) for row in unannotated for key, value in row.items())
+
+
 def _loose_files(format_: Format, fitting: dict[Source, list[Format]], account: Account) -> list[Source]:
     """The files that fit, and those named like them, so that a broken file is reported and not passed over."""
-    endings = {source.relative.suffix.lower() for source, formats in fitting.items() if format_ in formats}
-    if not endings and format_.name == "jsonl":
-        endings = {".jsonl", ".json", *(s.relative.suffix.lower() for s in fitting if looks_like_json(s))}
+    accepts = format_.accepts if format_.fallback else None
+    endings = {_ending(s) for s, formats in fitting.items() if format_ in formats or (accepts and accepts(s))}
+    if not endings and format_.name in ("jsonl", "json", "huggingface"):
+        endings = {".jsonl", ".json", *(_ending(source) for source in fitting if has_rows(source))}
+    elif not endings and "field" in format_.options:
+        endings = {*map(_ending, fitting)}
     files = []
     for source, formats in fitting.items():
-        data = not _NOT_DATA.search(source.relative.name) and not source.ends_with(".pos.xml")
-        if source.named or format_ in formats or (data and source.relative.suffix.lower() in endings):
+        data = _is_data(source)
+        if source.named or format_ in formats or (data and _ending(source) in endings):
             files.append(source)
         elif data and format_.name != "genia":
             account.note_name("files of other kinds, left out", source.name)
@@ -97,11 +137,9 @@ def _other_format(path: Path) -> Format | None:
 def _holds_records(source: Source) -> bool:
     """Whether the file is valid as it stands, though keys that pass through `predict` may be another format's."""
     values = [] if is_array(source) else sample(source)
-    entities = [value.get("entities") for value in values]
-    return bool(values) and all(
-        isinstance(found, list) and all(isinstance(entity, dict) and "type" in entity for entity in found)
-        for found in entities
-    )
+    if not values or not all(isinstance(value.get("entities"), list) for value in values):
+        return False
+    return has_own_entities(values) or not any(value["entities"] for value in values)
 
 
 def require_records(paths: Iterable[Path]) -> None:
@@ -112,4 +150,5 @@ def require_records(paths: Iterable[Path]) -> None:
             taken = Path(f"{stem}.jsonl").exists() or path.name == f"{stem}.jsonl"
             output = f"{stem}.nnertk.jsonl" if taken else f"{stem}.jsonl"
             command = shlex.join(["nnertk", "convert", str(path), "--from", format_.name, "-o", output])
-            raise InputError(path, f"this is in the format {format_.name}", f"Convert it first: {command}")
+            fields = "--field can name the keys of its mentions. " if format_.fallback else ""
+            raise InputError(path, f"this is in the format {format_.name}", f"{fields}Convert it first: {command}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from nnertk.converters.detection import detect_format
+from nnertk.converters.detection import detect_format, general_reader
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.support import splits
 from nnertk.converters.support.blocks import Document
@@ -32,6 +32,8 @@ class Conversion:
     def of(cls, paths: list[Path], name: str | None, target: Format, options: Options) -> "Conversion":
         account = Account(options.skip_faults)
         sources = {source.name: source for path in paths for source in list_sources(path)}
+        if options.field and not name:
+            name = general_reader(list(sources.values()))
         format_, files = detect_format(name, list(sources.values()), ", ".join(map(str, paths)), account)
         for option in fields(options):
             owners = [other.name for other in FORMATS.values() if option.name in other.options]

@@ -33,6 +33,8 @@ class Format(NamedTuple):
     """For a format that spreads a document over files: the endings of all that its reader is given."""
     options: tuple[str, ...] = ()
     """The options that only it has."""
+    fallback: bool = False
+    """Whether it is a general reader, which gets a file only if no special format fits that file."""
 
     @classmethod
     def of(cls, name: str, module: ModuleType) -> "Format":
@@ -42,13 +44,13 @@ class Format(NamedTuple):
         return cls(name, **members)
 
 
-_MEMBERS = ("fits", "read", "write", "write_folder", "accepts", "ENDING", "HOLDS_TEXT", "PACKAGE", "OPTIONS")
+_MEMBERS = ("fits", "read", "write", "write_folder", "accepts", "ENDING", "HOLDS_TEXT", "PACKAGE", "OPTIONS", "FALLBACK")
 _NAMES = """jsonl genia ace kbp spert w2ner cnn-ner dygie mrc statnlp iob conll germeval nametag brat doccano prodigy
-label-studio gliner docbin columns bionlp pubtator bioc conllu webanno inline-xml"""
+label-studio gliner docbin columns bionlp pubtator bioc conllu webanno inline-xml huggingface json"""
 FORMATS = {name: Format.of(name, import_module(f"{__name__}.{name.replace('-', '_')}")) for name in _NAMES.split()}
 WRITTEN = [name for name, format_ in FORMATS.items() if format_.write or format_.write_folder]
 
-_OTHER_NAMES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": "iob", "layerediob": "iob"}
+_OTHER_NAMES = {"hf": "huggingface", "nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": "iob", "layerediob": "iob"}
 
 
 @cache

@@ -1,34 +1,25 @@
-"""GLiNER: an array of sentences. Ends are inclusive."""
+"""GLiNER: an array of sentences. Ends are inclusive. It is a layout for the general JSON reader."""
 
 from collections.abc import Iterable, Iterator
 
-from msgspec import Struct
-
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, encode_array, has_keys, item_reader
-from nnertk.converters.support.mentions import validated
-from nnertk.data import Account, Entity, Record
+from nnertk.converters.support import Source
+from nnertk.converters.support.json_items import encode_array, has_keys, mentions_have
+from nnertk.converters.support.json_layout import Layout, Spans
+from nnertk.converters.support.json_reader import json_reader
+from nnertk.converters.support.json_spans import Counting, SpanKeys
+from nnertk.data import Account, Record
 
 ENDING = ".json"
-
-
-class Sentence(Struct):
-    """{"tokenized_text": ["Velmora", "fell"], "ner": [[0, 0, "GPE"]]}"""
-
-    tokenized_text: list[str]
-    ner: list[tuple[int, int, str]]
+_SPANS = Spans("ner", SpanKeys("1", "2", "3"), Counting(in_tokens=True, inclusive=True))
+read = json_reader(Layout(tokens="tokenized_text", spans=(_SPANS,)))
 
 
 def fits(source: Source) -> bool:
-    return has_keys(source, tokenized_text=list)
-
-
-@item_reader
-def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
-    value = item.shaped(Sentence)
-    entities = [Entity(start=start, end=last + 1, type=type_) for start, last, type_ in value.ner]
-    yield validated(Record(tokens=value.tokenized_text, entities=entities, place=item.place), account)
+    return has_keys(source, tokenized_text=list, ner=list) and mentions_have(source, "ner", "1", "2", "3")
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
-    return encode_array(Sentence(s.words, [(m.start, m.end - 1, m.type) for m in s.mentions]) for s in sentences)
+    return encode_array(
+        {"tokenized_text": sentence.words, "ner": [(m.start, m.end - 1, m.type) for m in sentence.mentions]}
+        for sentence in sentences
+    )

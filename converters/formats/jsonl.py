@@ -1,39 +1,71 @@
 """nnertk's own JSON Lines."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, is_array, item_reader, sample
+from nnertk.converters.support.json_items import Item, is_array, read_items, sample
+from nnertk.converters.support.json_keys import Object, mention_keys, unread_key_error
+from nnertk.converters.support.json_layout import detect_layout
 from nnertk.converters.support.mentions import validated
 from nnertk.data import Account, Record
 from nnertk.data.validation import to_record
+from nnertk.errors import InputError
 from nnertk.io.jsonl import encode_record
 
 ENDING = ".jsonl"
-_OTHERS_KEYS = ("label", "labels", "spans", "ents", "ner", "ner_tags", "tags", "annotations", "entity_mentions")
 
 
 def fits(source: Source) -> bool:
     """SpERT's sentences are valid records too, but come in an array."""
-    return any(
-        isinstance(entity, dict) and "type" in entity and not (is_array(source) and "tokens" in value)
-        for value in sample(source)
-        if isinstance(value.get("entities"), list)
-        for entity in value["entities"]
-    )
+    return has_own_entities([value for value in sample(source) if not (is_array(source) and "tokens" in value)])
 
 
-@item_reader
-def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
-    record = validated(to_record(item.value(), item.place), account)
-    if record.tokens is None and record.doc_id is None:
-        by_line = f"{item.prefix}{item.line}"
-        has_id = record.extra.get("id") is not None
-        record.doc_id = record.document_name if has_id else item.name if item.in_array else by_line
-    for key in _OTHERS_KEYS:
-        if record.entities is None and (value := record.extra.get(key)) and isinstance(value, list):
-            account.note(f'records with "{key}", which this format does not read as mentions; see --from')
-    yield record
+def _is_own_entity(entity: Any, record: Object) -> bool:
+    """Whether the entity has the keys that a record of this kind needs."""
+    if not isinstance(entity, dict) or "type" not in entity:
+        return False
+    if record.get("tokens") is not None:
+        return "start" in entity or ("char_start" in entity and "offsets" in record)
+    return "text" in record and "char_start" in entity
+
+
+def has_own_entities(values: list[Object]) -> bool:
+    """Whether some entity has nnertk's keys, unless the entities' text shows that they count in another way."""
+    annotated = [value for value in values if isinstance(value.get("entities"), list)]
+    if not any(_is_own_entity(entity, value) for value in annotated for entity in value["entities"]):
+        return False
+    sentences = [value for value in annotated if "tokens" in value and "offsets" not in value]
+    try:
+        layout = detect_layout(sentences, Options(field=(("entities", "entities"),)), None, "")
+    except InputError:
+        return True
+    return not any(spans.keys.text and (spans.counting.inclusive or not spans.counting.in_tokens) for spans in layout.spans)
+
+
+def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+    """The records. A file is refused if it has mentions under another key, and none under `entities`."""
+    unread: dict[Source, InputError] = {}
+    with_mentions: set[Source] = set()
+
+    def records(item: Item) -> Iterator[Record]:
+        record = to_record(value := item.value(), item.place)
+        if record.entities:
+            with_mentions.add(item.source)
+        elif record.entities is None:
+            for key in mention_keys(value):
+                unread.setdefault(item.source, unread_key_error(key, item.place))
+                account.note(f'records with "{key}", which is not read as mentions; --field chooses')
+        record = validated(record, account)
+        if record.tokens is None and record.doc_id is None:
+            by_line = f"{item.prefix}{item.line}"
+            has_id = record.extra.get("id") is not None
+            record.doc_id = record.document_name if has_id else item.name if item.in_array else by_line
+        yield record
+
+    yield from read_items(sources, account, records)
+    if errors := [error for source, error in unread.items() if source not in with_mentions]:
+        raise errors[0]
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:

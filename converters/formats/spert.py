@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from nnertk.converters.formats.jsonl import has_own_entities
 from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, encode_array, has_keys, is_array, item_reader
+from nnertk.converters.support.json_items import Item, encode_array, has_keys, is_array, item_reader, sample
+from nnertk.converters.support.json_keys import mention_keys
 from nnertk.converters.support.mentions import validated
 from nnertk.data import Account, Record, documents
 from nnertk.data.validation import to_record
@@ -13,7 +15,9 @@ ENDING = ".json"
 
 
 def fits(source: Source) -> bool:
-    return is_array(source) and has_keys(source, tokens=list, entities=list)
+    if not is_array(source) or not has_keys(source, tokens=list, entities=list):
+        return False
+    return has_own_entities(sample(source)) or not any(any(mention_keys(value)) for value in sample(source))
 
 
 @item_reader

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, has_keys, item_reader
+from nnertk.converters.support.json_items import Item, has_keys, item_reader, mentions_have
 from nnertk.converters.support.mentions import token_entities, validated
 from nnertk.data import Account, Entity, Record
 
@@ -24,7 +24,7 @@ class Sentence(Struct):
 
 
 def fits(source: Source) -> bool:
-    return has_keys(source, sentence=list, ner=list)
+    return has_keys(source, sentence=list, ner=list) and mentions_have(source, "ner", "index")
 
 
 @item_reader

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from nnertk.converters.support.json_keys import as_spans
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.data import Account, Record
@@ -19,7 +20,7 @@ from nnertk.io.json import decode_json, encode_json
 Shape = TypeVar("Shape")
 Result = TypeVar("Result")
 
-_SAMPLE_ITEMS = 500
+SAMPLE_ITEMS = 500
 
 
 class Item(NamedTuple):
@@ -52,11 +53,12 @@ class Item(NamedTuple):
 
 
 def is_array(source: Source) -> bool:
-    return source.head.lstrip().startswith("[")
+    """Whether the file is one array of items. One that starts with a string has a spaCy pair on each line."""
+    return bool(re.match(r'\s*\[(?! *")', source.head))
 
 
 def looks_like_json(source: Source) -> bool:
-    return bool(re.match(r'\s*(\[\s*[{\]]|{\s*["}])', source.head))
+    return bool(re.match(r'\s*(\[\s*[{\]]|\[\s*\[\s*"|\["|{\s*["}])', source.head))
 
 
 def items(source: Source, prefix: str = "") -> Iterator[Item]:
@@ -97,7 +99,7 @@ def sample(source: Source) -> list[dict[str, Any]]:
         return []
     values = []
     with suppress(InputError):
-        for item in islice(items(source), _SAMPLE_ITEMS):
+        for item in islice(items(source), SAMPLE_ITEMS):
             with suppress(InputError):
                 values.append(item.value())
     return [value for value in values if isinstance(value, dict)]
@@ -106,6 +108,12 @@ def sample(source: Source) -> list[dict[str, Any]]:
 def has_keys(source: Source, **kinds: type) -> bool:
     """Whether one of the first objects has all these keys, each with a value of its kind."""
     return any(all(isinstance(value.get(key), kind) for key, kind in kinds.items()) for value in sample(source))
+
+
+def mentions_have(source: Source, key: str, *names: str) -> bool:
+    """Whether one of the first mentions under `key` has all these keys, or there are none."""
+    lists = [value[key] for value in sample(source) if isinstance(value.get(key), list) and value[key]]
+    return not lists or any(span.keys() >= {*names} for value in lists for span in as_spans(value) or ())
 
 
 def encode_array(values: Iterable[Any]) -> Iterator[bytes]:

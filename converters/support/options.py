@@ -39,6 +39,11 @@ class Merge(StrEnum):
     KEEP = "keep"
 
 
+class Ends(StrEnum):
+    EXCLUSIVE = "exclusive"
+    INCLUSIVE = "inclusive"
+
+
 class Language(StrEnum):
     ENGLISH = "english"
     CHINESE = "chinese"
@@ -78,6 +83,9 @@ class Options:
     annotator: str | None = None
     merge: Merge | None = None
     field: Fields = ()
+    ends: Ends | None = None
+    tag_names: tuple[str, ...] = ()
+    """Of the integer tags 0, 1, 2 and so on."""
 
     def languages(self, present: Collection[Language | None]) -> set[Language | None]:
         """The languages to read: the chosen one, else English, else what there is. None stands for an unknown one."""

@@ -190,6 +190,18 @@ SAMPLES = {
     "gliner": {
         "a.json": array(*({"tokenized_text": t, "ner": [[s, e - 1, x] for s, e, x in ms]} for t, ms in SENTENCES))
     },
+    "huggingface": {
+        "a.jsonl": lines(
+            {
+                "tokens": FIRST,
+                "ner_tags": ["B-ORG", "I-ORG", "I-ORG", "O", "O"],
+                "nested_ner_tags": ["O", "O", "B-GPE", "O", "O"],
+            },
+            {"tokens": SECOND, "ner_tags": ["B-PER", "O", "O"], "nested_ner_tags": ["O", "O", "O"]},
+        )
+    },
+    "json": {"a.jsonl": lines({"content": TEXT, "mentions": _typed(SPANS, "category")})},
+    "json pairs": {"a.json": array([TEXT, {"entities": SPANS}])},
     "genia": {
         "a.xml": '<?xml version="1.0"?>\n<set><article><articleinfo><bibliomisc>M:1</bibliomisc></articleinfo>\n'
         '<title><sentence><cons sem="G#cell_line">Bank of <cons sem="G#cell_type">Velmora</cons></cons> fell.'

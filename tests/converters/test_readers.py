@@ -160,11 +160,6 @@ def test_a_file_name_need_not_be_utf8(converted):
     assert converted("in").records[0]["doc_id"] == "caf\ufffd"
 
 
-def test_annotation_under_an_unknown_key_is_pointed_out(converted):
-    summary = converted(save({"a.jsonl": '{"tokens": ["Ana"], "ner_tags": [1]}'})).summary
-    assert '1 records with "ner_tags", which this format does not read' in summary
-
-
 def test_xml_past_the_limit_of_nesting_is_refused(cli):
     def nested(depth):
         inside = "<b>" * (depth - 4) + "word" + "</b>" * (depth - 4)

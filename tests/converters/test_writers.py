@@ -21,7 +21,7 @@ from tests.helpers import ROOT, SENTENCES, sentence, write_jsonl
 
 pytestmark = pytest.mark.filterwarnings("ignore:The same doc_id")  # Drawn sentences may repeat.
 
-OF_TOKENS = ["jsonl", "spert", "statnlp", "iob", "gliner", "docbin"]
+OF_TOKENS = ["jsonl", "spert", "statnlp", "iob", "gliner", "docbin", "huggingface"]
 OF_TEXT = ["brat", "doccano", "label-studio"]
 WORDS = [
     "Ana",

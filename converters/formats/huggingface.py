@@ -1,0 +1,50 @@
+"""Hugging Face's `tokens` and `ner_tags`: JSON Lines, Parquet or a saved dataset, read by the general JSON reader."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from nnertk.converters.support import Source, json_reader
+from nnertk.converters.support.arrow import is_cache, is_table
+from nnertk.converters.support.documents import substitute
+from nnertk.converters.support.json_rows import sample_rows
+from nnertk.data import Account, Mention, Record
+from nnertk.io.json import encode_json
+
+ENDING, FALLBACK, OPTIONS = ".jsonl", True, json_reader.OPTIONS
+read = json_reader.json_reader()
+
+
+def fits(source: Source) -> bool:
+    if is_table(source):
+        return source.named or not is_cache(source)
+    return any("tokens" in row and "ner_tags" in row for row in sample_rows(source))
+
+
+def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
+    """`ner_tags` has the longest mentions that do not overlap. `nested_ner_tags` has each token's tags for the rest.
+
+    The rows have the same types however deep their mentions nest, as `datasets` needs.
+    """
+    for number, sentence in enumerate(sentences):
+        row: dict[str, Any] = {"id": str(number), "tokens": sentence.words}
+        if sentence.doc_id is not None:
+            row["doc_id"] = str(sentence.doc_id)
+        if sentence.pos:
+            row["pos_tags"] = sentence.pos
+        if sentence.entities is not None:
+            mentions = substitute(sentence, account, types=r"[\n|]|^\s|\s$").mentions
+            row["ner_tags"], *nested = _layers(mentions, len(sentence.words))
+            row["nested_ner_tags"] = [*zip(*nested, strict=True)]
+        yield encode_json(row) + b"\n"
+
+
+def _layers(mentions: list[Mention], length: int) -> list[list[str]]:
+    """At least two layers of IOB2. Longest first, each mention takes the first layer that has room for it."""
+    layers = [["O"] * length, ["O"] * length]
+    for start, end, type_ in sorted(mentions, key=lambda mention: (mention.start - mention.end, mention)):
+        # No mention in a layer is shorter than this one, so any that overlaps it covers one of its ends.
+        layer = next((tags for tags in layers if tags[start] == tags[end - 1] == "O"), None)
+        if layer is None:
+            layers.append(layer := ["O"] * length)
+        layer[start:end] = [f"B-{type_}"] + [f"I-{type_}"] * (end - start - 1)
+    return layers

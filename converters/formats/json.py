@@ -1,0 +1,14 @@
+"""Any JSON with a text or tokens, and mentions under some key. `--field` names the keys that are not detected."""
+
+from nnertk.converters.formats import huggingface
+from nnertk.converters.support import Source, json_reader
+from nnertk.converters.support.json_keys import has_content, mention_keys
+from nnertk.converters.support.json_rows import sample_rows
+
+FALLBACK, OPTIONS = True, json_reader.OPTIONS
+read = json_reader.json_reader()
+accepts = huggingface.fits
+
+
+def fits(source: Source) -> bool:
+    return not accepts(source) and any(has_content(row) and any(mention_keys(row)) for row in sample_rows(source))

@@ -1,0 +1,130 @@
+"""The general reader of JSON, Parquet and Arrow: rows and their layout to records."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from nnertk.converters.support.arrow import read_features
+from nnertk.converters.support.json_keys import Object, as_spans, lookup, mention_keys, unread_key_error
+from nnertk.converters.support.json_layout import Layout, Spans, Tags, detect_layout, tokens_in
+from nnertk.converters.support.json_rows import Row, rows, sample_rows
+from nnertk.converters.support.json_spans import parse_span
+from nnertk.converters.support.json_tags import decode_tags, named_tags, tag_name
+from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, validated
+from nnertk.converters.support.options import Options
+from nnertk.converters.support.sources import Source
+from nnertk.converters.support.units import in_code_points
+from nnertk.data import Account, Entity, Record, locate
+from nnertk.data.raw import to_sentence
+from nnertk.errors import InputError, first_few
+
+OPTIONS = ("field", "ends", "tag_names", "offsets")
+
+
+def json_reader(fixed: Layout | None = None) -> Callable[[list[Source], Options, Account], Iterator[Record]]:
+    """A format's `read`: for a fixed layout, or else for the one that each file shows."""
+
+    def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+        names = tuple(name for role, name in options.field if role not in ("start", "end", "type"))
+        for source in sources:
+            layout = fixed or _layout_of(source, names, options)
+            for row in account.until_fault(rows(source, names, f"{source.relative}:" if len(sources) > 1 else "")):
+                yield from account.attempt(_records, row, layout, options, account)
+
+    return read
+
+
+def _layout_of(source: Source, names: tuple[str, ...], options: Options) -> Layout:
+    sample = sample_rows(source, names)
+    return detect_layout(sample, options, read_features(source) if sample else None, source.name)
+
+
+def _records(row: Row, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
+    value = row.load()
+    record = _unannotated(value, layout, row)
+    tags = [(layer, found) for layer in layout.tags if (found := lookup(value, layer.key)) is not None]
+    spans = [(layer, found) for layer in layout.spans if (found := lookup(value, layer.key)) is not None]
+    _account_for_other_keys(value, layout, bool(tags or spans), row.place, options, account)
+    mentions = [m for layer, found in spans for m in _mentions(found, layer, row.place)]
+    if assumed := sum(len(as_spans(found) or ()) for layer, found in spans if layer.counting.assumed):
+        account.note("spans with no text to check them, read with exclusive ends; --ends chooses", assumed)
+    if not spans and not tags:
+        yield validated(record, account)
+    elif spans and not spans[0][0].counting.in_tokens:
+        yield _over_characters(record, mentions, options, account)
+    else:
+        if record.tokens is None:
+            if not tags:
+                raise InputError(row.place, f'the record has no "{layout.tokens}"', "Give every record its tokens.")
+            record.tokens = (record.text or "").split()
+        record.entities = [entity for layer, found in tags for entity in _tagged(found, layer, record)]
+        record.entities += (e for m in mentions for e in token_entities(m.spans, m.entity, record, options, account))
+        yield validated(record, account)
+
+
+def _unannotated(value: Object, layout: Layout, row: Row) -> Record:
+    """The row's text, tokens, POS tags and id."""
+    text, given, doc_id, id_ = (lookup(value, key) if key else None for key in layout[:4])
+    if text is None and given is None:
+        cause = f"not a valid record: it has no text or tokens, but only the keys {first_few([*value], 12)}"
+        raise InputError(row.place, cause, "Name one with --field text=KEY or --field tokens=KEY.")
+    tokens = tokens_in(given)
+    if not isinstance(text, str | None) or (tokens is None and given is not None):
+        key, what = (layout.tokens, "a list of strings") if isinstance(text, str | None) else (layout.text, "a string")
+        remedy = "Correct it, or name another key with --field text=KEY or --field tokens=KEY."
+        raise InputError(row.place, f'not a valid record: "{key}" is not {what}', remedy)
+    record = Record(doc_id=_as_id(doc_id), text=text, tokens=tokens, place=row.place)
+    if tokens is None or any(not layer.counting.in_tokens for layer in layout.spans):
+        record.doc_id = next(name for name in (record.doc_id, _as_id(id_), row.name) if name is not None)
+    elif id_ is not None:
+        record.extra = {"id": _as_id(id_)}
+    if tokens and layout.pos and isinstance(pos := value.get(layout.pos.key), list) and len(pos) == len(tokens):
+        with suppress(InputError):  # Numbers with no names are of no use.
+            record.pos = [tag_name(tag, layout.pos.names, row.place) for tag in pos]
+    return record
+
+
+def _as_id(value: Any) -> str | int | None:
+    return value if value is None or type(value) in (str, int) else str(value)
+
+
+def _account_for_other_keys(
+    value: Object, layout: Layout, annotated: bool, place: str, options: Options, account: Account
+) -> None:
+    """Note the keys that look like mentions and are not read. Refuse one that is a record's only annotation."""
+    read = {layer.key.partition(".")[0] for layers in (layout.tags, layout.spans) for layer in layers}
+    for key in mention_keys({key: item for key, item in value.items() if key not in read}):
+        if not annotated and not any(role in ("tags", "entities") for role, _ in options.field):
+            raise unread_key_error(key, place)
+        account.note(f'records with "{key}", which is not read as mentions; --field chooses')
+
+
+def _mentions(value: Any, layer: Spans, place: str) -> Iterator[Standoff]:
+    if (spans := as_spans(value)) is None:
+        remedy = f"Correct it. If it has a tag for each token, give --field tags={layer.key}."
+        raise InputError(place, f'not a valid record: "{layer.key}" is not a list of spans', remedy)
+    for number, span in enumerate(spans, 1):
+        yield from parse_span(span, layer.keys, layer.counting.inclusive, layer.names, f"{place}, entity {number}")
+
+
+def _tagged(value: Any, layer: Tags, record: Record) -> list[Entity]:
+    tags = value.split() if isinstance(value, str) else value
+    if not isinstance(tags, list) or len(tags) != len(record.words):
+        cause = f'"{layer.key}" does not have one tag for each of the {len(record.words):,} tokens'
+        raise InputError(record.place, cause, "Correct it, or name other keys with --field tokens=KEY and tags=KEY.")
+    return decode_tags(named_tags(tags, layer.names, record.place), layer.bare_types, record.place)
+
+
+def _over_characters(record: Record, mentions: list[Standoff], options: Options, account: Account) -> Record:
+    """A raw record; or one sentence, if the row has tokens that its text spells."""
+    if (text := record.text) is None:
+        raise InputError(record.place, "the record has no text for its spans to count in", "Give every record its text.")
+    raw = Record(doc_id=record.doc_id, text=text, place=record.place)
+    raw.entities = locate_all(text, in_code_points(text, mentions, options.offsets, account), options, account)
+    if not record.tokens or options.retokenize:
+        return raw
+    if all(map(str.strip, record.tokens)) and (tokens := locate(record.tokens, text)):
+        if not text[tokens[-1][1] :].strip():
+            return to_sentence(raw, account, tokens, record.pos)
+    account.note("texts that do not spell their tokens, and are cut as nnertk does")
+    return raw
