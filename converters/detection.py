@@ -14,6 +14,7 @@ from nnertk.converters.support.json_rows import has_rows, sample_rows
 from nnertk.converters.support.sources import Source, list_sources
 from nnertk.data import Account
 from nnertk.errors import InputError
+from nnertk.io.fields import Fields
 
 _NOT_DATA = re.compile(
     r"(^|[\W_])(readme|licen[cs]e|manifest|types|labels|classes)(\.\w+)?$"
@@ -22,11 +23,18 @@ _NOT_DATA = re.compile(
 )
 
 
-def general_reader(sources: list[Source]) -> str:
-    """The name of the format that `--field` steers: `json` if there is JSON or Parquet, else the reader of columns."""
-    if any(has_rows(source) for source in sources if source.named or _is_data(source)):
-        return "json"
-    return "columns"
+def format_for_fields(sources: list[Source], fields: Fields) -> str:
+    """The name of the format that `--field` steers: the general reader of JSON and Parquet, or else that of columns.
+
+    Naming only a text or an id leaves JSON with a special format that fits it and takes `--field`.
+    """
+    files = [source for source in sources if (source.named or _is_data(source)) and has_rows(source)]
+    if not files:
+        return "columns"
+    special = [f for f in installed_formats().values() if "field" in f.options and not f.fallback]
+    if all(role in ("text", "id") for role, _ in fields):
+        return next((format_.name for source in files for format_ in special if format_.fits(source)), "json")
+    return "json"
 
 
 def _is_data(source: Source) -> bool:
@@ -51,7 +59,9 @@ def _fitting(sources: list[Source], formats: list[Format]) -> dict[Source, list[
     """The formats that each file fits. A package's thousands of texts may look like anything, and are not opened."""
     fitting = {source: [f for f in formats if f.package and f.fits(source)] for source in sources}
     theirs = {ending for found in fitting.values() for format_ in found for ending in (".txt", *format_.package)}
-    loose = [source for source, found in fitting.items() if not found and (source.named or not source.ends_with(*theirs))]
+    loose = [
+        source for source, found in fitting.items() if not found and (source.named or not source.ends_with(*theirs))
+    ]
     for source in loose:
         fitting[source] = [f for f in formats if not f.package and not f.fallback and f.fits(source)]
     # Beside a special format's files, a general reader claims only those that would be taken for broken ones.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from nnertk.converters.detection import detect_format, general_reader
+from nnertk.converters.detection import detect_format, format_for_fields
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.support import splits
 from nnertk.converters.support.blocks import Document
@@ -33,7 +33,7 @@ class Conversion:
         account = Account(options.skip_faults)
         sources = {source.name: source for path in paths for source in list_sources(path)}
         if options.field and not name:
-            name = general_reader(list(sources.values()))
+            name = format_for_fields(list(sources.values()), options.field)
         format_, files = detect_format(name, list(sources.values()), ", ".join(map(str, paths)), account)
         for option in fields(options):
             owners = [other.name for other in FORMATS.values() if option.name in other.options]

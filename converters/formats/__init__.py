@@ -44,13 +44,24 @@ class Format(NamedTuple):
         return cls(name, **members)
 
 
-_MEMBERS = ("fits", "read", "write", "write_folder", "accepts", "ENDING", "HOLDS_TEXT", "PACKAGE", "OPTIONS", "FALLBACK")
+_MEMBERS = (
+    "fits",
+    "read",
+    "write",
+    "write_folder",
+    "accepts",
+    "ENDING",
+    "HOLDS_TEXT",
+    "PACKAGE",
+    "OPTIONS",
+    "FALLBACK",
+)
 _NAMES = """jsonl genia ace kbp spert w2ner cnn-ner dygie mrc statnlp iob conll germeval nametag brat doccano prodigy
 label-studio gliner docbin columns bionlp pubtator bioc conllu webanno inline-xml huggingface json"""
 FORMATS = {name: Format.of(name, import_module(f"{__name__}.{name.replace('-', '_')}")) for name in _NAMES.split()}
 WRITTEN = [name for name, format_ in FORMATS.items() if format_.write or format_.write_folder]
 
-_OTHER_NAMES = {"hf": "huggingface", "nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": "iob", "layerediob": "iob"}
+_OTHER_NAMES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": "iob", "layerediob": "iob"}
 
 
 @cache

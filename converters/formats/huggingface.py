@@ -5,6 +5,7 @@ from typing import Any
 
 from nnertk.converters.support import Source, json_reader
 from nnertk.converters.support.arrow import is_cache, is_table
+from nnertk.converters.support.column_tags import STACKED
 from nnertk.converters.support.documents import substitute
 from nnertk.converters.support.json_rows import sample_rows
 from nnertk.data import Account, Mention, Record
@@ -32,7 +33,7 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
         if sentence.pos:
             row["pos_tags"] = sentence.pos
         if sentence.entities is not None:
-            mentions = substitute(sentence, account, types=r"[\n|]|^\s|\s$").mentions
+            mentions = substitute(sentence, account, types=rf"\n|^\s|\s$|{STACKED.pattern}").mentions
             row["ner_tags"], *nested = _layers(mentions, len(sentence.words))
             row["nested_ner_tags"] = [*zip(*nested, strict=True)]
         yield encode_json(row) + b"\n"

@@ -2,6 +2,7 @@
 
 from nnertk.converters.formats import huggingface
 from nnertk.converters.support import Source, json_reader
+from nnertk.converters.support.arrow import is_table
 from nnertk.converters.support.json_keys import has_content, mention_keys
 from nnertk.converters.support.json_rows import sample_rows
 
@@ -11,4 +12,6 @@ accepts = huggingface.fits
 
 
 def fits(source: Source) -> bool:
-    return not accepts(source) and any(has_content(row) and any(mention_keys(row)) for row in sample_rows(source))
+    if is_table(source) or huggingface.fits(source):
+        return False
+    return any(has_content(row) and any(mention_keys(row)) for row in sample_rows(source))

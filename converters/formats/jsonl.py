@@ -40,7 +40,9 @@ def has_own_entities(values: list[Object]) -> bool:
         layout = detect_layout(sentences, Options(field=(("entities", "entities"),)), None, "")
     except InputError:
         return True
-    return not any(spans.keys.text and (spans.counting.inclusive or not spans.counting.in_tokens) for spans in layout.spans)
+    return not any(
+        spans.keys.text and (spans.counting.inclusive or not spans.counting.in_tokens) for spans in layout.spans
+    )
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:

@@ -94,7 +94,7 @@ def read_items(sources: list[Source], account: Account, read: Callable[[Item], I
 
 @lru_cache(maxsize=1)
 def sample(source: Source) -> list[dict[str, Any]]:
-    """The first objects, for telling formats apart. Broken ones are left for a reader to report."""
+    """The first objects, for telling formats apart. An array counts as an empty one. A reader reports broken ones."""
     if not source.head.lstrip().startswith(("[", "{")):
         return []
     values = []
@@ -102,7 +102,7 @@ def sample(source: Source) -> list[dict[str, Any]]:
         for item in islice(items(source), SAMPLE_ITEMS):
             with suppress(InputError):
                 values.append(item.value())
-    return [value for value in values if isinstance(value, dict)]
+    return [value if isinstance(value, dict) else {} for value in values if isinstance(value, dict | list)]
 
 
 def has_keys(source: Source, **kinds: type) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from nnertk.converters.support.json_tags import is_tag
+from nnertk.converters.support.json_tags import is_sure_tag
 from nnertk.errors import InputError, normalize_name
 from nnertk.io.json import decode_json
 
@@ -17,8 +17,31 @@ TEXT = ("text", "sentence", "content", "sourcetext", "fulltext", "originaltext",
 TOKENS = ("tokens", "words", "tokenizedtext", "token", "sentence", "text")
 POS = ("pos", "postags")
 DOCUMENT = ("docid", "documentid", "dockey")
-MENTIONS = ("entities", "ents", "spans", "mentions", "entitymentions", "annotations", "ner", "nertags", "tags", "labels")
-TYPE = ("type", "label", "entitytype", "entitygroup", "labeltype", "tag", "category", "class", "labels", "ner", "entity")
+MENTIONS = (
+    "entities",
+    "ents",
+    "spans",
+    "mentions",
+    "entitymentions",
+    "annotations",
+    "ner",
+    "nertags",
+    "tags",
+    "labels",
+)
+TYPE = (
+    "type",
+    "label",
+    "entitytype",
+    "entitygroup",
+    "labeltype",
+    "tag",
+    "category",
+    "class",
+    "labels",
+    "ner",
+    "entity",
+)
 SPELLING = ("text", "mention", "surface", "entitytext", "mentiontext", "spantext")
 MAYBE_SPELLING = ("entity", "entityname", "word", "name", "value", "span", "phrase", "term", "quote", "surfaceform")
 LENGTH = ("length", "len")
@@ -123,7 +146,7 @@ def mention_keys(record: Object) -> Iterator[str]:
 
 def _holds_mentions(key: str, value: list[Any] | Object | str, record: Object) -> bool:
     if isinstance(value, str):
-        return value.startswith(("[{", "[[")) or (" " in value.strip() and all(map(is_tag, value.split())))
+        return value.startswith(("[{", "[[")) or (" " in value.strip() and all(map(is_sure_tag, value.split())))
     return is_sure_name(key) or _holds_offsets(value) or (isinstance(value, list) and _looks_like_tags(value, record))
 
 
@@ -143,7 +166,7 @@ def _holds_offsets(value: Any, depth: int = 0) -> bool:
 
 def _looks_like_tags(values: list[Any], record: Object) -> bool:
     """Whether the values are tags by their form, or because there is one for each token."""
-    if all(isinstance(value, str) and is_tag(value) for value in values):
+    if all(isinstance(value, str) and is_sure_tag(value) for value in values):
         return True
     lists = (item for key, item in record.items() if normalize_name(key) in TOKENS and isinstance(item, list))
     return any(len(tokens) == len(values) for tokens in lists)

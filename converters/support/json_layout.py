@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 from nnertk.converters.support import json_keys
 from nnertk.converters.support.arrow import class_names
+from nnertk.converters.support.column_tags import spelling_of
 from nnertk.converters.support.json_keys import Object, as_spans, find_key, is_strings, mention_keys
 from nnertk.converters.support.json_spans import Counting, Example, SpanKeys, detect_counting, detect_span_keys
-from nnertk.converters.support.json_tags import OUTSIDE, is_tag, named_tags, split_tag
+from nnertk.converters.support.json_tags import Tags, inside_tags, is_sure_tag
 from nnertk.converters.support.options import Options
 from nnertk.errors import InputError, first_few, normalize_name
 from nnertk.io.fields import find_column
@@ -25,15 +27,6 @@ class Spans(NamedTuple):
     counting: Counting = Counting()
     names: tuple[str, ...] = ()
     """Of integer types."""
-
-
-class Tags(NamedTuple):
-    """A key that holds a tag for each token."""
-
-    key: str
-    names: tuple[str, ...] = ()
-    """Of integer tags."""
-    bare_types: bool = False
 
 
 class Layout(NamedTuple):
@@ -60,7 +53,9 @@ def detect_layout(rows: list[Object], options: Options, features: Any, place: st
         return Layout()
     fields = dict(options.field)
     if "sentence" in fields:
-        raise InputError("--field sentence", "this role is for files with a token a row", "Name the text or the tokens.")
+        raise InputError(
+            "--field sentence", "this role is for files with a token a row", "Name the text or the tokens."
+        )
 
     def named(role: str) -> list[str]:
         names = (name for its_role, name in options.field if its_role == role)
@@ -134,10 +129,10 @@ class _Sample(NamedTuple):
         pairs = [(_cells(row.get(key)), self._tokens(row)) for row in self.rows if row.get(key)]
         if 2 * sum(0 < len(cells) == len(tokens or ()) for cells, tokens in pairs) < len(pairs):
             return None
-        names = {*self._tag_names(key)}
-        if names and (not any(map(is_tag, names)) or {"B-NP", "B-VP"} <= names):
-            return None
-        return "tags"
+        inside = self._inside_tags(key)
+        has_outside = len(inside) < sum(len(cells) for cells, _ in pairs)
+        is_chunks = {"B-NP", "B-VP"} <= {*inside}
+        return "tags" if (has_outside or any(map(is_sure_tag, inside))) and not is_chunks else None
 
     def _tokens(self, row: Object) -> list[str] | None:
         return tokens_in(row.get(self.layout.tokens or self.layout.text or ""))
@@ -145,19 +140,20 @@ class _Sample(NamedTuple):
     def _names(self, *path: str) -> tuple[str, ...]:
         return self.options.tag_names or class_names(self.features, *".".join(path).split("."))
 
-    def _tag_names(self, key: str) -> Iterator[str]:
-        """The tags under a key, but for rows that have a faulty one."""
-        names = self._names(key)
+    def _inside_tags(self, key: str) -> list[str]:
+        """The tags under a key that are not O, as far as each row's can be read."""
+        names, found = self._names(key), list[str]()
         for row in self.rows:
-            try:
-                cells = named_tags(_cells(row.get(key)), names, self.place)
-            except InputError:
-                continue
-            yield from (tag for cell in cells for tag in cell)
+            with suppress(InputError):
+                found += (name for *_, name in inside_tags(_cells(row.get(key)), names, self.place))
+        return found
 
     def tags(self, key: str) -> Tags:
-        tags = [tag for tag in (*self._names(key), *self._tag_names(key)) if tag not in OUTSIDE]
-        return Tags(key, self._names(key), bare_types=2 * sum(split_tag(tag) is None for tag in tags) > len(tags))
+        names = self._names(key)
+        spelling = spelling_of([*self._inside_tags(key), *(name for name in names if name != "O")])
+        lists = (cell for row in self.rows for cell in _cells(row.get(key)) if isinstance(cell, list))
+        is_padded = any(len(cell) > 1 and "O" in cell for cell in lists)
+        return Tags(key, names, spelling, layered=is_padded or _first_layer(key) is not None)
 
     def spans(self, key: str) -> Spans:
         fields, layout = dict(self.options.field), self.layout

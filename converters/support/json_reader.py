@@ -6,16 +6,17 @@ from typing import Any
 
 from nnertk.converters.support.arrow import read_features
 from nnertk.converters.support.json_keys import Object, as_spans, lookup, mention_keys, unread_key_error
-from nnertk.converters.support.json_layout import Layout, Spans, Tags, detect_layout, tokens_in
+from nnertk.converters.support.json_layout import Layout, Spans, detect_layout, tokens_in
 from nnertk.converters.support.json_rows import Row, rows, sample_rows
 from nnertk.converters.support.json_spans import parse_span
-from nnertk.converters.support.json_tags import decode_tags, named_tags, tag_name
+from nnertk.converters.support.json_tags import Tags, tag_name, tagged_entities
 from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, validated
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.units import in_code_points
-from nnertk.data import Account, Entity, Record, locate
+from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import to_sentence
+from nnertk.data.records import locate
 from nnertk.errors import InputError, first_few
 
 OPTIONS = ("field", "ends", "tag_names", "offsets")
@@ -112,19 +113,21 @@ def _tagged(value: Any, layer: Tags, record: Record) -> list[Entity]:
     if not isinstance(tags, list) or len(tags) != len(record.words):
         cause = f'"{layer.key}" does not have one tag for each of the {len(record.words):,} tokens'
         raise InputError(record.place, cause, "Correct it, or name other keys with --field tokens=KEY and tags=KEY.")
-    return decode_tags(named_tags(tags, layer.names, record.place), layer.bare_types, record.place)
+    return tagged_entities(tags, layer, record.place)
 
 
 def _over_characters(record: Record, mentions: list[Standoff], options: Options, account: Account) -> Record:
     """A raw record; or one sentence, if the row has tokens that its text spells."""
     if (text := record.text) is None:
-        raise InputError(record.place, "the record has no text for its spans to count in", "Give every record its text.")
+        raise InputError(
+            record.place, "the record has no text for its spans to count in", "Give every record its text."
+        )
     raw = Record(doc_id=record.doc_id, text=text, place=record.place)
     raw.entities = locate_all(text, in_code_points(text, mentions, options.offsets, account), options, account)
     if not record.tokens or options.retokenize:
         return raw
-    if all(map(str.strip, record.tokens)) and (tokens := locate(record.tokens, text)):
-        if not text[tokens[-1][1] :].strip():
-            return to_sentence(raw, account, tokens, record.pos)
+    tokens = locate(record.tokens, text)
+    if tokens and all(map(str.strip, record.tokens)) and not text[tokens[-1][1] :].strip():
+        return to_sentence(raw, account, tokens, record.pos)
     account.note("texts that do not spell their tokens, and are cut as nnertk does")
     return raw

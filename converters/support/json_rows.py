@@ -47,7 +47,9 @@ def _load(item: Item) -> Object:
 
 
 def _is_pair(value: Any) -> bool:
-    return isinstance(value, list) and len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], dict | list)
+    return (
+        isinstance(value, list) and len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], dict | list)
+    )
 
 
 def _as_object(value: Any, place: str) -> Object:

@@ -78,7 +78,9 @@ def _converted(value: Any, shape: Any, key: str, what: str, place: str) -> Any:
 
 def _integers(offsets: tuple[Any, Any], keys: SpanKeys, place: str) -> Span:
     start, end = offsets
-    return _converted(start, int, keys.start, "an integer", place), _converted(end, int, str(keys.end), "an integer", place)
+    return _converted(start, int, keys.start, "an integer", place), _converted(
+        end, int, str(keys.end), "an integer", place
+    )
 
 
 def _type_names(value: Any, names: Sequence[str], key: str, place: str) -> list[str]:
@@ -142,7 +144,9 @@ def _quotes(value: Any, example: Example) -> bool:
     return value in (example.text or "") or "".join(value.split()) in "".join(example.tokens or ())
 
 
-def detect_counting(examples: list[Example], keys: SpanKeys, units: list[bool], ends: Ends | None, place: str) -> Counting:
+def detect_counting(
+    examples: list[Example], keys: SpanKeys, units: list[bool], ends: Ends | None, place: str
+) -> Counting:
     """The reading of the offsets that fits best. `units` has True if they may count tokens, and False if characters.
 
     The mentions' text decides. With none, ends are exclusive, and a file that suggests otherwise is refused.
@@ -167,7 +171,9 @@ def detect_counting(examples: list[Example], keys: SpanKeys, units: list[bool], 
         cause = "the spans fit better if their ends are inclusive, and no mention has its text to decide it"
         raise InputError(place, cause, "Say which they are: --ends inclusive or --ends exclusive.")
     other = best._replace(in_tokens=not best.in_tokens)
-    if misfits.get(other) == misfits[best] and any(_covered(*pair, best) != _covered(*pair, other) for pair in mentions):
+    if misfits.get(other) == misfits[best] and any(
+        _covered(*pair, best) != _covered(*pair, other) for pair in mentions
+    ):
         cause = "the spans could count characters or tokens, and no mention has its text to decide it"
         raise InputError(place, cause, "Name only what they count: --field text=KEY or --field tokens=KEY.")
     return best._replace(assumed=len(inclusive) > 1 and bool(mentions))

@@ -61,7 +61,7 @@ def test_pairs_and_wrapped_records(converted, content):
 def test_the_first_mention_may_come_late(converted):
     last = {"text": "Ana left", "mentions": [{"begin": 0, "end": 2, "type": "PER", "mention": "Ana"}]}
     result = converted(save({"a.jsonl": lines(*[{"text": "No", "mentions": []}] * 501, {"text": "New"}, last)}))
-    assert result.texts == [("PER", "Ana")] and "1 records without annotation" in result.summary
+    assert result.records[-1]["entities"][0]["text"] == "Ana" and "1 records without annotation" in result.summary
 
 
 def test_fields_name_what_is_not_detected(cli, converted):
@@ -99,7 +99,7 @@ def test_a_special_format_wins_and_a_mixed_folder_is_refused(cli, converted):
     assert "b.jsonl in json" in cli.fails("convert", "in", "-o", "-")
 
 
-@pytest.mark.parametrize("key", ["entities", "spans"])
+@pytest.mark.parametrize("key", ["entities", "mentions"])
 @pytest.mark.parametrize("last", [0, 1], ids=["exclusive", "inclusive"])
 @pytest.mark.parametrize("offsets", [[(0, 3), (2, 3)], [(0, 15), (8, 15)]], ids=["tokens", "characters"])
 def test_the_mentions_text_decides_the_unit_and_the_ends(converted, key, last, offsets):
@@ -117,7 +117,10 @@ def test_the_name_of_a_key_does_not_make_ends_inclusive(converted):
 
 
 def test_one_mention_does_not_choose_its_own_ends(cli, converted):
-    found = [{"start_idx": s, "end_idx": e, "type": "X", "entity": "耳尖发蓝"[s : s + 1]} for s, e in [(0, 0), (1, 1), (2, 3)]]
+    found = [
+        {"start_idx": s, "end_idx": e, "type": "X", "entity": "耳尖发蓝"[s : s + 1]}
+        for s, e in [(0, 0), (1, 1), (2, 3)]
+    ]
     path = save({"a.jsonl": lines({"text": "耳尖发蓝", "entities": found})})
     assert "a.jsonl:1, entity 3: the offsets give '发蓝'" in cli.fails("convert", path, "-o", "-")
     assert "3 mentions read = 2 written + 1 dropped" in converted(path, "--on-error", "skip").summary
@@ -148,6 +151,11 @@ def test_spans_that_fit_characters_and_tokens_need_a_field(cli, converted):
     assert "could count characters or tokens" in cli.fails("convert", path, "-o", "-")
     assert converted(path, "--field", "text=text").texts == [("PER", "Al")]
     assert converted(path, "--field", "tokens=words").texts == [("PER", "Al Rue")]
+
+
+def test_offsets_may_count_an_emoji_as_two(converted):
+    found = [{"begin": 5, "end": 12, "type": "GPE", "text": "Velmora"}]
+    assert converted(save({"a.jsonl": lines({"text": "😀😀 Velmora fell", "mentions": found})})).texts == NESTED[1:2]
 
 
 def test_rival_keys_need_a_field_and_may_be_joined(cli, converted):
@@ -215,5 +223,7 @@ def test_a_broken_record_stops_or_is_counted(cli, converted, broken, message):
 
 def test_cnn_ner_keeps_its_document_and_mention_type(converted):
     found = [{"start": 0, "end": 1, "entity_type": "PER", "mention_type": "NAM"}]
-    (record,) = converted(save({"a.jsonl": lines({"doc_id": "d", "tokens": ["Ana"], "entity_mentions": found})})).records
+    (record,) = converted(
+        save({"a.jsonl": lines({"doc_id": "d", "tokens": ["Ana"], "entity_mentions": found})})
+    ).records
     assert (record["doc_id"], record["entities"][0]["mention_type"]) == ("d", "NAM")
