@@ -100,6 +100,8 @@ def _fallback(sources: list[Source], place: str) -> Format:
     for source in sources:
         if source.named and not any(line.strip() for _, line in source.lines()):  # This reports a wrong encoding.
             raise InputError(source.name, "the file is empty", "Check that it is the right file.")
+    if any(source.named and source.ends_with(".json") for source in sources):
+        return FORMATS["jsonl"]
     remedy = f"Name it with --from, to learn which line is at fault. Formats: {', '.join(installed_formats())}."
     raise InputError(place, "no file here is in a known format", remedy)
 

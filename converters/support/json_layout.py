@@ -11,7 +11,7 @@ from nnertk.converters.support.arrow import class_names
 from nnertk.converters.support.column_tags import spelling_of
 from nnertk.converters.support.json_keys import Object, as_spans, find_key, is_strings, mention_keys
 from nnertk.converters.support.json_spans import Counting, Example, SpanKeys, detect_counting, detect_span_keys
-from nnertk.converters.support.json_tags import Tags, inside_tags, is_sure_tag
+from nnertk.converters.support.json_tags import Tags, inside_tags, is_sure_tag, no_names_error
 from nnertk.converters.support.options import Options
 from nnertk.errors import InputError, first_few, normalize_name
 from nnertk.io.fields import find_column
@@ -150,9 +150,11 @@ class _Sample(NamedTuple):
 
     def tags(self, key: str) -> Tags:
         names = self._names(key)
+        cells = [cell for row in self.rows for cell in _cells(row.get(key))]
+        if not names and cells and all(isinstance(cell, int) for cell in cells):
+            raise no_names_error(self.place)  # No record could be read, so skipping would not help.
         spelling = spelling_of([*self._inside_tags(key), *(name for name in names if name != "O")])
-        lists = (cell for row in self.rows for cell in _cells(row.get(key)) if isinstance(cell, list))
-        is_padded = any(len(cell) > 1 and "O" in cell for cell in lists)
+        is_padded = any(isinstance(cell, list) and len(cell) > 1 and "O" in cell for cell in cells)
         return Tags(key, names, spelling, layered=is_padded or _first_layer(key) is not None)
 
     def spans(self, key: str) -> Spans:

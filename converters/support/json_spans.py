@@ -132,8 +132,13 @@ def _quoting_key(keys: list[str], spans: list[Object], examples: list[Example]) 
     candidates = [key for key in keys if normalize_name(key) in json_keys.MAYBE_SPELLING]
     for key in [*candidates, *(numbered if len(numbered) > 1 else ())]:
         quoted = sum(_quotes(span.get(key), example) for span, example in zip(spans, examples, strict=True))
-        # A `value` or a `name` may be a normal form, which differs from the text only now and then.
-        if quoted == len(spans) or (2 * quoted > len(spans) and key not in ("value", "name", "word")):
+        if key.lower() == "entity" and find_key({*keys} - {key}, json_keys.TYPE):
+            needed = 1  # It is not the type, so it is either the text or a link.
+        elif key.lower() in ("value", "name", "word"):
+            needed = len(spans)  # It may be a normal form, which differs from the text only now and then.
+        else:
+            needed = len(spans) // 2 + 1
+        if quoted >= needed:
             return key
     return None
 

@@ -39,10 +39,14 @@ def tag_name(tag: Any, names: Sequence[str], place: str) -> str:
     if not _NUMBER.fullmatch(str(tag)):
         raise _not_a_tag(tag, place)
     if not names:
-        raise InputError(place, "the tags are integers, and the file does not have their names", _GIVE_NAMES)
+        raise no_names_error(place)
     if not 0 <= (number := int(float(tag))) < len(names):
         raise InputError(place, f"the tag {number} has no name: there are names for 0 to {len(names) - 1}", _GIVE_NAMES)
     return names[number]
+
+
+def no_names_error(place: str) -> InputError:
+    return InputError(place, "the tags are integers, and the file does not have their names", _GIVE_NAMES)
 
 
 def _not_a_tag(tag: Any, place: str) -> InputError:

@@ -117,7 +117,7 @@ def test_parquet_has_its_names_in_its_schema(cli, converted):
     assert result.texts == MENTIONS and result.records[0]["pos"] == ["NN", "NN", "VB", "NN"]
     assert "Convert it first" in cli.fails("stats", "named.parquet")
     pyarrow.parquet.write_table(table(features=None), "bare")
-    assert "bare, row 1: the tags are integers" in cli.fails("convert", "bare", "-o", "-")
+    assert "bare: the tags are integers" in cli.fails("convert", "bare", "-o", "-")
 
 
 def test_parquet_with_spans_as_parallel_lists(converted):

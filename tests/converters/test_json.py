@@ -221,6 +221,10 @@ def test_a_broken_record_stops_or_is_counted(cli, converted, broken, message):
     assert result.texts == [("X", "Ana")] and "a.jsonl:2" in result.summary
 
 
+def test_a_json_file_that_starts_with_a_comment_is_named_as_broken(cli):
+    assert "a.json:1: broken JSON" in cli.fails("convert", save({"a.json": f"// gold\n{array(*PAIRS)}"}), "-o", "-")
+
+
 def test_cnn_ner_keeps_its_document_and_mention_type(converted):
     found = [{"start": 0, "end": 1, "entity_type": "PER", "mention_type": "NAM"}]
     (record,) = converted(
