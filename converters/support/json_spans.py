@@ -10,8 +10,8 @@ from nnertk.converters.support import json_keys
 from nnertk.converters.support.json_keys import Object, find_key, flatten, lookup
 from nnertk.converters.support.mentions import Standoff, spells
 from nnertk.converters.support.options import Ends
-from nnertk.data import Entity, Span, visible
-from nnertk.data.tokens import tokenize
+from nnertk.data import Entity, Span
+from nnertk.data.tokens import tokenize, visible
 from nnertk.errors import InputError, first_few, normalize_name
 from nnertk.io.fields import find_column
 
