@@ -9,6 +9,7 @@ from nnertk.converters.output import MANIFEST, Output, is_one_file, target_forma
 from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.options import Options
 from nnertk.data import PARTS, Account, Dropped, squeeze
+from nnertk.data.raw import TOKEN_CUTS
 from nnertk.errors import InputError, first_few, plural
 from nnertk.io.reading import is_stream
 from nnertk.io.staging import check_writable
@@ -82,8 +83,11 @@ def _report_account(name: str, account: Account, written: int, note: Report, war
         note(f"  {times:>7,} dropped: {reason}")
     for what, times in account.notes.most_common():
         note(f"  {times:>7,} {what}" + (f": {first_few(account.names[what])}" if what in account.names else ""))
+    if name in ("jsonl", "json", "doccano", "prodigy") and 2 * account.notes[TOKEN_CUTS] > account.read:
+        warn("Most mentions start or end inside a word. If the offsets are not meant so, say how they count:")
+        warn("--ends inclusive, or --field tokens=KEY for offsets that count tokens.")
     if skipped := account.skipped:
-        warn(f"  {len(skipped):>7,} broken records or files skipped, whose mentions are not counted")
+        warn(f"  {len(skipped):>7,} broken records or files skipped, with any mentions that could not be read")
         for error in skipped[:5]:
             warn(f"          {error.place}: {error.cause}")
         if len(skipped) > 5:

@@ -24,17 +24,11 @@ _NOT_DATA = re.compile(
 
 
 def format_for_fields(sources: list[Source], fields: Fields) -> str:
-    """The name of the format that `--field` steers: the general reader of JSON and Parquet, or else that of columns.
-
-    Naming only a text or an id leaves JSON with a special format that fits it and takes `--field`.
-    """
-    files = [source for source in sources if (source.named or _is_data(source)) and has_rows(source)]
-    if not files:
-        return "columns"
-    special = [f for f in installed_formats().values() if "field" in f.options and not f.fallback]
-    if all(role in ("text", "id") for role, _ in fields):
-        return next((format_.name for source in files for format_ in special if format_.fits(source)), "json")
-    return "json"
+    """The name of the format that `--field` steers: a special one that fits and has the roles, or a general one."""
+    files, roles = [source for source in sources if source.named or _is_data(source)], {role for role, _ in fields}
+    special = [format_ for format_ in installed_formats().values() if roles <= {*format_.roles}]
+    general = "json" if any(map(has_rows, files)) else "columns"
+    return next((format_.name for source in files for format_ in special if format_.fits(source)), general)
 
 
 def _is_data(source: Source) -> bool:

@@ -11,21 +11,22 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from nnertk import __version__
-from nnertk.converters.formats import FORMATS, Format, format_named
+from nnertk.converters.formats import FORMATS, WRITTEN, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
 from nnertk.data import PARTS, Account, Record
 from nnertk.errors import InputError
 from nnertk.io.json import indented_json, read_json
+from nnertk.io.outputs import CONVERTED, NOT_WRITTEN
 from nnertk.io.reading import checksum, is_stream
 from nnertk.io.staging import has_signature, staged
+from nnertk.io.texts import ending_of
 from nnertk.io.writing import open_output, refuse_to_overwrite_input
 
 Piece = TypeVar("Piece")
 
 MANIFEST = "manifest.json"
 
-_BY_ENDING = {".conll": "conll", ".iob": "iob", ".iob2": "iob", ".spacy": "docbin"}
-_FILE_NAME = re.compile(r"\.(jsonl?|jsonlines|ndjson|data|iob2?|conll|spacy|tsv|txt|gz)$", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\.(jsonl?|jsonlines|ndjson|data|iob2?|conll|spacy|pubtator|tsv|txt|gz)$", re.IGNORECASE)
 
 
 @dataclass
@@ -36,9 +37,14 @@ class Written:
 
 
 def target_format(name: str | None, output: Path) -> Format:
-    """`--to`, else the one format that has the output's ending, else nnertk's own."""
-    ending = Path(output.name.lower().removesuffix(".gz")).suffix
-    return format_named(name, "--to") if name else FORMATS[_BY_ENDING.get(ending, "jsonl")]
+    """`--to`, else the format that the output's ending says, else nnertk's own. A misleading name is refused."""
+    ending = "" if output.is_dir() else ending_of(output)
+    target = format_named(name, "--to") if name else FORMATS[CONVERTED.get(ending, "jsonl")]
+    misleading = (".parquet", ".arrow", ".xlsx") if name else (".parquet", ".csv", ".tsv", ".ann", *NOT_WRITTEN)
+    if ending in misleading and target.name in FORMATS:
+        remedy = f"Name it {target.ending or 'as a folder'}, or choose with --to: {', '.join(WRITTEN)}."
+        raise InputError(output, f"the name says {ending}, and the format would be {target.name}", remedy)
+    return target
 
 
 def is_one_file(output: Path, splitting: bool) -> bool:

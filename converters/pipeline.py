@@ -13,7 +13,7 @@ from nnertk.converters.support.options import Merge, Options
 from nnertk.converters.support.sources import Source, list_sources
 from nnertk.converters.support.versions import merge_versions, with_warning_of_repeats
 from nnertk.data import PARTS, Account, Entity, Record
-from nnertk.data.raw import retokenize, to_sentences, with_distinct_ids
+from nnertk.data.raw import leave_out, retokenize, to_sentences, with_distinct_ids
 from nnertk.data.validation import check_size
 from nnertk.errors import InputError, valid_utf8
 
@@ -34,6 +34,8 @@ class Conversion:
         sources = {source.name: source for path in paths for source in list_sources(path)}
         if options.field and not name:
             name = format_for_fields(list(sources.values()), options.field)
+        elif options.ends and not name:
+            name = "json"
         format_, files = detect_format(name, list(sources.values()), ", ".join(map(str, paths)), account)
         for option in fields(options):
             owners = [other.name for other in FORMATS.values() if option.name in other.options]
@@ -78,10 +80,7 @@ class Conversion:
             try:
                 check_size(sentence)
             except InputError as error:
-                self.account.tolerate(error)
-                self.account.note("sentences past the limit of tokens, left out")
-                for entity in sentence.entities or ():
-                    self.account.drop(entity, "sentence past the limit of tokens", sentence.place)
+                leave_out(sentence.entities, error, self.account)
             else:
                 yield sentence
 

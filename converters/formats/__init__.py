@@ -33,29 +33,20 @@ class Format(NamedTuple):
     """For a format that spreads a document over files: the endings of all that its reader is given."""
     options: tuple[str, ...] = ()
     """The options that only it has."""
+    roles: tuple[str, ...] = ()
+    """The roles that `--field` may name without handing its files to a general reader."""
     fallback: bool = False
     """Whether it is a general reader, which gets a file only if no special format fits that file."""
 
     @classmethod
     def of(cls, name: str, module: ModuleType) -> "Format":
-        members = {key.lower(): value for key, value in vars(module).items() if key in _MEMBERS}
+        members = {key.lower(): value for key, value in vars(module).items() if key in _MEMBERS.split()}
         if not {"fits", "read"} <= members.keys():
             raise InputError(name, f"{module.__name__} has no `fits` or no `read`", "A format needs both.")
         return cls(name, **members)
 
 
-_MEMBERS = (
-    "fits",
-    "read",
-    "write",
-    "write_folder",
-    "accepts",
-    "ENDING",
-    "HOLDS_TEXT",
-    "PACKAGE",
-    "OPTIONS",
-    "FALLBACK",
-)
+_MEMBERS = "fits read write write_folder accepts ENDING HOLDS_TEXT PACKAGE OPTIONS ROLES FALLBACK"
 _NAMES = """jsonl genia ace kbp spert w2ner cnn-ner dygie mrc statnlp iob conll germeval nametag brat doccano prodigy
 label-studio gliner docbin columns bionlp pubtator bioc conllu webanno inline-xml huggingface json"""
 FORMATS = {name: Format.of(name, import_module(f"{__name__}.{name.replace('-', '_')}")) for name in _NAMES.split()}

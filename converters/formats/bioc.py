@@ -16,7 +16,7 @@ from nnertk.converters.support.xml import Element, child, number, place_of, root
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.errors import InputError, first_few
 
-OPTIONS = ("field",)
+OPTIONS, ROLES = ("field",), ("type",)
 
 
 class Location(msgspec.Struct):
@@ -74,7 +74,7 @@ def fits(source: Source) -> bool:
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    keys = names_by_role(options.field, ["type"], "bioc")["type"] or ["type"]
+    keys = names_by_role(options.field, ROLES, "bioc")["type"] or ["type"]
     for source in sources:
         documents = _xml_documents if source.head.lstrip().startswith("<") else _json_documents
         prefix = f"{source.relative}:" if len(sources) > 1 else ""

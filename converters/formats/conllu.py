@@ -16,7 +16,7 @@ from nnertk.data.raw import split_tokens
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError, first_few
 
-OPTIONS = ("field",)
+OPTIONS, ROLES = ("field",), ("tags", "entities")
 
 _KEYS = ("entity", "ner", "ne")
 """They hold mentions whatever their values. `name` does if its values are tags."""
@@ -51,7 +51,7 @@ def fits(source: Source) -> bool:
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    given = names_by_role(options.field, ["tags", "entities"], "conllu")
+    given = names_by_role(options.field, ROLES, "conllu")
     named = {name.lower(): role == "entities" for role, names in given.items() for name in names}
     found = {source: _annotation_keys(source) for source in sources}
     if missing := [key for key in named if not any(key in keys for keys in found.values())]:

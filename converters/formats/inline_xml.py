@@ -15,7 +15,7 @@ from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
 
-OPTIONS = ("field",)
+OPTIONS, ROLES = ("field",), ("type", "entities")
 
 
 def _names(names: str) -> frozenset[str]:
@@ -60,7 +60,7 @@ def _in_running_text(element: Element) -> bool:
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    given = names_by_role(options.field, ["type", "entities"], "inline-xml")
+    given = names_by_role(options.field, ROLES, "inline-xml")
     attributes, elements = ([name.lower() for name in given[role]] for role in ("type", "entities"))
     unseen = {("type", name) for name in attributes} | {("entities", name) for name in elements}
     for source in sources:

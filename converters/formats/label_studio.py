@@ -18,6 +18,7 @@ from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError, first_few
 
 ENDING, HOLDS_TEXT, OPTIONS = ".json", True, ("offsets", "crlf", "annotator", "field")
+ROLES = ("text", "id")
 _FURTHER = "further annotation of the same task"
 _NOT_TEXT = {"doc_id", "id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _LINK = re.compile(
@@ -94,7 +95,7 @@ def _minimal_spans(value: dict[str, Any]) -> list[Any]:
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     fields = dict(options.field)
-    if others := sorted(fields.keys() - {"text", "id"}):
+    if others := sorted(fields.keys() - {*ROLES}):
         raise InputError(f"--field {others[0]}", "Label Studio's export has no such part", "Give only text and id.")
     exports = {source: Export(source, options) for source in sources}
     annotator = AnnotatorFilter(options.annotator, account)

@@ -15,7 +15,7 @@ from nnertk.data.raw import to_sentence
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError, first_few
 
-OPTIONS = ("field",)
+OPTIONS, ROLES = ("field",), ("type", "tags")
 
 _FORMAT = re.compile(r"\s*#FORMAT=WebAnno TSV 3", re.IGNORECASE)
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
@@ -68,7 +68,7 @@ def fits(source: Source) -> bool:
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    names = [name for names in names_by_role(options.field, ["type", "tags"], "webanno").values() for name in names]
+    names = [name for names in names_by_role(options.field, ROLES, "webanno").values() for name in names]
     documents: dict[str, Source] = {}
     for source in sources:
         if (first := documents.setdefault(_document_name(source), source)) is not source and _in_project(source):

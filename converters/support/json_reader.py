@@ -13,13 +13,13 @@ from nnertk.converters.support.json_tags import Tags, tag_name, tagged_entities
 from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, validated
 from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
-from nnertk.converters.support.units import in_code_points
+from nnertk.converters.support.units import Misfits, countings, in_code_points
 from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import to_sentence
 from nnertk.data.records import locate
 from nnertk.errors import InputError, first_few
 
-OPTIONS = ("field", "ends", "tag_names", "offsets")
+OPTIONS = ("field", "ends", "tag_names", "offsets", "crlf")
 
 
 def json_reader(fixed: Layout | None = None) -> Callable[[list[Source], Options, Account], Iterator[Record]]:
@@ -123,7 +123,8 @@ def _over_characters(record: Record, mentions: list[Standoff], options: Options,
             record.place, "the record has no text for its spans to count in", "Give every record its text."
         )
     raw = Record(doc_id=record.doc_id, text=text, place=record.place)
-    raw.entities = locate_all(text, in_code_points(text, mentions, options.offsets, account), options, account)
+    mentions = in_code_points(text, mentions, countings(options.offsets, options.crlf), Misfits, account)
+    raw.entities = locate_all(text, mentions, options, account)
     if not record.tokens or options.retokenize:
         return raw
     tokens = locate(record.tokens, text)

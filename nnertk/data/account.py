@@ -21,6 +21,8 @@ class Dropped(NamedTuple):
 @dataclass
 class Account:
     skip_faults: bool = False
+    offers_skip: bool = True
+    """Whether the command has `--on-error skip`, for a fault's message to suggest."""
     read: int = 0
     """Counted by the readers, as they meet each mention."""
     dropped: list[Dropped] = field(default_factory=list)
@@ -42,7 +44,7 @@ class Account:
     def tolerate(self, error: InputError) -> None:
         """Raise the error, unless the user asked to skip faults."""
         if not self.skip_faults:
-            error.is_skippable = True
+            error.is_skippable = self.offers_skip
             raise error
 
     def reject(self, entity: Entity, reason: str, error: InputError) -> None:

@@ -11,22 +11,24 @@ from nnertk.data.account import Account
 from nnertk.data.records import Entity, Record, Span, gaps_of, squeeze
 from nnertk.data.sentences import sentence_spans
 from nnertk.data.tokens import cut, token_spans, tokens_touched
-from nnertk.data.validation import check_size
-from nnertk.errors import plural
+from nnertk.data.validation import check_size, check_text_length
+from nnertk.errors import InputError, plural
+
+TOKEN_CUTS = "token cuts at a mention's boundary"
 
 
 def as_sentences(records: Iterable[Record], report: Callable[[str], None]) -> Iterator[Record]:
     """The records, with raw ones cut into sentences. `report` hears of mentions that fit no tokens."""
-    account, misaligned = Account(), MisalignedMentions()
+    account, misaligned = Account(offers_skip=False), MisalignedMentions()
     named = (r if r.tokens is not None else replace(r, doc_id=r.document_name) for r in records)
     for record in with_distinct_ids(named, account):
         if record.tokens is not None:
             yield record
             continue
-        misaligned.add(record)
         for sentence in to_sentences(record, account):
             check_size(sentence)
             yield sentence
+        misaligned.add(record)
     if misaligned.total:
         report(f"{misaligned} Tokens are cut to fit them here, but in new text a model cannot find such mentions.")
     for dropped in account.dropped:
@@ -94,7 +96,7 @@ def to_sentence(
     spans = cut(whole, chain.from_iterable(chars))
     if tokens is None and len(spans) > len(whole):  # A cut may leave a soft hyphen at a piece's edge, or alone.
         spans = [span for piece in spans for span in token_spans(text, *piece)]
-    account.note("token cuts at a mention's boundary", len(spans) - len(whole))
+    account.note(TOKEN_CUTS, len(spans) - len(whole))
     entities = []
     for entity, span in zip(raw.entities or (), chars, strict=True):
         start, end = tokens_touched(spans, *span)
@@ -127,11 +129,24 @@ def split_text(raw: Record, starts: list[int], account: Account) -> Iterator[Rec
     text = raw.text or ""
     pieces = _by_sentence(raw.entities or [], lambda entity: entity.char_span, starts, len(text), account)
     for start, end, group in pieces:
+        try:
+            check_text_length(text, start, end, raw.place)
+        except InputError as error:
+            leave_out(group, error, account)
+            continue
         group = [replace(e, char_start=e.char_span[0] - start, char_end=e.char_span[1] - start) for e in group]
         piece = replace(raw, text=text[start:end], entities=None if raw.entities is None else group)
         sentence = to_sentence(piece, account, origin=start)
         if sentence.tokens or len(pieces) == 1:
             yield sentence
+
+
+def leave_out(entities: list[Entity] | None, error: InputError, account: Account) -> None:
+    """Account for a sentence past a limit, or raise its error unless the user asked to skip faults."""
+    account.tolerate(error)
+    account.note("sentences past the limit of tokens, left out")
+    for entity in entities or ():
+        account.drop(entity, "sentence past the limit of tokens", error.place)
 
 
 def split_tokens(whole: Record, starts: list[int], account: Account) -> Iterator[Record]:

@@ -5,9 +5,9 @@ Version 1 is Punkt alone. Version 2 adds other scripts' stops, and joins what Pu
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import regex
 
@@ -25,14 +25,16 @@ _ABBREVIATIONS = {
     "a.m", "p.m", "u.s", "u.s.a", "u.k", "u.n", "d.c", "n.y",
 }
 # fmt: on
-_BLANK_LINE_OR_CJK_STOP = r"\n\s*\n|(?<=[\u3002\uff01\uff1f])(?![\u3002\uff01\uff1f\u201d\u300d\u300f\uff09])"
+_CJK_STOPS = r"\u3002\uff01\uff1f"
+_BLANK_LINE_OR_CJK_STOP = rf"(?<=\n)\s*\n|(?<=[{_CJK_STOPS}])(?![{_CJK_STOPS}\u201d\u300d\u300f\uff09])"
 # Greek, Armenian, Arabic, Urdu, the dandas, Myanmar, Ethiopic, Canadian syllabics, Khmer, Mongolian, Ol Chiki,
 # Meetei and half-width kana.
 _STOPS = r"\u037e\u0589\u061f\u06d4\u0964\u0965\u104b\u1362\u1367\u166e\u17d4\u17d5\u1803\u1c7e\uabeb\uff61"
 _CLOSERS = r"\"')\]}\xbb\u2019\u201d\u203a\uff63"
+# Each pattern starts with a set of characters, which `re` finds many times faster than alternatives.
 _BREAKS = {
-    1: re.compile(_BLANK_LINE_OR_CJK_STOP),
-    2: re.compile(rf"{_BLANK_LINE_OR_CJK_STOP}|[{_STOPS}][{_STOPS}{_CLOSERS}.!?]*"),
+    1: re.compile(rf"[\n{_CJK_STOPS}](?:{_BLANK_LINE_OR_CJK_STOP})"),
+    2: re.compile(rf"[\n{_CJK_STOPS}{_STOPS}](?:{_BLANK_LINE_OR_CJK_STOP}|(?<=[{_STOPS}])[{_STOPS}{_CLOSERS}.!?]*)"),
 }
 _WORD_AND_STOP = re.compile(r"([A-Za-z]{2,})\.\s+\S")
 
@@ -98,12 +100,18 @@ def _sentences(text: str, version: int) -> Iterator[Span]:
     for stop in (*(match.end() for match in _BREAKS[version].finditer(text)), len(text)):
         block = text[start:stop]
         spans: list[Span] = []
-        for first, last in _punkt().span_tokenize(block):
+        for first, last in _punkt_spans(block):
             if spans and version > 1 and _is_false_end(block, spans[-1][1], first):
                 first = spans.pop()[0]
             spans.append((first, last))
         yield from ((start + first, start + last) for first, last in spans)
         start = stop
+
+
+def _punkt_spans(block: str) -> Iterable[Span]:
+    if any(stop in block for stop in ".!?"):
+        return cast(Iterable[Span], _punkt().span_tokenize(block))
+    return [(0, end)] if (end := len(block.rstrip())) else []
 
 
 def _is_false_end(text: str, end: int, next_start: int) -> bool:

@@ -1,12 +1,13 @@
 """From a decoded JSON value to a record that keeps the contract, or a message that says why not."""
 
 import re
+from itertools import islice
 from typing import Any
 
 import msgspec
 
 from nnertk.data.records import Entity, Record, Span
-from nnertk.data.tokens import tokenize, tokens_touched
+from nnertk.data.tokens import each_token_span, tokenize, tokens_touched
 from nnertk.errors import InputError
 
 MAX_SENTENCE_TOKENS = 100_000
@@ -88,15 +89,29 @@ def check_length(tokens: int, place: str) -> None:
         raise InputError(place, cause, "Split it into several records.")
 
 
+def check_text_length(text: str, start: int, end: int, place: str) -> None:
+    """Refuse a sentence of too many tokens, before all are cut."""
+    if end - start > MAX_SENTENCE_TOKENS and any(islice(each_token_span(text, start, end), MAX_SENTENCE_TOKENS, None)):
+        cause = f"a sentence runs past the limit of {MAX_SENTENCE_TOKENS:,} tokens"
+        raise InputError(place, cause, "Put blank lines in the text, or split it into several records.")
+
+
 def check_size(record: Record) -> None:
     tokens = record.tokens
     if tokens is None:
-        tokens = [token for run in _LONG_RUN.findall(record.text or "") for token in tokenize(run)]
+        tokens = [token for run in _long_runs(record.text or "") for token in tokenize(run)]
     else:
         check_length(len(tokens), record.place)
     if len(longest := max(tokens, key=len, default="")) > MAX_TOKEN_CHARACTERS:
         cause = f"a token has {len(longest):,} characters, past the limit of {MAX_TOKEN_CHARACTERS:,}"
         raise InputError(record.place, cause, f"Remove it, or put spaces in it. It starts {longest[:20]!r}.")
+
+
+def _long_runs(text: str) -> list[str]:
+    """Each covers a whole block of half the limit, so a space in every block rules them out quickly."""
+    size = MAX_TOKEN_CHARACTERS // 2
+    spaced = all(text.find(" ", end - size, end) >= 0 for end in range(size, len(text) + 1, size))
+    return [] if spaced else _LONG_RUN.findall(text)
 
 
 def too_deep_error(place: str) -> InputError:

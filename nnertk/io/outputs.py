@@ -28,7 +28,7 @@ _MENTION_COLUMNS = {
     "start": "int64",
     "end": "int64",
 }
-_CONVERTED = {
+CONVERTED = {
     ".conll": "conll",
     ".iob": "iob",
     ".iob2": "iob",
@@ -37,7 +37,7 @@ _CONVERTED = {
     ".pubtator": "pubtator",
 }
 """The endings that name a format of `convert`."""
-_NOT_WRITTEN = ".xlsx .xlsm .xls .ods .arrow .feather .conllu .xml .html .zip .tar .tgz .bz2 .xz .zst"
+NOT_WRITTEN = ".xlsx .xlsm .xls .ods .arrow .feather .conllu .xml .html .zip .tar .tgz .bz2 .xz .zst".split()  # noqa: SIM905
 
 
 class OutputFormat(StrEnum):
@@ -50,14 +50,14 @@ class OutputFormat(StrEnum):
     def by_name(cls, path: Path) -> "OutputFormat":
         """The format that the name says, or JSONL if it says none. A name that says another format is refused."""
         ending = ending_of(path)
-        if format_ := _CONVERTED.get(ending):
+        if format_ := CONVERTED.get(ending):
             stem = path.name[: path.name.lower().rindex(ending)]
             records = str(path.with_name(f"{stem}.jsonl"))
             target = path.with_name(stem) if format_ == "brat" else path
             command = shlex.join(["nnertk", "convert", records, "--to", format_, "-o", str(target)])
             remedy = f"Write {records}, and then run: {command}"
             raise InputError(path, f"the name says {format_}, which only `convert` writes", remedy)
-        if ending in _NOT_WRITTEN.split():
+        if ending in NOT_WRITTEN:
             remedy = "Name it .jsonl, .csv, .tsv or .parquet. A spreadsheet opens .csv."
             raise InputError(path, f"{ending} files are not written", remedy)
         return next((known for known in cls if ending == f".{known}"), cls.JSONL)

@@ -9,8 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from io import BytesIO
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -121,12 +120,9 @@ def is_longer_than(stream: IO[bytes], size: int) -> bool:
     return is_longer
 
 
-def byte_lines(stream: IO[bytes], head: bytes = b"") -> Iterator[tuple[int, bytes | None]]:
-    """Each line without its line end, which is LF, CRLF or CR, numbered from 1. One past the limit is None.
-
-    `head` is what has been read from the stream already.
-    """
-    return enumerate(_lines(chain(BytesIO(head), iter(partial(stream.readline, MAX_LINE_BYTES // 8), b""))), 1)
+def byte_lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes | None]]:
+    """Each line without its line end, which is LF, CRLF or CR, numbered from 1. One past the limit is None."""
+    return enumerate(_lines(iter(partial(stream.readline, MAX_LINE_BYTES // 8), b"")), 1)
 
 
 def _lines(pieces: Iterable[bytes]) -> Iterator[bytes | None]:

@@ -81,7 +81,7 @@ def save_pretrained(part: Any, config_file: Path) -> None:
 
 def refuse_to_overwrite_model(output: Path, folder: Path) -> None:
     """Refuse an output that is, or would become, a part of the model. Other files may lie in its folder."""
-    parts = (DESCRIPTION_FILE, WEIGHTS_FILE, LOG_FILE, "vocabulary.json", "vectors.safetensors", "tagger.json")
+    parts = (DESCRIPTION_FILE, LOG_FILE, *CHECKED_FILES)
     for part in (*(folder / name for name in (*parts, TRANSFORMER_FOLDER)), *folder.glob(f"{TRANSFORMER_FOLDER}/*")):
         is_same = part.exists() and output.exists() and output.samefile(part)
         if is_same or output.resolve().is_relative_to(part.resolve()):

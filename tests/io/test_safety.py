@@ -204,3 +204,38 @@ def test_large_members_are_read_from_their_archive(cli, monkeypatch, name):
     held = cli("convert", archive, "-o", "-").out
     monkeypatch.setattr(sources, "_MOST_BYTES_HELD", 900)
     assert cli("convert", archive, "-o", "-").out == held != ""
+
+
+@pytest.mark.parametrize(
+    "flags", ["-o a.csv", "-o a.TSV.gz", "-o a.xml", "-o a.ann", "-o a.parquet", "-o a.parquet --to huggingface"]
+)
+def test_convert_refuses_a_name_that_says_another_format(cli, sentences_file, flags):
+    assert "the name says" in cli.fails("convert", sentences_file, *flags.split())
+    assert not Path(flags.split()[1]).exists()
+
+
+def test_convert_writes_what_the_name_says_unless_told_otherwise(cli, sentences_file):
+    cli("convert", sentences_file, "-o", "a.pubtator")
+    cli("convert", sentences_file, "-o", "a.tsv", "--to", "iob")
+    assert "|t|" in Path("a.pubtator").read_text() and "\\tB-" in Path("a.tsv").read_text()
+
+
+def test_an_unpunctuated_text_is_refused_before_all_its_tokens_are_cut(cli):
+    entities = [{"char_start": 0, "char_end": 2, "type": "X"}, {"char_start": 6, "char_end": 8, "type": "Y"}]
+    write_jsonl("a.jsonl", [{"text": "ab c\\n\\n" + "ab " * 2_000_000, "entities": entities}])
+    tracemalloc.start()
+    try:
+        message, (_, peak) = cli.fails("stats", "a.jsonl"), tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert "a.jsonl:1: a sentence runs past the limit of 100,000 tokens" in message and peak < 2**27
+    assert "--on-error" not in message and "--on-error" in cli.fails("convert", "a.jsonl", "-o", "-")
+    assert "2 mentions read = 1 written + 1 dropped" in cli("convert", "a.jsonl", "-o", "-", "--on-error", "skip").err
+
+
+def test_offsets_that_mostly_cut_words_get_a_warning_and_a_way_out(cli):
+    write_jsonl("a.jsonl", [{"id": 1, "text": "Anna Berg left Ulm today", "label": [[0, 8, "PER"], [15, 17, "LOC"]]}])
+    assert "--ends inclusive" in cli("convert", "a.jsonl", "-o", "-").err
+    result = cli("convert", "a.jsonl", "-o", "-", "--ends", "inclusive")
+    assert [entity["text"] for entity in json.loads(result.out)["entities"]] == ["Anna Berg", "Ulm"]
+    assert "inside a word" not in result.err
