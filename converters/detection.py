@@ -12,6 +12,7 @@ from nnertk.converters.support.json_items import is_array, sample
 from nnertk.converters.support.json_keys import is_sure_name
 from nnertk.converters.support.json_rows import has_rows, sample_rows
 from nnertk.converters.support.sources import Source, list_sources
+from nnertk.converters.support.xml import root_name
 from nnertk.data import Account
 from nnertk.errors import InputError
 from nnertk.io.fields import Fields
@@ -26,9 +27,13 @@ _NOT_DATA = re.compile(
 def format_for_fields(sources: list[Source], fields: Fields) -> str:
     """The name of the format that `--field` steers: a special one that fits and has the roles, or a general one."""
     files, roles = [source for source in sources if source.named or _is_data(source)], {role for role, _ in fields}
-    special = [format_ for format_ in installed_formats().values() if roles <= {*format_.roles}]
-    general = "json" if any(map(has_rows, files)) else "columns"
-    return next((format_.name for source in files for format_ in special if format_.fits(source)), general)
+    special = [format_ for format_ in installed_formats().values() if format_.roles]
+    for source in files:
+        for format_ in special:
+            # No general reader takes XML, so its own format is left to refuse a role.
+            if (roles <= {*format_.roles} or root_name(source)) and format_.fits(source):
+                return format_.name
+    return "json" if any(map(has_rows, files)) else "columns"
 
 
 def _is_data(source: Source) -> bool:

@@ -365,7 +365,7 @@ def _rivalry(layout: Layout, table: Table, header: list[str]) -> str:
 
 def _format_name(layout: Layout, table: Table, header: list[str]) -> str:
     """The name that the file is detected under, or none if it is CoNLL-U or a table of something else."""
-    ten_columns = layout.numbered and layout.width == 10 and not layout.spaced and not header
+    ten_columns = layout.width == 10 and not layout.spaced and not header and _counts_tokens(column_of(table, 0))
     has_heads = _most(cell == "_" or cell.isdecimal() for cell in column_of(table, 6))
     if ten_columns and has_heads and layout.tags[-1] < 9:  # CoNLL-U's last column never holds a tag alone.
         return ""

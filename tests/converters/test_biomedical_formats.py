@@ -107,7 +107,8 @@ def test_bioc_faults_and_another_infon(cli, converted, bioc):
     path = bioc(one_passage(bioc_annotation("D", "lung", (0, 4)) | {"infons": {"class": "Organ"}}))
     assert "--field type=NAME. It has: class" in cli.fails("convert", path, "-o", "-")
     assert converted(path, "--field", "type=class").texts == [("Organ", "lung")]
-    assert "bioc has no role 'text'" in cli.fails("convert", path, "--field", "text=x", "-o", "-")
+    named = [] if path.suffix == ".XML" else ["--from", "bioc"]
+    assert "bioc has no role 'text'" in cli.fails("convert", path, *named, "--field", "text=x", "-o", "-")
     shifted = bioc(one_passage(bioc_annotation("D", "lung", (1, 4))))
     assert "the offsets give 'ung'" in cli.fails("convert", shifted, "-o", "-")
     broken = bioc({"id": "x", "passages": [{"offset": "ten"}]}, one_passage(bioc_annotation("D", "lung", (0, 4))))

@@ -217,12 +217,12 @@ def test_convert_refuses_a_name_that_says_another_format(cli, sentences_file, fl
 def test_convert_writes_what_the_name_says_unless_told_otherwise(cli, sentences_file):
     cli("convert", sentences_file, "-o", "a.pubtator")
     cli("convert", sentences_file, "-o", "a.tsv", "--to", "iob")
-    assert "|t|" in Path("a.pubtator").read_text() and "\\tB-" in Path("a.tsv").read_text()
+    assert "|t|" in Path("a.pubtator").read_text() and "\tB-" in Path("a.tsv").read_text()
 
 
 def test_an_unpunctuated_text_is_refused_before_all_its_tokens_are_cut(cli):
     entities = [{"char_start": 0, "char_end": 2, "type": "X"}, {"char_start": 6, "char_end": 8, "type": "Y"}]
-    write_jsonl("a.jsonl", [{"text": "ab c\\n\\n" + "ab " * 2_000_000, "entities": entities}])
+    write_jsonl("a.jsonl", [{"text": "ab c\n\n" + "ab " * 2_000_000, "entities": entities}])
     tracemalloc.start()
     try:
         message, (_, peak) = cli.fails("stats", "a.jsonl"), tracemalloc.get_traced_memory()

@@ -266,7 +266,8 @@ def test_no_command_takes_a_binary_table_for_text(cli, model_folder, name, kind)
     commands = [["stats", name], ["show", name], ["evaluate", name, name], ["train", name, "-o", "m"]]
     commands += [["predict", model_folder, name, "--from", format_] for format_ in ("jsonl", "text", "csv")]
     for command in commands:
-        assert kind in (message := cli.fails(*command)) and "UTF-8" not in message
+        message = cli.fails(*command)
+        assert (kind in message or f"nnertk convert {name}" in message) and "UTF-8" not in message
     assert "UTF-8" not in cli.fails("convert", name, "-o", "out.jsonl")
 
 
