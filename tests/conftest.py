@@ -70,9 +70,13 @@ class Cli:
         return Result(stop.value.code, *self._capture.readouterr())
 
 
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def empty_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
     return Cli(capsys)
 
 

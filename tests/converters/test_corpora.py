@@ -1,10 +1,12 @@
 """Real corpora, with no --from. The official GENIA archive is in test_genia.py."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from nnertk.converters.support.splits import SplitLists
+from tests.helpers import read_jsonl
 
 pytestmark = pytest.mark.corpora
 
@@ -25,6 +27,8 @@ pytestmark = pytest.mark.corpora
         ("germeval2014/train.iob2.gz", 24000, 31545),
         ("litbank/brat", None, 11153),
         ("litbank/tsv", None, 11153),
+        ("samples/ncbi-disease-devel.txt.gz", None, 787),
+        ("samples/biored-dev.bioc.json.gz", None, 3533),
     ],
 )
 def test_counts(converted, corpora, path, sentences, mentions):
@@ -56,3 +60,12 @@ def test_the_papers_own_files_give_every_cell_of_their_tables(cli, corpora, file
 @pytest.mark.parametrize("year", ["2004", "2005"])
 def test_the_standard_ace_lists_are_recognised(corpora, year):
     assert year in SplitLists(corpora / f"ace-split-lists/ace{year}").standard
+
+
+def test_nerels_corrupt_line_is_named_and_skipped_on_request(cli, corpora):
+    corrupt = "train/21013_text.ann:52"
+    assert corrupt in cli.fails("convert", corpora / "nerel", "-o", "out") and not Path("out").exists()
+    assert corrupt in cli("convert", corpora / "nerel", "--on-error", "skip", "--keep-duplicates", "-o", "out").err
+    parts = [read_jsonl(f"out/{part}.jsonl") for part in ("train", "dev", "test")]
+    assert [sum(len(record["entities"]) for record in part) for part in parts] == [44867, 5590, 5827]
+    assert json.loads(Path("out/manifest.json").read_bytes())["skipped"] == 1

@@ -1,1 +1,0 @@
-<doc><post author="a">See <a href="x">this</a> <quote>and that</quote> <img src="y"/></post></doc>

@@ -1,1 +1,0 @@
-<AGSet><AG><Annotation type="entity"><Feature name="TYPE">PER</Feature></Annotation></AG></AGSet>

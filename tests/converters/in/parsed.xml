@@ -1,1 +1,0 @@
-<root><sentence><tokens><token><word>Ana</word><NER>PER</NER></token></tokens></sentence></root>

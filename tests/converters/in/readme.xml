@@ -1,1 +1,0 @@
-<html><body><p>See <code>data</code> here.</p></body></html>

@@ -1,1 +1,0 @@
-<doc><sentence><text>Ana</text><entity type="PER" start="0">Ana</entity></sentence></doc>
