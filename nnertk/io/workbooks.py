@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import IO, Any
 
-from nnertk.errors import InputError, first_few, first_line
+from nnertk.data import Record
+from nnertk.errors import InputError, first_few, first_line, plural
 from nnertk.io.extras import import_extra
 from nnertk.io.rows import HEADER_ROWS, Cells, Columns, Item, is_blank, sheet_items
 
@@ -26,7 +27,12 @@ def workbook_items(stream: IO[bytes], name: str, columns: Columns, report: Calla
             report(f"Left out sheets of {name} that are hidden or have no '{columns.content}': {first_few(others)}.")
         for sheet in chosen:
             place = f"{name}[{sheet.title}]" if len(filled) > 1 else name
-            yield from sheet_items(_rows(sheet, name, max(map(len, tops[sheet]))), place, columns, report)
+            empty = 0
+            for item in sheet_items(_rows(sheet, name, max(map(len, tops[sheet]))), place, columns, report):
+                empty += isinstance(item, Record) and item.text == ""
+                yield item
+            if empty:
+                report(f"{place} has {plural(empty, 'row')} with no text. A formula has none until Excel saves it.")
 
 
 @contextmanager

@@ -65,11 +65,6 @@ FILES = {
 }
 
 
-@pytest.fixture(autouse=True)
-def _in_scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def read(name, data, fields=FIELDS, **options):
     Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
     return [record.as_dict() for record in nnertk.read(name, fields=fields, **options)]
@@ -273,3 +268,8 @@ def test_no_command_takes_a_binary_table_for_text(cli, model_folder, name, kind)
 
 def test_a_text_may_start_as_parquet_does():
     assert texts("a.txt", "PAR1 binds thrombin.", None) == ["PAR1 binds thrombin."]
+
+
+def test_a_formula_with_no_saved_value_is_reported(cli, model_folder):
+    Path("a.xlsx").write_bytes(as_xlsx(Sheet=[["id", "text"], [1, "Ana left"], [2, '=B2&"!"']]))
+    assert "a.xlsx has 1 row with no text" in cli("predict", model_folder, "a.xlsx").err
