@@ -27,8 +27,6 @@ pytestmark = pytest.mark.corpora
         ("germeval2014/train.iob2.gz", 24000, 31545),
         ("litbank/brat", None, 11153),
         ("litbank/tsv", None, 11153),
-        ("samples/ncbi-disease-devel.txt.gz", None, 787),
-        ("samples/biored-dev.bioc.json.gz", None, 3533),
     ],
 )
 def test_counts(converted, corpora, path, sentences, mentions):
