@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nnertk.converters.support import Options, Source
-from nnertk.converters.support.column_tags import PREFIXED, decode_tags, parse_tags
+from nnertk.converters.support.column_tags import PREFIXED, decode_tags, is_iob, parse_tags
 from nnertk.converters.support.mentions import token_entities, validated
 from nnertk.converters.support.roles import names_by_role
 from nnertk.converters.support.splits import part_in
@@ -23,6 +23,7 @@ _KEYS = ("entity", "ner", "ne")
 _ROW = re.compile(r"[0-9]+(?:[-.][0-9]+)?(?:\t[^\t]*){5}\t(?:[0-9]+|_)(?:\t[^\t]*){2}\t(_|[^\t]*=[^\t]*)\s*")
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _TAG = re.compile(r"O$|[BIESLU]-.", re.IGNORECASE)
+_NUMBERED = re.compile(r"(.+?)_([0-9]+)(?:-|$)")
 _BRACKET = re.compile(r"\(([^()]+)(\))?|([^()]+)\)")
 _PART = re.compile(r"(.*)\[([0-9]+)/([0-9]+)\]")
 
@@ -47,6 +48,8 @@ class Sentence(NamedTuple):
 def fits(source: Source) -> bool:
     """Most of the first rows decide. Bare tags in the last column are the column readers'."""
     rows = [line for line in source.head.split("\n", 500)[:500] if line.strip() and not line.startswith("#")]
+    if any(is_iob(row.rpartition("\t")[2]) for row in rows):
+        return False
     return 2 * sum(_ROW.fullmatch(row) is not None for row in rows) > len(rows)
 
 
@@ -176,6 +179,9 @@ def _tagged(rows: list[Row], key: str, name: str) -> list[Entity]:
     """The entities of one key's tags. Words that have no tags take their multiword token's, as Stanza writes them."""
     words = [row for row in rows if not row.is_range and row.start < row.end]
     cells = [row.misc.get(key, "_") for row in words]
+    marked = [cell for cell in cells if cell not in ("_", "O")]
+    if marked and not any(_TAG.match(cell) or _NUMBERED.sub("", cell) for cell in marked):
+        return _numbered(cells)
     for row in rows:
         if row.is_range and len(cell := row.misc.get(key, "")) > 2 and set(cells[row.start : row.end]) == {"_"}:
             for index in range(row.start, min(row.end, len(words))):
@@ -188,6 +194,15 @@ def _tagged(rows: list[Row], key: str, name: str) -> list[Entity]:
                 raise InputError(f"{name}:{row.line}", f"{cell[:80]!r} is not a tag", remedy)
             tags.append(tag)
     return decode_tags(tags)
+
+
+def _numbered(cells: list[str]) -> list[Entity]:
+    """NameTag's entities. A word has the type and number of each one over it, as in `ORG_1-LOC_2`."""
+    entities: dict[tuple[str, str], Entity] = {}
+    for index, cell in enumerate(cells):
+        for type_, number in _NUMBERED.findall(cell):
+            entities.setdefault((type_, number), Entity(start=index, type=type_)).end = index + 1
+    return [*entities.values()]
 
 
 class Opened(NamedTuple):

@@ -1,5 +1,6 @@
 """The rows of a column file, grouped into sentences and documents."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from nnertk.converters.support.column_rows import Row, cell_at
 from nnertk.converters.support.column_tags import PREFIXED, is_tag
 from nnertk.data.validation import MAX_SENTENCE_TOKENS
 from nnertk.errors import InputError
+
+_DOCUMENT_COMMENT = re.compile(r"# ?newdoc(?:[ _]id ?= ?(.+))?|###MEDLINE:(\d+)")
 
 
 class Block(NamedTuple):
@@ -34,7 +37,11 @@ def blocks(rows: Iterable[Row], layout: Layout, name: str, stem: str) -> Iterato
             documents += 1
             block = Block([], f"{stem}:{documents}", [])
         elif cells[0].startswith("#") and _is_comment(cells, layout, bool(block.rows)):
-            block.comment[:] = cells
+            if not block.rows and (mark := _DOCUMENT_COMMENT.fullmatch(" ".join(cells))):
+                documents += 1
+                block = Block([], mark[1] or mark[2] or f"{stem}:{documents}", [])
+            else:
+                block.comment[:] = cells
         else:
             if id_columns and block.rows and _has_new_id(cells, block.rows[-1][1], id_columns):
                 yield block
@@ -70,4 +77,5 @@ def _is_comment(cells: list[str], layout: Layout, in_sentence: bool) -> bool:
     tag = cell_at(cells, layout.tags[0])
     if is_tag(cells[-1]) or (PREFIXED.fullmatch(tag) and tag[0].isupper()):
         return False
-    return len(cells) != layout.width or (cells[0] == "#" and tag not in layout.outside)
+    is_worded = " " in cells[0] or "=" in cells[0] or cells[0] == "#"
+    return len(cells) != layout.width or (is_worded and tag not in layout.outside)

@@ -14,14 +14,15 @@ ROLES = ("tokens", "tags", "sentence", "id")
 _NAMES = {
     "tokens": re.compile(r"tokens?|words?|(word)?form|orth|tokentext"),
     "text": re.compile(r"text"),
-    "tags": re.compile(r"(ner?|bio|iob2?|entity|gold|true|pred(icted)?)?(tags?|labels?)?(?<=.)|necoarselit"),
-    "sentence": re.compile(r"(global)?sent(ence)?(id|idx|index|no|nr|num|number)?"),
+    "tags": re.compile(r"(ner?|bio|iob2?|entity|gold|true|pred(icted)?)?(tags?|labels?)?(?<=.)|necoarselit|entiob"),
+    "sentence": re.compile(r"(global)?sent(ence)?(id|idx|index|no|nr|num|number)?|(s|seq|sequence|utterance)id"),
     "id": re.compile(r"(doc|document|file)(id|name)?"),
     "pos": re.compile(r"[ux]?pos(tags?)?"),
     "chunks": re.compile(r"chunk(tags?)?"),
     "rivals": re.compile(r".*(gold|true|pred|guess|annotator).*"),
 }
 _TITLE_ROWS = 20
+_HIPE_COMMENT = re.compile(r"# ?global\.columns ?= ?(TOKEN NE-COARSE-LIT.*)")
 
 
 def columns_named(header: list[str], role: str) -> list[int]:
@@ -37,6 +38,8 @@ def find_header(rows: list[Row], delimiter: str, fields: Fields) -> Row:
     """The row that names the columns, perhaps below a title, or line 0 with no cells."""
     wanted = {name.casefold() for _, name in fields if not name.isdecimal()}
     for index, (number, cells) in enumerate(rows[:_TITLE_ROWS]):
+        if delimiter == "\t" and (declared := _HIPE_COMMENT.fullmatch(" ".join(cells))):
+            return number, declared[1].split()
         if is_tag(cells[-1]) or any(is_tag(cell) and cell[0].isupper() for cell in cells):
             break
         if len(cells) < 2 or (delimiter == WHITESPACE and cells[0].startswith("#")):

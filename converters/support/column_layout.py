@@ -10,9 +10,10 @@ from statistics import median_low
 from typing import NamedTuple
 
 from nnertk.converters.support.column_header import MAX_SAMPLE_COLUMNS, chosen_columns, columns_named, find_header
-from nnertk.converters.support.column_rows import WHITESPACE, Row, column_of, split_rows
+from nnertk.converters.support.column_rows import WHITESPACE, Row, cell_at, column_of, split_rows
 from nnertk.converters.support.column_tags import (
     BARE,
+    LETTER_ONLY,
     OUTSIDE,
     PREFIXED,
     STACKED,
@@ -36,8 +37,11 @@ _HEADER_LINES = 100
 _SAMPLE_CHARACTERS, _LINE_CHARACTERS = 2**21, 2**15
 _FILLERS = {"", "_", "-", "0"}
 """What may stand in place of O."""
-_SURE_CHUNKS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "CONJP", "INTJ", "UCP", "NC", "VC"}
+_OUTSIDE_WORDS = {"none", "null", "nan", "na", "n/a", "out", "outside", "other", "o-o"}
+"""The same, but only in a column that has no O."""
+_SURE_CHUNKS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "CONJP", "INTJ", "UCP", "NC", "VC", "CLS"}
 _CHUNKS = _SURE_CHUNKS | {"PRT", "LST", "PC"}
+_TOKEN_ID = re.compile(r"[a-z]?\d+([-_.:][a-z]?\d+)+|[wt]_?\d+")
 _OTHER_FORMATS = re.compile(r"\s*(#FORMAT=WebAnno|<\?xml|<!DOCTYPE|[^\s|]+\|t\||T\d+\t[^\t\n]+ \d+ \d+\t)")
 
 Table = list[list[str]]
@@ -59,6 +63,8 @@ class Layout(NamedTuple):
     outside: frozenset[str] = OUTSIDE
     spaced: bool = False
     """Spaces part the cells, and so also the words of a type."""
+    types: int | None = None
+    """The column of types, where the tags are only letters."""
     pos: int | None = None
     chunks: tuple[int, ...] = ()
     sentence: tuple[int, ...] = ()
@@ -147,7 +153,8 @@ def _body(rows: list[Row], header: Row) -> Table:
     widths = {len(cells) for cells in table if not cells[0].startswith("#")}
 
     def is_comment(cells: list[str]) -> bool:
-        return cells[0].startswith("#") and not is_tag(cells[-1]) and (cells[0] == "#" or len(cells) not in widths)
+        is_odd = cells[0] == "#" or " " in cells[0] or "=" in cells[0] or len(cells) not in widths
+        return cells[0].startswith("#") and not is_tag(cells[-1]) and is_odd
 
     return [cells for cells in table if cells[0].upper() != DOCUMENT_START and not is_comment(cells)]
 
@@ -167,6 +174,8 @@ def _filler(table: Table, column: int, layout: Layout) -> set[str]:
     """What the column has in place of O, if anything. Only a table with delimiters has empty cells at a row's end."""
     cells = column_of(table, column) if layout.delimiter else [row[column] for row in table if column < len(row)]
     commonest = next((cell for cell, _ in Counter(cells).most_common() if not PREFIXED.fullmatch(cell)), "O")
+    if commonest.lower() in _OUTSIDE_WORDS and OUTSIDE.isdisjoint(cells):
+        return {commonest}
     return {commonest} & _FILLERS
 
 
@@ -174,6 +183,7 @@ def _tag_columns(table: Table, layout: Layout) -> list[int]:
     """The columns of prefixed tags, else those of bare types. The first column counts only if no other does."""
     width = min(max(map(len, table)), MAX_SAMPLE_COLUMNS)
     counts = [Counter(column_of(table, column)) for column in range(width)]
+    named = columns_named(layout.header[1], "tags") if columns_named(layout.header[1], "tokens") else []
 
     def holds_tags(column: int) -> bool:
         tags = Counter({cell: count for cell, count in counts[column].items() if is_tag(cell)})
@@ -185,7 +195,13 @@ def _tag_columns(table: Table, layout: Layout) -> list[int]:
         return 2 * tags.total() >= len(table)
 
     def holds_types(column: int) -> bool:
-        return 4 * counts[column]["O"] >= len(table) and len(counts[column]) > 1
+        if 4 * counts[column]["O"] >= len(table) and len(counts[column]) > 1:
+            return True
+        if column in named and len(counts[column]) > 1 and (counts[column]["O"] or _filler(table, column, layout)):
+            return True
+        marked = [cell for cell in counts[column] if cell not in OUTSIDE | _FILLERS]
+        has_affixes = spelling_of(marked) not in (PREFIXED, BARE, LETTER_ONLY)  # As PER_B has.
+        return has_affixes and len(marked) < len(counts[column])
 
     if median_low(map(len, table)) < 2 and not layout.header[1]:
         return []
@@ -216,7 +232,7 @@ def _with_roles(layout: Layout, table: Table, found: list[int], name: str, field
         layout = layout._replace(tags=tuple(chosen["tags"]), open_ended=False)
     if not layout.tags:
         return layout
-    layout = _with_spelling(layout, table)
+    layout = _with_types(_with_spelling(layout, table), table)
     layout = layout._replace(ambiguity="" if chosen["tags"] else layout.ambiguity or _rivalry(layout, table, header))
     layout = layout._replace(format=_format_name(layout, table, header))
     if layout.spelling is BARE and layout.delimiter == WHITESPACE and not layout.spaced:
@@ -272,7 +288,8 @@ def _is_index(table: Table, column: int, has_header: bool) -> bool:
     cells = column_of(table, column)
     rises = sum(float(above) < float(cell) for above, cell in pairwise(filter(_is_number, cells)))
     counts = rises > 2 and 2 * rises > len(cells)
-    return counts or (column == 0 and _counts_tokens(cells)) or _repeats(cells, has_header)
+    has_ids = 10 * sum(bool(_TOKEN_ID.fullmatch(cell)) for cell in cells) >= 9 * len(cells)
+    return counts or has_ids or (column == 0 and _counts_tokens(cells)) or _repeats(cells, has_header)
 
 
 def _repeats(cells: list[str], has_header: bool) -> bool:
@@ -312,6 +329,8 @@ def _with_layers(layout: Layout, table: Table, header: list[str], found: list[in
 def tag_cells(cells: list[str], layout: Layout) -> list[str]:
     """A row's cells that should be tags. Fewer than the layout has, if the row ends early."""
     first = layout.tags[0]
+    if layout.types is not None and (letter := cell_at(cells, first)) and letter not in layout.outside:
+        return [f"{letter}-{cell_at(cells, layout.types)}"]
     if layout.spaced and len(cells) > first + 1:
         if cells[first - 2 : first] == ["-X-", "_"]:  # Label Studio writes one tag, whatever its words look like.
             return [" ".join(cells[first:])]
@@ -341,6 +360,20 @@ def _with_spelling(layout: Layout, table: Table) -> Layout:
     if spelling is not PREFIXED and len(spellings) > 1:
         layout = layout._replace(ambiguity=f"{_numbers(layout.tags)} may each hold tags")
     return layout._replace(outside=outside, spelling=spelling)
+
+
+def _with_types(layout: Layout, table: Table) -> Layout:
+    """The layout with the column that gives a lone B or I its type: the one that has a word just where they stand."""
+    letters = [column for column in layout.tags if spelling_of(_marked(table, column, layout.outside)) is LETTER_ONLY]
+    if len(letters) != 1:
+        return layout
+    inside = [cell not in layout.outside | {""} for cell in column_of(table, letters[0])]
+    for column in (letters[0] + 1, letters[0] - 1):
+        typed = [cell not in OUTSIDE and bool(BARE.fullmatch(cell)) for cell in column_of(table, column)]
+        if column not in (-1, layout.token) and typed == inside and {*layout.tags} <= {column, *letters}:
+            layout = layout._replace(tags=(letters[0],), types=column, spelling=PREFIXED, open_ended=False)
+            return layout._replace(pos=None if layout.pos == column else layout.pos, spaced=False, ambiguity="")
+    return layout
 
 
 def _rivalry(layout: Layout, table: Table, header: list[str]) -> str:

@@ -17,8 +17,9 @@ _SUFFIXED = re.compile(r"(?P<type>.+)[-_](?P<letter>[BIESLUM])")
 LETTER_ONLY = re.compile(r"(?P<letter>[BIESLUM])(?P<type>)")
 BARE = re.compile(r"(?:(?P<letter>[BI])-)?(?P<type>(?=.*[^\W\d_]).+)")
 
-STACKED = re.compile(r"(?i:\|(?=[BIESLUM]-))|[ ,;](?=[BI]-[^\W\d])")
+STACKED = re.compile(r"(?i:\|(?=[BIESLUM]-|O(?:\||$)))| (?=[BI]-[^\W\d])|[,;+#/](?=[BI]-[^\W\d]|[ESLU]-[A-Z])")
 """Between the tags of one cell."""
+_STACK_FROM_O = re.compile(r"(O\|)+(O|[BIESLUM]-\S.*)")
 _LINK_OR_SCORE = re.compile(r"Q\d+|NIL|[-_+]|\d*\.\d+|\S*\d{3}\S*|\S+[:_]\S+")
 _TURN = dict.fromkeys("IM", 0) | dict.fromkeys("EL", 1) | dict.fromkeys("BSU", 2)
 
@@ -30,8 +31,8 @@ class Tag(NamedTuple):
 
 
 def is_tag(cell: str) -> bool:
-    """Whether the cell is O, or has a prefix as B-ORG does."""
-    return cell in OUTSIDE or bool(PREFIXED.fullmatch(cell))
+    """Whether the cell is O, has a prefix as B-ORG does, or is a stack of such tags."""
+    return cell in OUTSIDE or bool(PREFIXED.fullmatch(cell) or _STACK_FROM_O.fullmatch(cell))
 
 
 def is_iob(cell: str) -> bool:
@@ -45,7 +46,7 @@ def spelling_of(cells: Collection[str]) -> re.Pattern[str]:
         return PREFIXED
     for pattern in (_DOTTED, _SUFFIXED, LETTER_ONLY):
         letters = [match["letter"] for match in map(pattern.fullmatch, cells) if match]
-        if "B" in letters and 10 * len(letters) >= 9 * len(cells):
+        if ("B" in letters or {*cells} == {"I"}) and 10 * len(letters) >= 9 * len(cells):
             return pattern
     return BARE
 

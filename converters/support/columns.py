@@ -1,7 +1,8 @@
 """The one reader of files with a token a row: CoNLL, layered and ragged IOB, GermEval, NameTag, HIPE and CSV."""
 
+import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import median_high
 from typing import Literal
 
@@ -16,6 +17,7 @@ from nnertk.converters.support.column_tags import (
     Tag,
     decode_tags,
     is_iob,
+    is_tag,
     parse_tags,
 )
 from nnertk.converters.support.documents import substitute, with_tokens
@@ -32,6 +34,8 @@ Layers = Literal["detected", "all", "last"]
 
 _UNWRITABLE_TYPE = rf"[\t\r\n|]|{STACKED.pattern}"
 _UNWRITABLE_TOKEN = r"[\t\r\n]|^[ \ufeff]| $|(?i:^-(?=DOCSTART-$))"
+_NOT_A_WORD = re.compile(r"\d+-\d+|\d+\.[1-9]\d*")
+_ATTRIBUTE = re.compile(r"\w+=")
 _SPELLING_NOTES = {
     BARE: "files with bare types, where a run of one type is one mention",
     LETTER_ONLY: f"files whose tags have no type, given the type {UNTYPED}",
@@ -87,7 +91,8 @@ def _rows(source: Source, layout: Layout, account: Account) -> Iterator[Row]:
     header_line, header = layout.header
     for number, cells in split_rows(source.lines(), layout.delimiter, source.name, layout.width):
         if number > header_line:
-            yield number, [] if cells == header else cells
+            only_its_number = layout.delimiter and layout.numbered and len(cells) == 1 and cells[0].isdecimal()
+            yield number, [] if cells == header or (only_its_number and not layout.sentence) else cells
         elif number < header_line and cells:
             account.note("lines above a header, left out")
 
@@ -95,8 +100,13 @@ def _rows(source: Source, layout: Layout, account: Account) -> Iterator[Row]:
 def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iterator[Record]:
     """The block's record. If it is broken and skipped, the mentions that its sound tags mark are counted as dropped."""
     rows, place = block.rows, f"{name}:{block.rows[0][0]}"
+    if layout.numbered:
+        rows = _words(rows, layout)
     table = [cells for _, cells in rows]
     tokens, tags = column_of(table, layout.token), [tag_cells(cells, layout) for cells in table]
+    if layout.numbered and layout.width == 10:
+        tags = [[*map(_without_attributes, cells)] for cells in tags]
+    _refuse_whole_sentences(rows, tokens, tags, name)
     ragged = _is_ragged(tags, layout)
     entities, errors = _entities(tags, ragged, rows, layout, name)
     faults = [_quote_error(rows, tokens, name), _shape_error(rows, tags, ragged, layout, name), *errors]
@@ -123,6 +133,37 @@ def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iter
         apply_flags(record, rows, layout, account)
     if record.tokens:
         yield validated(record, account)
+
+
+def _words(rows: list[Row], layout: Layout) -> list[Row]:
+    """The rows but CoNLL-U's multiword tokens (`3-4`) and empty nodes (`5.1`), unless one alone holds a tag."""
+
+    def is_tagged(cells: list[str]) -> bool:
+        return any(cell not in layout.outside and cell != "_" for cell in tag_cells(cells, layout))
+
+    return [
+        (number, cells)
+        for (number, cells), (_, below) in pairwise([*rows, (0, [])])
+        if not _NOT_A_WORD.fullmatch(cells[0]) or (is_tagged(cells) and not is_tagged(below))
+    ] or rows
+
+
+def _without_attributes(cell: str) -> str:
+    """The tags in CoNLL-U's last column, which they share with the likes of SpaceAfter=No."""
+    if "=" not in cell:
+        return cell
+    return "|".join(part for part in cell.split("|") if not _ATTRIBUTE.match(part)) or "O"
+
+
+def _refuse_whole_sentences(rows: list[Row], tokens: list[str], tags: list[list[str]], name: str) -> None:
+    """A row of several words and as many tags would pass for one token whose type has spaces."""
+    if " " not in "".join(tokens):
+        return
+    for (number, _), token, cells in zip(rows, tokens, tags, strict=True):
+        words = cells[0].replace(",", " ").split() if cells else []
+        if len(words) == len(token.split()) > 1 and "O" in words and all(map(is_tag, words)):
+            cause = "the row has a whole sentence, and a tag for each of its words"
+            raise InputError(f"{name}:{number}", cause, 'Write a token a row, or JSON with "tokens" and "ner_tags".')
 
 
 def _is_ragged(tags: list[list[str]], layout: Layout) -> bool:

@@ -301,3 +301,44 @@ def test_waiting_list_has_a_mention_for_each_b_and_each_stray_i(cli, corpora):
     assert "+ 0 dropped" in cli("convert", corpora / "waiting-list", "-o", "out").err
     columns = json.loads(cli("stats", "out/train.jsonl", "out/dev.jsonl", "out/test.jsonl", "--json").out)
     assert [column["mentions"] for column in columns] == [35475 + 5, 3970 + 1, 4287 + 2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rows("Ana B PER/Rue I PER/in O/Orun B GPE", "\t"),
+        rows("Ana B PER/Rue I PER/in O/Orun B GPE"),
+        rows("text ent_type_ ent_iob_/Ana PER B/Rue PER I/in  O/Orun GPE B", ","),
+        rows("1 Ana PER_B/2 Rue PER_I/3 in -/4 to -/5 Orun GPE_B", "\t"),
+        rows("word tag/Ana PER/Rue PER/in /to /at /Orun GPE", ","),
+        rows("word tag/Ana PER/Rue PER/in NONE/to NONE/at NONE/Orun GPE", ","),
+        rows("1-1 Ana B-PER/1-2 Rue I-PER/1-3 in O//2-1 Orun B-GPE", "\t"),
+        rows("word tag/Ana PER/Rue PER/in O/Orun GPE", ","),
+        rows("Ana B-PER/Rue I-PER/in Other/Orun B-GPE"),
+        rows("Ana B-PER|O/Rue I-PER|O/in O|O/Orun O|B-GPE"),
+        rows("Ana NN B_PER B_CLS/Rue NN E_PER I_CLS/in PS O I_CLS/Orun NN B_GPE E_CLS"),
+        rows(" word tag/0 Ana B-PER/1 Rue I-PER/2  /3 Orun B-GPE", ","),
+        "## columns: CHAR\tTAG\n#text=Ana Rue\n" + rows("Ana B-PER/Rue I-PER/in O/Orun B-GPE", "\t"),
+        "# global.columns = TOKEN NE-COARSE-LIT NE-FINE-LIT\n"
+        + rows("Ana B-PER B-PER.x/Rue I-PER I-PER.x/Orun B-GPE B-GPE.y", "\t"),
+    ],
+)
+def test_other_ways_to_write_the_same_tags(read, text):
+    assert read(text).texts == ANA
+
+
+@pytest.mark.parametrize("mark", "+#/,;")
+def test_other_marks_stack_tags(read, mark):
+    assert spans(read(f"a B-X\nb I-X{mark}S-Y\nc E-X\nd O\n").records[0]) == [(0, 3, "X"), (1, 2, "Y")]
+
+
+def test_a_treebank_may_have_bare_tags_in_its_last_column(read):
+    words = "1 Ana B-PER/2-3 del _/2 de I-PER/3 el I-PER|SpaceAfter=No/3.1 is _/4 , SpaceAfter=No/5 ok _/6 so _"
+    lines = ("{} {} _ _ _ _ 0 _ _ {}".format(*word.split()) for word in words.split("/"))
+    result = read("# newdoc id = d1\n" + rows("/".join(lines), "\t"))
+    assert result.tokens == ["Ana de el , ok so"] and result.texts == [("PER", "Ana de el")]
+    assert result.records[0]["doc_id"] == "d1"
+
+
+def test_a_sentence_a_row_is_refused(refused):
+    assert "a.txt:1: the row has a whole sentence" in refused("Ana Rue left\tB-PER I-PER O\nBo left\tB-PER O\n")

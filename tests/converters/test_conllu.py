@@ -91,4 +91,15 @@ def test_a_fault_is_placed(cli, old, new, message):
 
 
 def test_a_value_that_is_no_tag_is_refused(cli):
-    assert ":2: 'PER_1' is not a tag" in cli.fails("convert", saved(conllu("Hi", "Ana NE=PER_1")), "-o", "-")
+    assert ":2: 'PER' is not a tag" in cli.fails("convert", saved(conllu("Hi", "Ana NE=PER")), "-o", "-")
+
+
+def test_nametag_numbers_its_mentions(converted):
+    words = [("Vel", "NE=ORG_1-GPE_LOC_2"), ("Bank", "NE=ORG_1|SpaceAfter=No"), ("Orun", "NE=ORG_3"), ("fell", "_")]
+    text = "".join(f"{n}\t{word}\t_\t_\t_\t_\t0\t_\t_\t{misc}\n" for n, (word, misc) in enumerate(words, 1))
+    entities = converted(save({"a.conllu": text})).entities
+    assert sorted((e["start"], e["end"], e["type"]) for e in entities) == [
+        (0, 1, "GPE_LOC"),
+        (0, 2, "ORG"),
+        (2, 3, "ORG"),
+    ]
