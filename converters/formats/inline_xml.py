@@ -10,7 +10,8 @@ from lxml import etree
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.blocks import Block, Document
 from nnertk.converters.support.roles import names_by_role
-from nnertk.converters.support.xml import Element, parse_head, parse_xml, place_of, root_name
+from nnertk.converters.support.sgml import parse_sgml, parse_sgml_head
+from nnertk.converters.support.xml import Element, place_of, root_name
 from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
@@ -32,7 +33,19 @@ _HEADINGS = _DOCUMENTS | _IDS | _names("title headline hl head header dateline a
 """Structure, unless they stand inside a sentence, as in `said <TITLE>President</TITLE>`."""
 _SEPARATE = _names("br lb w tok token word")
 """Each starts a new word, even with no space before it."""
-_FORMATTING = _SEPARATE | _names("a b i u em strong italic bold sub sup hi font span img pb q c pc ref xref")
+_HIGHLIGHTS = _names("span mark em named-content")
+"""Mentions if they have a type, and otherwise formatting."""
+_STYLES = _names("a b i u strong italic bold underline emph sc small big tt monospace sub sup hi font foreign ext-link")
+_FORMATTING = _SEPARATE | _HIGHLIGHTS | _STYLES | _names("img pb q c pc ref xref")
+_TYPE_ATTRIBUTES = ["type", "label", "categ", "data-entity", "data-label", "content-type"]
+_TEI_ROOTS = _names("tei teicorpus tei.2")
+_TEI_MENTIONS = _names(
+    "name rs persname forename surname rolename addname genname orgname placename geogname settlement region country "
+    "district bloc objectname eventname date time num measure"
+)
+"""TEI's hundreds of other elements describe the page and its editing."""
+_TEI_ASIDES = _names("del note fw")
+_TEI_READINGS = _names("choice abbr expan sic corr orig reg subst add supplied unclear")
 _GENERIC = _names("enamex timex numex ne entity ent mention")
 """Mentions wherever they stand, with the type in an attribute."""
 _TYPES = _names("per person persname loc location placename org orgname organization organisation gpe misc")
@@ -44,19 +57,31 @@ _OTHER_FORMATS = re.compile(r"<(cons|articleinfo|infon|offset|charseq|entity_men
 
 def fits(source: Source) -> bool:
     """Only a mention inside running text shows it, since any XML has elements."""
-    if not (source.named or source.ends_with(".xml")) or (root_name(source) or "html").lower() == "html":
+    if not (source.named or source.ends_with(".xml", ".sgml", ".name")):
         return False
-    if _OTHER_FORMATS.search(source.head) or (root := parse_head(source)) is None:
+    if (name := root_name(source)) is None:
+        return source.ends_with(".xml", ".txt") and _starts_with_tagged_text(source.head)
+    if name.lower() == "html":
+        return False
+    if _OTHER_FORMATS.search(source.head) or (root := parse_sgml_head(source)) is None:
         return False
     rules = Rules.of(root, [], [])
     mentions = (element for element in root.iter(etree.Element) if rules.is_mention(element, False))
     return any(_has_text(element) and _in_running_text(element) for element in mentions)
 
 
+def _starts_with_tagged_text(head: str) -> bool:
+    """Whether a file with no root has a usual mention early on, and is neither JSON nor a table."""
+    lines = head.lstrip().split("\n", 20)[:20]
+    tags = (match[1].lower() for line in lines for match in re.finditer(r"<(\w+)[^<>]*>[^<>]+</\1>", line))
+    return not re.match(r"[\[{]|.*(\t|\|t\|)", lines[0]) and not (_GENERIC | _TYPES).isdisjoint(tags)
+
+
 def _in_running_text(element: Element) -> bool:
-    if _has_text_beside(element):
+    if _has_text_beside(element) or any(_name(child) == "w" for child in element):
         return True
-    return _in_sentence(element) and _name(element) in _GENERIC | _TYPES and _OFFSETS.isdisjoint(_attributes(element))
+    is_usual = _name(element) in _GENERIC | _TYPES | _HIGHLIGHTS
+    return _in_sentence(element) and is_usual and _OFFSETS.isdisjoint(_attributes(element))
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
@@ -64,7 +89,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     attributes, elements = ([name.lower() for name in given[role]] for role in ("type", "entities"))
     unseen = {("type", name) for name in attributes} | {("entities", name) for name in elements}
     for source in sources:
-        for root in account.attempt(lambda source: [parse_xml(source, fragments=True)], source):
+        for root in account.attempt(lambda source: [parse_sgml(source)], source):
             for element in root.iter(etree.Element) if unseen else ():
                 unseen -= {("entities", _name(element)), *(("type", key) for key in _attributes(element))}
             yield from Reader(source, Rules.of(root, attributes, elements), account).read(root)
@@ -102,6 +127,11 @@ def _has_text(element: Element) -> bool:
     return any(text.strip() for text in element.itertext())
 
 
+def _is_inside_word(element: Element) -> bool:
+    """Whether it is TEI's mark for a line or page that ends within a word."""
+    return element.get("break") == "no"
+
+
 def _in_sentence(element: Element) -> bool:
     parent = element.getparent()
     return parent is not None and _name(parent) in _SENTENCES | _PARAGRAPHS
@@ -118,6 +148,7 @@ class Rules:
     """The names that have text beside them somewhere in the file."""
     containers: set[Element]
     """The elements that have structure inside them."""
+    is_tei: bool
 
     @classmethod
     def of(cls, root: Element, attributes: list[str], elements: list[str]) -> "Rules":
@@ -127,14 +158,17 @@ class Rules:
                 containers.update(takewhile(lambda outer: outer not in containers, element.iterancestors()))
             elif _has_text_beside(element):
                 inline.add(_name(element))
-        return cls(attributes, elements, inline, containers)
+        is_tei = any(_name(element) in _TEI_ROOTS for element in (root, *root))
+        return cls(attributes, elements, inline, containers, is_tei)
 
     def is_mention(self, element: Element, in_sentence: bool) -> bool:
         name = _name(element)
         if self.elements:
             return name in self.elements
-        if name in _GENERIC or name in _TYPES or (name == "span" and self._type_attribute(element)):
+        if name in _GENERIC or name in _TYPES or (name in _HIGHLIGHTS and self._type_attribute(element)):
             return True
+        if self.is_tei and name not in _TEI_MENTIONS:
+            return False
         if name in _STRUCTURE or name in _FORMATTING or element in self.containers:
             return False
         if name in _HEADINGS:
@@ -142,15 +176,30 @@ class Rules:
             return bool(before.strip()) or (_in_sentence(element) and _has_text_beside(element))
         return in_sentence or name in self.inline or _in_sentence(element)
 
+    def is_left_out(self, element: Element) -> bool:
+        """Whether it is TEI's header, or has no mention and is not part of the text as it should be read."""
+        name, parent = _name(element), element.getparent()
+        if not self.is_tei or parent is None:
+            return False
+        if name == "teiheader":
+            return True
+        if _name(parent) == "choice":
+            return element is not next(filter(self._holds_mention, parent), parent[0])
+        return name in _TEI_ASIDES and not self._holds_mention(element)
+
+    def _holds_mention(self, element: Element) -> bool:
+        return any(self.is_mention(inner, True) for inner in element.iter(etree.Element))
+
     def type_of(self, element: Element) -> str:
         """Its attribute, else its name. It is empty for an element such as ENAMEX, whose name is no type."""
         name = _name(element)
-        if name in _TYPES and not self.attributes:
+        has_subtype = name in _TYPES or (self.is_tei and name in _TEI_MENTIONS - {"name", "rs"})
+        if has_subtype and not self.attributes:
             return _tag(element)
         return self._type_attribute(element) or ("" if name in _GENERIC else _tag(element))
 
     def _type_attribute(self, element: Element) -> str:
-        values, usual = _attributes(element), ["type", "label"]
+        values, usual = _attributes(element), _TYPE_ATTRIBUTES
         keys = self.attributes or ([*usual, "class", "category"] if _name(element) in _GENERIC else usual)
         return next(filter(None, map(values.get, keys)), "")
 
@@ -201,7 +250,9 @@ class Reader:
     def _walk(self, element: Element, in_sentence: bool, in_mention: bool) -> None:
         name, text = _name(element), self._texts[-1]
         is_mention = self._rules.is_mention(element, in_sentence or in_mention)
-        if name in _IDS and not is_mention and not in_mention and text.doc_id is None and not len(element):
+        if self._rules.is_left_out(element):
+            self._account.note(f"<{_tag(element)}> of TEI, left out of the text")
+        elif name in _IDS and not is_mention and not in_mention and text.doc_id is None and not len(element):
             text.doc_id = squeeze(element.text or "")
         elif is_mention:
             start = text.length
@@ -214,7 +265,7 @@ class Reader:
             self._texts.append(Text(place_of(element, self._source), doc_id))
             self._content(element, False, False)
             self._texts.append(Text(place_of(element, self._source)))
-        elif name in _SEPARATE:
+        elif name in _SEPARATE and not _is_inside_word(element):
             text.separate(" ")
             self._content(element, in_sentence, in_mention)
         elif name in _FORMATTING or not self._is_block(element, in_sentence or in_mention):
@@ -231,13 +282,18 @@ class Reader:
         name = _name(element)
         if name in _STRUCTURE or element in self._rules.containers:
             return True
+        if self._rules.is_tei and name in _TEI_READINGS:
+            return False
         return not in_sentence and (name in _HEADINGS or name not in self._rules.inline)
 
     def _content(self, element: Element, in_sentence: bool, in_mention: bool) -> None:
-        self._texts[-1].add(element.text)
+        text = element.text or ""
         for child in element:
+            joins = _is_inside_word(child)
+            self._texts[-1].add(text.rstrip() if joins else text)
             self._walk(child, in_sentence, in_mention)
-            self._texts[-1].add(child.tail)
+            text = (child.tail or "").lstrip() if joins else child.tail or ""
+        self._texts[-1].add(text)
 
     def _document(self, text: Text) -> Document:
         text.end_block()

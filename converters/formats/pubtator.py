@@ -7,7 +7,7 @@ from itertools import accumulate
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.blocks import Block, Document
 from nnertk.converters.support.documents import substitute, to_texts
-from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
+from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all, spells
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 
@@ -75,6 +75,10 @@ def _document(lines: list[Line], source: Source, options: Options, account: Acco
     texts[0] = best_reading(readings, lambda title: count_errors("\n".join([title, *texts[1:]]), mentions))
     text, starts = "\n".join(texts), accumulate((len(part) + 1 for part in texts), initial=0)
     blocks = [Block(start, start + len(part)) for part, start in zip(texts, starts, strict=False)]
+    for ((start, end),), entity, _ in mentions:
+        # The NCBI disease corpus has spaces in a mention for the text's quotation marks.
+        if '"' in (found := text[start:end]) and spells(found.replace('"', " "), entity.text or ""):
+            entity.text = found
     entities = locate_all(text, mentions, options, account)
     yield Document(doc_id=doc_id, text=text, entities=entities, blocks=blocks, place=place)
 

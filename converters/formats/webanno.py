@@ -25,7 +25,7 @@ _LABEL = re.compile(r"(.*?)(?:\[([0-9]+)\])?")
 _ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnrf])")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
 _LINGUISTIC = re.compile(r"\.dkpro\.core\.api\.(?!ner\.)")
-_TYPE_FEATURES = ("value", "label", "type")
+_TYPE_FEATURES = ("value", "label", "type", "entity")
 
 
 class Column(NamedTuple):
@@ -69,14 +69,20 @@ def fits(source: Source) -> bool:
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     names = [name for names in names_by_role(options.field, ROLES, "webanno").values() for name in names]
+    sources = [source for source in sources if source.relative.stem != "INITIAL_CAS"] or sources  # No annotator's.
     documents: dict[str, Source] = {}
     for source in sources:
         if (first := documents.setdefault(_document_name(source), source)) is not source and _in_project(source):
             cause = f"this and {first.name} annotate the same document"
             raise InputError(source.name, cause, "Name the curation folder, or the files of one annotator.")
-    for source in sources:
-        for columns in account.attempt(lambda source: [_columns(source)], source):
-            yield from _file(source, columns, _choose(columns, names, source), options, account)
+    declared = {source: account.attempt(lambda source: [_columns(source)], source) for source in sources}
+    # An export declares only the layers that its document uses, so the choice is made among those of all the files.
+    every = {column.name: column for headers in declared.values() for columns in headers for column in columns}
+    usual = set() if names else {column.name for column in _choose([*every.values()], [], sources[0])}
+    for source, headers in declared.items():
+        for columns in headers:
+            chosen = _choose(columns, names, source) if names else [c for c in columns if c.name in usual]
+            yield from _file(source, columns, chosen, options, account)
 
 
 def _in_project(source: Source) -> bool:

@@ -156,3 +156,14 @@ def test_real_files_have_their_counts_and_survive_pubtator(cli, converted, corpo
     assert len(result.entities) == mentions
     cli("convert", corpora / "samples" / name, "--to", "pubtator", "-o", "out.txt")
     assert converted("out.txt").records == result.records
+
+
+def test_pubtator_may_spell_a_quotation_mark_as_a_space(converted):
+    path = save({"a.txt": '1|t|Pox "plus" fever\n1|a|\n1\t0\t16\tPox  plus  fever\tDisease\tD1\n'})
+    assert converted(path).texts == [("Disease", 'Pox "plus" fever')]
+
+
+def test_titles_and_paragraphs_of_bionlp_are_no_mentions(converted):
+    save({"a.txt": "Pox in gut", "a.a1": "T1\tTitle 0 10\tPox in gut\nT2\tHabitat 7 10\tgut\n"}, "in")
+    result = converted("in")
+    assert result.texts == [("Habitat", "gut")] and "1 dropped: a title or a paragraph" in result.summary

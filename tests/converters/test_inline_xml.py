@@ -94,3 +94,28 @@ def test_no_other_xml_is_claimed():
 def test_a_package_is_read_whatever_xml_lies_beside_it(converted, name):
     save(SAMPLES[name] | {"graph.ag.xml": OTHER_XML["graph.ag.xml"]}, "in")
     assert converted("in", "--on-error", "skip").texts == EXPECTED[name]
+
+
+def test_sgml_is_mended(converted):
+    body = "<p><ENAMEX TYPE=ORG ALT='a=b c'>R&D Caf&eacute;</ENAMEX> fell < 5 &LR;<p>So <![CDATA[&lt;]]> &lt;"
+    result = converted(save({"a.sgml": f"<DOC><TEXT>{body}</TEXT></DOC>"}))
+    assert result.texts == [("ORG", "R&D Café")]
+    assert [record["text"] for record in result.records] == ["R&D Café fell < 5 &LR;", "So &lt; <"]
+
+
+def test_a_file_may_start_with_text(converted):
+    assert converted(save({"a.txt": "Then <PER>Ana</PER> left.\n"})).texts == [("PER", "Ana")]
+
+
+def test_only_the_names_of_tei_are_mentions(converted):
+    header = "<teiHeader><author><persName>Ed</persName></author></teiHeader>"
+    body = '<name type="org">Vel</name> <del>go</del><add>went</add> to <placeName type="x">Or\n<lb break="no"/>un'
+    body += "</placeName> <choice><sic>wiht</sic><corr>with</corr></choice> <unclear>it</unclear><note>sic</note>"
+    result = converted(saved(f'<TEI xmlns="urn:example">{header}<text><p>{body}</p></text></TEI>'))
+    assert result.tokens == ["Vel went to Orun wiht it"]
+    assert result.texts == [("org", "Vel"), ("placeName", "Orun")]
+
+
+@pytest.mark.parametrize("markup", ['<EM CATEG="PER">Ana</EM>', '<mark data-entity="PER">Ana</mark>'])
+def test_a_highlight_is_a_mention_if_it_has_a_type(converted, markup):
+    assert converted(saved(f"<doc><p><em>Hi</em> <sc>to</sc> {markup}</p></doc>")).texts == [("PER", "Ana")]

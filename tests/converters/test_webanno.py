@@ -71,9 +71,9 @@ def test_the_header_gives_the_columns(converted):
 
 
 def test_a_doubtful_column_is_the_users_choice(cli, converted):
-    path = saved(["SP=webanno.custom.Referent|entity|infstat"], "#Text=Ana", "1-1 0-3 Ana person new")
-    assert "--field type=NAME from: Referent.entity, Referent.infstat" in cli.fails("convert", path, "-o", "-")
-    assert converted(path, "--field", "type=entity").texts == [("person", "Ana")]
+    path = saved(["SP=webanno.custom.Referent|kind|infstat"], "#Text=Ana", "1-1 0-3 Ana person new")
+    assert "--field type=NAME from: Referent.kind, Referent.infstat" in cli.fails("convert", path, "-o", "-")
+    assert converted(path, "--field", "type=kind").texts == [("person", "Ana")]
     assert "no layer or feature 'entty'" in cli.fails("convert", path, "--field", "type=entty", "-o", "-")
 
 
@@ -101,3 +101,18 @@ def test_a_fault_is_placed_or_skipped(cli, converted, row, message):
     path = saved([NAMED], "#Text=Ana", row, "#Text=Bo", "2-1 6-8 Bo PER")
     assert f"a.tsv:6: {message}" in cli.fails("convert", path, "-o", "-")
     assert converted(path, "--on-error", "skip").texts == [("PER", "Bo")]
+
+
+def test_a_folder_has_one_layer_of_mentions(cli, converted):
+    mood = tsv(["SP=webanno.custom.Mood|value"], "#Text=ok", "1-1 0-2 ok glad")
+    save({"a.tsv": tsv([NAMED], "#Text=Ana", "1-1 0-3 Ana PER"), "b.tsv": mood}, "in")
+    assert ["entities" in record for record in converted("in").records] == [True, False]
+    save({"a.tsv": tsv(["SP=webanno.custom.Referent|entity|infstat"], "#Text=Ana", "1-1 0-3 Ana person new")}, "in")
+    assert converted("in/a.tsv").texts == [("person", "Ana")]
+    assert "several columns" in cli.fails("convert", "in", "-o", "-")
+
+
+def test_the_initial_state_of_a_document_is_no_annotator(converted):
+    files = {"ana.tsv": tsv([NAMED], "#Text=Ana", "1-1 0-3 Ana PER"), "INITIAL_CAS.tsv": tsv([], "1-1 0-3 Ana")}
+    save(files, "in/annotation/a.txt")
+    assert converted("in").texts == [("PER", "Ana")]
