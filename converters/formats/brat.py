@@ -11,13 +11,16 @@ from unicodedata import combining, normalize
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
+from nnertk.converters.support.units import Misfits, countings, fewest_errors, in_code_points
 from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.errors import InputError
 from nnertk.io.json import decode_json
 from nnertk.io.reading import decode_utf8
 
 HOLDS_TEXT, PACKAGE = True, (".ann", ".txt")
-_MENTION = re.compile(r"(T\S*)\s+(\S+)\s+([0-9]{1,12} +[0-9]{1,12}(?:; ?[0-9]{1,12} +[0-9]{1,12})*)(?:\s(.*))?")
+_MENTION = re.compile(
+    r"(T\S*)\s+(\S+(?: \S+){0,9}?)\s+([0-9]{1,12}[ \t]+[0-9]{1,12}(?:; ?[0-9]{1,12} +[0-9]{1,12})*)(?:\s(.*))?"
+)
 _OTHER_LINES = "REAMN#*"
 _LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029\t]*\S)?")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,100}")
@@ -78,7 +81,12 @@ def _document(source: Source, options: Options, account: Account) -> Iterator[Re
     readings = [saved, saved.replace("\r\n", "\n")]
     if data.startswith(BOM_UTF8):
         readings.append(f"\ufeff{saved}")
+    if "\r" not in saved and all(mention.entity.text for mention in mentions):  # Git may have removed each CR.
+        readings.append(saved.replace("\n", "\r\n"))
     text = best_reading(readings, lambda text: count_errors(text, mentions))
+    if count_errors(text, mentions):  # Tools written in Java count an emoji as two.
+        text = best_reading(readings, lambda text: fewest_errors(text, mentions))
+        mentions = in_code_points(text, mentions, countings(crlf=2), Misfits, account)
     entities = locate_all(text, mentions, options, account)
     yield Record(doc_id=str(source.relative.with_name(source.stem)), text=text, entities=entities, place=source.name)
 
@@ -106,6 +114,7 @@ def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[
             account.note("documents whose id is no plain file name, numbered instead", document.doc_id is not None)
             name = f"_{number:06}"
         taken.add(name.lower())
+        account.note("unannotated documents, whose empty .ann reads as no mentions", document.entities is None)
         lines = []
         for index, entity in enumerate(document.entities or (), 1):
             # A line cannot hold a line end, so a mention that has one is written in fragments.

@@ -10,6 +10,8 @@ from nnertk.converters.support import Options, Source, Unit
 from nnertk.converters.support.annotators import AnnotatorFilter, several_annotators_error
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, read_items, sample
+from nnertk.converters.support.json_keys import Object, is_strings, mention_keys
+from nnertk.converters.support.json_layout import detect_layout
 from nnertk.converters.support.mentions import Standoff, locate_all
 from nnertk.converters.support.options import Merge
 from nnertk.converters.support.units import (
@@ -70,9 +72,32 @@ class Row(NamedTuple):
 def fits(source: Source) -> bool:
     texts = [value for value in sample(source) if isinstance(value.get("text", value.get("data")), str)]
     labels = [label for value in texts for key in _KEYS if isinstance(value.get(key), list) for label in value[key]]
+    exported = any("Comments" in value or "offsets_in" in value for value in texts)
     if not labels:
-        return any([] in (value.get("label"), value.get("labels")) and "entities" not in value for value in texts)
-    return any(isinstance(label, list) or (isinstance(label, dict) and "start_offset" in label) for label in labels)
+        empty = any([] in (value.get("label"), value.get("labels")) and "entities" not in value for value in texts)
+        return empty and (exported or not any(any(mention_keys(value)) for value in texts))
+    if any("_input_hash" in value for value in texts) and not exported:
+        return False
+    return any(map(_is_label, labels)) and (exported or not _may_count_otherwise(texts))
+
+
+def _is_label(label: Any) -> bool:
+    if isinstance(label, list):
+        return len(label) == 3 and not isinstance(label[0], str) and not isinstance(label[1], str)
+    return isinstance(label, dict) and {"start_offset", "label"} <= label.keys()
+
+
+def _may_count_otherwise(values: list[Object]) -> bool:
+    """Whether rows that only resemble doccano's may count tokens or have inclusive ends."""
+    if any(is_strings(value.get(key)) and value[key] for value in values for key in ("tokens", "words")):
+        return True
+    if not any(value.get("entities") for value in values) or any("relations" in value for value in values):
+        return False
+    try:
+        layout = detect_layout(values, Options(field=(("entities", "entities"),)), None, "")
+    except InputError:
+        return True
+    return layout.spans[0].counting.inclusive
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
@@ -110,10 +135,13 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 
 
 def _parse(item: Item) -> Row:
-    value = item.shaped(Text)
+    value = item.shaped(Text, _without_topics(item.value()))
     if (text := value.data if value.text is None else value.text) is None:
         raise InputError(item.place, 'the record has no "text"', f"Write it as in {Text.__doc__}.")
     lists = [labels for key in _KEYS if (labels := getattr(value, key)) is not None]
+    if len(filled := [key for key in _KEYS if getattr(value, key)]) > 1:
+        flags = " or ".join(f"--field entities={key}" for key in filled)
+        raise InputError(item.place, f"several keys may hold the mentions: {', '.join(filled)}", f"Give {flags}.")
     by_user: dict[str | None, list[Standoff]] = {}
     for number, label in enumerate((label for labels in lists for label in labels), 1):
         label = Offsets(*label) if isinstance(label, tuple) else label
@@ -122,6 +150,15 @@ def _parse(item: Item) -> Row:
         by_user.setdefault(None if label.user is None else str(label.user), []).append(mention)
     doc_id = next(name for name in (value.doc_id, value.id, item.name) if name is not None)
     return Row(doc_id, text, by_user if lists else None, value.offsets_in)
+
+
+def _without_topics(value: Any) -> Any:
+    """The row without a class of the whole text, which doccano exports beside the spans if it was imported."""
+    if not isinstance(value, dict):
+        return value
+    keys = [key for key in _KEYS if value.get(key) is not None]
+    topics = [key for key in keys if isinstance(value[key], str | int) or (value[key] and is_strings(value[key]))]
+    return {key: item for key, item in value.items() if key not in topics} if 0 < len(topics) < len(keys) else value
 
 
 def _rows(source: Source) -> Iterator[Row]:

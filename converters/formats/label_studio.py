@@ -12,6 +12,7 @@ from nnertk.converters.support import Options, Source
 from nnertk.converters.support.annotators import AnnotatorFilter
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, encode_array, has_keys, read_items, sample
+from nnertk.converters.support.json_keys import flatten, is_mention_name, parse_list
 from nnertk.converters.support.mentions import Standoff, locate_all
 from nnertk.converters.support.units import Misfits, countings, fewest_errors, in_code_points, total_misfits
 from nnertk.data import Account, Entity, Record
@@ -84,13 +85,21 @@ class Task(Struct):
 
 def fits(source: Source) -> bool:
     full = any(has_keys(source, data=dict, **{key: list}) for key in ("annotations", "completions", "predictions"))
-    return full or any(_minimal_spans(row) or {"annotation_id", "lead_time"} <= row.keys() for row in sample(source))
+    if full or has_keys(source, result=list, task=dict):
+        return True
+    return any(_minimal_results(row) or {"annotation_id", "lead_time"} <= row.keys() for row in sample(source))
 
 
-def _minimal_spans(value: dict[str, Any]) -> list[Any]:
-    """The spans of a minimal export's row, which has them beside the task's data."""
-    spans = (span for items in value.values() if isinstance(items, list) for span in items if isinstance(span, dict))
-    return [span for span in spans if "start" in span and span.keys() & {"labels", "hypertextlabels", "taxonomy"}]
+def _minimal_results(row: dict[str, Any]) -> list[dict[str, Any]]:
+    """The spans of a minimal export's row, which has them beside the task's data, under their tag's name."""
+    results = []
+    for key, value in row.items():
+        if isinstance(value, str) and value.startswith("[{"):  # It has been through a table.
+            value = parse_list(value)
+        for span in value if isinstance(value, list) else [value]:
+            if isinstance(span, dict) and "start" in span and span.keys() & {"labels", "hypertextlabels", "taxonomy"}:
+                results.append({"value": span, "to_name": key})
+    return results
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
@@ -130,11 +139,17 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 
 def _parse(item: Item) -> Task:
     value = item.value()
-    if isinstance(value, dict) and not isinstance(value.get("data"), dict):
-        results = [{"value": span} for span in _minimal_spans(value)]
+    if isinstance(value, dict) and isinstance(value.get("task"), dict) and "result" in value:
+        value = value["task"] | {"annotations": [value]}  # A target storage gets a file for each annotation.
+    if isinstance(value, dict) and isinstance(value.get("data"), dict):
+        value["data"] = flatten(value["data"])
+    elif isinstance(value, dict):
+        results = _minimal_results(value)
         annotation = {"result": results, "completed_by": value.get("annotator")}
         annotation["was_cancelled"] = value.get("was_cancelled") is True
         annotated = results or value.get("annotation_id") not in (None, "")
+        if "annotation_id" not in value:
+            annotated = annotated or any(spans == [] and is_mention_name(key) for key, spans in value.items())
         value = {"data": value, "id": value.get("id"), "annotations": [annotation] if annotated else []}
     return item.shaped(Task, value)
 

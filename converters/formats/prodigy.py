@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.annotators import AnnotatorFilter, several_annotators_error
 from nnertk.converters.support.json_items import Item, read_items, sample
+from nnertk.converters.support.json_keys import lookup
 from nnertk.converters.support.mentions import MISMATCH, Standoff, locate_all, mismatch
 from nnertk.converters.support.options import Merge
 from nnertk.converters.support.versions import merged
@@ -18,7 +19,7 @@ from nnertk.data.raw import to_sentence
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
 
-OPTIONS = ("annotator",)
+OPTIONS, ROLES = ("annotator", "field"), ("id",)
 _UNNAMED_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$")
 
 
@@ -38,12 +39,12 @@ class Mention(Struct):
 
 
 class Verdict(Struct, kw_only=True):
-    answer: str = "accept"
+    answer: str | None = None
     input_hash: int | float | str | None = field(default=None, name="_input_hash")
 
     @property
     def accepted(self) -> bool:
-        return self.answer.strip().lower() == "accept"
+        return self.answer is None or self.answer.strip().lower() == "accept"
 
 
 class Task(Verdict, kw_only=True):
@@ -54,7 +55,7 @@ class Task(Verdict, kw_only=True):
     tokens: list[Token] | None = None
     doc_id: str | int | None = None
     id: str | int | None = None
-    meta: dict[str, Any] | None = None
+    meta: Any = None
     task_hash: int | float | str | None = field(default=None, name="_task_hash")
     annotator_id: str | int | None = field(default=None, name="_annotator_id")
     session_id: str | int | None = field(default=None, name="_session_id")
@@ -82,7 +83,7 @@ def _is_task(value: dict[str, Any]) -> bool:
         return hashed and answered
     if isinstance(tokens, list) and tokens:
         return hashed or answered or _has_keys(tokens[0], "start", "end")
-    return hashed or answered or any(_has_keys(span, "start", "end", "label") for span in spans)
+    return hashed or answered or any(_has_keys(span, "start", "end", "label", "answer") for span in spans)
 
 
 def _has_keys(value: Any, *keys: str) -> bool:
@@ -90,6 +91,11 @@ def _has_keys(value: Any, *keys: str) -> bool:
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
+    fields = dict(options.field)
+    if others := sorted(fields.keys() - {*ROLES}):
+        raise InputError(
+            f"--field {others[0]}", "Prodigy's export has fixed keys", "Give only id, or leave --from out."
+        )
     annotator = AnnotatorFilter(options.annotator, account)
 
     def rows(item: Item) -> Iterator[Row]:
@@ -102,8 +108,11 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
             account.read_and_drop(entities, "task not accepted", item.place)
             return
         doc_id = next(name for name in (task.doc_id, task.id, item.name) if name is not None)
+        if "id" in fields and not isinstance(doc_id := lookup(item.value(), fields["id"]), str | int):
+            raise InputError(item.place, f'the task has no id in "{fields["id"]}"', "Name a key such as meta.id.")
         raw = Record(doc_id=doc_id, text=task.text, extra={"meta": task.meta} if task.meta else {}, place=item.place)
-        raw.entities = locate_all(task.text, [*_mentions(task, item.place, account)], options, account)
+        if task.answer is not None or task.spans is not None:  # Otherwise it still waits for an annotator.
+            raw.entities = locate_all(task.text, [*_mentions(task, item.place, account)], options, account)
         yield Row(task, raw, _tokens(task, item.place) if task.tokens and not options.retokenize else None)
 
     verdicts = read_items(sources, Account(skip_faults=True), lambda item: [item.shaped(Verdict)])

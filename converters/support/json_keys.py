@@ -1,6 +1,7 @@
 """The usual names of keys, and the look of a value that holds mentions."""
 
 import re
+from ast import literal_eval
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -13,7 +14,18 @@ from nnertk.io.json import decode_json
 Object = dict[str, Any]
 
 # Each role's names, likeliest first, as `normalize_name` gives them.
-TEXT = ("text", "sentence", "content", "sourcetext", "fulltext", "originaltext", "rawtext", "document", "data")
+TEXT = (
+    "text",
+    "sentence",
+    "content",
+    "sourcetext",
+    "fulltext",
+    "originaltext",
+    "rawtext",
+    "textcontent",
+    "document",
+    "data",
+)
 TOKENS = ("tokens", "words", "tokenizedtext", "token", "sentence", "text")
 POS = ("pos", "postags")
 DOCUMENT = ("docid", "documentid", "dockey")
@@ -41,15 +53,19 @@ TYPE = (
     "labels",
     "ner",
     "entity",
+    "obj",
+    "displayname",
 )
 SPELLING = ("text", "mention", "surface", "entitytext", "mentiontext", "spantext")
 MAYBE_SPELLING = ("entity", "entityname", "word", "name", "value", "span", "phrase", "term", "quote", "surfaceform")
 LENGTH = ("length", "len")
-START = re.compile(r"(char|token|tok|word)?(start|begin)(idx|index|offset|pos|position|char|token|word)?|from|offset")
+START = re.compile(
+    r"(char|token|tok|word|span)?(start|begin)(idx|index|offset|pos|position|char|token|word)?|from|offset"
+)
 PAIR = ("span", "offset", "offsets", "pos", "position", "charspan", "tokenspan")
 
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_SURE_WORDS = {"entity", "entities", "ents", "ner", "spans", "annotation", "annotations", "bio", "iob"}
+_SURE_WORDS = {"entity", "entities", "ents", "ner", "spans", "annotation", "annotations", "denotations", "bio", "iob"}
 _LOOSE_WORDS = {"label", "labels", "tag", "tags", "mentions"}
 """These also name a text's topics, or the accounts that it cites."""
 _OTHER_LAYERS = re.compile(r"(^|_)([ux]?pos|chunk|dep|relation|event|sentence)s?(_|$)|^(token|word)_spans$")
@@ -94,19 +110,64 @@ def has_content(value: Object) -> bool:
 def as_spans(value: Any) -> list[Object] | None:
     """The mentions in a value, each as an object, or None if it holds something else.
 
-    An array's items are keyed by their numbers, from 1. A table may hold an object of parallel lists, or JSON text.
+    An array's items are keyed by their numbers, from 1. An object holds parallel lists, or each type's offsets.
     """
     if isinstance(value, str):
-        with suppress(InputError):
-            value = decode_json(value, "")
+        value = parse_list(value)
     if isinstance(value, dict):
+        if spans := _spans_by_type(value):
+            return spans
         lists = [item for item in value.values() if isinstance(item, list) and not (item and isinstance(item[0], dict))]
         if len(lists) < len(value) or len({*map(len, lists)}) > 1:
             return None
         return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
     if not isinstance(value, list) or not all(isinstance(item, dict | list) for item in value):
         return None
-    return [item if isinstance(item, dict) else {str(n): x for n, x in enumerate(item, 1)} for item in value]
+    return [_as_span(item) for item in value]
+
+
+def _as_span(item: Object | list[Any]) -> Object:
+    if isinstance(item, list):
+        return {str(number): value for number, value in enumerate(item, 1)}
+    match item:
+        case {"points": [dict(offsets)]}:  # As Dataturks writes.
+            return item | offsets
+    return item
+
+
+def _spans_by_type(value: Object) -> list[Object]:
+    """The spans of `{"PER": [[0, 3]]}`, or of CLUENER's `{"PER": {"Ana": [[0, 2]]}}`. Empty for any other object."""
+    spans = []
+    for type_, inner in value.items():
+        for text, pairs in inner.items() if isinstance(inner, dict) else [(None, inner)]:
+            if not isinstance(pairs, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+                return []
+            spans += [{"start": start, "end": end, "type": type_, "text": text} for start, end in pairs]
+    return spans
+
+
+def parse_list(text: str) -> Any:
+    """The value that a table's cell spells in JSON or as Python prints a list, or else the text itself."""
+    with suppress(InputError):
+        return decode_json(text, "")
+    if text.startswith("[") and "\\" not in re.sub(r"\\[\\'nrtxuU]", "", text):  # Other escapes make Python warn.
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            # NumPy prints no commas, and Python would join its strings.
+            if repr(value := literal_eval(text)) == text:
+                return [list(item) if isinstance(item, tuple) else item for item in value]
+    return text
+
+
+def with_lists_parsed(record: Object) -> Object:
+    """The record, with any tokens and mentions that were saved as text made lists again."""
+    quoted = [key for key, value in record.items() if isinstance(value, str) and value.startswith("[")]
+    listed = [key for key in quoted if is_mention_name(key) or normalize_name(key) in ("tokens", "words")]
+    return record | {key: parse_list(record[key]) for key in listed} if listed else record
+
+
+def is_refused(value: Object) -> bool:
+    """Whether it is a task or a span that was turned down in Prodigy."""
+    return isinstance(answer := value.get("answer"), str) and answer.strip().lower() in ("reject", "ignore")
 
 
 @lru_cache(maxsize=1024)
@@ -132,25 +193,48 @@ def is_mention_name(key: str) -> bool:
 def mention_keys(record: Object) -> Iterator[str]:
     """The keys whose values look like mentions, whether or not they can be read."""
     for key, value in record.items():
-        if not value or not isinstance(value, list | dict | str) or _is_other_layer(key):
+        if not value or not isinstance(value, list | dict | str):
             continue
-        if is_mention_name(key):
+        if _is_other_layer(key):
+            if key == "sentences" and isinstance(value, list) and _has_inner_mentions(value[0]):
+                yield key
+        elif is_mention_name(key):
             if _holds_mentions(key, value, record):
                 yield key
         elif isinstance(value, dict):
             inner = (name for name, item in value.items() if isinstance(item, list) and is_sure_name(name))
             yield from (f"{key}.{name}" for name in inner if _holds_offsets(value[name]))
-        elif _is_typed_span(value[0]) and "." not in key and normalize_name(key) not in TOKENS:
+        elif (
+            isinstance(value, list) and _shows_mentions(value) and "." not in key and normalize_name(key) not in TOKENS
+        ):
             yield key
+
+
+def _shows_mentions(values: list[Any]) -> bool:
+    """Whether a list looks like mentions whatever its name."""
+    return _is_typed_span(values[0]) or _has_inner_mentions(values[0]) or _are_typed_tags(values)
+
+
+def _has_inner_mentions(value: Any) -> bool:
+    """Whether it is a part of a record, such as a passage, with a list of mentions of its own."""
+    return isinstance(value, dict) and any(isinstance(item, list) and is_sure_name(key) for key, item in value.items())
+
+
+def _are_typed_tags(values: list[Any]) -> bool:
+    is_tags = all(isinstance(value, str) and is_sure_tag(value) for value in values)
+    return is_tags and "O" in values and any(value.startswith("B-") for value in values) and "B-NP" not in values
 
 
 def _holds_mentions(key: str, value: list[Any] | Object | str, record: Object) -> bool:
     if isinstance(value, str):
-        return value.startswith(("[{", "[[")) or (" " in value.strip() and all(map(is_sure_tag, value.split())))
+        is_list = value.startswith(("[{", "[[", "[(")) or (is_sure_name(key) and value[0] == "[" and value != "[]")
+        return is_list or (" " in value.strip() and all(map(is_sure_tag, value.split())))
     return is_sure_name(key) or _holds_offsets(value) or (isinstance(value, list) and _looks_like_tags(value, record))
 
 
 def _is_typed_span(value: Any) -> bool:
+    if isinstance(value, list):
+        return [*map(type, value)] == [int, int, str]
     if not isinstance(value, dict):
         return False
     return any(START.fullmatch(normalize_name(name)) for name in value) and bool(find_key(value, TYPE))

@@ -46,6 +46,12 @@ def tokens_in(value: Any) -> list[str] | None:
     return value.split() if isinstance(value, str) else value if is_strings(value) else None
 
 
+def tagged_units(text: str, count: int) -> list[str]:
+    """What `count` tags belong to in a text that comes with no tokens: its words, or as in Chinese its characters."""
+    words = text.split()
+    return list(text) if len(words) != count == len(text) else words
+
+
 def detect_layout(rows: list[Object], options: Options, features: Any, place: str) -> Layout:
     """The layout of these flattened rows. `features` are Hugging Face's, if the file has any."""
     keys = [*dict.fromkeys(key for row in rows for key in row)]
@@ -102,7 +108,9 @@ class _Sample(NamedTuple):
         filled = [*dict.fromkeys(key for row in self.rows for key in mention_keys(row))]
         empty = [*dict.fromkeys(key for row in self.rows for key in row if row[key] == [] and key not in filled)]
         if not filled:
-            return [], [key for key in empty if json_keys.is_sure_name(key)]
+            sure = [key for key in empty if json_keys.is_sure_name(key)]
+            tags = [key for key in sure if normalize_name(key).endswith("tags")]
+            return tags, [key for key in sure if key not in tags]
         roles = {key: role for key in filled if json_keys.is_mention_name(key) and (role := self._role(key))}
         layers = [key for key in roles if roles[key] == "tags" and _first_layer(key) in roles]
         rivals = [key for key in roles if key not in layers and key.rpartition(".")[0] not in roles]
@@ -126,7 +134,7 @@ class _Sample(NamedTuple):
             return "entities"
         if normalize_name(key) in ("nertags", "nestednertags"):
             return "tags"
-        pairs = [(_cells(row.get(key)), self._tokens(row)) for row in self.rows if row.get(key)]
+        pairs = [(_cells(row.get(key)), self._tokens(row, key)) for row in self.rows if row.get(key)]
         if 2 * sum(0 < len(cells) == len(tokens or ()) for cells, tokens in pairs) < len(pairs):
             return None
         inside = self._inside_tags(key)
@@ -134,8 +142,10 @@ class _Sample(NamedTuple):
         is_chunks = {"B-NP", "B-VP"} <= {*inside}
         return "tags" if (has_outside or any(map(is_sure_tag, inside))) and not is_chunks else None
 
-    def _tokens(self, row: Object) -> list[str] | None:
-        return tokens_in(row.get(self.layout.tokens or self.layout.text or ""))
+    def _tokens(self, row: Object, key: str) -> list[str] | None:
+        if not self.layout.tokens and isinstance(text := row.get(self.layout.text or ""), str):
+            return tagged_units(text, len(_cells(row.get(key))))
+        return tokens_in(row.get(self.layout.tokens or ""))
 
     def _names(self, *path: str) -> tuple[str, ...]:
         return self.options.tag_names or class_names(self.features, *".".join(path).split("."))
@@ -151,7 +161,7 @@ class _Sample(NamedTuple):
     def tags(self, key: str) -> Tags:
         names = self._names(key)
         cells = [cell for row in self.rows for cell in _cells(row.get(key))]
-        if not names and cells and all(isinstance(cell, int) for cell in cells):
+        if not names and all(isinstance(cell, int) for cell in cells) and any(cell >= 0 for cell in cells):
             raise no_names_error(self.place)  # No record could be read, so skipping would not help.
         spelling = spelling_of([*self._inside_tags(key), *(name for name in names if name != "O")])
         is_padded = any(isinstance(cell, list) and len(cell) > 1 and "O" in cell for cell in cells)

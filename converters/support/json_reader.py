@@ -5,8 +5,16 @@ from contextlib import suppress
 from typing import Any
 
 from nnertk.converters.support.arrow import read_features
-from nnertk.converters.support.json_keys import Object, as_spans, lookup, mention_keys, unread_key_error
-from nnertk.converters.support.json_layout import Layout, Spans, detect_layout, tokens_in
+from nnertk.converters.support.json_keys import (
+    Object,
+    as_spans,
+    is_mention_name,
+    is_refused,
+    lookup,
+    mention_keys,
+    unread_key_error,
+)
+from nnertk.converters.support.json_layout import Layout, Spans, detect_layout, tagged_units, tokens_in
 from nnertk.converters.support.json_rows import Row, rows, sample_rows
 from nnertk.converters.support.json_spans import parse_span
 from nnertk.converters.support.json_tags import Tags, tag_name, tagged_entities
@@ -45,8 +53,14 @@ def _records(row: Row, layout: Layout, options: Options, account: Account) -> It
     record = _unannotated(value, layout, row)
     tags = [(layer, found) for layer in layout.tags if (found := lookup(value, layer.key)) is not None]
     spans = [(layer, found) for layer in layout.spans if (found := lookup(value, layer.key)) is not None]
-    _account_for_other_keys(value, layout, bool(tags or spans), row.place, options, account)
-    mentions = [m for layer, found in spans for m in _mentions(found, layer, row.place)]
+    has_key = bool(tags or spans) or any(layer.key in value for layer in layout.spans)
+    _account_for_other_keys(value, layout, has_key, row.place, options, account)
+    tags = [(layer, found) for layer, found in tags if not _is_withheld(found, record)]
+    mentions = [m for layer, found in spans for m in _mentions(found, layer, row.place, account)]
+    if is_refused(value):
+        account.note("tasks that were not accepted, left out")
+        account.read_and_drop((mention.entity for mention in mentions), "task not accepted", row.place)
+        return
     if assumed := sum(len(as_spans(found) or ()) for layer, found in spans if layer.counting.assumed):
         account.note("spans with no text to check them, read with exclusive ends; --ends chooses", assumed)
     if not spans and not tags:
@@ -57,7 +71,8 @@ def _records(row: Row, layout: Layout, options: Options, account: Account) -> It
         if record.tokens is None:
             if not tags:
                 raise InputError(row.place, f'the record has no "{layout.tokens}"', "Give every record its tokens.")
-            record.tokens = (record.text or "").split()
+            first = tags[0][1]
+            record.tokens = tagged_units(record.text or "", len(first) if isinstance(first, list) else 0)
         record.entities = [entity for layer, found in tags for entity in _tagged(found, layer, record)]
         record.entities += (e for m in mentions for e in token_entities(m.spans, m.entity, record, options, account))
         yield validated(record, account)
@@ -85,6 +100,11 @@ def _unannotated(value: Object, layout: Layout, row: Row) -> Record:
     return record
 
 
+def _is_withheld(tags: Any, record: Record) -> bool:
+    """Whether the tags stand for none, as in a test set: an empty list, or -1 for every token."""
+    return isinstance(tags, list) and bool(record.tokens or record.text) and all(tag == -1 for tag in tags)
+
+
 def _as_id(value: Any) -> str | int | None:
     return value if value is None or type(value) in (str, int) else str(value)
 
@@ -100,15 +120,41 @@ def _account_for_other_keys(
         account.note(f'records with "{key}", which is not read as mentions; --field chooses')
 
 
-def _mentions(value: Any, layer: Spans, place: str) -> Iterator[Standoff]:
+def _mentions(value: Any, layer: Spans, place: str, account: Account) -> Iterator[Standoff]:
     if (spans := as_spans(value)) is None:
         remedy = f"Correct it. If it has a tag for each token, give --field tags={layer.key}."
         raise InputError(place, f'not a valid record: "{layer.key}" is not a list of spans', remedy)
     for number, span in enumerate(spans, 1):
-        yield from parse_span(span, layer.keys, layer.counting.inclusive, layer.names, f"{place}, entity {number}")
+        mentions = parse_span(span, layer.keys, layer.counting.inclusive, layer.names, f"{place}, entity {number}")
+        if is_refused(span):
+            account.read_and_drop((mention.entity for mention in mentions), "span not accepted", mentions[0].place)
+        else:
+            yield from mentions
+        for key, inner in span.items():
+            if isinstance(inner, list) and inner and _holds_children(key, inner[0], layer):
+                yield from _children(inner, mentions[0], layer, account)
+
+
+def _holds_children(key: str, first: Any, layer: Spans) -> bool:
+    is_span = isinstance(first, dict) and all(lookup(first, k) is not None for k in (layer.keys.start, layer.keys.type))
+    return is_span and (
+        is_mention_name(key) or any(word in key.lower() for word in ("child", "nested", "inner", "sub"))
+    )
+
+
+def _children(value: list[Any], parent: Standoff, layer: Spans, account: Account) -> Iterator[Standoff]:
+    """The mentions that are listed inside another."""
+    for child in _mentions(value, layer, parent.place, account):
+        if child.spans[0][0] < parent.spans[0][0] or child.spans[-1][1] > parent.spans[-1][1]:
+            cause = "the span lies outside the mention that lists it"
+            raise InputError(child.place, cause, "Count its offsets from the record's start.")
+        yield child
 
 
 def _tagged(value: Any, layer: Tags, record: Record) -> list[Entity]:
+    if isinstance(value, str) and value.startswith("["):
+        cause = f'"{layer.key}" is a printed array, and not a list'
+        raise InputError(record.place, cause, "Save the table again with real lists, as Parquet or JSON.")
     tags = value.split() if isinstance(value, str) else value
     if not isinstance(tags, list) or len(tags) != len(record.words):
         cause = f'"{layer.key}" does not have one tag for each of the {len(record.words):,} tokens'

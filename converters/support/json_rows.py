@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from nnertk.converters.support.arrow import is_table, table_rows
 from nnertk.converters.support.json_items import SAMPLE_ITEMS, Item, items, looks_like_json
-from nnertk.converters.support.json_keys import Object, flatten, has_content, is_mention_name
+from nnertk.converters.support.json_keys import Object, flatten, has_content, is_mention_name, with_lists_parsed
 from nnertk.converters.support.sources import Source
 from nnertk.errors import InputError
 
@@ -29,7 +29,7 @@ def rows(source: Source, names: tuple[str, ...] = (), prefix: str = "") -> Itera
     """The file's rows. `names` are the keys that the user gave, and `prefix` starts each row's name."""
     if is_table(source):
         for number, value in enumerate(table_rows(source), 1):
-            yield Row(value.copy, f"{source.name}, row {number}", f"{prefix}{number}")
+            yield Row(partial(with_lists_parsed, value), f"{source.name}, row {number}", f"{prefix}{number}")
         return
     found = items(source, prefix)
     first = [*islice(found, 2)]
@@ -54,7 +54,7 @@ def _is_pair(value: Any) -> bool:
 
 def _as_object(value: Any, place: str) -> Object:
     if isinstance(value, dict):
-        return value
+        return with_lists_parsed(value)
     if _is_pair(value):
         text, annotation = value
         return {"text": text} | (annotation if isinstance(annotation, dict) else {"entities": annotation})
@@ -68,11 +68,27 @@ def _wrapped(item: Item, names: tuple[str, ...]) -> list[Any]:
         value = item.value()
     except InputError:
         return []
-    if not isinstance(value, dict) or has_content(value) or not flatten(value).keys().isdisjoint(names):
+    if not isinstance(value, dict) or has_content(value):
         return []
+    if (transposed := _rows_of_columns(value)) and all(map(has_content, transposed[:1])):
+        return transposed
+    if not flatten(value).keys().isdisjoint(names):
+        return []
+    if len(value) > 1 and all(isinstance(inner, dict) and has_content(inner) for inner in value.values()):
+        return [{"id": key} | inner for key, inner in value.items()]
+    if len(value) == 1 and isinstance(only := next(iter(value.values())), dict) and not has_content(only):
+        value = only  # Rasa wraps its list twice.
     lists = [[row for row in inner if row is not None] for inner in value.values() if isinstance(inner, list)]
     lists = [inner for inner in lists if inner and _is_record(inner[0], names)]
     return lists[0] if len(lists) == 1 else []
+
+
+def _rows_of_columns(value: Object) -> list[Object]:
+    """The rows of a table saved a column at a time: in lists, or as pandas does, in objects keyed by the index."""
+    columns = [dict(enumerate(inner)) if isinstance(inner, list) else inner for inner in value.values()]
+    if not columns or not all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        return []
+    return [{key: column[index] for key, column in zip(value, columns, strict=True)} for index in columns[0]]
 
 
 def _is_record(value: Any, names: tuple[str, ...]) -> bool:

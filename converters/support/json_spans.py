@@ -15,6 +15,9 @@ from nnertk.data.tokens import tokenize, visible
 from nnertk.errors import InputError, first_few, normalize_name
 from nnertk.io.fields import find_column
 
+_KINDS = {"entity", "span", "mention", "labels", "annotation"}
+"""Values of `type` that say what kind of object a span is, while another key has its type."""
+
 
 class SpanKeys(NamedTuple):
     start: str = "start"
@@ -101,6 +104,10 @@ def detect_span_keys(examples: list[Example], given: dict[str, str], place: str)
     numbered = [key for key in keys if key.isdecimal()]
     integers = [key for key in numbered if type(values[key][0]) in (int, float)]
     starts = [key for key in keys if json_keys.START.fullmatch(normalize_name(key))]
+    if examples[0].text is not None and ("text" in given or "tokens" not in given):
+        starts.sort(key=_counts_tokens)
+    else:
+        starts.sort(key=lambda key: not _counts_tokens(key))
     start = named.get("start") or find_key(keys, ["start", "begin"]) or _first([*starts, *integers])
     start = start or find_key(keys, json_keys.PAIR)
     is_pair = start is not None and isinstance(values[start][0], list)
@@ -109,13 +116,19 @@ def detect_span_keys(examples: list[Example], given: dict[str, str], place: str)
         end = json_keys.end_key(start, keys) or _first(key for key in integers if key != start)
     strings = [key for key in keys if isinstance(values[key][0], str) and key not in (start, end, named.get("type"))]
     text = find_key(set(keys) - {named.get("type")}, json_keys.SPELLING) or _quoting_key(strings, spans, examples)
-    type_ = named.get("type") or find_key((key for key in keys if key != text), json_keys.TYPE)
+    others = [key for key in keys if key != text]
+    telling = [key for key in others if not all(str(value).lower() in _KINDS for value in values[key])]
+    type_ = named.get("type") or find_key(telling, json_keys.TYPE) or find_key(others, json_keys.TYPE)
     type_ = type_ or _only([key for key in numbered if key in strings and key != text])
     if start is None or type_ is None or not (end or is_pair):
         missing = [role for role, key in (("start", start), ("end", end or is_pair), ("type", type_)) if not key]
         cause = f"the mentions have the keys {first_few(keys, 12)}, which do not show their {' and '.join(missing)}"
         raise InputError(place, cause, f"Name the keys: {' '.join(f'--field {role}=KEY' for role in missing)}")
     return SpanKeys(start, end, type_, text)
+
+
+def _counts_tokens(key: str) -> bool:
+    return "tok" in key.lower() or "word" in key.lower()
 
 
 def _first(keys: Iterable[str]) -> str | None:
@@ -159,6 +172,9 @@ def detect_counting(
     name = normalize_name(keys.start)
     if len(units) > 1 and any(word in name for word in ("char", "tok", "word")):
         units = ["char" not in name]
+    if units == [False] and _counts_tokens(name):
+        cause = f'"{keys.start}" counts tokens, and the records show none'
+        raise InputError(place, cause, "Name them with --field tokens=KEY, which splits a string at its spaces.")
     mentions = []
     for example in examples:
         with suppress(InputError):  # The reader reports it.
@@ -174,7 +190,10 @@ def detect_counting(
         return best
     if best.inclusive and not ends:
         cause = "the spans fit better if their ends are inclusive, and no mention has its text to decide it"
-        raise InputError(place, cause, "Say which they are: --ends inclusive or --ends exclusive.")
+        remedy = "Say which they are: --ends inclusive or --ends exclusive."
+        if units == [False]:
+            remedy += " If they count words, give --field tokens=KEY with the text's key."
+        raise InputError(place, cause, remedy)
     other = best._replace(in_tokens=not best.in_tokens)
     if misfits.get(other) == misfits[best] and any(
         _covered(*pair, best) != _covered(*pair, other) for pair in mentions
@@ -194,13 +213,18 @@ def _covered(mention: Standoff, example: Example, reading: Counting) -> str | No
 
 
 def _misfits(mention: Standoff, example: Example, reading: Counting) -> bool:
-    """Whether the mention is out of range or misspelt; or with no text, cuts a word or has a space at its end."""
+    """Whether the mention is out of range or misspelt; or with no text, cuts a word or has a space at an edge."""
     if not (covered := _covered(mention, example, reading)):
         return True
     if mention.entity.text:
         return not spells(covered, mention.entity.text)
     if reading.in_tokens:
         return False
-    text, end = example.text or "", mention.spans[-1][1] + reading.inclusive
-    edge = text[end - 1 : end + 1]
-    return edge[0].isspace() or (len(edge) == 2 and tokenize(edge) == [edge])
+    # The start counts too, or a span that an emoji or a CRLF has shifted by one would pass for inclusive.
+    text, start, end = example.text or "", mention.spans[0][0], mention.spans[-1][1] + reading.inclusive
+    return text[start].isspace() or text[end - 1].isspace() or _cuts_word(text, start) or _cuts_word(text, end)
+
+
+def _cuts_word(text: str, offset: int) -> bool:
+    edge = text[max(0, offset - 1) : offset + 1]
+    return len(edge) == 2 and tokenize(edge) == [edge]

@@ -11,7 +11,7 @@ from nnertk.errors import InputError
 from nnertk.io.json import decode_json
 from nnertk.io.reading import read_lines
 
-_OUTSIDE = ("O", "o", "-", "_")
+_OUTSIDE = ("O", "o", "0", "-", "_")
 _NUMBER = re.compile(r"-?[0-9]{1,9}(\.0)?")
 _GIVE_NAMES = "Give them in order, as in --tag-names O,B-PER,I-PER, or give --tag-names a file that lists them."
 
@@ -87,4 +87,8 @@ def parse_tag_names(given: str) -> tuple[str, ...]:
         value = [names.get(str(number)) for number in range(len(names))]
     if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
         raise InputError(given, "this does not name each tag from 0 on", 'Write it as in ["O", "B-PER", "I-PER"].')
+    if "LABEL_0" in value:
+        raise InputError(
+            given, "this has only the placeholders LABEL_0 and so on, and not the tags' names", _GIVE_NAMES
+        )
     return tuple(value)

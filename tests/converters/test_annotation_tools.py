@@ -1,5 +1,6 @@
 """The traps of brat, doccano, Prodigy, Label Studio and spaCy."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -17,6 +18,15 @@ from tests.helpers import sentence, write_jsonl
 def test_brat_offsets_may_count_a_cr_or_a_bom_or_not(converted, text, start):
     path = save({"a.ann": f"T1\tPER {start} {start + 3}\tAna\n", "a.txt": text})
     assert converted(path).texts == [("PER", "Ana")]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("😀 Ana", "A B 3 6"), ("A.\nAna", "A B 4 7"), ("Ana", "A B\t0\t3")],
+    ids=["utf-16", "cr", "tabs"],
+)
+def test_brat_as_other_tools_write_it(converted, text, line):
+    assert converted(save({"a.ann": f"T1\t{line}\tAna\n", "a.txt": text})).texts == [("A B", "Ana")]
 
 
 def test_a_wrapped_brat_mention_is_not_discontinuous(converted):
@@ -43,6 +53,7 @@ def test_bad_brat(cli, files, message):
     [
         {"text": TEXT, "labels": SPANS},
         {"data": TEXT, "label": SPANS},
+        {"text": TEXT, "label": "finance", "labels": ["news"], "entities": SPANS},
         {"text": TEXT, "entities": SPANS},
         {"text": TEXT, "entities": [{"id": 1, "start_offset": s, "end_offset": e, "label": x} for s, e, x in SPANS]},
     ],
@@ -205,7 +216,8 @@ def test_a_post_that_is_only_a_link_is_a_text(converted):
 @pytest.mark.parametrize(
     ("keys", "fits"),
     [
-        ({"spans": [{"start": 0, "end": 3, "label": "PER"}]}, True),
+        ({"spans": [{"start": 0, "end": 3, "label": "PER"}]}, False),
+        ({"spans": [{"start": 0, "end": 3, "label": "PER", "answer": "reject"}]}, True),
         ({"spans": [], "_input_hash": 1}, True),
         ({"spans": [], "tokens": [{"start": 0, "end": 3}]}, True),
         ({"answer": "accept", "_task_hash": 1}, True),
@@ -242,3 +254,51 @@ def test_space_around_a_type_makes_no_other_type(cli, converted):
     assert converted(save({"a.jsonl": lines(row)})).texts == [("PER", "Ana")]
     write_jsonl("b.jsonl", [sentence("Ana Tom", (0, 1, "PER"), (1, 2, "PER "))])
     assert [mention.type for record in read_records(Path("b.jsonl")) for mention in record.mentions] == ["PER", "PER"]
+
+
+def test_doccano_does_not_join_two_lists_of_labels(cli):
+    path = save({"a.jsonl": lines({"text": TEXT, "label": SPANS[:1], "entities": SPANS[1:], "Comments": []})})
+    assert "--field entities=label or --field entities=entities" in cli.fails("convert", path, "-o", "-")
+
+
+@pytest.mark.parametrize(("field", "reader"), [("id=meta.id", "prodigy"), ("entities=spans", "json")])
+def test_a_field_does_not_bring_back_what_prodigy_rejected(converted, field, reader):
+    org, gpe, per = ({"start": start, "end": end, "label": type_} for start, end, type_ in SPANS)
+    task = {"text": TEXT, "_input_hash": 1, "meta": {"id": "d"}}
+    accepted = task | {"spans": [org, gpe | {"answer": "reject"}], "answer": "accept"}
+    result = converted(
+        save({"a.jsonl": lines(accepted, task | {"spans": [per], "answer": "reject"})}), "--field", field
+    )
+    assert result.texts == NESTED[:1] and result.summary.startswith(f"{reader}: 3 mentions read")
+
+
+def test_a_prodigy_task_that_nobody_answered_is_unannotated(converted):
+    tasks = {"text": "No", "_input_hash": 1, "answer": "accept"}, {"text": "Ana", "_input_hash": 2}
+    assert [record.get("entities") for record in converted(save({"a.jsonl": lines(*tasks)})).records] == [[], None]
+
+
+ANA = {"start": 0, "end": 3, "text": "Ana", "labels": ["PER"]}
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"text": "Ana left", "annotation_id": 1, "label": ANA},
+        {"text": "Ana left", "annotation_id": 1, "label": json.dumps([ANA])},
+        {"data": {"doc": {"body": "Ana left"}, "source": "web"}, "annotations": [{"result": [{"value": ANA}]}]},
+        {"id": 1, "result": [{"value": ANA}], "task": {"id": 5, "data": {"text": "Ana left"}}},
+    ],
+    ids=["one span", "through a table", "nested field", "target storage"],
+)
+def test_label_studios_other_exports(converted, task):
+    assert converted(save({"a.json": array(task)})).texts == [("PER", "Ana")]
+
+
+def test_a_minimal_export_may_label_two_fields(converted):
+    row = {"title": "Ana left", "body": "Bob came", "in_title": [ANA], "in_body": [ANA | {"text": "Bob"}]}
+    assert converted(save({"a.json": array(row)})).texts == [("PER", "Ana"), ("PER", "Bob")]
+
+
+def test_an_empty_list_of_label_studios_spans_is_a_negative_example(converted):
+    path = save({"a.jsonl": lines({"text": "Ana", "spans": [ANA]}, {"text": "No", "spans": []})})
+    assert converted(path).records[1]["entities"] == []

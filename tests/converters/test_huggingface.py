@@ -157,3 +157,40 @@ def test_the_written_ner_tags_are_flat_and_every_row_has_the_same_types(cli):
     rows = parse_jsonl(cli("convert", save(SAMPLES["jsonl"]), "--to", "huggingface", "-o", "-").out)
     assert [row["ner_tags"] for row in rows] == [["B-ORG", "I-ORG", "I-ORG", "O", "O"], ["B-PER", "O", "O"]]
     assert [row["nested_ner_tags"] for row in rows] == [[["O"], ["O"], ["B-GPE"], ["O"], ["O"]], [["O"]] * 3]
+
+
+TAGS = [NAMES[number] for number in ROW["ner_tags"]]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"tokens": str(TOKENS), "ner_tags": str(TAGS)},
+        {"tokens": json.dumps(TOKENS), "ner_tags": json.dumps(TAGS)},
+        {"tokens": [TOKENS], "ner_tags": [TAGS]},
+        {"text": " ".join(TOKENS), "tokens": TOKENS, "ner_tags": TAGS, "labels": []},
+    ],
+)
+def test_tags_as_tables_save_them(converted, value):
+    assert converted(save({"a.json": lines(value)})).texts == MENTIONS
+
+
+def test_a_printed_array_is_refused(cli):
+    path = save({"a.jsonl": lines({"tokens": "['Ana' 'left']", "ner_tags": "['B-PER' 'O']"})})
+    assert "printed array" in cli.fails("convert", path, "-o", "-")
+
+
+@pytest.mark.parametrize("tags", [[], [-1] * 4])
+def test_withheld_tags_are_no_negative_example(converted, tags):
+    assert "entities" not in converted(save({"a.jsonl": lines(ROW | {"ner_tags": tags})})).records[0]
+
+
+def test_a_text_may_have_a_tag_for_each_character(converted):
+    path = save({"a.jsonl": lines({"text": "他在北京", "labels": ["O", "O", "B-LOC", "I-LOC"]})})
+    assert converted(path).texts == [("LOC", "北京")]
+
+
+def test_names_may_have_a_zero_for_o_but_are_no_placeholders(cli, converted):
+    path = save({"a.jsonl": lines(ROW), "config.json": json.dumps({"id2label": {n: f"LABEL_{n}" for n in range(4)}})})
+    assert converted(path, "--tag-names", ",".join(["0", *NAMES[1:]])).texts == MENTIONS
+    assert "placeholders" in cli.fails("convert", path, "--tag-names", "config.json", "-o", "-")

@@ -32,6 +32,21 @@ def over_tokens():
         {"ner": each(lambda s, e, x: [x, s, e - 1, TEXT[s:e]])},
         {"spans": {"sc": each(lambda s, e, x: {"start": s, "end": e, "label": x})}},
         {"spans": dict(zip(("start", "end", "label"), zip(*SPANS, strict=True), strict=True))},
+        {"spans": each(lambda s, e, x: {"start": s, "end": e - 1, "label": x, "text": TEXT[s:e]})},
+        {"spans": each(lambda s, e, x: {"start": s, "end": e, "type": "entity", "label": x}), "labels": []},
+        {"entities": each(lambda s, e, x: [x, s, e])},
+        {"entities": each(lambda s, e, x: [s, e, x, TEXT[s:e]])},
+        {"entities": each(lambda s, e, x: {"start_offset": s, "end_offset": e - 1, "label": x, "text": TEXT[s:e]})},
+        {
+            "entities": each(
+                lambda s, e, x: {"token_start": 0, "start_char": s, "end_char": e, "label": x, "token_end": 1}
+            )
+        },
+        {"entities": {x: [[s, e]] for s, e, x in SPANS}},
+        {"entities": str(SPANS)},
+        {"label": {x: {TEXT[s:e]: [[s, e - 1]]} for s, e, x in SPANS}},
+        {"denotations": each(lambda s, e, x: {"span": {"begin": s, "end": e}, "obj": x})},
+        {"annotation": each(lambda s, e, x: {"label": [x], "points": [{"start": s, "end": e - 1, "text": TEXT[s:e]}]})},
         {"spans": json.dumps(each(lambda s, e, x: {"start": s, "end": e, "label": x}))},
     ],
 )
@@ -50,6 +65,9 @@ PAIRS = [["No one.", {"entities": []}], [TEXT, {"entities": SPANS}]]
         lines(*PAIRS),
         json.dumps([["No one.", []], [TEXT, SPANS]]),
         json.dumps({"classes": ["ORG"], "annotations": [*PAIRS, None]}),
+        json.dumps({"nlu": {"examples": [{"text": text, **rest} for text, rest in PAIRS], "synonyms": []}}),
+        json.dumps({f"d{number}": {"text": text, **rest} for number, (text, rest) in enumerate(PAIRS)}),
+        json.dumps({"text": {"0": "No one.", "1": TEXT}, "entities": {"0": [], "1": SPANS}}),
         json.dumps({"version": 1, "data": [{"text": text, **rest} for text, rest in PAIRS]}, indent=2),
     ],
 )
@@ -131,6 +149,8 @@ def test_one_mention_does_not_choose_its_own_ends(cli, converted):
     [
         {"text": TEXT, "mentions": each(lambda s, e, x: {"start": s, "end": e - 1, "type": x})[:2]},
         {"tokens": FIRST, "mentions": [[0, 2, "ORG"], [2, 2, "GPE"]]},
+        {"text": TEXT, "spans": each(lambda s, e, x: {"start": s, "end": e - 1, "label": x})[:2]},
+        {"text": TEXT, "entities": each(lambda s, e, x: [s, e - 1, x])[:2]},
     ],
 )
 def test_ends_that_look_inclusive_need_the_flag_if_there_is_no_text(cli, converted, value):
@@ -158,6 +178,38 @@ def test_offsets_may_count_an_emoji_as_two(converted):
     assert converted(save({"a.jsonl": lines({"text": "😀😀 Velmora fell", "mentions": found})})).texts == NESTED[1:2]
 
 
+@pytest.mark.parametrize(("text", "start"), [("😀 Velmora fell", 3), ("A\r\nVelmora fell", 2)])
+def test_offsets_shifted_by_one_do_not_pass_for_inclusive(converted, text, start):
+    value = {"text": text, "spans": [{"start": start, "end": start + 7, "label": "GPE"}]}
+    assert converted(save({"a.jsonl": lines(value)})).texts == NESTED[1:2]
+
+
+def test_triples_beside_tokens_may_count_them(converted):
+    value = {"text": "Bank of Velmora fell.", "tokens": FIRST, "label": [[0, 3, "ORG"], [2, 3, "GPE"]]}
+    assert converted(save({"a.jsonl": lines(value)})).texts == BANK
+
+
+def test_token_offsets_are_not_read_as_characters(cli, converted):
+    path = save({"a.jsonl": lines({"text": "Al Rue left", "ents": [{"token_start": 0, "token_end": 2, "type": "X"}]})})
+    assert "--field tokens=KEY" in cli.fails("convert", path, "-o", "-")
+    assert converted(path, "--field", "tokens=text").texts == [("X", "Al Rue")]
+
+
+def test_mentions_may_be_listed_inside_another(cli, converted):
+    def value(start):
+        inner = [{"start": start, "end": start + 7, "label": "GPE"}]
+        return {"text": "The Bank of Velmora", "spans": [{"start": 4, "end": 19, "label": "ORG", "children": inner}]}
+
+    assert converted(save({"a.jsonl": lines(value(12))})).texts == BANK
+    assert "outside the mention" in cli.fails("convert", save({"a.jsonl": lines(value(0))}), "-o", "-")
+
+
+def test_a_null_annotation_beside_a_prediction_is_unannotated(converted):
+    found = [{"start": 0, "end": 3, "label": "PER"}]
+    rows = [{"text": "Ana", "prediction": found, "annotation": gold} for gold in (found, None)]
+    assert ["entities" in record for record in converted(save({"a.jsonl": lines(*rows)})).records] == [True, False]
+
+
 def test_rival_keys_need_a_field_and_may_be_joined(cli, converted):
     path = save({"a.jsonl": lines({"tokens": FIRST, "gold_spans": over_tokens(), "pred_spans": [[2, 3, "GPE"]]})})
     assert "--field entities=gold_spans or --field entities=pred_spans" in cli.fails("convert", path, "-o", "-")
@@ -169,7 +221,11 @@ def test_rival_keys_need_a_field_and_may_be_joined(cli, converted):
     [
         {"text": "Ana left", "annotations": [{"b": 0, "e": 3, "k": "PER"}]},
         {"text": "Ana left", "ents": ["Ana"]},
-        {"text": "Ana left", "label": {"PER": {"Ana": [[0, 2]]}}},
+        {"text": "Ana left", "label": {"PER": {"Ana": [0, 2]}}},
+        {"text": "Ana left", "pii": [[0, 3, "PER"]]},
+        {"text": "Ana left", "sentences": [{"entities": [[0, 3, "PER"]]}]},
+        {"text": "Ana left", "passages": [{"entities": [[0, 3, "PER"]]}]},
+        {"tokens": ["Ana", "left"], "target": ["B-PER", "O"]},
         {"text": "Ana left", "found": [{"start": 0, "end": 3, "type": "PER"}]},
         {"text": "Ana left", "meta": {"entities": [[0, 3, "PER"]]}},
         {"tokens": ["Ana", "left"], "tags": ["NNP", "VBD"]},
