@@ -8,7 +8,7 @@ from tests.helpers import SENTENCES
 
 FAMILIES = ["wordpiece", "bpe", "sentencepiece"]
 POSITIONS = 34
-_TEXT = [" ".join(sentence["tokens"]) for sentence in SENTENCES] + ["a b c d e f g h i j k l m n o p q r s t u v w x"]
+TEXT = [" ".join(sentence["tokens"]) for sentence in SENTENCES] + ["a b c d e f g h i j k l m n o p q r s t u v w x"]
 _SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 
 
@@ -31,7 +31,7 @@ def _tokenizer(family):
         trainer = trainers.UnigramTrainer(
             vocab_size=70, special_tokens=_SPECIAL, unk_token="<unk>", show_progress=False
         )
-    tokenizer.train_from_iterator(_TEXT, trainer)
+    tokenizer.train_from_iterator(TEXT, trainer)
     tokenizer.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)])
     names = dict(zip(["bos_token", "pad_token", "eos_token", "unk_token"], _SPECIAL, strict=True))
     return hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **names)

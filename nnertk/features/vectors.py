@@ -1,7 +1,10 @@
 """Word vectors: trained with gensim, or read from word2vec, GloVe and fastText files."""
 
+import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +12,7 @@ from numpy.typing import NDArray
 
 from nnertk.data.tokens import without_ignorables
 from nnertk.errors import InputError, first_line
-from nnertk.io.reading import open_input, read_lines
+from nnertk.io.reading import is_gzipped, open_input, read_lines
 from nnertk.io.writing import open_output
 
 Floats = NDArray[np.float32]
@@ -83,19 +86,35 @@ def _binary_rows(path: Path, needed: Iterable[str]) -> Iterator[tuple[str, Float
     from gensim.models import KeyedVectors
     from gensim.models.fasttext import load_facebook_vectors
 
-    with open_input(path) as stream:
-        is_fasttext = stream.read(4) == _FASTTEXT_MAGIC
-    local = str(path.resolve())  # gensim would take a name like s3://... for an address.
-    try:
-        if is_fasttext:
-            vectors = load_facebook_vectors(local)
-        else:
-            vectors = KeyedVectors.load_word2vec_format(local, binary=True, unicode_errors="replace")
-    except Exception as error:  # gensim's readers fail with whatever the bytes lead them to.
-        raise InputError(path, f"these are not binary word vectors ({first_line(error)})", _FORMATS) from None
+    with _unpacked(path) as local:
+        with local.open("rb") as stream:
+            is_fasttext = stream.read(4) == _FASTTEXT_MAGIC
+        try:
+            if is_fasttext:
+                vectors = load_facebook_vectors(str(local))
+            else:
+                vectors = KeyedVectors.load_word2vec_format(str(local), binary=True, unicode_errors="replace")
+        except Exception as error:  # gensim's readers fail with whatever the bytes lead them to.
+            raise InputError(path, f"these are not binary word vectors ({first_line(error)})", _FORMATS) from None
     yield from zip(vectors.index_to_key, vectors.vectors, strict=True)
     if is_fasttext and vectors.bucket:  # Its character n-grams give a vector to any word.
         yield from ((word, vectors[word]) for word in needed)
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[Path]:
+    """The file by its absolute path, or a temporary copy of what a `.gz` holds.
+
+    gensim would take a name like s3://... for an address, and misreads a compressed fastText matrix.
+    """
+    with open_input(path) as stream:
+        if not is_gzipped(path):
+            yield path.resolve()
+            return
+        with TemporaryDirectory() as folder:
+            with (copy := Path(folder, "vectors.bin")).open("wb") as target:
+                shutil.copyfileobj(stream, target)
+            yield copy
 
 
 def _text_rows(path: Path) -> Iterator[tuple[str, Floats]]:

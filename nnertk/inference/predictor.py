@@ -64,7 +64,7 @@ class Predictor:
     def decode(self, examples: Sequence[Example]) -> list[dict[Mention, float]]:
         """Each example's mentions, with their probabilities."""
         preprocessor = self.preprocessor
-        batches = plan_batches([*map(preprocessor.size, examples)], self.backend.batch_tokens, self.batch_size)
+        batches = plan_batches(preprocessor.sizes(examples), self.backend.batch_tokens, self.batch_size)
         decoded = self.backend.decode(preprocessor([examples[index] for index in batch]) for batch in batches)
         results: list[dict[Mention, float]] = [{} for _ in examples]
         for batch, rows in zip(batches, decoded, strict=True):

@@ -1,14 +1,16 @@
 """From words to a transformer's pieces, in overlapping windows."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import accumulate, chain, pairwise
+from collections.abc import Iterator, Sequence, Sized
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnertk.data import Example
 from nnertk.inputs.batches import Arrays, padded
+
+_WORDS_KEPT = 2**17
 
 
 class Window(NamedTuple):
@@ -44,48 +46,67 @@ class PieceTokenizer:
         self._unknown = self._padding if tokenizer.unk_token_id is None else tokenizer.unk_token_id
         self._special = set(tokenizer.all_special_ids)
         # Byte-level BPE marks the start of a word only when it sees the space before it.
-        self.space = "" if self._encode("a b") == self._encode("a") + self._encode("b") else " "
-        self.split = lru_cache(maxsize=2**16)(self._split)
+        both, first, second = self._encode(["a b", "a", "b"])
+        self.space = "" if both == first + second else " "
+        self._known: dict[str, list[int]] = {}
 
-    def _encode(self, text: str) -> list[int]:
+    def _encode(self, texts: list[str]) -> list[list[int]]:
         # A word that spells a special token, such as [SEP], is still only a word.
-        encoded = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        return [self._unknown if piece in self._special else piece for piece in encoded["input_ids"]]
+        encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        return [[self._unknown if piece in self._special else piece for piece in ids] for ids in encoded["input_ids"]]
 
-    def _split(self, word: str) -> list[int]:
-        return self._encode(self.space + word) or [self._unknown]
+    def split(self, words: Sequence[str]) -> list[list[int]]:
+        """Each word's pieces. The words that have not been seen lately go to the tokeniser in one call."""
+        if len(known := self._known) > _WORDS_KEPT:
+            known = self._known = {}  # Replaced and not cleared, since another thread may be reading it.
+        if new := [*set(words).difference(known)]:
+            encoded = self._encode([self.space + word for word in new])
+            known.update((word, ids or [self._unknown]) for word, ids in zip(new, encoded, strict=True))
+        return [*map(known.__getitem__, words)]
 
-    def size(self, example: Example) -> int:
-        """About how many pieces are read for the sentence: 0 for an empty one, whatever its context."""
-        parts = example.words, example.before, example.after
-        own, *context = (sum(map(len, map(self.split, words))) for words in parts)
-        return own and max(own, min(own + sum(context), self.capacity))
+    def sizes(self, examples: Sequence[Example]) -> list[int]:
+        """About how many pieces are read for each sentence: 0 for an empty one, whatever its context."""
+        _, edges = self._pieces(examples)
+        own, whole = edges[:, 2] - edges[:, 1], edges[:, 3] - edges[:, 0]
+        sizes: list[int] = np.where(own, np.maximum(own, np.minimum(whole, self.capacity)), 0).tolist()
+        return sizes
+
+    def _pieces(self, examples: Sequence[Example]) -> tuple[list[list[int]], NDArray[np.int64]]:
+        """The pieces of all the words in a row, and the edges [example, 4] of its three parts among those pieces."""
+        parts = [part for example in examples for part in (example.before, example.words, example.after)]
+        split = self.split([*chain.from_iterable(parts)])
+        edges = _offsets(split)[_offsets(parts)]
+        return split, np.column_stack([edges[:-1].reshape(-1, 3), edges[3::3]])
 
     def __call__(self, examples: Sequence[Example]) -> Arrays:
         """`pieces` [window, piece], and for each piece that is pooled, its `sources` there and its `owners`.
 
         Both index flattened arrays: [window x piece] and [batch x word].
         """
-        rows: list[list[int]] = []
-        pooled: list[tuple[int, int, int]] = []
-        longest = max(len(example.words) for example in examples)
-        for number, example in enumerate(examples):
-            split = [self.split(word) for word in (*example.before, *example.words, *example.after)]
-            pieces = list(chain.from_iterable(split))
-            edges = [0, *accumulate(map(len, split))][len(example.before) :][: len(example.words) + 1]
-            places = []
-            for start, end, used in windows(len(pieces), range(edges[0], edges[-1]), self.capacity):
-                places += [(len(rows), len(self._opening) + piece - start) for piece in used]
-                rows.append(self._opening + pieces[start:end] + self._closing)
-            for word, (start, end) in enumerate(pairwise(edges), number * longest):
-                own = places[start - edges[0] : end - edges[0]]
-                own = own[:1] if self.pooling == "first" else own[-1:] if self.pooling == "last" else own
-                pooled += [(row, column, word) for row, column in own]
-        row, column, owners = np.array(pooled, np.int64).T.copy()
+        split, edges = self._pieces(examples)
+        pieces, rows, used_columns = [*chain.from_iterable(split)], [], []
+        for first, own_start, own_end, last in edges.tolist():
+            for start, end, used in windows(last - first, range(own_start - first, own_end - first), self.capacity):
+                rows.append(self._opening + pieces[first + start : first + end] + self._closing)
+                used_columns.append(np.arange(used.start, used.stop) + len(self._opening) - start)
+        width = max(map(len, rows))
+        sources = np.concatenate([columns + row * width for row, columns in enumerate(used_columns)])
+        lengths = np.array([len(example.words) for example in examples])
+        owners = np.flatnonzero(np.arange(lengths.max()) < lengths[:, None])
+        offsets = _offsets(self.split([word for example in examples for word in example.words]))
+        if self.pooling in ("first", "last"):
+            sources = sources[offsets[:-1] if self.pooling == "first" else offsets[1:] - 1]
+        else:
+            owners = owners.repeat(np.diff(offsets))
         return {
             "pieces": padded(rows, self._padding),
             "piece_lengths": np.array([len(row) for row in rows], np.int64),
-            "sources": row * max(map(len, rows)) + column,
+            "sources": sources,
             "owners": owners,
-            "shape_on_host": np.array([len(examples), longest], np.int64),
+            "shape_on_host": np.array([len(examples), lengths.max()], np.int64),
         }
+
+
+def _offsets(runs: Sequence[Sized]) -> NDArray[np.int64]:
+    """Where each run starts when they are joined, and where the last one ends."""
+    return np.fromiter(chain([0], map(len, runs)), np.int64, len(runs) + 1).cumsum()

@@ -56,9 +56,9 @@ class Preprocessor:
             example.pos = self.pos_tagger(example.words)
         return example
 
-    def size(self, example: Example) -> int:
-        """What an example costs in a batch: a transformer's pieces, or else its words."""
-        return self.pieces.size(example) if self.pieces else len(example.words)
+    def sizes(self, examples: Sequence[Example]) -> list[int]:
+        """What each example costs in a batch: a transformer's pieces, or else its words."""
+        return self.pieces.sizes(examples) if self.pieces else [len(example.words) for example in examples]
 
     def __call__(self, examples: Sequence[Example]) -> Arrays:
         """The arrays that the encoder reads, for examples of which none is empty."""

@@ -1,7 +1,9 @@
 """A Hugging Face encoder's config and tokeniser. Code that comes with a model is never run."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +12,25 @@ from nnertk.errors import InputError, first_line
 from nnertk.inputs.pieces import PieceTokenizer
 
 TRY_BERT = "Choose an encoder of the BERT family, such as google-bert/bert-base-cased."
+ENCODER_HALVES = ("t5", "mt5", "umt5")
+"""The encoder-decoder models of which transformers can load the encoder alone."""
 _LONGEST_WINDOW = 512
+_BERT_KEYS = {"vocab_size", "hidden_size", "num_hidden_layers", "type_vocab_size"}
+_CASED_SHARE = 0.01
+"""An uncased vocabulary has capitals in a few markers at most. A cased one has them in a tenth or more."""
 
 
 def load_config(name: str, place: str) -> Any:
     """The config of a model on the hub or in a folder, after every check that needs no weights."""
-    from transformers import AutoConfig
+    from transformers import AutoConfig, PreTrainedConfig
 
-    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    values, _ = PreTrainedConfig.get_config_dict(name)
+    if values.keys() >= _BERT_KEYS and values.keys().isdisjoint({"model_type", "auto_map"}):
+        # Checkpoints as old as BioBERT have no model_type.
+        is_roberta = any(kind.startswith("Roberta") for kind in values.get("architectures") or ())
+        config = AutoConfig.for_model("roberta" if is_roberta else "bert", **values)
+    else:
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     _refuse_unless_encoder(config, place)
     # A config can name a repository of attention code, which transformers would fetch and run.
     if config._attn_implementation not in (None, "eager", "sdpa"):
@@ -28,19 +41,39 @@ def load_config(name: str, place: str) -> Any:
 
 def load_tokenizer(name: str, settings: TransformerSettings, place: str) -> PieceTokenizer:
     from transformers import AutoTokenizer
+    from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
-    config, tokenizer = load_config(name, place), AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    config = load_config(name, place)
+    load = partial(AutoTokenizer.from_pretrained, name, config=config, trust_remote_code=False)
+    tokenizer = load()
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(place, "the model has no tokeniser", "Save its tokeniser into the same folder.")
-    # RoBERTa and its kin reserve two of their positions, and a tokeniser may not know its model's limit.
-    positions = getattr(config, "max_position_embeddings", _LONGEST_WINDOW)
-    limit = min(tokenizer.model_max_length, positions if config.model_type == "bert" else positions - 2)
+    # BERT's tokeniser lower-cases unless it is told not to, and the cased SciBERT and BioBERT do not tell it.
+    if loses_case(tokenizer) and "do_lower_case" not in get_tokenizer_config(name):
+        tokenizer = load(do_lower_case=False)
+    limit = min(tokenizer.model_max_length, _positions(config))  # A tokeniser may not know its model's limit.
     if settings.window > limit:
         raise InputError(place, f"the model reads at most {limit} pieces", f"Set window to {limit} or less.")
     pieces = PieceTokenizer(tokenizer, settings.window or min(limit, _LONGEST_WINDOW), settings.pooling)
     if pieces.capacity < 1:
         raise InputError(place, "the window has no room for words", "Raise the setting window.")
     return pieces
+
+
+def loses_case(tokenizer: Any) -> bool:
+    """Whether the tokeniser lower-cases its text, although its vocabulary has capitals."""
+    if not getattr(tokenizer, "do_lower_case", False):
+        return False
+    pieces = [piece for piece in tokenizer.get_vocab() if not piece.startswith(("[", "<"))]
+    return sum(piece != piece.lower() for piece in pieces) > _CASED_SHARE * len(pieces)
+
+
+def _positions(config: Any) -> float:
+    """How many pieces the network can read at once. RoBERTa and its kin reserve two of their positions."""
+    positions: int = getattr(config, "max_position_embeddings", 0)
+    if positions <= 0:  # T5 and XLNet have relative positions alone.
+        return math.inf
+    return positions if config.model_type == "bert" else positions - 2
 
 
 @contextmanager
@@ -71,6 +104,8 @@ def loading_encoder(name: str) -> Iterator[str]:
     except Exception as error:  # The hub client, the tokenisers and each architecture have errors of their own.
         if "trust_remote_code" in str(error):
             raise InputError(place, "the model needs code of its own, which nnertk never runs", TRY_BERT) from None
+        if "tiktoken" in str(error).lower():  # What transformers tries last on a file that SentencePiece cannot read.
+            raise InputError(place, "the tokeniser's SentencePiece file is damaged", "Download it again.") from None
         if Path(name).is_dir():
             remedy = "The folder must hold the config, weights and tokeniser that save_pretrained writes."
         else:
@@ -83,10 +118,13 @@ def _refuse_unless_encoder(config: Any, place: str) -> None:
     from transformers.models.auto import modeling_auto as auto
 
     kind = config.model_type
+    if kind in ENCODER_HALVES:
+        return
+    # XLNet is listed as a generator, but reads both ways.
     generates = kind in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and kind not in auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
     if getattr(config, "is_encoder_decoder", False):
-        raise InputError(place, f"{kind} is an encoder-decoder model", TRY_BERT)
-    if generates or getattr(config, "is_decoder", False):
+        raise InputError(place, f"{kind} is an encoder-decoder model whose encoder does not load alone", TRY_BERT)
+    if (generates and kind != "xlnet") or getattr(config, "is_decoder", False):
         raise InputError(place, f"{kind} is a decoder-only model, which cannot see the words to come", TRY_BERT)
     if not hasattr(config, "vocab_size") or not hasattr(config, "hidden_size"):
         raise InputError(place, f"{kind} is not a text encoder", TRY_BERT)

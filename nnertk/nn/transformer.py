@@ -9,7 +9,14 @@ from torch import Tensor, nn
 from nnertk.config.settings import TransformerSettings
 from nnertk.errors import InputError
 from nnertk.inputs.pieces import PieceTokenizer
-from nnertk.inputs.pretrained import TRY_BERT, load_config, load_tokenizer, loading_encoder, quiet_transformers
+from nnertk.inputs.pretrained import (
+    ENCODER_HALVES,
+    TRY_BERT,
+    load_config,
+    load_tokenizer,
+    loading_encoder,
+    quiet_transformers,
+)
 from nnertk.nn.protocols import Batch
 from nnertk.structures.masks import word_mask
 
@@ -53,12 +60,10 @@ def transformers_of(model: nn.Module) -> list[Transformer]:
 
 def load_pretrained(name: str, settings: TransformerSettings) -> tuple[PieceTokenizer, Transformer]:
     """The tokeniser and the pretrained network of a model on the hub or in a folder."""
-    from transformers import AutoModel
-
     with loading_encoder(name) as place:
-        pieces = load_tokenizer(name, settings, place)
-        network, report = AutoModel.from_pretrained(
-            name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+        pieces, config = load_tokenizer(name, settings, place), load_config(name, place)
+        network, report = _auto_class(config).from_pretrained(
+            name, config=config, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
         )
         if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
             raise InputError(place, f"the model lacks weights, such as {missing[0]}", "Download it again.")
@@ -73,12 +78,16 @@ def load_pretrained(name: str, settings: TransformerSettings) -> tuple[PieceToke
 
 def untrained_transformer(folder: Path, settings: TransformerSettings) -> Transformer:
     """The network that a folder's config describes, with its weights still to be loaded."""
-    from transformers import AutoModel
-
     with quiet_transformers():
         config = load_config(str(folder), str(folder))
-        network = AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
+        network = _auto_class(config).from_config(config, trust_remote_code=False, dtype=torch.float32)
     return Transformer(_without_pooler(network), settings)
+
+
+def _auto_class(config: Any) -> Any:
+    from transformers import AutoModel, AutoModelForTextEncoding
+
+    return AutoModelForTextEncoding if config.model_type in ENCODER_HALVES else AutoModel
 
 
 def _check_by_running(network: Any, pieces: PieceTokenizer, place: str) -> None:

@@ -77,7 +77,7 @@ class Trainer:
         fine_tuning = settings.has_transformer and not settings.transformer.frozen
         self._dtype = choose_dtype(settings.precision, model.device, fine_tuning=fine_tuning)
         sentences = max(4, len(train) // _FEWEST_BATCHES) if loop.batch_size == "auto" else loop.batch_size
-        self._plan = partial(plan_batches, [*map(preprocessor.size, train)], loop.batch_tokens, sentences)
+        self._plan = partial(plan_batches, preprocessor.sizes(train), loop.batch_tokens, sentences)
         batches = len(self._plan())
         steps = math.ceil(batches / loop.accumulate)
         enough = max(loop.min_epochs, min(math.ceil(loop.min_steps / steps), 100))

@@ -17,6 +17,7 @@ from nnertk.features.vectors import Floats, Vectors, read_vectors, train_vectors
 from nnertk.inputs.cache import Cache
 from nnertk.inputs.lexicon import FIRST, Lexicon, Vocabulary
 from nnertk.inputs.preprocessor import Preprocessor
+from nnertk.inputs.pretrained import loses_case
 from nnertk.models import build_model, model_class
 from nnertk.models.base import Model
 from nnertk.nn.embeddings import SCALE, word_tables
@@ -70,6 +71,11 @@ def _neural(
     pieces = transformer = cache = outside = None
     if settings.has_transformer:
         pieces, transformer = load_pretrained(settings.encoder, settings.transformer)
+        if loses_case(pieces.tokenizer):
+            listener.warn(
+                f"The tokeniser of {settings.encoder} lower-cases the text, but its vocabulary is cased. If that is "
+                'not meant, set "do_lower_case" to false in its tokenizer_config.json.'
+            )
         if settings.transformer.cache:
             examples = (e for part in (train, dev) for e in to_examples(part, settings.transformer.context))
             cache = Cache(examples, encoder_digest(pieces, transformer), settings.encoder, settings.transformer)

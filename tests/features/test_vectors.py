@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 
@@ -30,12 +32,15 @@ def test_text_formats(tmp_path, text):
     assert vectors.words == ["the", ". ."] and vectors.values.tolist() == [[1, 2], [3, 4]]
 
 
-def test_fasttext_binary_gives_a_vector_to_any_needed_word(tmp_path):
+@pytest.mark.parametrize("name", ["v.bin", "v.bin.gz", "V.BIN.GZ"])
+def test_fasttext_binary_gives_a_vector_to_any_needed_word(tmp_path, name):
     from gensim.models.fasttext import FastText, save_facebook_model
 
     model = FastText(TEXT, vector_size=4, min_count=1, bucket=50, workers=1)
     save_facebook_model(model, str(tmp_path / "v.bin"))
-    vectors = read_vectors(tmp_path / "v.bin", {"velmoran"}, 99)
+    if name != "v.bin":
+        (tmp_path / name).write_bytes(gzip.compress((tmp_path / "v.bin").read_bytes()))
+    vectors = read_vectors(tmp_path / name, {"velmoran"}, 99)
     np.testing.assert_allclose(vectors.values[vectors.words.index("velmoran")], model.wv["velmoran"], rtol=1e-5)
 
 

@@ -80,7 +80,7 @@ def test_every_word_gets_a_vector(transformers, name):
     with torch.no_grad():
         vectors = transformer(pieces([Example(Record(tokens=words))]))[0]
     assert len(vectors) == len(words) and vectors.abs().sum(1).min() > 0
-    assert pieces.tokenizer.pad_token_id not in pieces.split(pieces.tokenizer.pad_token)
+    assert pieces.tokenizer.pad_token_id not in pieces.split([pieces.tokenizer.pad_token])[0]
 
 
 def test_context_is_read_but_gets_no_vectors(transformers):
@@ -100,8 +100,8 @@ def refusal(name, **changes):
 def test_unusable_models_are_refused(tmp_path):
     assert "decoder-only" in refusal(build(tmp_path / "llama", "bpe", config_class=hf.LlamaConfig))
     assert "decoder-only" in refusal(build(tmp_path / "causal", "wordpiece", is_decoder=True))
-    hf.T5Config().save_pretrained(tmp_path / "t5")
-    assert "encoder-decoder" in refusal(tmp_path / "t5")
+    hf.BartConfig().save_pretrained(tmp_path / "bart")
+    assert "encoder-decoder" in refusal(tmp_path / "bart")
     hf.ViTConfig().save_pretrained(tmp_path / "vit")
     assert "not a text encoder" in refusal(tmp_path / "vit")
     assert "Check the name" in refusal("nobody/no-such-model")
