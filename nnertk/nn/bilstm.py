@@ -19,8 +19,9 @@ class BiLSTM(nn.Module):
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """[batch, word, input] to [batch, word, 2 x hidden]."""
-        # In float32 under autocast too: oneDNN has no half-precision LSTM on most CPUs.
-        with torch.autocast("cpu", enabled=False):
+        # In float32 under autocast too. oneDNN has no half-precision LSTM on most CPUs, and autocast gives cuDNN's
+        # fp16 even when bf16 was asked for, where nothing scales the loss.
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
             inputs = inputs.float()
             leftwards = mirror(self.leftwards(mirror(inputs, lengths))[0], lengths)
             return torch.cat([self.rightwards(inputs)[0], leftwards], 2)

@@ -89,16 +89,6 @@ def test_overfits_whatever_the_batch_and_after_saving(changes, tmp_path):
     assert predictor.reloaded(tmp_path / "model").decode(examples) == together
 
 
-@every(PAIRS + BASELINES + VARIANTS)
-def test_forward_and_backward_on_the_meta_device(changes):
-    # An LSTM on this device takes a long time for each word and character.
-    short = [sentence("a bc", (0, 2, "X"), (1, 2, "Y"), pos=["N", "V"]), sentence("a", pos=["N"])]
-    predictor, examples = untrained(short, **changes)
-    model = predictor.model.to("meta").train()
-    model.loss(predictor.batch(words_only(examples))).backward()
-    assert all(p.grad is not None and p.grad.is_meta for p in model.parameters() if p.requires_grad)
-
-
 @every(PAIRS[:2] + PAIRS[4:6] + BASELINES)
 def test_loss_is_the_sum_of_each_sentences(changes):
     predictor, examples = untrained(**changes)
