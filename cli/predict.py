@@ -45,6 +45,9 @@ def predict(
     on_error: Annotated[OnError, choice("Stop at a bad record, or report it and go on.")] = OnError.FAIL,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Tag every Nth document; I counts from 0.")] = "0/1",
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a job that was stopped.")] = False,
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, metavar="N", help="Processes that tag, each with a copy of the model.")
+    ] = 1,
     device: DeviceOption = "auto",
     batch_size: Annotated[int | None, typer.Option(min=1, help="Most sentences or passages in a batch.")] = None,
     set_: SetOption = None,
@@ -58,7 +61,7 @@ def predict(
     output_format = to or OutputFormat.by_name(output)
     refuse_output_among_inputs(output, inputs, options)
     files = list_files(inputs, options, note)
-    job = Job(files, output, options, output_format, Shard.parse(shard), on_error is OnError.SKIP, resume)
+    job = Job(files, output, options, output_format, Shard.parse(shard), on_error is OnError.SKIP, resume, workers)
     job.check()
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
 

@@ -1,6 +1,5 @@
 """Dealing runs among devices. Each model has a process of its own, so that its crash takes nothing else along."""
 
-import multiprocessing
 import re
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -13,6 +12,7 @@ import torch
 from nnertk.errors import InputError
 from nnertk.experiments import worker
 from nnertk.experiments.runs import ERROR, Run
+from nnertk.inference.workers import start_process
 from nnertk.io.staging import write_errors
 from nnertk.nn.devices import choose_device
 
@@ -63,12 +63,4 @@ def _start(runs: list[Run], device: torch.device, threads: int) -> BaseProcess:
         runs[0].model.parent.mkdir(parents=True, exist_ok=True)
         for run in runs:
             (run.folder / ERROR).unlink(missing_ok=True)
-    process: BaseProcess
-    if "forkserver" in multiprocessing.get_all_start_methods():
-        server = multiprocessing.get_context("forkserver")
-        server.set_forkserver_preload(_IMPORTED_ONCE)
-        process = server.Process(target=worker.work, args=(runs, device, threads))
-    else:
-        process = multiprocessing.Process(target=worker.work, args=(runs, device, threads))
-    process.start()
-    return process
+    return start_process(worker.work, (runs, device, threads), _IMPORTED_ONCE)

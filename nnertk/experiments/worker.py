@@ -1,16 +1,12 @@
 """One process's work: train a model unless it is there, and score the runs that share it."""
 
 import logging
-import multiprocessing
-import os
 import platform
 import re
-import signal
 import time
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from threading import Thread
 
 import torch
 
@@ -34,8 +30,6 @@ _WARM_UP = 32
 
 def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
     """Train and score. It reports through the runs' folders alone, so a kill loses nothing."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides.
-    Thread(target=_end_with_parent, daemon=True).start()
     torch.set_num_threads(threads)
     first = runs[0]
     logging.basicConfig(filename=log_of(first), encoding="utf-8", level=logging.INFO, format="%(asctime)s %(message)s")
@@ -65,12 +59,6 @@ def log_of(run: Run) -> Path:
 def fail(run: Run, cause: str) -> None:
     with open_output(run.folder / ERROR) as stream:
         stream.write(cause.encode(errors="replace"))
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _score(run: Run, device: torch.device) -> Result:

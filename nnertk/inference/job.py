@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
@@ -10,15 +11,16 @@ from typing import Any, NamedTuple
 
 from nnertk.data import Record
 from nnertk.errors import InputError, plural
+from nnertk.inference.blocks import BlockTagger, Tagged, blocks
 from nnertk.inference.recognizer import Recognizer
+from nnertk.inference.workers import tag_in_workers
 from nnertk.io.outputs import OutputFormat, parquet_from_draft
 from nnertk.io.reading import checksum, is_special, is_stream
 from nnertk.io.resumable import Totals, can_resume, open_job
 from nnertk.io.rows import Item
-from nnertk.io.texts import InputOptions, read_items
+from nnertk.io.texts import InputOptions, parsed, read_unparsed
 from nnertk.io.writing import refuse_to_overwrite_input
 
-_CHARACTERS_A_TOKEN = 4
 _SAVED_FORMATS = {OutputFormat.JSONL: False, OutputFormat.TSV: True}
 """As release 0.1 saved `--to`, so that its unfinished jobs resume."""
 
@@ -61,6 +63,7 @@ class Job:
     shard: Shard = WHOLE_INPUT
     skip_faults: bool = False
     resume: bool = False
+    workers: int = 1
 
     def check(self) -> None:
         """Fail before the model is loaded."""
@@ -74,38 +77,18 @@ class Job:
     def run(self, recognizer: Recognizer, report: Callable[[str], None], progress: Callable[[Totals], None]) -> Totals:
         fingerprint = self._fingerprint() | recognizer.fingerprint() if can_resume(self.target) else {}
         finish = parquet_from_draft if self.output_format is OutputFormat.PARQUET else None
-        predictor, settings = recognizer.predictor, recognizer.settings
         with open_job(self.target, fingerprint, self.resume, report, finish) as output:
             totals = output.totals
-
-            def valid_records(items: Iterable[Item]) -> Iterator[Record]:
-                for item in items:
-                    try:
-                        if isinstance(item, InputError):
-                            raise item
-                        predictor.preprocessor.check(item)
-                    except InputError as error:
-                        if not self.skip_faults:
-                            error.is_skippable = self.files != [error.place]
-                            raise
-                        report(f"Skipped {error}")
-                        totals.skipped += 1
-                    else:
-                        yield item
-
-            items = self.shard.select(read_items(self.files, self.input_options, report))
-            items = islice(items, totals.records + totals.skipped, None)
-            reads_documents = bool(settings.transformer.context or settings.lstm.passage)
-            # A block is a little less than the model reads ahead, so that it is decoded in one go.
-            for block in _blocks(items, predictor.read_ahead * 9 // 10, reads_documents):
-                with output.block() as stream:
-                    for record in recognizer.predict(valid_records(block)):
-                        if not totals.records:  # Not sooner, so that a job that fails at once writes nothing.
-                            stream.write(self.output_format.header)
-                        stream.write(self.output_format.lines(record))
-                        totals.records += 1
-                        totals.mentions += len(record.entities or ())
-                progress(totals)
+            with closing(self._tagged_blocks(recognizer, totals, report)) as tagged_blocks:
+                for tagged in tagged_blocks:
+                    with output.block() as stream:
+                        for lines, mentions in tagged:
+                            if not totals.records:  # Not sooner, so that a job that fails at once writes nothing.
+                                stream.write(self.output_format.header)
+                            stream.write(lines)
+                            totals.records += 1
+                            totals.mentions += mentions
+                    progress(totals)
             if not totals.records:
                 if totals.skipped:
                     cause = f"nothing is left to tag after skipping {plural(totals.skipped, 'bad record')}"
@@ -113,6 +96,29 @@ class Job:
                 with output.block() as stream:
                     stream.write(self.output_format.header)
         return totals
+
+    def _tagged_blocks(
+        self, recognizer: Recognizer, totals: Totals, report: Callable[[str], None]
+    ) -> Generator[Iterable[Tagged], None, None]:
+        """The output of each block of this shard, after the records that `totals` counts as done."""
+
+        def skip(error: InputError) -> None:
+            report(f"Skipped {error}")
+            totals.skipped += 1
+
+        items = read_unparsed(self.files, self.input_options, report)
+        if self.workers == 1 or self.shard.of > 1:
+            items = self.shard.select(map(parsed, items))
+        items = islice(items, totals.records + totals.skipped, None)
+        reads_documents = bool(recognizer.settings.transformer.context or recognizer.settings.lstm.passage)
+        # A block is a little less than the model reads ahead, so that it is decoded in one go.
+        untagged = blocks(items, recognizer.predictor.read_ahead * 9 // 10, reads_documents)
+        only_file = self.files[0] if len(self.files) == 1 else None
+        tagger = BlockTagger(recognizer, self.output_format, self.skip_faults, only_file)
+        if self.workers == 1:
+            yield from (tagger(block, skip) for block in untagged)
+        else:
+            yield from tag_in_workers(tagger, untagged, skip, self.workers)
 
     def _fingerprint(self) -> dict[str, Any]:
         digest = hashlib.sha256()
@@ -125,21 +131,3 @@ class Job:
         reading = {"--from": format_, "--field": fields or None, "--header": has_header}
         to = _SAVED_FORMATS.get(self.output_format, self.output_format)
         return {"the input files": digest.hexdigest(), **reading, "--to": to, "--shard": self.shard}
-
-
-def _blocks(items: Iterable[Item], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item]]:
-    """Runs of about `tokens` tokens. A resumed job cuts the same ones, so its batches and scores are the same too."""
-    number = size = 0
-    previous = None
-
-    def key(item: Item) -> int:
-        nonlocal number, size, previous
-        if isinstance(item, InputError):
-            return number
-        if size >= tokens and not (whole_documents and previous and item.document == previous):
-            number, size = number + 1, 0
-        size += 1 + (len(item.text or "") // _CHARACTERS_A_TOKEN if item.tokens is None else len(item.tokens))
-        previous = item.document
-        return number
-
-    return (block for _, block in groupby(items, key))

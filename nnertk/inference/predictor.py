@@ -16,7 +16,7 @@ from nnertk.inference.windows import Window, windows
 from nnertk.inputs.batches import Arrays, plan_batches
 from nnertk.inputs.preprocessor import Preprocessor
 
-_BATCHES_READ_AHEAD = 40
+_BATCHES_READ_AHEAD, _MOST_TOKENS_READ_AHEAD = 40, 400_000
 
 
 class Backend(Protocol):
@@ -39,7 +39,7 @@ class Predictor:
     @property
     def read_ahead(self) -> int:
         """How many tokens `predict` reads, and sorts by length, before it decodes."""
-        return _BATCHES_READ_AHEAD * self.backend.batch_tokens
+        return min(_BATCHES_READ_AHEAD * self.backend.batch_tokens, _MOST_TOKENS_READ_AHEAD)
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each sentence or raw text with its entities replaced, in order. Streams."""

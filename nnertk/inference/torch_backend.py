@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BATCH_TOKENS = {"cpu": 2_000, "cuda": 32_000}
+_GPU_THREADS = 2
 
 
 @dataclass
@@ -44,24 +45,33 @@ class TorchBackend:
 
 
 def map_batches(run: Callable[[Item], Result], batches: Iterable[Item], device: torch.device) -> list[Result]:
-    """The results, in order. On a CPU each core takes whole batches, which beats sharing out small operations."""
-    cores = torch.get_num_threads()
-    if device.type != "cpu" or cores == 1:
+    """The results, in order. The caller's thread builds the batches, while others run them.
+
+    On a CPU each core takes whole batches, which beats sharing out small operations. On a GPU one thread queues a
+    batch while another waits to fetch its own.
+    """
+    threads = torch.get_num_threads() if device.type == "cpu" else _GPU_THREADS
+    if threads == 1:
         return [*map(run, batches)]
-    return [*_workers(cores, os.getpid()).map(run, batches)]
+    return [*_workers(threads, os.getpid()).map(run, batches)]
+
+
+def share_cores(processes: int) -> None:
+    """Limit this process to its share of the cores."""
+    torch.set_num_threads(max(1, torch.get_num_threads() // processes))
 
 
 @cache
-def _workers(cores: int, process: int) -> ThreadPoolExecutor:
+def _workers(threads: int, process: int) -> ThreadPoolExecutor:
     """A pool for each process. It is kept, since the maths libraries never free a finished thread's buffers."""
-    everyone = Barrier(cores)
+    everyone, cores = Barrier(threads), torch.get_num_threads()
 
     def take_one_core(_: int) -> None:
         torch.get_num_threads()  # Settles this thread's default now, or it would later replace the 1.
         torch.set_num_threads(1)
         everyone.wait()
 
-    pool = ThreadPoolExecutor(cores)
-    list(pool.map(take_one_core, range(cores)))
+    pool = ThreadPoolExecutor(threads)
+    list(pool.map(take_one_core, range(threads)))
     torch.set_num_threads(cores)
     return pool

@@ -1,4 +1,4 @@
-"""Libraries that only some files need."""
+"""Libraries that only some files or flags need."""
 
 from importlib import import_module
 from typing import Any
@@ -11,5 +11,5 @@ def import_extra(module: str, extra: str, place: object) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        cause = f"this format needs {module.partition('.')[0]}"
+        cause = f"this needs {module.partition('.')[0]}"
         raise InputError(place, cause, f"Install it: pip install 'nnertk[{extra}]'") from None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from nnertk.data import Record
 from nnertk.data.validation import parse_record
@@ -76,6 +76,29 @@ class InputOptions(NamedTuple):
         return bool(self.format) or (ending_of(path) in self.endings and not path.match("~$*.xlsx"))
 
 
+class Line(NamedTuple):
+    """A line that has not been parsed. It costs far less to send to another process than its record would."""
+
+    text: str
+    name: str
+    number: int
+    fields: dict[str, str] | None
+    """The `--field` of a line of JSON, and None for a raw text."""
+    doc_id: str
+
+
+def parsed(item: Item | Line) -> Item:
+    if not isinstance(item, Line):
+        return item
+    text, name, number, fields, doc_id = item
+    try:
+        if fields is None:
+            return parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, name, number)
+        return parse_record(with_fields(decode_json(text, name, number), fields, f"{name}:{number}"), name, number)
+    except InputError as error:
+        return error
+
+
 def ending_of(path: Path) -> str:
     """In lower case, and before any `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
@@ -109,6 +132,11 @@ def refuse_output_among_inputs(output: Path, paths: Iterable[Path], options: Inp
 
 
 def read_items(files: Iterable[str], options: InputOptions, report: Callable[[str], None]) -> Iterator[Item]:
+    return map(parsed, read_unparsed(files, options, report))
+
+
+def read_unparsed(files: Iterable[str], options: InputOptions, report: Callable[[str], None]) -> Iterator[Item | Line]:
+    """As `read_items`, with the lines of JSONL and of `--from lines` left for `parsed`."""
     for path in map(Path, files):
         try:
             with reading.open_input(path) as stream:
@@ -144,7 +172,9 @@ def _detect(path: Path, head: bytes, columns: Columns) -> InputFormat:
     return InputFormat.TEXT if head and reading.is_stream(path) else InputFormat.JSONL
 
 
-def _items(stream: IO[bytes], path: Path, options: InputOptions, report: Callable[[str], None]) -> Iterator[Item]:
+def _items(
+    stream: IO[bytes], path: Path, options: InputOptions, report: Callable[[str], None]
+) -> Iterator[Item | Line]:
     name, doc_id, columns = reading.input_name(path), valid_utf8(path.as_posix()), options.columns
     head, stream = peek(stream)
     format_ = options.format or _detect(path, head, columns)
@@ -153,10 +183,8 @@ def _items(stream: IO[bytes], path: Path, options: InputOptions, report: Callabl
     match format_:
         case InputFormat.TEXT:
             yield parse_record({"doc_id": doc_id, "text": _whole_text(stream, name)}, name)
-        case InputFormat.LINES:
-            yield from _line_items(stream, name, lambda text, number: {"doc_id": f"{doc_id}:{number}", "text": text})
-        case InputFormat.JSONL:
-            yield from _line_items(stream, name, lambda text, number: _json_object(text, name, number, columns))
+        case InputFormat.LINES | InputFormat.JSONL:
+            yield from _lines(stream, name, {**columns.fields} if format_ is InputFormat.JSONL else None, doc_id)
         case InputFormat.JSON:
             yield from _array_items(stream, name, columns)
         case InputFormat.CSV | InputFormat.TSV:
@@ -186,17 +214,13 @@ def _whole_text(stream: IO[bytes], name: str) -> str:
     return reading.decode_utf8(data, name)
 
 
-def _line_items(stream: IO[bytes], name: str, value_of: Callable[[str, int], Any]) -> Iterator[Item]:
+def _lines(stream: IO[bytes], name: str, fields: dict[str, str] | None, doc_id: str) -> Iterator[Item | Line]:
     for number, line in reading.byte_lines(stream):
         try:
-            if (text := reading.line_text(line, name, number)).strip():
-                yield parse_record(value_of(text, number), name, number)
+            if (text := reading.line_text(line, name, number)) and not text.isspace():
+                yield Line(text, name, number, fields, doc_id)
         except InputError as error:
             yield error
-
-
-def _json_object(text: str, name: str, line: int, columns: Columns) -> Any:
-    return with_fields(decode_json(text, name, line), columns.fields, f"{name}:{line}")
 
 
 def _array_items(stream: IO[bytes], name: str, columns: Columns) -> Iterator[Item]:

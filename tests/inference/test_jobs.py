@@ -2,15 +2,19 @@
 
 import gzip
 import json
+import multiprocessing
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from nnertk.errors import InputError
-from nnertk.inference import torch_backend
-from nnertk.inference.job import Shard, _blocks
+from nnertk.inference import torch_backend, workers
+from nnertk.inference.blocks import blocks
+from nnertk.inference.job import Shard
 from nnertk.io import reading as files
+from nnertk.io.texts import Line
 from nnertk.io.work_folder import locked_work_folder
 from tests.faults import SMALL_BLOCKS, strike
 from tests.helpers import SENTENCES, parse_jsonl, read_jsonl, records, sentence, write_jsonl
@@ -49,7 +53,7 @@ def test_no_such_shard(cli, job, shard):
 
 
 def test_blocks_end_with_a_document_if_the_model_reads_context():
-    sizes = [[len(list(block)) for block in _blocks(records(SENTENCES), 1, whole)] for whole in (False, True)]
+    sizes = [[len(list(block)) for block in blocks(records(SENTENCES), 1, whole)] for whole in (False, True)]
     assert sizes == [[1] * 7, [3, 4]]
 
 
@@ -152,3 +156,35 @@ def test_one_shard_never_reads_anothers_output(cli, model_folder):
     write_jsonl("a.jsonl", SENTENCES)
     assert "would lie in the input folder" in cli.fails("predict", model_folder, ".", "--shard", "0/2", "-o", "0.jsonl")
     assert "in 7 records" in cli("predict", model_folder, ".", "-o", "mentions.tsv").err
+
+
+@pytest.mark.parametrize("flags", [(), ("--to", "tsv"), ("--shard", "1/2"), ("--from", "lines")])
+def test_workers_give_what_one_process_gives(cli, job, preloaded, flags):
+    alone, together = (cli(*job, *flags, "--workers", count) for count in (1, 3))
+    assert without_scores(together.out) == without_scores(alone.out) and "Velmora" in alone.out
+    assert together.err.partition(", in")[0] == alone.err.partition(", in")[0]
+
+
+def without_scores(output):
+    """Their last digit may depend on the batch."""
+    return re.sub(r"\b[01]\.[0-9]+", "", output)
+
+
+def test_workers_keep_a_document_whole():
+    lines = [Line(json.dumps(value), "a", number, {}, "a") for number, value in enumerate(SENTENCES)]
+    assert [len(list(block)) for block in blocks(lines, 1, whole_documents=True)] == [3, 4]
+
+
+def test_a_job_with_workers_stops_at_a_bad_record_and_resumes(cli, job, preloaded):
+    command = ["predict", "model", "b.jsonl", "-o", "out.jsonl", "--workers", "2"]
+    assert "b.jsonl:71: broken JSON" in (message := cli.fails(*command)) and "--on-error skip" in message
+    assert not multiprocessing.active_children()
+    assert "Resuming after" in cli(*command, "--resume", "--on-error", "skip").err
+    assert [value["n"] for value in read_jsonl("out.jsonl")] == [*range(50, len(VALUES))]
+
+
+def test_a_worker_that_dies_ends_the_job_with_a_message(cli, job, preloaded, monkeypatch):
+    send = workers._Worker.send
+    monkeypatch.setattr(workers._Worker, "send", lambda self, block: self._process.kill() or send(self, block))
+    assert "a worker process ended" in cli.fails(*job, "--workers", "2", "-o", "out.jsonl")
+    assert not Path("out.jsonl").exists() and not multiprocessing.active_children()

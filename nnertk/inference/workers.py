@@ -1,0 +1,132 @@
+"""Worker processes, which each parse, tag and encode whole blocks with a copy of the model."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from threading import Thread
+from typing import Any, NamedTuple
+
+from nnertk.errors import InputError
+from nnertk.inference.blocks import BlockTagger, Skip, Tagged
+from nnertk.io.rows import Item
+from nnertk.io.texts import Line
+
+_IMPORTED_ONCE = [__name__, "nnertk.inference.torch_backend", "nnertk.storage.weights"]
+
+
+def start_process(target: Callable[..., None], arguments: tuple[Any, ...], imported_once: list[str]) -> BaseProcess:
+    """A child that leaves Ctrl-C to its parent, and ends when that does. It is forked from a server where it can be."""
+    context: Any = multiprocessing.get_context("spawn")
+    if "forkserver" in multiprocessing.get_all_start_methods():
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(imported_once)
+    process: BaseProcess = context.Process(target=_follow_parent, args=(target, *arguments))
+    process.start()
+    return process
+
+
+def _follow_parent(target: Callable[..., None], *arguments: Any) -> None:
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()
+    target(*arguments)
+
+
+class _Result(NamedTuple):
+    tagged: list[Tagged]
+    skipped: list[InputError]
+    warnings: list[str]
+
+
+class _Worker:
+    def __init__(self, tagger: BlockTagger, count: int) -> None:
+        self._count = count
+        self._connection, theirs = multiprocessing.Pipe()
+        with theirs:
+            self._process = start_process(_work, (theirs, pickle.dumps(tagger), count), _IMPORTED_ONCE)
+
+    def send(self, block: list[Item | Line]) -> None:
+        with self._explain_death():
+            self._connection.send(block)
+
+    def receive(self) -> _Result:
+        with self._explain_death():
+            result: _Result | InputError = self._connection.recv()
+        if isinstance(result, InputError):
+            raise result
+        return result
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._connection.close()
+
+    @contextmanager
+    def _explain_death(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, OSError):
+            cause = "a worker process ended, perhaps for lack of memory"
+            raise InputError(f"--workers {self._count}", cause, "Use fewer workers.") from None
+
+
+def tag_in_workers(
+    tagger: BlockTagger, blocks: Iterable[Iterable[Item | Line]], skip: Skip, count: int
+) -> Generator[Iterable[Tagged], None, None]:
+    """What `tagger` gives for each block, in order, from up to `count` processes. Closing it ends them."""
+    workers: deque[_Worker] = deque()  # The one with the oldest block is first.
+    warned: set[str] = set()
+
+    def reported(result: _Result) -> list[Tagged]:
+        for error in result.skipped:
+            skip(error)
+        for message in result.warnings:
+            if message not in warned:
+                warned.add(message)
+                warnings.warn(message, stacklevel=2)
+        return result.tagged
+
+    try:
+        for block in map(list, blocks):
+            if len(workers) < count:
+                workers.append(_Worker(tagger, count))
+                workers[-1].send(block)
+                continue
+            result = workers[0].receive()
+            workers[0].send(block)
+            workers.rotate(-1)
+            yield reported(result)
+        for worker in workers:
+            yield reported(worker.receive())
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+def _work(connection: Connection, pickled_tagger: bytes, count: int) -> None:
+    from nnertk.inference.torch_backend import share_cores
+
+    share_cores(count)
+    with suppress(EOFError, OSError), warnings.catch_warnings(record=True) as caught:
+        block = connection.recv()  # First, so that the parent can start the next worker meanwhile.
+        try:
+            tagger: BlockTagger = pickle.loads(pickled_tagger)
+            while True:
+                caught.clear()  # The parent has loaded the model too, and given those warnings.
+                skipped: list[InputError] = []
+                tagged = [*tagger(block, skipped.append)]
+                connection.send(_Result(tagged, skipped, [str(warning.message) for warning in caught]))
+                block = connection.recv()
+        except InputError as error:
+            connection.send(error)
