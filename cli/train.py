@@ -33,6 +33,9 @@ def train(
     checkpoint_minutes: Annotated[
         float, typer.Option(min=0, metavar="N", help="Save a checkpoint this often, and after each epoch.")
     ] = 10,
+    tensorboard: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Log each epoch's loss and dev scores to this folder.")
+    ] = None,
 ) -> None:
     """Train a model. Settings apply in the order defaults, preset, config file, flags."""
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
@@ -48,7 +51,10 @@ def train(
 
     began, quiet = time.monotonic(), not Processes.from_environment().is_main_process
     with progress_bar(hidden=quiet) as bar:
-        training = Training(data, dev, output, settings, ConsoleListener(bar), overwrite, resume, checkpoint_minutes)
+        listener = ConsoleListener(bar)
+        training = Training(
+            data, dev, output, settings, listener, overwrite, resume, tensorboard, checkpoint_minutes=checkpoint_minutes
+        )
         log = training.run(choose_device(device))
     if quiet or not log:
         return

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = ["Counts", "Entity", "Evaluation", "InputError", "Page", "Recognizer", "Record", "__version__"]
+__all__ = ["Counts", "Entity", "Epoch", "Evaluation", "InputError", "Page", "Recognizer", "Record", "__version__"]
 __all__ += ["evaluate", "read", "show", "train", "write"]
 
 if TYPE_CHECKING:
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from nnertk.evaluation.breakdowns import Evaluation
     from nnertk.evaluation.scores import Counts
     from nnertk.inference.recognizer import Recognizer
+    from nnertk.training.log import Epoch
 else:
-    _HOMES = {"Counts": "evaluation.scores", "Entity": "data.records", "InputError": "errors"}
+    _HOMES = {"Counts": "evaluation.scores", "Entity": "data.records", "Epoch": "training.log", "InputError": "errors"}
 
     def __getattr__(name: str) -> object:
         if name not in __all__:

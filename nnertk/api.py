@@ -16,6 +16,7 @@ from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
 from nnertk.io.outputs import OutputFormat, write_output
 from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
+from nnertk.training.log import Callback, LoggingListener
 
 Format = TypeVar("Format", bound=StrEnum)
 
@@ -60,17 +61,21 @@ def train(
     device: str = "auto",
     overwrite: bool = False,
     resume: bool = False,
+    tensorboard: StrPath | None = None,
+    callback: Callback | None = None,
 ) -> Recognizer:
     """Train a model, save it in the folder `output`, and load it. Progress goes to the logger "nnertk", as INFO.
 
     `data` and `dev` are JSONL files, or records. `settings` is as in `{"model": "local", "epochs": 5}`.
+    `tensorboard` is a folder to log to, and `callback` is called with each `Epoch`.
     """
     from nnertk.nn.devices import choose_device
-    from nnertk.training.log import LoggingListener
     from nnertk.training.run import Training
 
     chosen = configure(from_mapping(settings or {}), preset)
-    Training(data, dev, Path(output), chosen, LoggingListener(), overwrite, resume).run(choose_device(device))
+    board, listener = None if tensorboard is None else Path(tensorboard), LoggingListener()
+    training = Training(data, dev, Path(output), chosen, listener, overwrite, resume, board, callback)
+    training.run(choose_device(device))
     return Recognizer.load(output, device=device)
 
 

@@ -11,7 +11,7 @@ import msgspec
 
 from nnertk.config.feature_groups import parse_groups
 from nnertk.config.plugins import plugin_names
-from nnertk.config.settings import BUILT_IN_MODELS, KEYS, Settings
+from nnertk.config.settings import BASE_BATCH_TOKENS, BUILT_IN_MODELS, KEYS, RATE_KEYS, Settings
 from nnertk.errors import InputError, suggest
 
 _TABLES = tomllib.loads(files("nnertk.config").joinpath("presets.toml").read_text(encoding="utf-8"))
@@ -57,6 +57,8 @@ def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Sett
         raise InputError(f"--preset {preset}", "there is no such preset", suggest(preset, PRESETS))
     checked = [checked_choice(choice) for choice in choices]
     values = (_preset(preset) if preset else {}) | {choice.key: choice.value for choice in checked}
+    if not values.keys().isdisjoint(RATE_KEYS):  # A larger batch would scale the rate that was asked for.
+        values.setdefault("batch_tokens", BASE_BATCH_TOKENS)
     settings = Settings.from_dict(values)
     _refuse_unused(checked, settings)
     for name, defaults in _TABLES["defaults"].items():

@@ -23,6 +23,9 @@ Window = Annotated[int, Meta(ge=0, le=20)]
 
 _BASELINES = ("linear-crf", "cascaded-crf", "semi-crf", "mention-hypergraph", "mention-separators")
 BUILT_IN_MODELS = ("segmental", "local", *_BASELINES)
+RATE_KEYS = ("learning_rate", "transformer_learning_rate", "vector_learning_rate")
+BASE_BATCH_TOKENS = 1000
+"""The batch for which the default learning rates were tuned."""
 
 
 class About(NamedTuple):
@@ -143,11 +146,19 @@ class LoopSettings(Struct, frozen=True):
     ] = "auto"
     min_epochs: Annotated[Count, About("See `epochs`.")] = 14
     min_steps: Annotated[CountOrOff, About("See `epochs`.")] = 1000
-    batch_tokens: Annotated[Count, About("Most tokens in a padded batch; a transformer counts pieces.")] = 1000
+    batch_tokens: Annotated[
+        Count | Literal["auto"],
+        About("Most tokens in a padded batch; a transformer counts pieces. `auto` is 1,000, or on a GPU up to 4,000."),
+    ] = "auto"
     batch_size: Annotated[
         Count | Literal["auto"], About("Most sentences or passages in a batch. `auto` makes at least 25 batches.")
     ] = "auto"
     accumulate: Annotated[Size, About("Batches whose gradients make one step.")] = 1
+
+    @property
+    def tokens(self) -> int:
+        """`batch_tokens`, with `auto` as on a CPU."""
+        return BASE_BATCH_TOKENS if self.batch_tokens == "auto" else self.batch_tokens
 
 
 class OptimizerSettings(Struct, frozen=True):

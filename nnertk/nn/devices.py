@@ -62,7 +62,8 @@ def to_device(arrays: Arrays, device: torch.device) -> dict[str, Tensor]:
         return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
     tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
-    return {key: tensor if key.endswith("_on_host") else moved(tensor) for key, tensor in tensors.items()}
+    with torch.accelerator.device_index(device.index):  # A new thread would otherwise pin memory through GPU 0.
+        return {key: tensor if key.endswith("_on_host") else moved(tensor) for key, tensor in tensors.items()}
 
 
 @contextmanager

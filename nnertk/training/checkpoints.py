@@ -42,7 +42,7 @@ class Checkpoints:
 
     def is_due(self) -> bool:
         """Whether it is time to save, by the main process's clock."""
-        return self._processes.all_gather(time.monotonic() - self._last >= self._seconds)[0]
+        return self._processes.broadcast(time.monotonic() - self._last >= self._seconds)
 
     def save(self, state: Mapping[str, Any]) -> None:
         if self._processes.is_main_process:

@@ -55,22 +55,27 @@ class Processes(NamedTuple):
             distributed.all_gather_object(values, value)
         return values
 
-    def loss_function(
-        self, model: Model, tensors: Callable[[Sequence[Item]], Batch]
-    ) -> Callable[[Sequence[Item], bool], Tensor]:
-        """A function from a batch to this process's loss. The processes' mean loss and gradient are the batch's.
-
-        The second argument says whether the batch ends a step, and gradients must be exchanged.
-        """
+    def broadcast(self, flag: bool) -> bool:
+        """The main process's flag. It is cheap enough for every step: nothing is pickled, and no device waits."""
         if self.size == 1:
-            return lambda batch, _: model.loss(tensors(batch))
+            return flag
+        distributed.broadcast(value := torch.tensor(int(flag)), 0)
+        return bool(value)
+
+    def share(self, batch: Sequence[Item]) -> tuple[Sequence[Item], int]:
+        """This process's items, and the weight of their loss that makes the processes' mean gradient the batch's."""
+        own = self.shard(batch)
+        return (own, self.size) if own else (batch[:1], 0)  # With no item of its own, it must still take part.
+
+    def loss_function(self, model: Model) -> Callable[[Batch, bool], Tensor]:
+        """The model's loss. The second argument says whether the batch ends a step, and gradients must be exchanged."""
+        if self.size == 1:
+            return lambda batch, _: model.loss(batch)
         parallel = nn.parallel.DistributedDataParallel(_Loss(model), find_unused_parameters=True)
 
-        def loss(batch: Sequence[Item], ends_step: bool) -> Tensor:
-            own = self.shard(batch)  # With no sentence of its own, a process must still take part.
+        def loss(batch: Batch, ends_step: bool) -> Any:
             with nullcontext() if ends_step else parallel.no_sync():
-                value: Tensor = parallel(tensors(own or batch[:1]))
-            return value * (self.size if own else 0)
+                return parallel(batch)
 
         return loss
 

@@ -34,7 +34,7 @@ def write_cache(
             index.rows[key] = total
             distinct.append(example)
             total += len(example.words)
-    batches = plan_batches(pieces.sizes(distinct), settings.loop.batch_tokens)
+    batches = plan_batches(pieces.sizes(distinct), settings.loop.tokens)
     dtype = choose_dtype(settings.precision, device)
     remedy = "Lower batch_tokens, window or context."
     with staged(folder, (INDEX_FILE, VECTORS_FILE)) as draft, explain_out_of_memory(device, remedy):

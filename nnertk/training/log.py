@@ -1,12 +1,15 @@
 """What training reports as it goes."""
 
 import logging
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nnertk.evaluation.scores import Counts
 
 
 class Epoch(NamedTuple):
+    """An epoch of training that has ended."""
+
     number: int
     loss: float
     """For each sentence, or each passage."""
@@ -17,6 +20,9 @@ class Epoch(NamedTuple):
     def as_dict(self) -> dict[str, Any]:
         entry = {"epoch": self.number, "loss": round(self.loss, 4), "seconds": round(self.seconds, 1)}
         return entry | {"best_so_far": self.is_best_so_far, "dev": self.dev.as_dict() if self.dev else None}
+
+
+Callback = Callable[[Epoch], object]
 
 
 class Listener:

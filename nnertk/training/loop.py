@@ -2,9 +2,11 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import astuple, dataclass, field
 from functools import partial
+from itertools import chain, cycle
 from random import Random
 from typing import Any
 
@@ -22,11 +24,13 @@ from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models.base import Model
 from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
 from nnertk.nn.protocols import Batch
+from nnertk.training.batch_size import batch_factor, with_batch_factor
 from nnertk.training.checkpoints import Checkpoints, random_state, set_random_state
 from nnertk.training.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.lbfgs import LBFGS
-from nnertk.training.log import Epoch, Listener
+from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.optimizer import Optimizer
+from nnertk.training.prefetch import prefetch
 
 _FEWEST_BATCHES = 25
 OUT_OF_MEMORY = (
@@ -70,14 +74,18 @@ class Trainer:
         checkpoints: Checkpoints | None = None,
         processes: Processes = SINGLE_PROCESS,
     ) -> None:
-        self._model, self._train, self._listener = model, train, listener
+        self._model, self._preprocessor, self._train, self._listener = model, preprocessor, train, listener
         self._checkpoints, self._processes = checkpoints, processes
         self._predictor = Predictor(preprocessor, TorchBackend(model))
+        sizes, saved = preprocessor.sizes(train), (checkpoints and checkpoints.resumed) or {}
+        # A run keeps its batches when it is resumed on another device.
+        self._batch_factor: int = saved.get("batch_factor") or batch_factor(model.device.type, sum(sizes))
+        model.settings = with_batch_factor(model.settings, self._batch_factor)
         settings, loop = model.settings, model.settings.loop
         fine_tuning = settings.has_transformer and not settings.transformer.frozen
         self._dtype = choose_dtype(settings.precision, model.device, fine_tuning=fine_tuning)
         sentences = max(4, len(train) // _FEWEST_BATCHES) if loop.batch_size == "auto" else loop.batch_size
-        self._plan = partial(plan_batches, preprocessor.sizes(train), loop.batch_tokens, sentences)
+        self._plan = partial(plan_batches, sizes, loop.tokens, sentences)
         batches = len(self._plan())
         steps = math.ceil(batches / loop.accumulate)
         enough = max(loop.min_epochs, min(math.ceil(loop.min_steps / steps), 100))
@@ -88,7 +96,7 @@ class Trainer:
         else:
             self._optimizer = Optimizer(model, steps * self._epochs, len(train) / steps, self._dtype)
             self._batches_per_step = loop.accumulate
-        self._loss_function = processes.loss_function(model, partial(training_batch, model, preprocessor))
+        self._loss_function = processes.loss_function(model)
         self._shuffle, self._position = Random(settings.seed), _Position()
         self._best_weights: dict[str, Tensor] = {}
         if not processes.is_main_process:  # Its own dropout.
@@ -97,12 +105,14 @@ class Trainer:
             self._restore(checkpoints)
         self._clock = time.perf_counter()
 
-    def fit(self, dev: Sequence[Example] = ()) -> list[Epoch]:
+    def fit(self, dev: Sequence[Example] = (), callbacks: Sequence[Callback] = ()) -> list[Epoch]:
         """Train, and return the log. The model is left with the epoch that is best on dev, or without dev the last."""
         while len(self._position.log) < self._epochs:
             with explain_out_of_memory(self._model.device, OUT_OF_MEMORY):
                 self._train_epoch()
             self._end_epoch(dev)
+            for callback in (self._listener.epoch, *callbacks):
+                callback(self._position.log[-1])
         self._model.load_state_dict(self._best_weights, strict=False)
         return self._position.log
 
@@ -112,13 +122,16 @@ class Trainer:
         batches, size = self._plan(self._shuffle), self._batches_per_step
         steps = [batches[first : first + size] for first in range(0, len(batches), size)]
         total = torch.zeros((), dtype=torch.float64, device=self._model.device)
-        for step in steps[position.steps :]:
-            total += self._optimizer.train_step([partial(self._loss, batch, batch is step[-1]) for batch in step])
-            position.steps += 1
-            self._report_progress(position.steps / len(steps))
-            if self._checkpoints and position.steps < len(steps) and self._checkpoints.is_due():
-                self._flush_loss(total)
-                self._save(shuffle)
+        left = steps[position.steps :]
+        # In a cycle, since L-BFGS goes through its one step's batches many times.
+        with closing(prefetch(self._build, cycle(chain.from_iterable(left)))) as built:
+            for step in left:
+                total += self._optimizer.train_step([partial(self._loss, built, batch is step[-1]) for batch in step])
+                position.steps += 1
+                self._report_progress(position.steps / len(steps))
+                if self._checkpoints and position.steps < len(steps) and self._checkpoints.is_due():
+                    self._flush_loss(total)
+                    self._save(shuffle)
         self._flush_loss(total)
 
     def _end_epoch(self, dev: Sequence[Example]) -> None:
@@ -137,11 +150,17 @@ class Trainer:
         epoch = Epoch(len(log) + 1, loss, counts, is_best, self._position.seconds + self._lap())
         self._position = _Position([*log, epoch])
         self._save(self._shuffle.getstate())
-        self._listener.epoch(epoch)
 
-    def _loss(self, batch: list[int], ends_step: bool) -> Tensor:
+    def _build(self, batch: list[int]) -> tuple[Batch, int]:
+        """This process's share of a batch, on its device, and the weight of its loss."""
+        own, weight = self._processes.share(batch)
+        return training_batch(self._model, self._preprocessor, [self._train[index] for index in own]), weight
+
+    def _loss(self, built: Iterator[tuple[Batch, int]], ends_step: bool) -> Tensor:
+        """The loss of the next batch."""
+        batch, weight = next(built)
         with autocast(self._dtype, self._model.device):
-            return self._loss_function([self._train[index] for index in batch], ends_step)
+            return weight * self._loss_function(batch, ends_step)
 
     def _score(self, dev: Sequence[Example]) -> Counts:
         shards = self._processes.all_gather(astuple(score(self._predictor, self._processes.shard(dev))))
@@ -169,6 +188,7 @@ class Trainer:
                 "weights": self._model.state_dict(),
                 "best_weights": self._best_weights,
                 "optimizer": self._optimizer.state_dict(),
+                "batch_factor": self._batch_factor,
                 "shuffle": shuffle,
                 "random": self._processes.all_gather(random_state(self._model.device)),
             }

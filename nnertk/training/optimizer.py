@@ -50,9 +50,7 @@ class Optimizer:
             self._schedule = ReduceLROnPlateau(self.inner, "max", factor=0.1, patience=3, threshold=0, eps=0)
         else:
             self._schedule = LambdaLR(self.inner, lambda done: _warm_up_and_decay(done, self._warmup, steps))
-        self._average = AveragedModel(self._weights, multi_avg_fn=self._move_average) if settings.average else None
-        if self._average:  # It starts from the initial weights.
-            self._average.update_parameters(self._weights)
+        self._average = AveragedModel(self._weights) if settings.average else None
 
     def train_step(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
         """Take one step on these batches' losses, and return their sum."""
@@ -81,12 +79,10 @@ class Optimizer:
             for state in self.inner.state.values():
                 state["sum"].fill_(_FIRST_SUM)
         if self._average:
-            self._average.update_parameters(self._weights)
-
-    def _move_average(self, averages: Sequence[Tensor], weights: Sequence[Tensor], steps: Tensor | int) -> None:
-        """The decay grows from 0, so that a short run is not held near its start."""
-        decay = min(self.settings.average, self.steps_done / (self.steps_done + 9))
-        get_ema_multi_avg_fn(decay)(averages, weights, steps)
+            # The decay grows from 0, so that a short run is not held near its start.
+            decay = min(self.settings.average, self.steps_done / (self.steps_done + 9))
+            # Not `update_parameters`, which copies its count to the device, and so waits for it.
+            get_ema_multi_avg_fn(decay)([*self._average.parameters()], [*self._weights], 0)
 
     def end_epoch(self, dev: Counts | None) -> None:
         """Step the plateau schedule, once the model gets a mention of dev right."""

@@ -1,6 +1,7 @@
 """One training run, from annotated records to a model folder."""
 
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,10 @@ from nnertk.storage.weights import save_model
 from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.corpus import Corpus, has_own_tokens, read_corpus
 from nnertk.training.distributed import Processes
-from nnertk.training.log import Epoch, Listener
+from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.loop import OUT_OF_MEMORY, Trainer
 from nnertk.training.prepare import prepare
+from nnertk.training.tensorboard import check_log_folder, tensorboard_log
 from nnertk.training.tuning import tune_penalty, tune_pruning
 
 
@@ -35,6 +37,8 @@ class Training:
     listener: Listener
     overwrite: bool = False
     resume: bool = False
+    tensorboard: Path | None = None
+    callback: Callback | None = None
     checkpoint_minutes: float = 10
 
     def __post_init__(self) -> None:
@@ -49,6 +53,8 @@ class Training:
             raise InputError("--encoder features", "it trains in one process only", "Run it without a launcher.")
         if is_main_process:
             check_target(self.output, self.overwrite or self.resume)
+        if self.tensorboard:
+            check_log_folder(self.tensorboard, self.output)
         parts = {"train": self.train} | ({} if self.dev is None else {"dev": self.dev})
         corpora = {part: read_corpus(data, part, self.listener.warn) for part, data in parts.items()}
         checkpoints = Checkpoints(self.output, self._fingerprint(corpora), self.checkpoint_minutes, self.processes)
@@ -61,8 +67,8 @@ class Training:
             else:
                 self._start(checkpoints)
                 try:
-                    with self.processes.process_group(device) as own_device:
-                        log = self._train(corpora, checkpoints, own_device)
+                    with self.processes.process_group(device) as own_device, self._callbacks() as callbacks:
+                        log = self._train(corpora, checkpoints, own_device, callbacks)
                 except BaseException:
                     if checkpoints.is_own:
                         note(f"A checkpoint is kept in {checkpoints.path.parent}, for --resume.")
@@ -86,7 +92,18 @@ class Training:
         elif checkpoints.path.exists():
             self.listener.note("This run will replace an unfinished one's checkpoint. To go on with it, add --resume.")
 
-    def _train(self, corpora: dict[str, Corpus], checkpoints: Checkpoints, device: torch.device) -> list[Epoch]:
+    @contextmanager
+    def _callbacks(self) -> Iterator[list[Callback]]:
+        """Those that hear of each epoch, in the main process alone."""
+        if not self.processes.is_main_process:
+            yield []
+            return
+        with tensorboard_log(self.tensorboard) if self.tensorboard else nullcontext() as board:
+            yield [callback for callback in (board, self.callback) if callback is not None]
+
+    def _train(
+        self, corpora: dict[str, Corpus], checkpoints: Checkpoints, device: torch.device, callbacks: list[Callback]
+    ) -> list[Epoch]:
         train, dev = corpora["train"].sentences, corpora["dev"].sentences if "dev" in corpora else []
         with explain_out_of_memory(device, OUT_OF_MEMORY):
             model, preprocessor = prepare(train, dev, self.settings, self.listener)
@@ -94,7 +111,8 @@ class Training:
         for part, corpus in corpora.items():
             self.listener.note(_describe(part, corpus, set(preprocessor.types)))
         dev_examples, examples = list(preprocessor.examples(dev)), list(preprocessor.examples(train))
-        log = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes).fit(dev_examples)
+        trainer = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes)
+        log = trainer.fit(dev_examples, callbacks)
         if self.processes.is_main_process:
             tune_penalty(model, preprocessor, dev_examples, self.listener)
             tune_pruning(model, preprocessor, dev_examples, self.listener)

@@ -20,9 +20,10 @@ def gradients(processes, changes, batches):
     for module in predictor.model.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 0
-    loss = processes.loss_function(predictor.model, predictor.batch)
+    loss = processes.loss_function(predictor.model)
     for batch in batches:
-        (loss([examples[index] for index in batch], batch is batches[-1]) / 6).backward()
+        own, weight = processes.share([examples[index] for index in batch])
+        (weight * loss(predictor.batch(own), batch is batches[-1]) / 6).backward()
     return {name: weight.grad for name, weight in predictor.model.named_parameters()}
 
 
