@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := build/demo
+GENIA ?= genia
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs gpu-check
 
 demo: .venv/ready
 	$(BIN)/nnertk convert examples/sample --split 8:1:1 -o $(DEMO)
@@ -13,6 +14,14 @@ demo: .venv/ready
 
 test: .venv/ready
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+# It uses .venv if that is built, and otherwise $(PYTHON), which must have nnertk, pytest, pytest-xdist and hypothesis.
+gpu-check: PYTHON := $(if $(wildcard .venv/ready),$(BIN)/python,$(PYTHON))
+gpu-check:
+	@test -f $(GENIA)/test.jsonl || { echo "Convert GENIA into $(GENIA), or name its folder: make gpu-check GENIA=PATH"; exit 1; }
+	@$(PYTHON) -c "import sys, torch; sys.exit(None if torch.cuda.is_available() else 'PyTorch finds no GPU.')"
+	$(PYTHON) -m pytest -m gpu -n auto --maxprocesses 8 --dist worksteal tests/models
+	$(PYTHON) benchmarks/gpu.py $(GENIA)
 
 # cli/ and converters/ install inside nnertk/. mypy cannot follow that, so it is shown a folder of links.
 lint: .venv/ready

@@ -1,70 +1,85 @@
-"""Training and decoding speed of each model, encoder and precision on one device.
+"""Training and tagging speed on one device, and a whole training of the default model. It downloads nothing.
 
     python benchmarks/gpu.py CORPUS_FOLDER
 
-CORPUS_FOLDER holds train.jsonl and dev.jsonl. Each row trains for two epochs and times the second. Then it
-times decoding on the training text, since the local model's cost depends on its having learned.
+CORPUS_FOLDER holds train.jsonl, dev.jsonl and test.jsonl. The default model is trained as `nnertk train` would, and
+scored on test. The others train for two epochs, of which the last is timed. "Tagged" is a whole job, from JSONL to
+JSONL, after its first block.
 """
 
 import argparse
+import os
 import sys
+import tempfile
 import time
-from itertools import product
 from pathlib import Path
+from typing import Any
 
 import torch
+from host import words_a_second
+from tokenizers.implementations import BertWordPieceTokenizer
+from transformers import BertConfig, BertModel, BertTokenizerFast
 
+import nnertk
 from nnertk.cli.console import Style, print_table
-from nnertk.config.configure import configure, from_flags
 from nnertk.data import Record
 from nnertk.display.tables import Row, Table
 from nnertk.errors import InputError
-from nnertk.inference.predictor import Predictor
-from nnertk.inference.torch_backend import TorchBackend
-from nnertk.models import MODELS
 from nnertk.nn.devices import choose_device
 from nnertk.training.corpus import read_corpus
-from nnertk.training.log import Listener
-from nnertk.training.loop import Trainer, score
-from nnertk.training.prepare import prepare
+
+_BLOCKS = 3
+_PIECES = 1_000
+"""So small a vocabulary cuts GENIA's words into 1.7 pieces each, and BERT's cuts them into 1.8."""
 
 
-def measure(train: list[Record], dev: list[Record], assignments: list[str], device: torch.device) -> Row:
-    model, preprocessor = prepare(train, dev, configure(from_flags(assignments)), Listener())
-    predictor = Predictor(preprocessor, TorchBackend(model.to(device)))
-    if device.type == "cuda":
-        torch.cuda.reset_peak_memory_stats(device)
-    words = sum(len(record.words) for record in train)
-    # An epoch and a decoded batch both end by reading from the device, so the clock needs no other wait.
-    seconds = Trainer(model, preprocessor, list(preprocessor.examples(train)), Listener()).fit()[-1].seconds
-    f1 = score(predictor, list(preprocessor.examples(dev))).f1
-    began = time.perf_counter()
-    for _ in predictor.predict(train):
-        pass
-    speed = words / (time.perf_counter() - began)
-    peak = torch.cuda.max_memory_allocated(device) >> 20 if device.type == "cuda" else "-"
-    return [round(words / seconds), round(speed), peak, f1]
+def save_random_bert(sentences: list[Record], folder: Path, **sizes: Any) -> str:
+    """An encoder of BERT-base's size, with random weights. Returns its folder."""
+    trained = BertWordPieceTokenizer(lowercase=False)
+    trained.train_from_iterator((" ".join(record.words) for record in sentences), _PIECES, show_progress=False)
+    BertTokenizerFast(vocab=trained.get_vocab(), do_lower_case=False).save_pretrained(folder)
+    BertModel(BertConfig(**sizes)).save_pretrained(folder)
+    return str(folder)
+
+
+def measure(corpus: dict[str, list[Record]], settings: dict[str, Any], device: str, workers: int) -> Row:
+    """Words trained a second, words tagged a second by one process and by `workers`, minutes of training, test F1."""
+    epochs: list[nnertk.Epoch] = []
+    train, test = corpus["train"], corpus["test"]
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.perf_counter()
+        recognizer = nnertk.train(
+            train, Path(folder, "model"), dev=corpus["dev"], settings=settings, device=device, callback=epochs.append
+        )
+        minutes = (time.perf_counter() - began) / 60
+        tagged = [round(words_a_second(recognizer, train, _BLOCKS, count)) for count in (1, workers)]
+        f1 = "-" if "epochs" in settings else nnertk.evaluate(test, recognizer.stream(test)).total.f1
+    return [round(sum(len(record.words) for record in train) / epochs[-1].seconds), *tagged, minutes, f1]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--encoders", nargs="+", default=["lstm", "sentence-transformers/all-MiniLM-L6-v2"])
-    parser.add_argument("--precisions", nargs="+", default=["fp32", "bf16"])
-    parser.add_argument("--batch-tokens", type=int, default=4000)
+    parser.add_argument("--workers", type=int, default=min(8, os.cpu_count() or 1))
     arguments = parser.parse_args()
 
     device = choose_device(arguments.device)
-    train, dev = (read_corpus(arguments.corpus / f"{part}.jsonl").sentences for part in ("train", "dev"))
-    common = ["epochs=2", "vectors=random", f"batch_tokens={arguments.batch_tokens}"]
-    rows: list[Row] = []
-    for model, encoder, precision in product(MODELS, arguments.encoders, arguments.precisions):
-        assignments = [f"model={model}", f"encoder={encoder}", f"precision={precision}", *common]
-        rows.append([f"{model}, {encoder}, {precision}", *measure(train, dev, assignments, device)])
+    corpus = {part: read_corpus(arguments.corpus / f"{part}.jsonl").sentences for part in ("train", "dev", "test")}
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
-    header = [name, "words trained a second", "words decoded a second", "peak MB", "dev F1"]
-    print_table(Table(header, {"": rows}), Style.MARKDOWN)
+    rows: list[Row] = []
+    with tempfile.TemporaryDirectory() as folder:
+        bert, brief = save_random_bert(corpus["train"], Path(folder)), {"epochs": 2, "vectors": "random"}
+        models: dict[str, dict[str, Any]] = {
+            "the default model": {},
+            "--model local": brief | {"model": "local"},
+            "a BERT-size encoder": brief | {"encoder": bert},
+        }
+        for label, settings in models.items():
+            rows.append([label, *measure(corpus, settings, arguments.device, arguments.workers)])
+            print(rows[-1], file=sys.stderr)
+    header = [name, "words trained a second", "tagged a second", f"with --workers {arguments.workers}"]
+    print_table(Table([*header, "minutes to train", "test F1"], {"": rows}), Style.MARKDOWN)
 
 
 if __name__ == "__main__":

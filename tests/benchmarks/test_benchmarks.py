@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
 import nnertk
-from benchmarks import gpu, lookup, peak, reader_inputs, tagging
+from benchmarks import lookup, peak, reader_inputs, tagging
 from nnertk.converters.formats import FORMATS, WRITTEN
+from nnertk.inference import torch_backend
 from tests.helpers import ROOT, SENTENCES, TINY, records, sentence
 
 
@@ -41,12 +43,28 @@ def test_the_baseline_tags_seen_strings_with_their_commonest_type():
     assert tagged.mentions == [(0, 1, "Z"), (1, 3, "X"), (2, 3, "Z")]
 
 
-def test_the_gpu_benchmark_runs_on_the_cpu():
-    import torch
+@pytest.fixture
+def script(monkeypatch, preloaded):
+    """Imports a benchmark as it is run: beside the others. Its jobs have small blocks."""
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.setitem(torch_backend.BATCH_TOKENS, "cpu", 20)
+    return import_module
 
-    assignments = [f"{key}={value}" for key, value in (TINY | {"epochs": 60}).items()]
-    *_, memory, f1 = gpu.measure(records(SENTENCES), records(SENTENCES), assignments, torch.device("cpu"))
-    assert (memory, f1) == ("-", 100)
+
+@pytest.mark.parametrize("encoder", ["lstm", "bert"])
+def test_the_gpu_benchmark_runs_on_the_cpu(script, tmp_path, encoder):
+    gpu, corpus = script("gpu"), dict.fromkeys(["train", "dev", "test"], records(SENTENCES))
+    settings = TINY | {"min_steps": 0, "min_epochs": 60}
+    if encoder == "bert":
+        sizes = {"hidden_size": 12, "num_hidden_layers": 1, "intermediate_size": 8}
+        settings |= {"epochs": 1, "encoder": gpu.save_random_bert(corpus["train"], tmp_path, **sizes)}
+    *speeds, f1 = gpu.measure(corpus, settings, "cpu", workers=2)
+    assert min(speeds) > 0 and f1 == (100 if encoder == "lstm" else "-")
+
+
+def test_the_hosts_stub_finds_a_mention_in_ten_words(script, model_folder):
+    (record,) = script("host").Stubbed.load(model_folder).stream([{"tokens": ["a"] * 30}])
+    assert [mention[:2] for mention in record.mentions] == [(0, 2), (10, 12), (20, 22)]
 
 
 def test_the_operations_of_decoding_are_counted_inside_the_lstm(model_folder):
