@@ -11,7 +11,6 @@ from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, SetOption, counting_bar
 from nnertk.config.configure import Choice, configure, from_flags
 from nnertk.converters.detection import require_records
-from nnertk.data import to_examples
 from nnertk.data.raw import as_sentences
 from nnertk.data.tokens import tokenize, with_plain_words, without_ignorables
 from nnertk.errors import InputError, plural
@@ -128,7 +127,7 @@ def embed(
 ) -> None:
     """Cache a frozen transformer's word vectors, for train --set embeddings=OUT.
 
-    Give it the pooling, window and context that training will have.
+    Give it the pooling, window, context and passage that training will have.
     """
     from nnertk.nn.devices import choose_device
     from nnertk.training.embed import write_cache
@@ -136,15 +135,14 @@ def embed(
     settings = configure([*from_flags(set_ or ()), Choice("encoder", encoder, "--encoder")])
     if not settings.has_transformer:
         raise InputError(f"--encoder {encoder}", "only a transformer's vectors can be cached", "Name one.")
-    chosen, context = choose_device(device), settings.transformer.context
+    chosen = choose_device(device)
     check_replaceable(output, INDEX_FILE, b'{"encoder":', "a cache of embeddings")
-    parts = (map(with_plain_words, as_sentences(read_records(path), note)) for path in files)
-    examples = [example for sentences in parts for example in to_examples(sentences, context)]
-    if not (words := sum(len(example.words) for example in examples)):
+    parts = [[*map(with_plain_words, as_sentences(read_records(path), note))] for path in files]
+    if not (words := sum(len(record.words) for part in parts for record in part)):
         raise _no_words(files, "Give files that hold some sentences.")
     with counting_bar("embedding") as progress:
-        write_cache(output, examples, settings, chosen, progress)
-    note(f"{output}: vectors for {plural(words, 'word')} in {plural(len(examples), 'sentence')}.")
+        write_cache(output, parts, settings, chosen, progress)
+    note(f"{output}: vectors for {plural(words, 'word')} in {plural(sum(map(len, parts)), 'sentence')}.")
 
 
 def _no_words(files: list[Path], remedy: str) -> InputError:

@@ -14,6 +14,9 @@ class ConsoleListener(Listener):
     def note(self, text: str) -> None:
         note(text)
 
+    def preparing(self, work: str, done: int, total: int) -> None:
+        self._bar.update(self._task, description=work, completed=done, total=total)
+
     def progress(self, epoch: int, epochs: int, share: float) -> None:
         self._epochs = epochs
         self._bar.update(self._task, description=f"epoch {epoch}/{epochs}", completed=epoch - 1 + share, total=epochs)

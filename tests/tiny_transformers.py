@@ -42,7 +42,7 @@ def build(folder, family, seed=0, config_class=None, **changes):
     kinds = {"wordpiece": hf.BertConfig, "bpe": hf.RobertaConfig, "sentencepiece": hf.XLMRobertaConfig}
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 24}
     config = (config_class or kinds[family])(
-        vocab_size=len(tokenizer), max_position_embeddings=POSITIONS, pad_token_id=1, **sizes, **changes
+        vocab_size=len(tokenizer), max_position_embeddings=POSITIONS, pad_token_id=1, **sizes | changes
     )
     torch.manual_seed(seed)
     hf.AutoModel.from_config(config).save_pretrained(folder)

@@ -55,15 +55,20 @@ class LSTMSettings(Struct, frozen=True):
     layers: Annotated[int, Meta(ge=0, le=16), About("Its layers; 0 passes the inputs straight on.")] = 1
     hidden_dropout: Annotated[Rate, About("Dropout after each layer.")] = 0.3
     passage: Annotated[
-        int, Meta(ge=0, le=2000), About("Most words of a document that are read as one; 0 is a sentence.", ("lstm",))
+        int,
+        Meta(ge=0, le=2000),
+        About("Most words of a document that are read as one; a transformer counts pieces. 0 is a sentence."),
     ] = 0
-    memory: Annotated[bool, About("Let a word see its other occurrences in the passage.", ("lstm",))] = False
+    memory: Annotated[bool, About("Let a word see its other occurrences in the passage.")] = False
 
 
 class TransformerSettings(Struct, frozen=True):
+    mixed_layers: Annotated[Size | Literal["half"], About("How many of its last layers are averaged.")] = "half"
+    standardize: Annotated[bool, About("Centre and scale each dimension, as measured on the training text.")] = True
     pooling: Annotated[Literal["first", "last", "mean", "max"], About("From pieces to a word.")] = "mean"
     window: Annotated[SizeOrOff, About("Most pieces read at once; 0 is the model's limit.")] = 0
     context: Annotated[SizeOrOff, About("Words of the same document read on each side.")] = 0
+    tuned_layers: Annotated[Size | Literal["all"], About("How many of its top layers are trained.")] = "all"
     freeze: Annotated[bool, About("Keep its weights as they are.")] = False
     cache: Annotated[str, About("A folder from `features embed`. Implies `freeze`.")] = field(
         default="", name="embeddings"

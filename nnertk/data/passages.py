@@ -1,20 +1,22 @@
 """Passages: neighbouring sentences of a document, which a model reads as one sentence."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import accumulate, chain
 
 from nnertk.data.examples import Example
 from nnertk.data.records import Entity, Mention, Record
 
 
-def to_passages(sentences: Iterable[Example], words: int) -> Iterator[Example]:
-    """Passages of at most `words`, where each sentence counts one more. A longer sentence stays whole. Streams."""
+def to_passages(
+    sentences: Iterable[Example], most: int, length_of: Callable[[list[str]], int] = len
+) -> Iterator[Example]:
+    """Passages whose length is at `most`, where each sentence counts one more. A longer one stays whole. Streams."""
     held: list[Example] = []
     size = 0
     for sentence in sentences:
-        document, length = sentence.record.document, len(sentence.words) + 1
-        if held and (size + length > words or document is None or document != held[0].record.document):
+        document, length = sentence.record.document, length_of(sentence.words) + 1
+        if held and (size + length > most or document is None or document != held[0].record.document):
             yield _joined(held)
             held, size = [], 0
         held.append(sentence)
@@ -30,8 +32,10 @@ def _joined(sentences: list[Example]) -> Example:
         for first, sentence in zip(starts, sentences, strict=True)
         for start, end, type_ in sentence.record.mentions
     ]
-    record = Record(tokens=[*chain.from_iterable(sentence.words for sentence in sentences)], entities=entities)
-    return Example(record, [*chain.from_iterable(sentence.pos or () for sentence in sentences)], starts=starts)
+    words = [*chain.from_iterable(sentence.words for sentence in sentences)]
+    record = Record(tokens=words, entities=entities, place=sentences[0].record.place)
+    pos = [*chain.from_iterable(sentence.pos or () for sentence in sentences)]
+    return Example(record, pos, sentences[0].before, sentences[-1].after, starts=starts)
 
 
 def is_in_one_sentence(passage: Example, start: int, end: int) -> bool:

@@ -1,12 +1,14 @@
-"""A frozen transformer's word vectors on disk, so that training need not run it."""
+"""A frozen transformer's word vectors, kept so that training need not run it."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from nnertk.config.settings import TransformerSettings, user_path
+from nnertk.config.settings import Settings, user_path
 from nnertk.data import Example
 from nnertk.errors import InputError, first_line
 from nnertk.inputs.batches import Arrays, stacked
@@ -14,6 +16,8 @@ from nnertk.io.json import encode_json, read_json
 
 _REMAKE = "Run `nnertk features embed` again, on the training and dev files, with the encoder and settings of this run."
 INDEX_FILE, VECTORS_FILE = "embeddings.json", "vectors.npy"
+_LATER_KEYS: dict[str, str | int] = {"passage": 0, "mixed_layers": 1}
+"""What was in effect for a cache that does not name them."""
 
 
 class CacheIndex(msgspec.Struct):
@@ -23,9 +27,11 @@ class CacheIndex(msgspec.Struct):
     rows: dict[str, int]
     """From `cache_key` to the row of the sentence's first word."""
 
-    @classmethod
-    def empty(cls, encoder: str, settings: TransformerSettings) -> "CacheIndex":
-        return cls(encoder, {"pooling": settings.pooling, "window": settings.window, "context": settings.context}, {})
+
+def shaping_settings(settings: Settings) -> dict[str, str | int]:
+    """Those that the vectors depend on."""
+    values = settings.as_dict()
+    return {key: values[key] for key in ("pooling", "window", "context", "passage", "mixed_layers")}
 
 
 def cache_key(example: Example) -> str:
@@ -33,28 +39,31 @@ def cache_key(example: Example) -> str:
     return hashlib.blake2b(encode_json([example.before, example.words, example.after]), digest_size=12).hexdigest()
 
 
+@dataclass
 class Cache:
-    """Refuses a folder that was made with another model, other settings or other data."""
-
-    def __init__(self, examples: Iterable[Example], encoder: str, name: str, settings: TransformerSettings) -> None:
-        """`encoder` is the digest of the transformer called `name`."""
-        folder = user_path(settings.cache)
-        try:
-            index = read_json(folder / INDEX_FILE, CacheIndex)
-            self._rows, self._vectors = index.rows, np.load(folder / VECTORS_FILE, mmap_mode="r")
-        except (OSError, ValueError, EOFError) as error:
-            cause = f"this is not a whole cache of embeddings ({first_line(error)})"
-            raise InputError(folder, cause, _REMAKE) from None
-        if index.encoder != encoder:
-            raise InputError(folder, f"the cache was made with another model than {name}", _REMAKE)
-        for key, value in CacheIndex.empty(encoder, settings).settings.items():
-            if (made_with := index.settings.get(key)) != value:
-                raise InputError(folder, f"the cache was made with {key}={made_with}, not {value}", _REMAKE)
-        for example in examples:
-            if example.words and cache_key(example) not in index.rows:
-                cause = f"the cache {folder} was made from other data: it lacks this sentence"
-                raise InputError(example.record.place, cause, _REMAKE)
+    rows: dict[str, int]
+    vectors: NDArray[np.float16]
 
     def __call__(self, examples: Sequence[Example]) -> Arrays:
-        rows = [self._vectors[self._rows[cache_key(example)] :][: len(example.words)] for example in examples]
-        return {"cached": stacked(rows).astype(np.float32)}
+        rows = [self.vectors[self.rows[cache_key(example)] :][: len(example.words)] for example in examples]
+        return {"cached": stacked(rows)}
+
+
+def read_cache(examples: Iterable[Example], encoder: str, settings: Settings) -> Cache:
+    """Refuses a folder that was made with another model, other settings or other data. `encoder` is a digest."""
+    folder = user_path(settings.transformer.cache)
+    try:
+        index = read_json(folder / INDEX_FILE, CacheIndex)
+        cache = Cache(index.rows, np.load(folder / VECTORS_FILE, mmap_mode="r"))
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(folder, f"this is not a whole cache of embeddings ({first_line(error)})", _REMAKE) from None
+    if index.encoder != encoder:
+        raise InputError(folder, f"the cache was made with another model than {settings.encoder}", _REMAKE)
+    for key, value in shaping_settings(settings).items():
+        if (made_with := (_LATER_KEYS | index.settings).get(key)) != value:
+            raise InputError(folder, f"the cache was made with {key}={made_with}, not {value}", _REMAKE)
+    for example in examples:
+        if example.words and cache_key(example) not in index.rows:
+            cause = f"the cache {folder} was made from other data: it lacks this sentence"
+            raise InputError(example.record.place, cause, _REMAKE)
+    return cache

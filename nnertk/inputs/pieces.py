@@ -64,6 +64,9 @@ class PieceTokenizer:
             known.update((word, ids or [self._unknown]) for word, ids in zip(new, encoded, strict=True))
         return [*map(known.__getitem__, words)]
 
+    def count(self, words: Sequence[str]) -> int:
+        return sum(map(len, self.split(words)))
+
     def sizes(self, examples: Sequence[Example]) -> list[int]:
         """About how many pieces are read for each sentence: 0 for an empty one, whatever its context."""
         _, edges = self._pieces(examples)

@@ -48,7 +48,7 @@ class Preprocessor:
         if self.tokenizer_version > 1:
             sentences = map(with_plain_words, sentences)
         examples = map(self._with_pos, to_examples(sentences, self.settings.transformer.context))
-        return to_passages(examples, words) if (words := self.settings.lstm.passage) else examples
+        return in_passages(examples, self.settings.lstm.passage, self.pieces)
 
     def _with_pos(self, example: Example) -> Example:
         self.check(example.record)
@@ -57,8 +57,10 @@ class Preprocessor:
         return example
 
     def sizes(self, examples: Sequence[Example]) -> list[int]:
-        """What each example costs in a batch: a transformer's pieces, or else its words."""
-        return self.pieces.sizes(examples) if self.pieces else [len(example.words) for example in examples]
+        """What each example costs in a batch: its pieces if a transformer must run, or else its words."""
+        if self.pieces and not self.cache:
+            return self.pieces.sizes(examples)
+        return [len(example.words) for example in examples]
 
     def __call__(self, examples: Sequence[Example]) -> Arrays:
         """The arrays that the encoder reads, for examples of which none is empty."""
@@ -70,6 +72,13 @@ class Preprocessor:
         if pieces := self.cache or self.pieces:
             arrays |= pieces(examples)
         return arrays | {"lengths": np.array([len(example.words) for example in examples], np.int64)}
+
+
+def in_passages(examples: Iterator[Example], most: int, pieces: PieceTokenizer | None) -> Iterator[Example]:
+    """Passages of at `most` words, or pieces. They fit in a transformer's window, which would read more twice over."""
+    if not most:
+        return examples
+    return to_passages(examples, min(most, pieces.capacity), pieces.count) if pieces else to_passages(examples, most)
 
 
 def _bags(name: str, sentences: Sequence[Rows]) -> Arrays:

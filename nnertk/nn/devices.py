@@ -29,11 +29,11 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cuda", index)
 
 
-def choose_dtype(precision: str, device: torch.device, *, fine_tuning: bool = False) -> torch.dtype:
-    """The network's dtype. On a CPU, `auto` is bf16 only to fine-tune a transformer, which it makes twice as fast."""
+def choose_dtype(precision: str, device: torch.device, *, runs_transformer: bool = False) -> torch.dtype:
+    """The network's dtype. On a CPU, `auto` is bf16 only where training runs a transformer, twice as fast."""
     has_bf16 = device.type != "cuda" or torch.cuda.get_device_capability(device)[0] >= 8
     if precision == "auto":
-        gains = has_bf16 if device.type == "cuda" else fine_tuning and torch.cpu._is_avx512_bf16_supported()
+        gains = has_bf16 if device.type == "cuda" else runs_transformer and torch.cpu._is_avx512_bf16_supported()
         return torch.bfloat16 if gains else torch.float32
     if precision == "bf16" and not has_bf16:
         raise InputError("precision=bf16", "this GPU has no bf16", "Use --set precision=fp16.")

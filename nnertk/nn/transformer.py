@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import layer_norm
 
 from nnertk.config.settings import TransformerSettings
 from nnertk.errors import InputError
@@ -17,12 +18,34 @@ from nnertk.inputs.pretrained import (
     loading_encoder,
     quiet_transformers,
 )
+from nnertk.nn.embeddings import SCALE
 from nnertk.nn.protocols import Batch
 from nnertk.structures.masks import word_mask
 
 # Given a padding mask, transformers asks the device whether it masks anything, and waits for the answer.
 # These architectures also take a finished attention mask, and then ask nothing.
 _SQUARE_MASK = {"bert", "roberta", "xlm-roberta", "distilbert", "electra"}
+_LEAST_DEVIATION = 0.1
+
+
+class Standardizer(nn.Module):
+    """Brings each dimension to the mean and scale of the other inputs. A few of an encoder's are far larger."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("scale", torch.ones(size))
+
+    def fit(self, vectors: Tensor) -> None:
+        """From a sample [word, size]. A dimension that hardly varies in it is not blown up."""
+        deviation, self.mean = torch.std_mean(vectors, 0, correction=0)
+        self.scale = SCALE / deviation.clamp(min=_LEAST_DEVIATION * float(vectors.std(correction=0)))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return (vectors - self.mean) * self.scale
 
 
 class Transformer(nn.Module):
@@ -32,26 +55,59 @@ class Transformer(nn.Module):
         self.size: int = network.config.hidden_size
         self.reduction = "amax" if settings.pooling == "max" else "mean"
         self.square_mask = network.config.model_type in _SQUARE_MASK and network.config._attn_implementation == "sdpa"
-        network.requires_grad_(not self.frozen)
+        self._mixed_layers = settings.mixed_layers
+        self.standardizer = Standardizer(self.size) if settings.standardize else None
+        self._tuned = [] if self.frozen else _top_layers(network, settings.tuned_layers)
+        network.requires_grad_(False)
+        for part in self._tuned:
+            part.requires_grad_()
         self.train()
 
     def train(self, mode: bool = True) -> Self:
-        """A frozen network has no dropout, so that it gives what its cache holds."""
-        return super().train(mode and not self.frozen)
+        """Only the layers that are tuned have dropout. So a frozen network gives what its cache holds."""
+        super().train(False)
+        for part in self._tuned:
+            part.train(mode)
+        return self
 
     def forward(self, batch: Batch) -> Tensor:
         """[batch, word, size], from the tensors of `PieceTokenizer` or of a cache."""
-        if "cached" in batch:
-            return batch["cached"]
-        pieces = batch["pieces"]
-        mask = word_mask(batch["piece_lengths"], pieces.shape[1])
-        mask = mask[:, None, None].expand(-1, 1, mask.shape[1], -1) if self.square_mask else mask.long()
-        states: Tensor = self.network(input_ids=pieces, attention_mask=mask).last_hidden_state
+        vectors = batch["cached"].float() if "cached" in batch else self.word_vectors(batch)
+        return self.standardizer(vectors) if self.standardizer else vectors
+
+    def word_vectors(self, batch: Batch) -> Tensor:
+        """The pieces' states pooled into words, which is what a cache holds."""
+        states = self._piece_states(batch["pieces"], batch["piece_lengths"])
         states = states.flatten(0, 1).index_select(0, batch["sources"])
         sentences, longest = batch["shape_on_host"].tolist()
         owners = batch["owners"].unsqueeze(1).expand_as(states)
         words = states.new_zeros(sentences * longest, self.size)
         return words.scatter_reduce(0, owners, states, self.reduction, include_self=False).view(-1, longest, self.size)
+
+    def _piece_states(self, pieces: Tensor, lengths: Tensor) -> Tensor:
+        mask = word_mask(lengths, pieces.shape[1])
+        mask = mask[:, None, None].expand(-1, 1, mask.shape[1], -1) if self.square_mask else mask.long()
+        output = self.network(input_ids=pieces, attention_mask=mask, output_hidden_states=self._mixed_layers != 1)
+        last: Tensor = output.last_hidden_state
+        if self._mixed_layers == 1:
+            return last
+        # Some encoders shorten the sequence in their inner layers.
+        layers = [*(states for states in output.hidden_states[1:-1] if states.shape == last.shape), last]
+        count = (len(layers) + 1) // 2 if self._mixed_layers == "half" else self._mixed_layers
+        # Each is normalised first, since in a pre-norm network they grow with depth.
+        return torch.stack([layer_norm(states.float(), (self.size,)) for states in layers[-count:]]).mean(0)
+
+
+def _top_layers(network: Any, count: int | str) -> list[nn.Module]:
+    """The last `count` layers, or for "all" the whole network with its embeddings."""
+    if isinstance(count, str):
+        return [network]
+    depth = getattr(network.config, "num_hidden_layers", 0)
+    stacks = [part for part in network.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
+    if not stacks:
+        cause = "this encoder has no stack of separate layers"
+        raise InputError(f"tuned_layers={count}", cause, "Set tuned_layers=all, or freeze=true.")
+    return [*stacks[0][-count:]]
 
 
 def transformers_of(model: nn.Module) -> list[Transformer]:

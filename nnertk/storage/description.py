@@ -18,6 +18,7 @@ from nnertk.io.reading import checksum
 FORMAT_VERSION = 3
 DESCRIPTION_FILE = "model.json"
 _ADDED_IN_FORMAT_2 = {"prune_margin": "none", "passage": 0, "memory": False, "members": 1}
+_ADDED_IN_FORMAT_3 = {"mixed_layers": 1, "standardize": False, "tuned_layers": "all"}
 """Settings, with the values that earlier models had in effect."""
 CHECKED_FILES = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
 
@@ -68,6 +69,7 @@ def read_description(folder: Path) -> Description:
             values["settings"] = _ADDED_IN_FORMAT_2 | values["settings"]
         if version < 3:
             values["tokenizer_version"] = 1
+            values["settings"] = _ADDED_IN_FORMAT_3 | values["settings"]
         description = msgspec.convert(values | {"settings": Settings.from_dict(values["settings"])}, Description)
         if (version := description.tokenizer_version) > TOKENIZER_VERSION:
             cause = f"the model has tokeniser version {version}, and this nnertk has up to {TOKENIZER_VERSION}"

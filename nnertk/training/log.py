@@ -35,6 +35,9 @@ class Listener:
         """Something wrong with the data."""
         self.note(text)
 
+    def preparing(self, work: str, done: int, total: int) -> None:
+        """This much is done of some long work before the first epoch."""
+
     def progress(self, epoch: int, epochs: int, share: float) -> None:
         """This share of the epoch is done."""
 

@@ -83,7 +83,7 @@ class Trainer:
         model.settings = with_batch_factor(model.settings, self._batch_factor)
         settings, loop = model.settings, model.settings.loop
         fine_tuning = settings.has_transformer and not settings.transformer.frozen
-        self._dtype = choose_dtype(settings.precision, model.device, fine_tuning=fine_tuning)
+        self._dtype = choose_dtype(settings.precision, model.device, runs_transformer=fine_tuning)
         sentences = max(4, len(train) // _FEWEST_BATCHES) if loop.batch_size == "auto" else loop.batch_size
         self._plan = partial(plan_batches, sizes, loop.tokens, sentences)
         batches = len(self._plan())

@@ -14,7 +14,7 @@ from nnertk.features.index import Features
 from nnertk.features.paths import read_paths
 from nnertk.features.pos import first_without_pos, train_pos_tagger
 from nnertk.features.vectors import Floats, Vectors, read_vectors, train_vectors
-from nnertk.inputs.cache import Cache
+from nnertk.inputs.cache import read_cache
 from nnertk.inputs.lexicon import FIRST, Lexicon, Vocabulary
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import loses_case
@@ -22,7 +22,7 @@ from nnertk.models import build_model, model_class
 from nnertk.models.base import Model
 from nnertk.nn.embeddings import SCALE, word_tables
 from nnertk.nn.transformer import load_pretrained
-from nnertk.training.embed import encoder_digest
+from nnertk.training.embed import encoder_digest, examples_of, fit_standardizer
 from nnertk.training.log import Listener
 
 
@@ -77,8 +77,9 @@ def _neural(
                 'not meant, set "do_lower_case" to false in its tokenizer_config.json.'
             )
         if settings.transformer.cache:
-            examples = (e for part in (train, dev) for e in to_examples(part, settings.transformer.context))
-            cache = Cache(examples, encoder_digest(pieces, transformer), settings.encoder, settings.transformer)
+            examples = examples_of((train, dev), settings, pieces)
+            cache = read_cache(examples, encoder_digest(pieces, transformer), settings)
+        fit_standardizer(examples_of([train], settings, pieces), pieces, transformer, settings)
     settings = _adapted(train, settings, listener)
     vocabulary = Vocabulary.of(list(to_examples(train)))
     vocabulary.tags = vocabulary.tags if settings.has_pos else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,15 @@ from nnertk.io.datasets import Data
 from nnertk.io.reading import checksum
 from nnertk.io.work_folder import locked_work_folder
 from nnertk.nn.devices import explain_out_of_memory, set_up_device
+from nnertk.nn.transformer import transformers_of
 from nnertk.storage.description import Description, read_description
 from nnertk.storage.folder import check_target
 from nnertk.storage.weights import save_model
+from nnertk.training.advice import small_corpus_advice
 from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.corpus import Corpus, has_own_tokens, read_corpus
 from nnertk.training.distributed import Processes
+from nnertk.training.embed import embed
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.loop import OUT_OF_MEMORY, Trainer
 from nnertk.training.prepare import prepare
@@ -110,7 +114,13 @@ class Training:
             model.to(device)
         for part, corpus in corpora.items():
             self.listener.note(_describe(part, corpus, set(preprocessor.types)))
+        if advice := small_corpus_advice(len(train), self.settings):
+            self.listener.note(advice)
         dev_examples, examples = list(preprocessor.examples(dev)), list(preprocessor.examples(train))
+        if preprocessor.pieces and model.settings.transformer.freeze and not preprocessor.cache:
+            encoder = preprocessor.pieces, transformers_of(model)[0]
+            progress = partial(self.listener.preparing, "embedding")
+            preprocessor.cache = embed([*examples, *dev_examples], *encoder, model.settings, progress)
         trainer = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes)
         log = trainer.fit(dev_examples, callbacks)
         if self.processes.is_main_process:

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -35,19 +36,24 @@ def test_prediction_reads_context_from_the_same_document_only(cli, transformers,
     assert scores(sentence("Tom won", doc_id="a"), target) != pytest.approx(scores(target), abs=1e-4)
 
 
-@pytest.fixture
-def cached(cli, transformers, sentences_file):
+@pytest.fixture(params=["context=2", "passage=20"])
+def cached(cli, transformers, sentences_file, request):
     """The flags that train from a cache."""
-    shaping = ["--encoder", transformers["bpe"], "--set", "context=2"]
+    shaping = ["--encoder", transformers["bpe"], "--set", request.param]
     cli("features", "embed", sentences_file, "-o", "cache", *shaping)
     return [*shaping, "--epochs", "5", *TINY_FLAGS, "--set", "embeddings=cache"]
 
 
-def test_a_cache_trains_the_model_that_a_frozen_encoder_would(cli, cached, sentences_file, monkeypatch):
-    cli("train", sentences_file, "--dev", sentences_file, "-o", "live", *cached[:-1], "freeze=true")
-    with monkeypatch.context() as patch:
-        patch.setattr(PieceTokenizer, "__call__", lambda *_: pytest.fail("the transformer was run"))
-        cli("train", sentences_file, "--dev", sentences_file, "-o", "model", *cached)
+def test_a_frozen_encoder_runs_once_and_a_cache_trains_the_same_model(cli, cached, sentences_file, monkeypatch):
+    def batches_read(name, *flags):
+        calls, call = [], PieceTokenizer.__call__
+        with monkeypatch.context() as patch:
+            patch.setattr(PieceTokenizer, "__call__", lambda *given: calls.append(1) or call(*given))
+            cli("train", sentences_file, "--dev", sentences_file, "-o", name, *flags)
+        return len(calls)
+
+    # One batch is the sample that the vectors are standardised on.
+    assert (batches_read("live", *cached[:-1], "freeze=true"), batches_read("model", *cached)) == (2, 1)
     live, from_cache = ([epoch["loss"] for epoch in read_jsonl(f"{name}/log.jsonl")] for name in ("live", "model"))
     assert from_cache == pytest.approx(live, rel=0.01)
 
@@ -63,7 +69,8 @@ def test_a_cache_of_something_else_is_refused(cli, cached, sentences_file, tmp_p
     other = write_jsonl("other.jsonl", [sentence("Tom", (0, 1, "PER"))])
     assert "other.jsonl:1: the cache cache was made from other data" in refusal("--dev", other)
     assert "another model" in refusal("--encoder", build(tmp_path / "other", "bpe", seed=1))
-    assert "context=2, not 3" in refusal("--set", "context=3")
+    for key in ("context", "passage", "mixed_layers"):
+        assert re.search(rf"made with {key}=\w+, not 3", refusal("--set", f"{key}=3"))
     Path("cache/vectors.npy").write_bytes(Path("cache/vectors.npy").read_bytes()[:-8])
     assert "not a whole cache" in refusal()
 

@@ -59,10 +59,10 @@ def test_bad_settings(assignments, message):
         configure(from_flags(assignments.split()))
 
 
-@pytest.mark.parametrize("encoder", ["features", "some/transformer"])
-def test_the_accurate_preset_needs_the_lstm(encoder):
+def test_the_accurate_preset_needs_a_neural_encoder():
+    assert configure(from_flags(["encoder=some/transformer"]), "accurate").lstm.memory
     with pytest.raises(InputError, match="--preset accurate: 'passage' would have no effect"):
-        configure(from_flags([f"encoder={encoder}"]), "accurate")
+        configure(from_flags(["encoder=features"]), "accurate")
 
 
 def test_only_decoding_settings_change_after_training():

@@ -61,3 +61,10 @@ def test_the_preset_from_the_command_line(cli, sentences_file):
 def test_the_preset_is_refused_for_a_model_that_has_no_members(cli, sentences_file):
     error = cli.fails("train", sentences_file, "-o", "model", "--preset=accurate", "--model=local")
     assert "accurate: 'members' would have no effect" in error
+
+
+def test_a_transformers_passage_is_counted_in_pieces_and_fits_its_window(transformers):
+    values = [sentence("Ana Rue left", (0, 2, "PER"), doc_id="a")] * 20
+    predictor, passages = untrained(values, encoder=transformers["wordpiece"], passage=512)
+    pieces = predictor.preprocessor.pieces
+    assert len(pieces(passages)["pieces"]) == len(passages) < 20 and sum(len(p.starts) for p in passages) == 20

@@ -14,7 +14,9 @@ from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.inputs.pieces import windows
 from nnertk.nn.devices import to_device
+from nnertk.nn.embeddings import SCALE
 from nnertk.nn.transformer import load_pretrained
+from tests.tiny_models import trained, untrained
 from tests.tiny_transformers import FAMILIES, POSITIONS, build
 
 REAL = ["google-bert/bert-base-cased", "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"]
@@ -28,7 +30,7 @@ def example(text, **context):
 
 def encoder(name, **changes):
     """The tokeniser, and a transformer that takes its arrays."""
-    pieces, transformer = load_pretrained(name, TransformerSettings(**changes))
+    pieces, transformer = load_pretrained(name, TransformerSettings(**{"mixed_layers": 1} | changes))
     transformer.register_forward_pre_hook(lambda _, given: to_device(given[0], torch.device("cpu")))
     return pieces, transformer.eval()
 
@@ -89,6 +91,41 @@ def test_context_is_read_but_gets_no_vectors(transformers):
         inside = transformer(pieces([example("of Velmora", before=["Bank"], after=["fell"])]))
         whole = transformer(pieces([example("Bank of Velmora fell")]))
     torch.testing.assert_close(inside, whole[:, 1:3])
+
+
+@pytest.mark.parametrize(("mixed", "count"), [("half", 2), (3, 3), (9, 4)])
+def test_the_last_layers_are_normalised_and_averaged(tmp_path, mixed, count):
+    pieces, transformer = encoder(build(tmp_path, "wordpiece", num_hidden_layers=4), mixed_layers=mixed)
+    batch = pieces([example("a b")])
+    with torch.no_grad():
+        for weight in transformer.parameters():  # A new network's layers all give nearly the same.
+            weight.add_(torch.randn_like(weight))
+        layers = transformer.network(torch.from_numpy(batch["pieces"]), output_hidden_states=True).hidden_states
+        expected = sum(torch.layer_norm(states[:, 1:-1], [16]) for states in layers[-count:]) / count
+        torch.testing.assert_close(transformer(batch), expected)
+
+
+def test_each_dimension_is_standardised_on_the_training_text(transformers):
+    predictor, examples = untrained(encoder=transformers["bpe"])
+    (transformer,) = predictor.model.eval().encoder.transformers
+    vectors = torch.cat([transformer(predictor.batch([example]))[0] for example in examples if example.words])
+    expected = torch.full([16], SCALE), torch.zeros(16)
+    torch.testing.assert_close(torch.std_mean(vectors, 0, correction=0), expected, atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize("config_class", [hf.BertConfig, hf.RobertaConfig, hf.ElectraConfig])
+def test_only_the_top_layers_are_tuned_and_have_dropout(tmp_path, config_class):
+    name = build(tmp_path, "wordpiece", config_class=config_class, num_hidden_layers=3)
+    before, after = (make(encoder=name, tuned_layers=2, epochs=2)[0].model for make in (untrained, trained))
+    (old,), (new,) = before.encoder.transformers, after.encoder.transformers
+    changed = {name for name, weight in new.named_parameters() if not torch.equal(weight, old.get_parameter(name))}
+    assert {name.split(".")[3] for name in changed} == {"1", "2"}
+    assert [layer.training for layer in new.train().network.encoder.layer] == [False, True, True]
+
+
+def test_an_encoder_of_one_shared_layer_has_no_top_layers(tmp_path):
+    name = build(tmp_path, "wordpiece", config_class=hf.AlbertConfig, num_hidden_layers=3)
+    assert "no stack of separate layers" in refusal(name, tuned_layers=1)
 
 
 def refusal(name, **changes):
