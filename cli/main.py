@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from nnertk import __version__
-from nnertk.cli import convert, download, evaluate, experiment, features, predict, show, stats, train
+from nnertk.cli import convert, download, evaluate, experiment, features, match, predict, show, stats, train
 from nnertk.cli.console import note, warn
 from nnertk.errors import InputError
 
@@ -26,6 +26,7 @@ app.command()(convert.convert)
 app.command()(stats.stats)
 app.command()(train.train)
 app.command()(predict.predict)
+app.command()(match.match)
 app.command()(evaluate.evaluate)
 app.command()(show.show)
 app.command()(experiment.experiment)

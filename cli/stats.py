@@ -10,6 +10,7 @@ from nnertk.converters.detection import require_records
 from nnertk.data.raw import as_sentences
 from nnertk.display.reports import published_table, statistics_table
 from nnertk.errors import valid_utf8
+from nnertk.evaluation.leaks import SharedSentences
 from nnertk.evaluation.published import Column, columns_named, nearest, recognize
 from nnertk.evaluation.statistics import Statistics
 from nnertk.io.jsonl import read_records
@@ -29,7 +30,12 @@ def stats(
     """Count sentences, mentions and overlaps, as in both papers' Table 1. One column a file."""
     published = columns_named(against or "") if compare or against else None
     require_records(files)
-    columns = [Statistics.of(as_sentences(read_records(path), note)) for path in files]
+    shared, columns = SharedSentences(), []
+    for path in files:
+        sentences = as_sentences(read_records(path), note)
+        columns.append(Statistics.of(shared.watch(input_name(path), sentences) if len(files) > 1 else sentences))
+    for line in shared.reports:
+        note(line)
     reports = [_report(path, column, published) for path, column in zip(files, columns, strict=True)]
     if json or style is Style.JSON:
         write_json(reports)

@@ -2,22 +2,26 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, progress_bar
-from nnertk.config.configure import Choice, configure, from_flags
+from nnertk.config.configure import Choice, configure, from_flags, going_on
 from nnertk.config.settings import BUILT_IN_MODELS
 from nnertk.converters.detection import require_records
 from nnertk.io.config_files import from_file
+from nnertk.storage.description import read_description
 
 
 def train(
-    data: Annotated[Path, typer.Argument(metavar="TRAIN", help="Annotated sentences or texts, as JSONL.")],
+    data: Annotated[list[Path], typer.Argument(metavar="TRAIN...", help="Annotated sentences or texts, as JSONL.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The model folder to write.")],
     dev: Annotated[Path | None, typer.Option(help="Keep the epoch that scores best on this file.")] = None,
+    init: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Go on from this model, adding new words and types.")
+    ] = None,
     model: Annotated[str | None, typer.Option(help=f"{', '.join(BUILT_IN_MODELS)}.  [default: segmental]")] = None,
     encoder: Annotated[
         str | None, typer.Option(help="lstm (the default), features, or a transformer's name or folder.")
@@ -41,8 +45,8 @@ def train(
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
     choices = [*(from_file(config) if config else ()), *from_flags(set_ or ())]
     choices += [Choice(key, value, f"--{key} {value}") for key, value in flags.items() if value is not None]
-    settings = configure(choices, preset)
-    require_records([data, *filter(None, [dev])])
+    settings = going_on(read_description(init).settings, choices, preset) if init else configure(choices, preset)
+    require_records([*data, *filter(None, [dev])])
 
     from nnertk.cli.training_progress import ConsoleListener, clock
     from nnertk.nn.devices import choose_device
@@ -52,9 +56,8 @@ def train(
     began, quiet = time.monotonic(), not Processes.from_environment().is_main_process
     with progress_bar(hidden=quiet) as bar:
         listener = ConsoleListener(bar)
-        training = Training(
-            data, dev, output, settings, listener, overwrite, resume, tensorboard, checkpoint_minutes=checkpoint_minutes
-        )
+        options: dict[str, Any] = {"tensorboard": tensorboard, "checkpoint_minutes": checkpoint_minutes, "init": init}
+        training = Training(data, dev, output, settings, listener, overwrite, resume, **options)
         log = training.run(choose_device(device))
     if quiet or not log:
         return

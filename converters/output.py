@@ -14,6 +14,7 @@ from nnertk import __version__
 from nnertk.converters.formats import FORMATS, WRITTEN, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
 from nnertk.data import PARTS, Account, Record
+from nnertk.data.partial import coverage_of
 from nnertk.errors import InputError
 from nnertk.io.json import indented_json, read_json
 from nnertk.io.outputs import CONVERTED, NOT_WRITTEN
@@ -142,6 +143,8 @@ class Output:
         written, own, account = self.written.setdefault(path, Written()), Account(), self._conversion.account
 
         def count(record: Record) -> Record:
+            if self._conversion.target.name != "jsonl" and coverage_of(record).is_partial:
+                account.note("partial records, which this format makes look fully labelled")
             written.records += 1
             written.mentions += len(record.entities or ())
             return record

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
 __all__ = ["Counts", "Entity", "Epoch", "Evaluation", "InputError", "Page", "Recognizer", "Record", "__version__"]
-__all__ += ["evaluate", "read", "show", "train", "write"]
+__all__ += ["evaluate", "match", "read", "show", "train", "write"]
 
 if TYPE_CHECKING:
-    from nnertk.api import evaluate, read, show, train, write
+    from nnertk.api import evaluate, match, read, show, train, write
     from nnertk.data.records import Entity, Record
     from nnertk.display.page import Page
     from nnertk.errors import InputError

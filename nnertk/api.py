@@ -1,21 +1,24 @@
 """The public functions. Each is what a command does, and none imports torch before it must."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from nnertk.config.configure import configure, from_mapping
+from nnertk.config.configure import configure, from_mapping, going_on
 from nnertk.data import Record
 from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import Page
 from nnertk.errors import InputError, suggest
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.inference.recognizer import Recognizer
+from nnertk.inference.selection import Selection
 from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
 from nnertk.io.outputs import OutputFormat, write_output
 from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
+from nnertk.storage.description import read_description
 from nnertk.training.log import Callback, LoggingListener
 
 Format = TypeVar("Format", bound=StrEnum)
@@ -52,10 +55,11 @@ def _format_named(name: str, formats: type[Format]) -> Format:
 
 
 def train(
-    data: Data,
+    data: Data | Sequence[Path],
     output: StrPath,
     *,
     dev: Data | None = None,
+    init: StrPath | None = None,
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "auto",
@@ -66,17 +70,31 @@ def train(
 ) -> Recognizer:
     """Train a model, save it in the folder `output`, and load it. Progress goes to the logger "nnertk", as INFO.
 
-    `data` and `dev` are JSONL files, or records. `settings` is as in `{"model": "local", "epochs": 5}`.
+    `data` and `dev` are JSONL files, or records, and `data` may be a list of `Path`s. `init` is a model to go on from.
+    `settings` is as in `{"model": "local", "epochs": 5}`.
     `tensorboard` is a folder to log to, and `callback` is called with each `Epoch`.
     """
     from nnertk.nn.devices import choose_device
     from nnertk.training.run import Training
 
-    chosen = configure(from_mapping(settings or {}), preset)
+    choices, earlier = from_mapping(settings or {}), None if init is None else Path(init)
+    chosen = going_on(read_description(earlier).settings, choices, preset) if earlier else configure(choices, preset)
+    are_files = isinstance(data, list | tuple) and data and all(isinstance(item, os.PathLike) for item in data)
+    parts = cast(Sequence[Data], data if are_files else [data])
     board, listener = None if tensorboard is None else Path(tensorboard), LoggingListener()
-    training = Training(data, dev, Path(output), chosen, listener, overwrite, resume, board, callback)
+    training = Training(parts, dev, Path(output), chosen, listener, overwrite, resume, board, callback, init=earlier)
     training.run(choose_device(device))
     return Recognizer.load(output, device=device)
+
+
+def match(
+    terms: StrPath, texts: Iterable[RecordLike], *, ignore_case: bool = False, keep: str = "all"
+) -> Iterator[Record]:
+    """Stream the texts as partial records, marked with the term list in the file `terms`."""
+    from nnertk.inference.matcher import Matcher
+
+    chosen = Selection.checked(0, None, keep, []).keep
+    return map(Matcher(Path(terms), logging.getLogger("nnertk").info, ignore_case, chosen), to_records(texts, "texts"))
 
 
 def evaluate(gold: Data, predicted: Data) -> Evaluation:

@@ -50,6 +50,6 @@ def test_only_the_torch_side_imports_torch():
 
 def test_no_command_calls_another():
     commands = {path.stem for path in files_of("cli") if path.read_text(encoding="utf-8").startswith('"""nnertk ')}
-    assert len(commands) == 9
+    assert len(commands) == 10
     for path in set(files_of("cli")) - {ROOT / "cli/main.py"}:
         assert not commands & {name.split(".")[2] for name in imports(path) if name.startswith("nnertk.cli.")}, path

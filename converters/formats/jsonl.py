@@ -9,6 +9,7 @@ from nnertk.converters.support.json_keys import Object, mention_keys, unread_key
 from nnertk.converters.support.json_layout import detect_layout
 from nnertk.converters.support.mentions import validated
 from nnertk.data import Account, Record
+from nnertk.data.partial import coverage_of
 from nnertk.data.validation import to_record
 from nnertk.errors import InputError
 from nnertk.io.jsonl import encode_record
@@ -59,6 +60,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
                 unread.setdefault(item.source, unread_key_error(key, item.place))
                 account.note(f'records with "{key}", which is not read as mentions; --field chooses')
         record = validated(record, account)
+        coverage_of(record)  # It checks the spans under the reserved key.
         if record.tokens is None and record.doc_id is None:
             by_line = f"{item.prefix}{item.line}"
             has_id = record.extra.get("id") is not None

@@ -1,4 +1,4 @@
-"""Prodigy: a task a line, with character offsets, and often with tokens. Only what was accepted is read."""
+"""Prodigy: a task a line, with character offsets, and often with tokens. Accepted spans are mentions."""
 
 import re
 from collections import Counter, OrderedDict
@@ -14,8 +14,9 @@ from nnertk.converters.support.json_keys import lookup
 from nnertk.converters.support.mentions import MISMATCH, Standoff, locate_all, mismatch
 from nnertk.converters.support.options import Merge
 from nnertk.converters.support.versions import merged
-from nnertk.data import Account, Entity, Record, Span
-from nnertk.data.raw import to_sentence
+from nnertk.data import Account, Entity, Record, Span, squeeze
+from nnertk.data.partial import Coverage, with_coverage
+from nnertk.data.raw import carry_coverage, to_sentence
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
 
@@ -41,6 +42,17 @@ class Mention(Struct):
 class Verdict(Struct, kw_only=True):
     answer: str | None = None
     input_hash: int | float | str | None = field(default=None, name="_input_hash")
+    view: str | None = field(default=None, name="_view_id")
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether it asks about one suggestion, as `ner.teach` does, and says nothing of the rest of the text."""
+        return self.view == "ner"
+
+    @property
+    def is_read(self) -> bool:
+        """In any other task, a rejection is of the whole text."""
+        return self.accepted or (self.is_binary and _rejects(self.answer))
 
     @property
     def accepted(self) -> bool:
@@ -69,6 +81,11 @@ class Row(NamedTuple):
     task: Task
     raw: Record
     tokens: list[Span] | None
+    rejected: list[Entity]
+
+
+def _rejects(answer: str | None) -> bool:
+    return (answer or "").strip().lower() == "reject"
 
 
 def fits(source: Source) -> bool:
@@ -103,7 +120,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
         entities = (_entity(task, span) for span in task.spans or ())
         if not annotator.keeps([task.annotator] if task.annotator else [], entities, item.place):
             return
-        if not task.accepted:
+        if not task.is_read:
             account.note("tasks that were not accepted, left out")
             account.read_and_drop(entities, "task not accepted", item.place)
             return
@@ -113,14 +130,16 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
         raw = Record(doc_id=doc_id, text=task.text, extra={"meta": task.meta} if task.meta else {}, place=item.place)
         if task.answer is not None or task.spans is not None:  # Otherwise it still waits for an annotator.
             raw.entities = locate_all(task.text, [*_mentions(task, item.place, account)], options, account)
-        yield Row(task, raw, _tokens(task, item.place) if task.tokens and not options.retokenize else None)
+        tokens = _tokens(task, item.place) if task.tokens and not options.retokenize else None
+        yield Row(task, raw, tokens, [*_rejected(task)])
 
     verdicts = read_items(sources, Account(skip_faults=True), lambda item: [item.shaped(Verdict)])
-    counts = Counter(verdict.input_hash for verdict in verdicts if verdict.accepted)
+    counts = Counter(verdict.input_hash for verdict in verdicts if verdict.is_read)
     for group in _by_input(read_items(sources, account, rows), counts):
         tokens = next((row.tokens for row in group if row.tokens is not None), None)
         for raw in _joined(group, options.merge, account):
-            yield raw if tokens is None else to_sentence(raw, account, tokens)
+            raw = with_coverage(raw, _coverage(raw, group, options.merge))
+            yield from [raw] if tokens is None else carry_coverage(raw, [to_sentence(raw, account, tokens)], account)
     annotator.check_found()
 
 
@@ -150,10 +169,30 @@ def _joined(rows: list[Row], merge: Merge | None, account: Account) -> list[Reco
     return merged(versions, merge or Merge.UNION, account)
 
 
+def _coverage(raw: Record, rows: list[Row], merge: Merge | None) -> Coverage:
+    """What the rows that made `raw` say of its other spans. A span that any of them accepts is not rejected."""
+    if merge in (Merge.KEEP, Merge.FIRST, Merge.LAST):
+        rows = [row for row in rows if row.raw is raw]
+    accepted = {(entity.char_span, entity.type.strip()) for entity in raw.entities or ()}
+    rejected = {(span.char_span, span.type): span for row in rows for span in row.rejected}
+    is_complete = any(not row.task.is_binary for row in rows)
+    return Coverage(is_complete, tuple(rejected[key] for key in sorted(rejected.keys() - accepted)))
+
+
+def _rejected(task: Task) -> Iterator[Entity]:
+    """The spans that are known to be false. Rejecting several at once does not say which is."""
+    spans = task.spans or []
+    for span in spans:
+        start, end = trim(task.text, span.start, span.end)
+        is_false = _rejects(span.answer) or (not task.accepted and len(spans) == 1)
+        if is_false and 0 <= start < end <= len(task.text) and span.label.strip():
+            yield Entity(type=span.label.strip(), text=squeeze(task.text[start:end]), char_start=start, char_end=end)
+
+
 def _refuse_disagreement(rows: list[Row]) -> None:
     """Refuse different answers by named annotators to the very same task."""
     tasks: dict[object, dict[str, set[tuple[Span, str]]]] = {}
-    for task, raw, _ in rows:
+    for task, raw, *_ in rows:
         if task.annotator and not _UNNAMED_SESSION.search(task.annotator):
             answer = tasks.setdefault(task.task_hash, {}).setdefault(task.annotator, set())
             answer.update((entity.char_span, entity.type.strip()) for entity in raw.entities or ())
@@ -170,7 +209,7 @@ def _mentions(task: Task, place: str, account: Account) -> Iterator[Standoff]:
     """The task's accepted mentions. A span given by characters and by tokens must be the same both ways."""
     for number, span in enumerate(task.spans or (), 1):
         mention = Standoff([(span.start, span.end)], Entity(type=span.label, text=span.text), f"{place}, span {number}")
-        if span.answer and span.answer.strip().lower() != "accept":
+        if not task.accepted or (span.answer and span.answer.strip().lower() != "accept"):
             account.read_and_drop([_entity(task, span)], "span not accepted", mention.place)
             continue
         if task.tokens and span.token_start is not None and span.token_end is not None:

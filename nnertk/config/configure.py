@@ -17,6 +17,18 @@ from nnertk.errors import InputError, suggest
 _TABLES = tomllib.loads(files("nnertk.config").joinpath("presets.toml").read_text(encoding="utf-8"))
 PRESETS = [name for name in _TABLES["presets"] if not name.startswith("_")]
 _TEXT_KEYS = ("encoder", "vectors", "embeddings", "clusters", "features")
+_SHAPE_KEYS = {
+    *(key for key, about in KEYS.items() if about.group in ("embedding", "features")),
+    *("model", "encoder", "hidden_dim", "layers", "memory", "mixed_layers", "standardize", "pooling", "span_dim"),
+    *("members", "encoders", "generator_dim", "query", "bidirectional"),
+} - {"rare_word_dropout", "min_count"}
+"""What a trained model's weights depend on."""
+_TUNING_KEYS = ("tuned_layers", "transformer_learning_rate", "checkpointing")
+"""Whoever sets one means the transformer to be trained."""
+_DEV_KEYS = ("mention_penalty", "prune_margin")
+_RUN_GROUPS = ("loop", "optimizer")
+_RUN_KEYS = ("seed", "precision", "transformer_learning_rate", "max_length", "label_recall", *_DEV_KEYS)
+"""With those groups, what a model that is trained further does not inherit."""
 _FLAGS = {"lstm": "--encoder lstm", "features": "--encoder features", "transformer": "a transformer as --encoder"}
 
 
@@ -51,18 +63,24 @@ def _value(text: str) -> Any:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Settings:
-    """The settings for training. Later choices win."""
+def configure(
+    choices: Iterable[Choice] = (), preset: str | None = None, earlier: Mapping[str, Any] | None = None
+) -> Settings:
+    """The settings for training. Later choices win. `earlier` has the values of a model that is trained further."""
     if preset is not None and preset not in PRESETS:
         raise InputError(f"--preset {preset}", "there is no such preset", suggest(preset, PRESETS))
     checked = [checked_choice(choice) for choice in choices]
     values = (_preset(preset) if preset else {}) | {choice.key: choice.value for choice in checked}
     if not values.keys().isdisjoint(RATE_KEYS):  # A larger batch would scale the rate that was asked for.
         values.setdefault("batch_tokens", BASE_BATCH_TOKENS)
+    if any(choice.key in _TUNING_KEYS for choice in checked) and not any(choice.key == "freeze" for choice in checked):
+        values["freeze"] = False
+    values = {**(earlier or {}), **values}
     settings = Settings.from_dict(values)
     _refuse_unused(checked, settings)
     for name, defaults in _TABLES["defaults"].items():
-        if {settings.model, settings.encoder_kind, settings.optimizer.name}.issuperset(name.split()):
+        parts = {settings.model, settings.encoder_kind, settings.optimizer.name, "init" if earlier else ""}
+        if parts.issuperset(name.split()):
             values = defaults | values
             settings = Settings.from_dict(values)
     parse_groups(settings.features.groups)
@@ -78,13 +96,30 @@ def configure(choices: Iterable[Choice] = (), preset: str | None = None) -> Sett
     return settings
 
 
+def going_on(earlier: Settings, choices: Iterable[Choice] = (), preset: str | None = None) -> Settings:
+    """The settings for training an earlier model further. They are its own, but for those of the run itself."""
+    checked, old = [checked_choice(choice) for choice in choices], earlier.as_dict()
+    wanted = [*from_mapping(_preset(preset), f"--preset {preset}")] if preset in PRESETS else []
+    for key, value, place in {choice.key: choice for choice in (*wanted, *checked)}.values():
+        if key in _SHAPE_KEYS and value != old[key] and earlier.uses(key):
+            remedy = "Leave it out, or train without --init."
+            raise InputError(place, f"the model of --init has {key}={old[key]}, and that cannot change", remedy)
+    kept = {key: value for key, value in old.items() if KEYS[key].group not in _RUN_GROUPS and key not in _RUN_KEYS}
+    kind = [Choice(key, old[key], "--init") for key in ("model", "encoder")]
+    settings = configure([*kind, *checked], preset, kept)
+    if settings.transformer.cache or (settings.transformer.frozen and not earlier.transformer.frozen):
+        remedy = "Leave out freeze and embeddings. To train less, set tuned_layers."
+        raise InputError("--init", "its transformer cannot be frozen now, or read from a cache", remedy)
+    return settings
+
+
 def for_decoding(settings: Settings, choices: Iterable[Choice]) -> Settings:
     """A trained model's settings, with changes that need no retraining."""
     checked = [checked_choice(choice) for choice in choices]
     _refuse_unused(checked, settings)
     allowed = [key for key in KEYS if KEYS[key].about.decoding and settings.uses(key)]
     for key, value, place in checked:
-        if value == "auto" and key in ("mention_penalty", "prune_margin"):
+        if value == "auto" and key in _DEV_KEYS:
             raise InputError(place, f"'{key}' is tuned only in training", "Give a number.")
         if key not in allowed:
             remedy = f"Train again to change it. When predicting, these can be set: {', '.join(allowed)}."

@@ -24,6 +24,7 @@ Window = Annotated[int, Meta(ge=0, le=20)]
 _BASELINES = ("linear-crf", "cascaded-crf", "semi-crf", "mention-hypergraph", "mention-separators")
 BUILT_IN_MODELS = ("segmental", "local", *_BASELINES)
 RATE_KEYS = ("learning_rate", "transformer_learning_rate", "vector_learning_rate")
+FEW_SENTENCES = 2_000
 BASE_BATCH_TOKENS = 1000
 """The batch for which the default learning rates were tuned."""
 
@@ -69,7 +70,9 @@ class TransformerSettings(Struct, frozen=True):
     window: Annotated[SizeOrOff, About("Most pieces read at once; 0 is the model's limit.")] = 0
     context: Annotated[SizeOrOff, About("Words of the same document read on each side.")] = 0
     tuned_layers: Annotated[Size | Literal["all"], About("How many of its top layers are trained.")] = "all"
-    freeze: Annotated[bool, About("Keep its weights as they are.")] = False
+    freeze: Annotated[
+        bool | Literal["auto"], About("Keep its weights as they are. `auto` does so under 2,000 sentences.")
+    ] = False
     cache: Annotated[str, About("A folder from `features embed`. Implies `freeze`.")] = field(
         default="", name="embeddings"
     )
@@ -78,7 +81,7 @@ class TransformerSettings(Struct, frozen=True):
 
     @property
     def frozen(self) -> bool:
-        return self.freeze or bool(self.cache)
+        return self.freeze is True or bool(self.cache)
 
 
 class FeatureSettings(Struct, frozen=True):
@@ -113,6 +116,10 @@ class SegmentalSettings(Struct, frozen=True):
     softmax_margin: Annotated[bool, About("Train with costs; off is plain likelihood.")] = True
     beta: Annotated[Amount, About("Cost of a missed start. A false one costs 1.")] = 3.0
     end_cost: Annotated[Amount, About("Cost of a false or missed end at a true start.")] = 1.0
+    label_recall: Annotated[
+        Rate | Literal["auto"],
+        About("The share of their mentions that partial records list. `auto` compares them with complete ones."),
+    ] = "auto"
     decoding: Annotated[
         Literal["probability", "best"], About("Mentions above `threshold`, or the best set.", decoding=True)
     ] = "probability"

@@ -19,6 +19,13 @@ class Example:
     """Its hand-crafted features, once they have been looked up."""
     starts: Sequence[int] = (0,)
     """Where its sentences start, if it is a passage of several."""
+    parts: Sequence[Record] = ()
+    """Those sentences."""
+
+    @property
+    def sentences(self) -> Iterator[tuple[int, Record]]:
+        """Each of its sentences, with the word at which that starts."""
+        return zip(self.starts, self.parts or [self.record], strict=True)
 
     @property
     def words(self) -> list[str]:

@@ -35,7 +35,8 @@ def _joined(sentences: list[Example]) -> Example:
     words = [*chain.from_iterable(sentence.words for sentence in sentences)]
     record = Record(tokens=words, entities=entities, place=sentences[0].record.place)
     pos = [*chain.from_iterable(sentence.pos or () for sentence in sentences)]
-    return Example(record, pos, sentences[0].before, sentences[-1].after, starts=starts)
+    parts = [sentence.record for sentence in sentences]
+    return Example(record, pos, sentences[0].before, sentences[-1].after, starts=starts, parts=parts)
 
 
 def is_in_one_sentence(passage: Example, start: int, end: int) -> bool:

@@ -1,13 +1,15 @@
 """From text with character-offset mentions to tokenised sentences, without losing or moving a mention."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate, chain, pairwise
 
 from msgspec.structs import replace
 
 from nnertk.data.account import Account
+from nnertk.data.partial import Coverage, coverage_of, with_coverage
 from nnertk.data.records import Entity, Record, Span, gaps_of, squeeze
 from nnertk.data.sentences import sentence_spans
 from nnertk.data.tokens import cut, token_spans, tokens_touched
@@ -121,7 +123,35 @@ def to_sentences(raw: Record, account: Account, blocks: Sequence[Span] | None = 
     """A raw record as sentences. No sentence runs on from one of the `blocks` to the next, unless a mention does."""
     text = raw.text or ""
     starts = [start for block in blocks or [(0, len(text))] for start, _ in sentence_spans(text, *block)][1:]
-    return split_text(raw, starts, account)
+    return carry_coverage(raw, split_text(raw, starts, account), account)
+
+
+def carry_coverage(raw: Record, sentences: Iterable[Record], account: Account) -> Iterator[Record]:
+    """A raw record's sentences, each with those of its rejected and unknown spans that lie on its tokens."""
+    coverage = coverage_of(raw)
+    if not coverage.rejected and not coverage.unknown:
+        yield from sentences
+        return
+    kinds = [sorted(spans, key=_char_start) for spans in (coverage.rejected, coverage.unknown)]
+    lost = sum(map(len, kinds))
+    for sentence in sentences:
+        offsets = sentence.offsets or [(0, 0)]
+        edges = offsets[0][0], offsets[-1][1]
+        near = (spans[slice(*(bisect_left(spans, edge, key=_char_start) for edge in edges))] for spans in kinds)
+        own = Coverage(coverage.complete, *map(tuple, near)).moved(partial(_on_tokens, offsets))
+        lost -= len(own.rejected) + len(own.unknown)
+        yield with_coverage(sentence, own)
+    account.note("rejected or unknown spans off the tokens, which no model could mark, left out", lost)
+
+
+def _char_start(span: Entity) -> int:
+    return span.char_span[0]
+
+
+def _on_tokens(offsets: list[Span], span: Entity) -> Entity | None:
+    start, end = tokens_touched(offsets, *span.char_span)
+    fits = start < end and (offsets[start][0], offsets[end - 1][1]) == span.char_span
+    return replace(span, start=start, end=end) if fits else None
 
 
 def split_text(raw: Record, starts: list[int], account: Account) -> Iterator[Record]:
@@ -209,9 +239,10 @@ def retokenize(sentence: Record) -> Record:
             offsets[i] if len(pieces[i]) == 1 else (offsets[i][0] + start, offsets[i][0] + end)
             for i, start, end in owners
         ]
+
+    def moved(entity: Entity) -> Entity:
+        return replace(entity, start=first[entity.mention.start], end=first[entity.mention.end])
+
     if sentence.entities:
-        result.entities = [
-            replace(entity, start=first[entity.mention.start], end=first[entity.mention.end])
-            for entity in sentence.entities
-        ]
-    return result
+        result.entities = [*map(moved, sentence.entities)]
+    return with_coverage(result, coverage_of(sentence).moved(moved))

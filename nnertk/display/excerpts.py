@@ -6,6 +6,7 @@ from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from nnertk.data import Mention, Record, Span, gaps_of
+from nnertk.data.partial import refuse_partial_gold
 from nnertk.data.raw import sentence_starts
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.alignment import pair_documents, share_tokens
@@ -32,7 +33,8 @@ def select_excerpts(data: Data, predicted: Data | None, errors: bool, limit: int
     if limit is not None and limit < 1:
         raise InputError(f"limit={limit}", "it would show nothing", "Give 1 or more, or None.")
     if predicted is not None:
-        found = _compared(load_annotated(data, "gold"), load_annotated(predicted, "predicted"))
+        refuse_partial_gold(gold := load_annotated(data, "gold"))
+        found = _compared(gold, load_annotated(predicted, "predicted"))
     elif errors:
         raise InputError("errors", "there is nothing to compare with", "Give the gold and then the predictions.")
     else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nnertk.data import Record
+from nnertk.data.partial import refuse_partial_gold
 from nnertk.data.raw import MisalignedMentions
 from nnertk.evaluation.alignment import Pair, align
 from nnertk.evaluation.nesting import roles
@@ -31,6 +32,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, gold: Sequence[Record], predicted: Sequence[Record]) -> "Evaluation":
+        refuse_partial_gold(gold)
         unit, pairs = align(gold, predicted)
         evaluation = cls(unit)
         for pair in pairs:

@@ -39,7 +39,7 @@ def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
     train, dev = parts["train"], parts.get("dev")
     try:
         if not first.model.exists():
-            Training(train, dev, first.model, first.settings, LoggingListener(), resume=True).run(device)
+            Training([train], dev, first.model, first.settings, LoggingListener(), resume=True).run(device)
         for run in runs:
             result = indented_json(_score(run, device))
             with open_output(run.folder / RESULT) as stream:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from nnertk.data import Entity, Example, Mention, Record
+from nnertk.data.partial import COMPLETE, KEY, with_coverage
 from nnertk.data.passages import by_sentence, is_in_one_sentence
 from nnertk.inference.windows import Window, windows
 from nnertk.inputs.batches import Arrays, plan_batches
@@ -58,7 +59,9 @@ class Predictor:
                 window = waiting.popleft()
                 entities += window.entities(mentions)
                 if window.is_last:
-                    yield replace(window.source, entities=entities)
+                    # What the record said of its old labels does not hold for these.
+                    record = replace(window.source, entities=entities)
+                    yield with_coverage(record, COMPLETE) if KEY in record.extra else record
                     entities = []
 
     def decode(self, examples: Sequence[Example]) -> list[dict[Mention, float]]:

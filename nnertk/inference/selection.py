@@ -65,13 +65,17 @@ def _innermost(entities: list[Entity]) -> list[Entity]:
 
 
 def _best_non_overlapping(entities: list[Entity]) -> list[Entity]:
-    """The flat set with the greatest sum of scores, which is the most mentions expected to be right."""
+    """The flat set with the greatest sum of scores, which is the most mentions expected to be right.
+
+    A matched term has no score, and counts by the square of its length, so that a long one beats its parts.
+    """
     by_end = sorted(entities, key=lambda entity: _span(entity)[1])
     ends = [_span(entity)[1] for entity in by_end]
     before = [bisect_right(ends, _span(entity)[0]) for entity in by_end]
     best = [0.0]
     for entity, free in zip(by_end, before, strict=True):
-        best.append(max(best[-1], best[free] + _score(entity)))
+        start, end = _span(entity)
+        best.append(max(best[-1], best[free] + ((end - start) ** 2 if entity.score is None else entity.score)))
     kept, left = [], len(by_end)
     while left:
         if best[left] > best[left - 1]:

@@ -47,10 +47,10 @@ class Preprocessor:
         """The sentences with their context and POS tags, and joined into passages, as far as the model reads those."""
         if self.tokenizer_version > 1:
             sentences = map(with_plain_words, sentences)
-        examples = map(self._with_pos, to_examples(sentences, self.settings.transformer.context))
+        examples = map(self.with_pos, to_examples(sentences, self.settings.transformer.context))
         return in_passages(examples, self.settings.lstm.passage, self.pieces)
 
-    def _with_pos(self, example: Example) -> Example:
+    def with_pos(self, example: Example) -> Example:
         self.check(example.record)
         if self.pos_tagger and example.pos is None:
             example.pos = self.pos_tagger(example.words)

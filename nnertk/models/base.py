@@ -19,6 +19,10 @@ Gold = Sequence[Sequence[tuple[int, int, int]]]
 
 class Model(nn.Module, ABC):
     reads_spans: ClassVar[bool] = False
+    output_blocks: ClassVar[int] = 1
+    """Its word scores are [block, type, ...]. `--init` must know, to make room for a new type."""
+    learns_from_partial: ClassVar[bool] = False
+    """Whether `loss` heeds the batch's `unknown` and `unlisted_cost`, which have the shape of its target `gold`."""
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__()

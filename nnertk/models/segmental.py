@@ -17,7 +17,8 @@ from nnertk.structures.predictions import Predictions
 
 
 class SegmentalModel(SpanModel):
-    word_outputs = 4
+    word_outputs = output_blocks = 4
+    learns_from_partial = True
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__(encoder, types, settings)
@@ -52,13 +53,19 @@ class SegmentalModel(SpanModel):
         return scores
 
     def loss(self, batch: Batch) -> Tensor:
-        return _mean(self._loss(scores, batch["gold"], batch["lengths"]) for scores in self(batch))
+        return _mean(self._loss(scores, batch) for scores in self(batch))
 
-    def _loss(self, scores: segmental.Scores, gold: Tensor, lengths: Tensor) -> Tensor:
+    def _loss(self, scores: segmental.Scores, batch: Batch) -> Tensor:
         settings, rivals = self.settings.segmental, scores
+        gold, unknown, lengths = batch["gold"], batch.get("unknown"), batch["lengths"]
         if settings.softmax_margin:
-            rivals = segmental.with_costs(scores, gold, settings.beta, settings.end_cost)
-        return (segmental.log_partition(rivals, lengths) - segmental.score(scores, gold, lengths)).sum()
+            rivals = segmental.with_costs(scores, gold, settings.beta, settings.end_cost, unknown)
+        if unknown is None:
+            agreeing = segmental.score(scores, gold, lengths)
+        else:
+            with_prior = scores._replace(ix=scores.ix - batch["unlisted_cost"].where(unknown, 0))
+            agreeing = segmental.constrained_log_partition(with_prior, gold, unknown, lengths)
+        return (segmental.log_partition(rivals, lengths) - agreeing).sum()
 
     def decode(self, batch: Batch) -> Predictions:
         settings, lengths = self.settings.segmental, batch["lengths"]

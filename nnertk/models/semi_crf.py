@@ -16,7 +16,7 @@ from nnertk.structures.predictions import Predictions
 
 
 class SemiCRF(SpanModel):
-    word_outputs = 2
+    word_outputs = output_blocks = 2
     shortcoming = "its segments cannot overlap or pass the cap"
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:

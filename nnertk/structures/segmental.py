@@ -41,6 +41,19 @@ def log_partition(scores: Scores, lengths: Tensor) -> Tensor:
     return _total(z, lengths)
 
 
+def constrained_log_partition(scores: Scores, true: Tensor, unknown: Tensor, lengths: Tensor) -> Tensor:
+    """log Z of the sets that hold every `true` span and otherwise only `unknown` ones, [batch].
+
+    With nothing unknown it is `score`. On the way to a longer mention, a true span must end and a false one must not.
+    """
+    mask = _mask(scores, lengths)
+    ix = scores.ix.where(mask, 0)
+    reach = _sum_before(_ii_by_span(scores) + torch.where(true, ix, softplus(ix).where(unknown, 0)))
+    may_be_last = mask & (true | unknown) & ~_has_longer(true)
+    last = (scores.ti.unsqueeze(2) + reach + ix).where(may_be_last, IMPOSSIBLE)
+    return _total(torch.logaddexp(scores.tx.where(~true.any(2), IMPOSSIBLE), last.logsumexp(2)), lengths)
+
+
 def probabilities(scores: Scores, lengths: Tensor) -> Tensor:
     """Each mention's probability: it is the longest of its chain, or it ends on the way to a longer one."""
     last = _last(scores, lengths, softplus)
@@ -64,20 +77,24 @@ def word_level_log_odds(tx: Tensor, ti: Tensor, ii: Tensor, widths: int) -> Tens
 
 def score(scores: Scores, mentions: Tensor, lengths: Tensor) -> Tensor:
     """The score of the one hyperpath that encodes a mask of mentions, [batch]."""
-    goes_on = _sum_before(mentions.flip(2).int()).flip(2) > 0
-    chain = _ii_by_span(scores).where(goes_on, 0) + scores.ix.where(mentions, 0)
+    chain = _ii_by_span(scores).where(_has_longer(mentions), 0) + scores.ix.where(mentions, 0)
     return _total(torch.where(mentions.any(2), scores.ti + chain.sum(2), scores.tx), lengths)
 
 
-def with_costs(scores: Scores, gold: Tensor, beta: float, end_cost: float = 0.0) -> Scores:
+def with_costs(
+    scores: Scores, gold: Tensor, beta: float, end_cost: float = 0.0, unknown: Tensor | None = None
+) -> Scores:
     """Softmax-margin: a false start costs 1 and a missed start `beta`. The gold hyperpath costs nothing.
 
     `end_cost`, which the paper does not have, is paid for each false or missed end at a true start.
+    Whatever agrees with the gold and marks only `unknown` spans besides costs nothing either.
     """
     starts = gold.any(2)
     # A chain pays for all its gold ends on entry, and is paid back at each one that it takes.
     entry = torch.where(starts, end_cost * gold.sum(2), 1.0)
     ends = torch.where(gold, -end_cost, end_cost) * starts.unsqueeze(2)
+    if unknown is not None:
+        entry, ends = entry.where(starts | ~unknown.any(2), 0), ends.where(~unknown, 0)
     return Scores(scores.tx + beta * starts, scores.ti + entry, scores.ii, scores.ix + ends)
 
 
@@ -87,6 +104,11 @@ def _last(scores: Scores, lengths: Tensor, may_end: Callable[[Tensor], Tensor]) 
     ix = scores.ix.where(mask, 0)
     reach = _sum_before(_ii_by_span(scores) + may_end(ix))
     return (scores.ti.unsqueeze(2) + reach + ix).where(mask, IMPOSSIBLE)
+
+
+def _has_longer(mentions: Tensor) -> Tensor:
+    """Whether each span's chain has a longer mention."""
+    return _sum_before(mentions.flip(2).int()).flip(2) > 0
 
 
 def _ii_by_span(scores: Scores) -> Tensor:

@@ -1,8 +1,7 @@
 """What would help a model that has few labels. docs/results.md has the learning curves behind it."""
 
-from nnertk.config.settings import Settings
+from nnertk.config.settings import FEW_SENTENCES, Settings
 
-_FEW_SENTENCES = 2_000
 _ENCODER = "--encoder google-bert/bert-base-cased, or FacebookAI/xlm-roberta-base if the text is not English"
 _VECTORS = "word vectors from your own raw text (`nnertk features vectors`, then --set vectors=FILE)"
 
@@ -12,6 +11,6 @@ def small_corpus_advice(sentences: int, settings: Settings) -> str | None:
     untried = [] if settings.has_transformer else [f"a pretrained encoder ({_ENCODER})"]
     if "vectors" not in settings.files:
         untried.append(_VECTORS)
-    if sentences >= _FEW_SENTENCES or not untried or settings.encoder == "features":
+    if sentences >= FEW_SENTENCES or not untried or settings.encoder == "features":
         return None
     return f"This corpus is small, so try {' and '.join(untried)}."

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import msgspec
 
 from nnertk.data import Record
+from nnertk.data.partial import coverage_of, with_coverage
 from nnertk.data.raw import MisalignedMentions, as_raw, as_sentences
 from nnertk.data.tokens import tokenize, with_plain_words
-from nnertk.errors import InputError, valid_utf8
+from nnertk.errors import InputError, plural, valid_utf8
 from nnertk.io.datasets import Data, load_annotated, path_of
 from nnertk.io.json import encode_json
 from nnertk.io.reading import checksum, input_name
@@ -23,16 +24,18 @@ class Corpus(NamedTuple):
     sentences: list[Record]
     summary: DataFile
     duplicates: int
+    place: str
 
     @property
     def digest(self) -> str:
         """A digest of all that training reads, wherever the records came from."""
         read = [(record.doc_id, record.tokens, record.pos, record.mentions) for record in self.sentences]
-        return hashlib.sha256(encode_json(read)).hexdigest()
+        partial = [(number, record.extra) for number, record in enumerate(self.sentences) if record.extra]
+        return hashlib.sha256(encode_json([*read, *partial])).hexdigest()
 
 
 def read_corpus(data: Data, part: str = "records", report: Callable[[str], None] = lambda _: None) -> Corpus:
-    """The sentences of a file or of records, which must hold a mention. `part` names records in messages."""
+    """The sentences of a file or of records. `part` names records in messages."""
     misaligned = MisalignedMentions()
 
     def counted(records: Iterable[Record]) -> Iterator[Record]:
@@ -42,21 +45,46 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
             yield record
 
     records = map(with_plain_words, as_sentences(counted(load_annotated(data, part)), report))
-    sentences = [msgspec.structs.replace(record, text=None, offsets=None, extra={}) for record in records]
+    sentences = [
+        with_coverage(msgspec.structs.replace(record, text=None, offsets=None, extra={}), coverage_of(record))
+        for record in records
+    ]
     distinct = sum(len(set(record.mentions)) for record in sentences)
     place = input_name(path) if (path := path_of(data)) else part
-    if not distinct:
-        raise InputError(place, "no record has a mention", "Give records with annotated entities.")
     duplicates = sum(len(record.mentions) for record in sentences) - distinct
-    if (share := misaligned.total / (distinct + duplicates)) >= _MISALIGNED_SHARE:
+    if (share := misaligned.total / max(1, distinct + duplicates)) >= _MISALIGNED_SHARE:
         report(
             f"{misaligned} That is {share:.0%} of the mentions in {place}. Its words were cut to fit them, but in raw "
             "text a model cannot find such mentions. Correct their boundaries, or predict on tokens cut the same way."
         )
     name, sha256 = (valid_utf8(path.name), checksum(path)) if path else (part, None)
-    return Corpus(sentences, DataFile(name, sha256, len(sentences), distinct), duplicates)
+    return Corpus(sentences, DataFile(name, sha256, len(sentences), distinct), duplicates, place)
+
+
+def read_corpora(train: Sequence[Data], dev: Data | None, report: Callable[[str], None]) -> dict[str, Corpus]:
+    """By the names "train", "train 2" and so on, and "dev". Training must have a mention, and so must dev."""
+    parts = {f"train {number}" if number > 1 else "train": data for number, data in enumerate(train, 1)}
+    corpora = {part: read_corpus(data, part, report) for part, data in parts.items()}
+    groups = [[*corpora.values()]]
+    if dev is not None:
+        corpora["dev"] = read_corpus(dev, "dev", report)
+        groups.append([corpora["dev"]])
+    for group in groups:
+        if not any(corpus.summary.mentions for corpus in group):
+            place = ", ".join(corpus.place for corpus in group)
+            raise InputError(place, "no record has a mention", "Give records with annotated entities.")
+    return corpora
 
 
 def has_own_tokens(sentences: Sequence[Record]) -> bool:
     """Whether nnertk's tokeniser would leave the tokens as they are."""
     return all(tokenize(word) == [word] for word in {word for record in sentences for word in record.words})
+
+
+def describe(part: str, corpus: Corpus, types: set[str]) -> str:
+    note = f"{part}: {plural(corpus.summary.sentences, 'sentence')}, {plural(corpus.summary.mentions, 'mention')}."
+    if corpus.duplicates:
+        note += f" Merged {plural(corpus.duplicates, 'duplicate')}."
+    if unseen := {mention.type for record in corpus.sentences for mention in record.mentions} - types:
+        note += f" Training has no {', '.join(sorted(unseen))}, so those mentions will count as missed."
+    return note

@@ -30,6 +30,7 @@ from nnertk.training.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.lbfgs import LBFGS
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.optimizer import Optimizer
+from nnertk.training.partial import UnknownSpans, known_mentions
 from nnertk.training.prefetch import prefetch
 
 _FEWEST_BATCHES = 25
@@ -39,18 +40,22 @@ OUT_OF_MEMORY = (
 )
 
 
-def training_batch(model: Model, preprocessor: Preprocessor, examples: Sequence[Example]) -> Batch:
+def training_batch(
+    model: Model, preprocessor: Preprocessor, examples: Sequence[Example], unknown: UnknownSpans | None = None
+) -> Batch:
     """The encoder's inputs and the model's targets, on its device."""
     numbers = {type_: number for number, type_ in enumerate(preprocessor.types)}
     gold = [sorted({(start, end, numbers[type_]) for start, end, type_ in e.record.mentions}) for e in examples]
     targets = model.targets(gold, [len(example.words) for example in examples])
+    if unknown:
+        targets |= unknown(examples, targets["gold"].shape[2])
     return to_device(preprocessor(examples) | targets, model.device)
 
 
 def score(predictor: Predictor, examples: Sequence[Example]) -> Counts:
     counts = Counts()
     for example, mentions in zip(examples, predictor.decode(examples), strict=True):
-        counts.add(set(example.record.mentions), mentions.keys())
+        counts.add(set(example.record.mentions), known_mentions(example, set(mentions)))
     return counts
 
 
@@ -73,9 +78,10 @@ class Trainer:
         listener: Listener,
         checkpoints: Checkpoints | None = None,
         processes: Processes = SINGLE_PROCESS,
+        unknown: UnknownSpans | None = None,
     ) -> None:
         self._model, self._preprocessor, self._train, self._listener = model, preprocessor, train, listener
-        self._checkpoints, self._processes = checkpoints, processes
+        self._checkpoints, self._processes, self._unknown = checkpoints, processes, unknown
         self._predictor = Predictor(preprocessor, TorchBackend(model))
         sizes, saved = preprocessor.sizes(train), (checkpoints and checkpoints.resumed) or {}
         # A run keeps its batches when it is resumed on another device.
@@ -154,7 +160,8 @@ class Trainer:
     def _build(self, batch: list[int]) -> tuple[Batch, int]:
         """This process's share of a batch, on its device, and the weight of its loss."""
         own, weight = self._processes.share(batch)
-        return training_batch(self._model, self._preprocessor, [self._train[index] for index in own]), weight
+        examples = [self._train[index] for index in own]
+        return training_batch(self._model, self._preprocessor, examples, self._unknown), weight
 
     def _loss(self, built: Iterator[tuple[Batch, int]], ends_step: bool) -> Tensor:
         """The loss of the next batch."""

@@ -1,6 +1,6 @@
 """One training run, from annotated records to a model folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,30 +11,39 @@ import torch
 
 from nnertk import __version__
 from nnertk.config.settings import Settings
-from nnertk.errors import InputError, plural
+from nnertk.data import Record
+from nnertk.errors import InputError
+from nnertk.evaluation.leaks import shared_sentences
+from nnertk.inference.predictor import Predictor
+from nnertk.inference.torch_backend import TorchBackend
+from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.io.datasets import Data
 from nnertk.io.reading import checksum
 from nnertk.io.work_folder import locked_work_folder
+from nnertk.models.base import Model
 from nnertk.nn.devices import explain_out_of_memory, set_up_device
 from nnertk.nn.transformer import transformers_of
-from nnertk.storage.description import Description, read_description
+from nnertk.storage.description import DESCRIPTION_FILE, Description, read_description
 from nnertk.storage.folder import check_target
 from nnertk.storage.weights import save_model
 from nnertk.training.advice import small_corpus_advice
 from nnertk.training.checkpoints import Checkpoints
-from nnertk.training.corpus import Corpus, has_own_tokens, read_corpus
+from nnertk.training.corpus import Corpus, describe, has_own_tokens, read_corpora
 from nnertk.training.distributed import Processes
+from nnertk.training.earlier import extend, load_earlier
 from nnertk.training.embed import embed
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.loop import OUT_OF_MEMORY, Trainer
+from nnertk.training.partial import check_partial, unknown_spans
 from nnertk.training.prepare import prepare
+from nnertk.training.rehearsal import rehearsed
 from nnertk.training.tensorboard import check_log_folder, tensorboard_log
 from nnertk.training.tuning import tune_penalty, tune_pruning
 
 
 @dataclass
 class Training:
-    train: Data
+    train: Sequence[Data]
     dev: Data | None
     output: Path
     settings: Settings
@@ -44,6 +53,7 @@ class Training:
     tensorboard: Path | None = None
     callback: Callback | None = None
     checkpoint_minutes: float = 10
+    init: Path | None = None
 
     def __post_init__(self) -> None:
         self.processes = Processes.from_environment()
@@ -59,8 +69,9 @@ class Training:
             check_target(self.output, self.overwrite or self.resume)
         if self.tensorboard:
             check_log_folder(self.tensorboard, self.output)
-        parts = {"train": self.train} | ({} if self.dev is None else {"dev": self.dev})
-        corpora = {part: read_corpus(data, part, self.listener.warn) for part, data in parts.items()}
+        if self.init and self.output.resolve().is_relative_to(self.init.resolve()):
+            raise InputError(self.output, "this would harm the model that --init starts from", "Choose another -o.")
+        corpora = read_corpora(self.train, self.dev, self.listener.warn)
         checkpoints = Checkpoints(self.output, self._fingerprint(corpora), self.checkpoint_minutes, self.processes)
         with locked_work_folder(self.output, [checkpoints.path.name]) if is_main_process else nullcontext():
             log = []
@@ -108,20 +119,18 @@ class Training:
     def _train(
         self, corpora: dict[str, Corpus], checkpoints: Checkpoints, device: torch.device, callbacks: list[Callback]
     ) -> list[Epoch]:
-        train, dev = corpora["train"].sentences, corpora["dev"].sentences if "dev" in corpora else []
+        train = [sentence for part, corpus in corpora.items() if part != "dev" for sentence in corpus.sentences]
+        dev = corpora["dev"].sentences if "dev" in corpora else []
         with explain_out_of_memory(device, OUT_OF_MEMORY):
-            model, preprocessor = prepare(train, dev, self.settings, self.listener)
-            model.to(device)
-        for part, corpus in corpora.items():
-            self.listener.note(_describe(part, corpus, set(preprocessor.types)))
-        if advice := small_corpus_advice(len(train), self.settings):
-            self.listener.note(advice)
-        dev_examples, examples = list(preprocessor.examples(dev)), list(preprocessor.examples(train))
-        if preprocessor.pieces and model.settings.transformer.freeze and not preprocessor.cache:
+            model, preprocessor, labelled = self._prepare(train, dev, device)
+        self._describe(corpora, train, set(preprocessor.types))
+        dev_examples, examples = list(preprocessor.examples(dev)), list(preprocessor.examples(labelled))
+        if preprocessor.pieces and model.settings.transformer.frozen and not preprocessor.cache:
             encoder = preprocessor.pieces, transformers_of(model)[0]
             progress = partial(self.listener.preparing, "embedding")
             preprocessor.cache = embed([*examples, *dev_examples], *encoder, model.settings, progress)
-        trainer = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes)
+        unknown = unknown_spans(examples, dev_examples, preprocessor.types, model.settings, self.listener)
+        trainer = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes, unknown)
         log = trainer.fit(dev_examples, callbacks)
         if self.processes.is_main_process:
             tune_penalty(model, preprocessor, dev_examples, self.listener)
@@ -133,22 +142,41 @@ class Training:
             save_model(model, preprocessor, about, map(Epoch.as_dict, log), self.output)
         return log
 
+    def _prepare(
+        self, train: list[Record], dev: list[Record], device: torch.device
+    ) -> tuple[Model, Preprocessor, Sequence[Record]]:
+        """The model on its device, and the sentences that it learns from."""
+        if not self.init:
+            check_partial(train, dev, self.settings)
+            model, preprocessor = prepare(train, dev, self.settings, self.listener)
+            return model.to(device), preprocessor, train
+        old, before = load_earlier(self.init)
+        check_partial(train, dev, self.settings, before.types)
+        labelled = rehearsed(train, Predictor(before, TorchBackend(old.to(device))), self.listener)
+        model, preprocessor = extend(old.cpu(), before, train, self.settings, self.listener)
+        return model.to(device), preprocessor, labelled
+
+    def _describe(self, corpora: dict[str, Corpus], train: list[Record], types: set[str]) -> None:
+        for part, corpus in corpora.items():
+            self.listener.note(describe(part, corpus, types))
+        if "dev" in corpora:
+            for report in shared_sentences({"train": train, "dev": corpora["dev"].sentences}):
+                self.listener.note(report)
+        if not self.init and (advice := small_corpus_advice(len(train), self.settings)):
+            self.listener.note(advice)
+
     def _fingerprint(self, corpora: dict[str, Corpus]) -> dict[str, Any]:
         """All that the run's result depends on, by the names that a message would use."""
-        encoder = Path(self.settings.encoder).glob("*.*") if self.settings.has_transformer else []
+        files: dict[str, Any]
+        if self.init:  # It holds whatever it once read from other files.
+            files = {"the model of --init": checksum(self.init / DESCRIPTION_FILE)}
+        else:
+            encoder = Path(self.settings.encoder).glob("*.*") if self.settings.has_transformer else []
+            files = {f"the file of {key}": checksum(path) for key, path in self.settings.files.items()}
+            files["the encoder's folder"] = [checksum(file) for file in sorted(encoder)]
         return (
             {f"the {part} data": corpus.digest for part, corpus in corpora.items()}
             | self.settings.as_dict()
-            | {f"the file of {key}": checksum(path) for key, path in self.settings.files.items()}
-            | {"the encoder's folder": [checksum(file) for file in sorted(encoder)]}
+            | files
             | {"the number of processes": self.processes.size, "the version of nnertk": __version__}
         )
-
-
-def _describe(part: str, corpus: Corpus, types: set[str]) -> str:
-    note = f"{part}: {plural(corpus.summary.sentences, 'sentence')}, {plural(corpus.summary.mentions, 'mention')}."
-    if corpus.duplicates:
-        note += f" Merged {plural(corpus.duplicates, 'duplicate')}."
-    if unseen := {mention.type for record in corpus.sentences for mention in record.mentions} - types:
-        note += f" Training has no {', '.join(sorted(unseen))}, so those mentions will count as missed."
-    return note

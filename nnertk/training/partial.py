@@ -1,0 +1,120 @@
+"""From partial records to what a loss needs: which spans are unknown, and how likely each is to be a mention."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnertk.config.settings import Settings
+from nnertk.data import Example, Mention, Record
+from nnertk.data.partial import coverage_of
+from nnertk.errors import InputError, first_few, suggest
+from nnertk.inputs.batches import Arrays
+from nnertk.models import model_class
+from nnertk.training.log import Listener
+
+_ASSUMED_RECALL, _HIGHEST_RECALL = 0.5, 0.95
+
+
+def check_partial(
+    train: Sequence[Record], dev: Sequence[Record], settings: Settings, known: Sequence[str] = ()
+) -> None:
+    """Refuse partial records that training would misread. `known` are the types of a model that it starts from."""
+    types = {*known, *(mention.type for record in train for mention in record.mentions)}
+    for record in train:
+        coverage = coverage_of(record)
+        if coverage.is_partial and not model_class(settings.model).learns_from_partial:
+            cause = f"the record is only partly labelled, and the {settings.model} model cannot learn from that"
+            raise InputError(record.place, cause, "Use --model segmental.")
+        if both := {span.mention for span in coverage.rejected}.intersection(record.mentions):
+            start, end, type_ = min(both)
+            cause = f"'{' '.join(record.words[start:end])}' is both a mention of {type_} and rejected as one"
+            raise InputError(record.place, cause, "Remove one of the two.")
+        if not isinstance(coverage.complete, bool) and (strange := sorted(coverage.complete - types)):
+            cause = f"the record is complete for '{strange[0]}', a type of which training has no mention"
+            raise InputError(record.place, cause, suggest(strange[0], types))
+    for record in dev:
+        if not coverage_of(record).complete:
+            cause = "this dev record is complete for no type, so its precision cannot be scored"
+            raise InputError(record.place, cause, "Give --dev records that are labelled in full, at least for a type.")
+
+
+class UnknownSpans:
+    """Builds a batch's `unknown` mask and `unlisted_cost`, the prior that keeps a model from marking everything.
+
+    If incomplete records list a share r of a type's mentions, any other mention in them has gone unlisted with
+    probability 1 - r, and costs -log(1 - r). Records that are complete for no type have one r, and the rest another.
+    """
+
+    def __init__(self, train: Sequence[Example], dev: Sequence[Example], types: list[str], recall: float | str) -> None:
+        self._types, self._numbers = types, {type_: number for number, type_ in enumerate(types)}
+        listed, of_dev = _rates(train, types), _rates(dev, types)
+        self.recalls: dict[tuple[bool, str], float] = {}
+        """By whether the records are complete for some other type, and the type."""
+        for (kind, type_), rate in listed.items():
+            if kind is not None:
+                whole = listed.get((None, type_)) or of_dev.get((None, type_))
+                measured = min(rate / whole, _HIGHEST_RECALL) if whole else _ASSUMED_RECALL
+                self.recalls[kind, type_] = 0.0 if not rate else measured if isinstance(recall, str) else recall
+
+    def __call__(self, examples: Sequence[Example], widths: int) -> Arrays:
+        """Both are [batch, start, width, type]."""
+        shape = len(examples), max(len(example.words) for example in examples), widths, len(self._types)
+        unknown, costs = np.zeros(shape, bool), np.zeros(shape, np.float32)
+        for row, example in enumerate(examples):
+            for first, sentence in example.sentences:
+                coverage, length = coverage_of(sentence), len(sentence.words)
+                own, own_costs = unknown[row, first : first + length], costs[row, first : first + length]
+                inside = np.arange(length)[:, None] + np.arange(widths) < length
+                for number, type_ in enumerate(self._types):
+                    if length and not coverage.covers(type_):
+                        own[:, :, number] = inside
+                        own_costs[:, :, number] = -math.log1p(-self.recalls[bool(coverage.complete), type_])
+                for start, end, _ in (span.mention for span in coverage.unknown):
+                    if end - start <= widths:
+                        own[start, end - start - 1], own_costs[start, end - start - 1] = True, 0
+                for start, end, type_ in (*sentence.mentions, *(span.mention for span in coverage.rejected)):
+                    if end - start <= widths and type_ in self._numbers:
+                        own[start, end - start - 1, self._numbers[type_]] = False
+        return {"unknown": unknown, "unlisted_cost": costs}
+
+
+def unknown_spans(
+    train: Sequence[Example], dev: Sequence[Example], types: list[str], settings: Settings, listener: Listener
+) -> UnknownSpans | None:
+    """None if every record is complete."""
+    if not any(coverage_of(sentence).is_partial for example in train for _, sentence in example.sentences):
+        return None
+    unknown = UnknownSpans(train, dev, types, settings.segmental.label_recall)
+    if shares := [f"{recall:.0%} of {type_}" for (_, type_), recall in sorted(unknown.recalls.items()) if recall]:
+        listener.note(f"Partial records are taken to list {first_few(shares, 10)}. The setting is label_recall.")
+    return unknown
+
+
+def _rates(examples: Sequence[Example], types: list[str]) -> dict[tuple[bool | None, str], float]:
+    """Listed mentions a word, by kind and type. The kind is None if complete for the type, else whether for any."""
+    words, mentions = Counter[tuple[bool | None, str]](), Counter[tuple[bool | None, str]]()
+    for _, sentence in (pair for example in examples for pair in example.sentences):
+        coverage, found = coverage_of(sentence), Counter(mention.type for mention in set(sentence.mentions))
+        for type_ in types:
+            key = None if coverage.covers(type_) else bool(coverage.complete), type_
+            words[key] += len(sentence.words)
+            mentions[key] += found[type_]
+    return {key: mentions[key] / total for key, total in words.items() if total}
+
+
+def known_mentions(example: Example, found: set[Mention]) -> set[Mention]:
+    """Those of the mentions that the example's labels say are true or false."""
+    if not any(coverage_of(sentence).is_partial for _, sentence in example.sentences):
+        return found
+    known = found.intersection(example.record.mentions)
+    for first, sentence in example.sentences:
+        coverage = coverage_of(sentence)
+        unknown, rejected = {span.mention[:2] for span in coverage.unknown}, {s.mention for s in coverage.rejected}
+        for mention in found:
+            own = Mention(mention.start - first, mention.end - first, mention.type)
+            is_false = own in rejected or (coverage.covers(own.type) and own[:2] not in unknown)
+            if is_false and 0 <= own.start < len(sentence.words):
+                known.add(mention)
+    return known

@@ -1,0 +1,41 @@
+"""The segmental hypergraph under partial labels, against enumeration."""
+
+import pytest
+import torch
+
+from nnertk.structures import segmental
+from tests.structures.test_segmental import as_mask, enumerate_paths, path_score, random_scores, shapes
+
+
+def random_labels(scores, lengths, seed):
+    """Each span is true, unknown or false. Padding is left as it falls, but for true spans."""
+    kinds = torch.randint(3, scores.ix.shape, generator=torch.Generator().manual_seed(seed))
+    return (kinds == 0) & segmental._mask(scores, torch.tensor(lengths)), kinds == 1
+
+
+def spans_of(mask):
+    return {*map(tuple, mask.nonzero().tolist())}
+
+
+@shapes
+@pytest.mark.parametrize("seed", range(4))
+def test_the_constrained_log_z_equals_enumeration_and_agreeing_sets_cost_nothing(lengths, widths, types, seed):
+    scores = random_scores(lengths, widths, types, seed)
+    true, unknown = random_labels(scores, lengths, seed)
+    found = segmental.constrained_log_partition(scores, true, unknown, torch.tensor(lengths))
+    costly = segmental.with_costs(scores, true, 3.0, 1.0, unknown)
+    for sentence, length in enumerate(lengths):
+        sets, totals = enumerate_paths(scores, sentence, length)
+        agrees = [spans_of(true[sentence]) <= own <= spans_of((true | unknown)[sentence]) for own in sets]
+        assert found[sentence] == pytest.approx(totals[agrees].logsumexp(0))
+        costs = torch.tensor([path_score(costly, sentence, length, own) for own in sets], dtype=totals.dtype) - totals
+        assert costs[agrees].abs().max() < 1e-9 and costs.min() > -1e-9
+
+
+@shapes
+def test_nothing_unknown_is_the_gold_score_and_nothing_known_is_log_z(lengths, widths, types):
+    scores, sizes = random_scores(lengths, widths, types), torch.tensor(lengths)
+    (true, _), none = random_labels(scores, lengths, 0), as_mask(scores, [])
+    constrained = [segmental.constrained_log_partition(scores, *pair, sizes) for pair in ((true, none), (none, ~none))]
+    expected = [segmental.score(scores, true, sizes), segmental.log_partition(scores, sizes)]
+    torch.testing.assert_close(constrained, expected)
