@@ -19,16 +19,19 @@ def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_s
     Path("texts").mkdir()
     for path in sorted(Path("annotations").glob("*.txt"))[:2]:
         shutil.copy(path, "texts")
+    Path("terms.tsv").write_text("Velmora\tGPE\npolice\tORG\nthe\nshe\tPER\nit\tFAC\n")
     log = ""
     for line in "".join(blocks("sh")).splitlines():
         program, *arguments = shlex.split(line, comments=True)
         assert program == "nnertk"
-        log += cli(*arguments, *(["--epochs", "10"] if arguments[0] == "train" else [])).err
+        epochs = ["--epochs", 10 if arguments[-1] == "model" else 1] if arguments[0] == "train" else []
+        log += cli(*arguments, *epochs).err
     assert "wrong boundary" in Path("errors.html").read_text(encoding="utf-8")
     assert len(read_jsonl("tagged.jsonl")) == 2 and len(Path("mentions.tsv").read_bytes().splitlines()) > 1
     exec("\n".join(blocks("python")), {})
     assert re.search(r"^\d+ \d+ [A-Z]{3} 0\.\d+ \w", capsys.readouterr().out, re.MULTILINE)
 
+    assert all(Path(name, "model.json").exists() for name in ("from-terms", "with-vectors", "extended"))
     assert "covers" in log and "epoch 10/10" in log and "left" in log
     files = sorted(path.name for path in Path("model").iterdir())
     assert files == ["log.jsonl", "model.json", "vocabulary.json", "weights.safetensors"]

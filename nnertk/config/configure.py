@@ -20,7 +20,7 @@ _TEXT_KEYS = ("encoder", "vectors", "embeddings", "clusters", "features")
 _SHAPE_KEYS = {
     *(key for key, about in KEYS.items() if about.group in ("embedding", "features")),
     *("model", "encoder", "hidden_dim", "layers", "memory", "mixed_layers", "standardize", "pooling", "span_dim"),
-    *("members", "encoders", "generator_dim", "query", "bidirectional"),
+    *("members", "encoders", "generator_dim", "query", "bidirectional", "biaffine_dim"),
 } - {"rare_word_dropout", "min_count"}
 """What a trained model's weights depend on."""
 _TUNING_KEYS = ("tuned_layers", "transformer_learning_rate", "checkpointing")
@@ -107,7 +107,8 @@ def going_on(earlier: Settings, choices: Iterable[Choice] = (), preset: str | No
     kept = {key: value for key, value in old.items() if KEYS[key].group not in _RUN_GROUPS and key not in _RUN_KEYS}
     kind = [Choice(key, old[key], "--init") for key in ("model", "encoder")]
     settings = configure([*kind, *checked], preset, kept)
-    if settings.transformer.cache or (settings.transformer.frozen and not earlier.transformer.frozen):
+    newly_frozen = settings.has_transformer and settings.transformer.frozen and not earlier.transformer.frozen
+    if newly_frozen or settings.transformer.cache:
         remedy = "Leave out freeze and embeddings. To train less, set tuned_layers."
         raise InputError("--init", "its transformer cannot be frozen now, or read from a cache", remedy)
     return settings

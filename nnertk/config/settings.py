@@ -101,6 +101,7 @@ class SpanSettings(Struct, frozen=True):
         Size | Literal["auto", "none"], About("The longest mention, c. `auto` covers 99.5% of them; `none` is c = n.")
     ] = "auto"
     span_dim: Annotated[Size, About("Size of each direction of the span BiLSTM.")] = 64
+    biaffine_dim: Annotated[SizeOrOff, About("Size of a biaffine term over a span's two ends; 0 is none.")] = 0
 
     @property
     def cap(self) -> int | None:

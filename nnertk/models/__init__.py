@@ -38,4 +38,4 @@ def build_model(settings: Settings, vocabulary: Vocabulary, transformer: Transfo
         return kind(encoder, types, settings)
     dim, count = transformer.size if transformer else 0, kind.networks(settings)
     networks = [Network(Embeddings(settings.embedding, vocabulary), dim, dropout, settings.lstm) for _ in range(count)]
-    return kind(WordEncoder(networks, transformer, settings.spans.span_dim), types, settings)
+    return kind(WordEncoder(networks, transformer, settings.spans), types, settings)

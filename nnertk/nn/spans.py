@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from nnertk.nn.biaffine import Biaffine
+
 
 class SpanLSTM(nn.Module):
     """A span's scores are affine in the forward state after its words and the backward state before them.
@@ -13,13 +15,14 @@ class SpanLSTM(nn.Module):
     Time is O(words x widths x hidden^2).
     """
 
-    def __init__(self, input_dim: int, hidden_dim: int, outputs: int) -> None:
+    def __init__(self, input_dim: int, hidden_dim: int, outputs: int, biaffine_dim: int = 0) -> None:
         super().__init__()
         bound = hidden_dim**-0.5
         self.inputs = nn.Linear(input_dim, 2 * 4 * hidden_dim)
         self.recurrent = nn.Parameter(torch.empty(2, hidden_dim, 4 * hidden_dim).uniform_(-bound, bound))
         self.output = nn.Parameter(torch.empty(2, hidden_dim, outputs).uniform_(-bound, bound))
         self.bias = nn.Parameter(torch.full((outputs,), -3.0))  # Few spans are mentions.
+        self.biaffine = Biaffine(input_dim, biaffine_dim, outputs) if biaffine_dim else None
 
     def forward(self, states: Tensor, widths: int, _: object = None) -> Tensor:
         """[batch, word, input] to [batch, start, width, output], for `widths` of at most the padded length.
@@ -40,7 +43,8 @@ class SpanLSTM(nn.Module):
                 hidden, cell = _lstm_step(gates, cell[:, :-batch])
             rightwards, leftwards = torch.bmm(hidden, self.output).view(2, words - width, batch, -1)
             scores.append(pad(rightwards + leftwards.flip(0), (0, 0, 0, 0, 0, width)))
-        return torch.stack(scores).permute(2, 1, 0, 3) + self.bias
+        total = torch.stack(scores).permute(2, 1, 0, 3) + self.bias
+        return total + self.biaffine.forward(states, widths) if self.biaffine else total
 
     def only(self, states: Tensor, wanted: Tensor, _: object = None) -> Tensor:
         """[span, output] for the spans of a mask [batch, start, width], in its order, with no work on the others."""
@@ -52,7 +56,8 @@ class SpanLSTM(nn.Module):
         # The words inside a span are still neighbours when all others are gone.
         first = (inside.cumsum(0) - 1)[start]
         rightwards, leftwards = self.inputs(states.flatten(0, 1)[inside]).chunk(2, 1)
-        return self._run(0, rightwards, first, width) + self._run(1, leftwards, first + width, width) + self.bias
+        total = self._run(0, rightwards, first, width) + self._run(1, leftwards, first + width, width) + self.bias
+        return total + self.biaffine.only(states, wanted) if self.biaffine else total
 
     def _run(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor) -> Tensor:
         """One direction's part of the scores. Spans of one `origin` are a packed sequence, up to the widest."""

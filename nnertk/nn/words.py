@@ -7,7 +7,7 @@ from itertools import cycle
 import torch
 from torch import Tensor, nn
 
-from nnertk.config.settings import LSTMSettings
+from nnertk.config.settings import LSTMSettings, SpanSettings
 from nnertk.nn.bilstm import BiLSTM
 from nnertk.nn.embeddings import Embeddings
 from nnertk.nn.memory import Memory
@@ -39,9 +39,9 @@ class Network(nn.Module):
 class WordEncoder(nn.Module):
     """Networks of one shape. Each has its own copy of the transformer, unless that is frozen."""
 
-    def __init__(self, networks: Sequence[Network], transformer: Transformer | None, span_dim: int) -> None:
+    def __init__(self, networks: Sequence[Network], transformer: Transformer | None, spans: SpanSettings) -> None:
         super().__init__()
-        self.size, self._span_dim = networks[0].size, span_dim
+        self.size, self._spans = networks[0].size, spans
         self.readers = nn.ModuleList(networks)  # Their name in saved weights.
         self.transformers = nn.ModuleList([transformer] if transformer else [])
         if transformer and not transformer.frozen:
@@ -55,4 +55,4 @@ class WordEncoder(nn.Module):
         return nn.Linear(self.size, outputs)
 
     def span_scorer(self, outputs: int) -> SpanScorer:
-        return SpanLSTM(self.size, self._span_dim, outputs)
+        return SpanLSTM(self.size, self._spans.span_dim, outputs, self._spans.biaffine_dim)

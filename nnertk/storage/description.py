@@ -18,7 +18,7 @@ from nnertk.io.reading import checksum
 FORMAT_VERSION = 3
 DESCRIPTION_FILE = "model.json"
 _ADDED_IN_FORMAT_2 = {"prune_margin": "none", "passage": 0, "memory": False, "members": 1}
-_ADDED_IN_FORMAT_3 = {"mixed_layers": 1, "standardize": False, "tuned_layers": "all"}
+_ADDED_IN_FORMAT_3 = {"mixed_layers": 1, "standardize": False, "tuned_layers": "all", "biaffine_dim": 0}
 """Settings, with the values that earlier models had in effect."""
 CHECKED_FILES = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
 

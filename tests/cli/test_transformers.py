@@ -13,7 +13,19 @@ from tests.tiny_transformers import FAMILIES, build
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_moved_model_predicts_without_its_encoder(cli, transformers, sentences_file, tmp_path, family):
     encoder = shutil.copytree(transformers[family], tmp_path / "private" / "encoder")
-    flags = ["--model", "local", "--encoder", encoder, "--set", "context=4", "--epochs", "60", *TINY_FLAGS]
+    flags = [
+        "--model",
+        "local",
+        "--encoder",
+        encoder,
+        "--set",
+        "context=4",
+        "--set",
+        "freeze=false",
+        "--epochs",
+        "60",
+        *TINY_FLAGS,
+    ]
     cli("train", sentences_file, "-o", "model", *flags)
     shutil.rmtree(encoder)
     Path("model").rename("moved")

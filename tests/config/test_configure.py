@@ -119,3 +119,18 @@ def test_the_page_lists_the_defaults_that_depend_on_other_settings():
     listed = from_flags(re.findall(r"`(\w+=[^`]+)`(?=,| \|$)", table, re.MULTILINE))
     tables = read_toml(ROOT / "nnertk/config/presets.toml")["defaults"].values()
     assert {(key, value) for key, value, _ in listed} == {item for defaults in tables for item in defaults.items()}
+
+
+@pytest.mark.parametrize(
+    ("flags", "preset", "freeze"),
+    [
+        ([], None, "auto"),
+        ([], "accurate", True),
+        ([], "local-genia", False),
+        (["tuned_layers=2"], None, False),
+        (["transformer_learning_rate=1e-5"], "accurate", False),
+        (["checkpointing=true", "freeze=true"], None, True),
+    ],
+)
+def test_a_setting_of_fine_tuning_switches_it_on(flags, preset, freeze):
+    assert configure(from_flags(["encoder=some/transformer", *flags]), preset).transformer.freeze == freeze

@@ -37,7 +37,7 @@ VARIANTS = [
     {"model": "local", "generator_dim": 48, "focal_gamma": 0.9, "vector_learning_rate": 1e-6},
     {"model": "local", "encoders": 4, "encoder": "wordpiece", "char_encoder": "lstm", "pos_dim": 4},
     {"model": "local", "encoders": 4, "encoder": "wordpiece", "freeze": True},
-    {"encoder": "wordpiece", "passage": 20, "memory": True, "members": 2, "tuned_layers": 1},
+    {"encoder": "wordpiece", "passage": 20, "memory": True, "members": 2, "tuned_layers": 1, "biaffine_dim": 4},
     {"encoder": "wordpiece", "context": 3, "pooling": "max", "checkpointing": True},
     {"encoder": "bpe", "window": 8, "pooling": "first", "layers": 0, "epochs": 60, **ONLY_TRANSFORMER},
 ]

@@ -3,6 +3,7 @@ import torch
 from torch import nn
 
 from nnertk.features.shapes import shape
+from nnertk.nn.biaffine import Biaffine
 from nnertk.nn.bilstm import BiLSTM
 from nnertk.nn.characters import CharCNN, CharLSTM
 from nnertk.nn.spans import SpanLSTM
@@ -49,9 +50,18 @@ def test_span_scores_equal_an_lstm_run_over_each_span(widths):
 @pytest.mark.parametrize("seed", range(4))
 def test_scoring_some_spans_gives_what_scoring_all_does(share, seed):
     torch.manual_seed(seed)
-    scorer, states = SpanLSTM(3, 4, 2), torch.randn(3, 9, 3)
+    scorer, states = SpanLSTM(3, 4, 2, biaffine_dim=6), torch.randn(3, 9, 3)
+    torch.nn.init.normal_(scorer.biaffine.weight)
     wanted = (torch.rand(3, 9, 5) < share) & span_mask(torch.tensor([9, 1, 6]), 9, 5)
     torch.testing.assert_close(scorer.only(states, wanted), scorer(states, 5)[wanted])
+
+
+def test_the_biaffine_term_pairs_a_spans_first_word_with_its_last():
+    torch.manual_seed(0)
+    scorer, states = Biaffine(3, 4, 2), torch.randn(1, 5, 3)
+    torch.nn.init.normal_(scorer.weight)
+    first, last = torch.nn.functional.gelu(scorer.ends(states[0])).chunk(2, 1)
+    torch.testing.assert_close(scorer(states, 3)[0, 1, 2], first[1] @ scorer.weight @ last[3])
 
 
 @pytest.mark.parametrize("kind", [CharCNN, CharLSTM])
