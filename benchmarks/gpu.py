@@ -17,8 +17,8 @@ from typing import Any
 
 import torch
 from host import words_a_second
-from tokenizers.implementations import BertWordPieceTokenizer
-from transformers import BertConfig, BertModel, BertTokenizerFast
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
+from transformers import BertConfig, BertModel, BertTokenizer
 
 import nnertk
 from nnertk.cli.console import Style, print_table
@@ -37,7 +37,7 @@ def save_random_bert(sentences: list[Record], folder: Path, **sizes: Any) -> str
     """An encoder of BERT-base's size, with random weights. Returns its folder."""
     trained = BertWordPieceTokenizer(lowercase=False)
     trained.train_from_iterator((" ".join(record.words) for record in sentences), _PIECES, show_progress=False)
-    BertTokenizerFast(vocab=trained.get_vocab(), do_lower_case=False).save_pretrained(folder)
+    BertTokenizer(vocab=trained.get_vocab(), do_lower_case=False).save_pretrained(folder)
     BertModel(BertConfig(**sizes)).save_pretrained(folder)
     return str(folder)
 

@@ -55,7 +55,7 @@ def _format_named(name: str, formats: type[Format]) -> Format:
 
 
 def train(
-    data: Data | Sequence[Path],
+    data: Data | Sequence[StrPath],
     output: StrPath,
     *,
     dev: Data | None = None,
@@ -70,7 +70,7 @@ def train(
 ) -> Recognizer:
     """Train a model, save it in the folder `output`, and load it. Progress goes to the logger "nnertk", as INFO.
 
-    `data` and `dev` are JSONL files, or records, and `data` may be a list of `Path`s. `init` is a model to go on from.
+    `data` and `dev` are JSONL files, or records, and `data` may be a list of files. `init` is a model to go on from.
     `settings` is as in `{"model": "local", "epochs": 5}`.
     `tensorboard` is a folder to log to, and `callback` is called with each `Epoch`.
     """
@@ -79,10 +79,11 @@ def train(
 
     choices, earlier = from_mapping(settings or {}), None if init is None else Path(init)
     chosen = going_on(read_description(earlier).settings, choices, preset) if earlier else configure(choices, preset)
-    are_files = isinstance(data, list | tuple) and data and all(isinstance(item, os.PathLike) for item in data)
+    are_files = isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data)
     parts = cast(Sequence[Data], data if are_files else [data])
     board, listener = None if tensorboard is None else Path(tensorboard), LoggingListener()
-    training = Training(parts, dev, Path(output), chosen, listener, overwrite, resume, board, callback, init=earlier)
+    options: dict[str, Any] = {"tensorboard": board, "callback": callback, "init": earlier}
+    training = Training(parts, dev, Path(output), chosen, listener, overwrite, resume, **options)
     training.run(choose_device(device))
     return Recognizer.load(output, device=device)
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from nnertk.converters.support.arrow import read_features
 from nnertk.converters.support.json_keys import (
     Object,
@@ -23,6 +25,7 @@ from nnertk.converters.support.options import Options
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.units import Misfits, countings, in_code_points
 from nnertk.data import Account, Entity, Record
+from nnertk.data.partial import KEY, coverage_of, with_coverage
 from nnertk.data.raw import to_sentence
 from nnertk.data.records import locate
 from nnertk.errors import InputError, first_few
@@ -50,6 +53,12 @@ def _layout_of(source: Source, names: tuple[str, ...], options: Options) -> Layo
 
 def _records(row: Row, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
     value = row.load()
+    for record in _labelled(value, row, layout, options, account):
+        labels = value.get(KEY)
+        yield record if labels is None else with_coverage(record, coverage_of(replace(record, extra={KEY: labels})))
+
+
+def _labelled(value: Object, row: Row, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
     record = _unannotated(value, layout, row)
     tags = [(layer, found) for layer in layout.tags if (found := lookup(value, layer.key)) is not None]
     spans = [(layer, found) for layer in layout.spans if (found := lookup(value, layer.key)) is not None]

@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.options import Merge
 from nnertk.data import Account, Entity, Mention, Record, Span, squeeze
-from nnertk.errors import plural
+from nnertk.data.partial import COMPLETE, coverage_of, with_coverage
+from nnertk.errors import InputError, plural
 
 Version = list[Record]
 """A raw record, or a document's sentences."""
@@ -38,6 +39,9 @@ def merged(versions: list[Version], merge: Merge, account: Account) -> Version:
     account.note(f"documents with several versions, merged by '{merge}'")
     versions = [version for version in versions if any(r.entities is not None for r in version)] or versions[:1]
     if merge in (Merge.VOTE, Merge.UNION) and len(versions) > 1:
+        if partial := [record for record in chain(*versions) if coverage_of(record).is_partial]:
+            cause = f"the record is only partly labelled, so --merge {merge} cannot tell what it says of other spans"
+            raise InputError(partial[0].place, cause, "Use --merge keep: train learns from each version as it is.")
         needed = len(versions) // 2 + 1 if merge is Merge.VOTE else 1
         return [_voted(rivals, needed, account) for rivals in zip(*_aligned(versions), strict=True)]
     winner = versions.pop(-1 if merge is Merge.LAST else 0)
@@ -126,7 +130,7 @@ def _voted(rivals: tuple[Record, ...], needed: int, account: Account) -> Record:
         for entity in kept.values():
             entity.char_start = offsets[entity.mention.start][0] if offsets else None
             entity.char_end = offsets[entity.mention.end - 1][1] if offsets else None
-    return replace(rivals[0], entities=list(kept.values()))
+    return with_coverage(replace(rivals[0], entities=list(kept.values())), COMPLETE)
 
 
 def _bare(pieces: Iterable[str]) -> str:

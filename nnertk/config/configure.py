@@ -19,7 +19,18 @@ PRESETS = [name for name in _TABLES["presets"] if not name.startswith("_")]
 _TEXT_KEYS = ("encoder", "vectors", "embeddings", "clusters", "features")
 _SHAPE_KEYS = {
     *(key for key, about in KEYS.items() if about.group in ("embedding", "features")),
-    *("model", "encoder", "hidden_dim", "layers", "memory", "mixed_layers", "standardize", "pooling", "span_dim"),
+    *(
+        "model",
+        "encoder",
+        "hidden_dim",
+        "layers",
+        "memory",
+        "mixed_layers",
+        "standardize",
+        "pooling",
+        "window",
+        "span_dim",
+    ),
     *("members", "encoders", "generator_dim", "query", "bidirectional", "biaffine_dim"),
 } - {"rare_word_dropout", "min_count"}
 """What a trained model's weights depend on."""
@@ -71,7 +82,7 @@ def configure(
         raise InputError(f"--preset {preset}", "there is no such preset", suggest(preset, PRESETS))
     checked = [checked_choice(choice) for choice in choices]
     values = (_preset(preset) if preset else {}) | {choice.key: choice.value for choice in checked}
-    if not values.keys().isdisjoint(RATE_KEYS):  # A larger batch would scale the rate that was asked for.
+    if not values.keys().isdisjoint({*RATE_KEYS, "batch_size", "accumulate"}):  # The user has sized the steps.
         values.setdefault("batch_tokens", BASE_BATCH_TOKENS)
     if any(choice.key in _TUNING_KEYS for choice in checked) and not any(choice.key == "freeze" for choice in checked):
         values["freeze"] = False
@@ -83,6 +94,8 @@ def configure(
         if parts.issuperset(name.split()):
             values = defaults | values
             settings = Settings.from_dict(values)
+    if settings.transformer.frozen and (tuned := [choice for choice in checked if choice.key == "tuned_layers"]):
+        raise InputError(tuned[0].place, "a frozen transformer has no tuned layers", "Leave out one of the two.")
     parse_groups(settings.features.groups)
     if settings.optimizer.name == "lbfgs" and settings.encoder != "features":
         raise InputError("optimizer=lbfgs", "it trains --encoder features only", "Use --set optimizer=adamw.")
@@ -99,7 +112,9 @@ def configure(
 def going_on(earlier: Settings, choices: Iterable[Choice] = (), preset: str | None = None) -> Settings:
     """The settings for training an earlier model further. They are its own, but for those of the run itself."""
     checked, old = [checked_choice(choice) for choice in choices], earlier.as_dict()
-    wanted = [*from_mapping(_preset(preset), f"--preset {preset}")] if preset in PRESETS else []
+    if earlier.encoder.startswith("folder "):  # The model keeps only the name of its encoder's folder.
+        checked = [c for c in checked if c.key != "encoder" or f"folder {Path(c.value).name}" != earlier.encoder]
+    wanted = [*from_mapping(_preset(preset), f"--preset {preset}")] if preset and preset in PRESETS else []
     for key, value, place in {choice.key: choice for choice in (*wanted, *checked)}.values():
         if key in _SHAPE_KEYS and value != old[key] and earlier.uses(key):
             remedy = "Leave it out, or train without --init."

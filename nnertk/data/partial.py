@@ -54,7 +54,7 @@ COMPLETE = Coverage()
 
 def coverage_of(record: Record) -> Coverage:
     """What the record's reserved key says, checked."""
-    if not isinstance(value := record.extra.get(KEY), dict):
+    if (value := record.extra.get(KEY)) is None:
         return COMPLETE
     try:
         written = msgspec.convert(value, _Written)
@@ -76,7 +76,7 @@ def with_coverage(record: Record, coverage: Coverage) -> Record:
         value["rejected"] = [span.as_dict() for span in coverage.rejected]
     if coverage.unknown:
         value["unknown"] = [{k: v for k, v in span.as_dict().items() if k != "type"} for span in coverage.unknown]
-    others = {key: item for key, item in record.extra.items() if key != KEY or not isinstance(item, dict)}
+    others = {key: item for key, item in record.extra.items() if key != KEY}
     return replace(record, extra=others | ({KEY: value} if value else {}))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
+from unicodedata import normalize
 
 from ahocorasick_rs import AhoCorasick, Implementation
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from nnertk.io.terms import read_terms
 
 
 class Matcher:
-    """Finds every term that covers whole tokens, however it is spaced, nested and crossing ones included."""
+    """Finds every term that covers whole tokens, nested and crossing ones included."""
 
     def __init__(
         self, path: Path, report: Callable[[str], None], ignore_case: bool = False, keep: Keep = Keep.ALL
@@ -39,7 +40,7 @@ class Matcher:
 
     def _key(self, text: str) -> str:
         """The text's tokens, each followed by a space."""
-        plain = without_ignorables(text)
+        plain = text if text.isascii() else normalize("NFC", without_ignorables(text)).replace("\u2019", "'")
         return "".join(f"{token} " for token in tokenize(plain.casefold() if self._ignore_case else plain))
 
     def __call__(self, record: Record) -> Record:

@@ -61,7 +61,7 @@ class Predictor:
                 if window.is_last:
                     # What the record said of its old labels does not hold for these.
                     record = replace(window.source, entities=entities)
-                    yield with_coverage(record, COMPLETE) if KEY in record.extra else record
+                    yield with_coverage(record, COMPLETE) if isinstance(record.extra.get(KEY), dict) else record
                     entities = []
 
     def decode(self, examples: Sequence[Example]) -> list[dict[Mention, float]]:

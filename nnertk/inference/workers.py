@@ -18,6 +18,7 @@ from nnertk.inference.blocks import BlockTagger, Skip, Tagged
 from nnertk.io.rows import Item
 from nnertk.io.texts import Line
 
+_SAFE_PATH = "PYTHONSAFEPATH"
 _IMPORTED_ONCE = [__name__, "nnertk.inference.torch_backend", "nnertk.storage.weights"]
 
 
@@ -28,7 +29,14 @@ def start_process(target: Callable[..., None], arguments: tuple[Any, ...], impor
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(imported_once)
     process: BaseProcess = context.Process(target=_follow_parent, args=(target, *arguments))
-    process.start()
+    # Python would put the working folder first on the server's path, and import a user's tokenize.py from it.
+    is_set = _SAFE_PATH in os.environ
+    os.environ.setdefault(_SAFE_PATH, "1")
+    try:
+        process.start()
+    finally:
+        if not is_set:
+            del os.environ[_SAFE_PATH]
     return process
 
 

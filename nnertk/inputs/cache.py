@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
@@ -49,6 +50,14 @@ class Cache:
         return {"cached": stacked(rows)}
 
 
+def with_layers_of_cache(settings: Settings) -> Settings:
+    """The settings, with the `mixed_layers` that their cache was made with. `read_cache` explains a damaged one."""
+    with suppress(OSError, ValueError):
+        index = read_json(user_path(settings.transformer.cache) / INDEX_FILE, CacheIndex)
+        return settings.changed(mixed_layers=(_LATER_KEYS | index.settings)["mixed_layers"])
+    return settings
+
+
 def read_cache(examples: Iterable[Example], encoder: str, settings: Settings) -> Cache:
     """Refuses a folder that was made with another model, other settings or other data. `encoder` is a digest."""
     folder = user_path(settings.transformer.cache)
@@ -61,7 +70,8 @@ def read_cache(examples: Iterable[Example], encoder: str, settings: Settings) ->
         raise InputError(folder, f"the cache was made with another model than {settings.encoder}", _REMAKE)
     for key, value in shaping_settings(settings).items():
         if (made_with := (_LATER_KEYS | index.settings).get(key)) != value:
-            raise InputError(folder, f"the cache was made with {key}={made_with}, not {value}", _REMAKE)
+            remedy = f"Train with --set {key}={made_with}, or run `nnertk features embed` with --set {key}={value}."
+            raise InputError(folder, f"the cache was made with {key}={made_with}, not {value}", remedy)
     for example in examples:
         if example.words and cache_key(example) not in index.rows:
             cause = f"the cache {folder} was made from other data: it lacks this sentence"

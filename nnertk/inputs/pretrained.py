@@ -54,7 +54,7 @@ def load_tokenizer(name: str, settings: TransformerSettings, place: str) -> Piec
     limit = min(tokenizer.model_max_length, _positions(config))  # A tokeniser may not know its model's limit.
     if settings.window > limit:
         raise InputError(place, f"the model reads at most {limit} pieces", f"Set window to {limit} or less.")
-    pieces = PieceTokenizer(tokenizer, settings.window or min(limit, _LONGEST_WINDOW), settings.pooling)
+    pieces = PieceTokenizer(tokenizer, settings.window or int(min(limit, _LONGEST_WINDOW)), settings.pooling)
     if pieces.capacity < 1:
         raise InputError(place, "the window has no room for words", "Raise the setting window.")
     return pieces

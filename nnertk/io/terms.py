@@ -11,7 +11,7 @@ from nnertk.io.reading import input_name, read_lines
 
 _SAMPLE_LINES, _HEADER_LINES = 1_000, 5
 _TERM_NAMES = ("term", "terms", "name", "text", "phrase", "pattern", "word", "mention", "entity", "synonym")
-_TYPE_NAMES = ("type", "types", "label", "category", "class", "tag", "entitytype")
+_TYPE_NAMES = ("type", "types", "label", "category", "class", "tag", "entitytype", "entity")
 _SHAPE = "Write a term on each line, then a tab and its type."
 
 
@@ -34,9 +34,11 @@ def read_terms(path: Path, report: Callable[[str], None]) -> Iterator[Term]:
     name, lines = input_name(path), ((number, line) for number, line in read_lines(path) if line.strip(" \t,;"))
     sample = [*islice(lines, _SAMPLE_LINES)]
     delimiter = _delimiter([line for _, line in sample], path)
-    layout = _layout([(number, _cells(line, delimiter)) for number, line in sample[:_HEADER_LINES]])
-    if titles := sum(number < layout.header for number, _ in sample):
-        report(f"{name}: left out {plural(titles, 'line')} above the header.")
+    layout = _layout([(number, _cells(line, delimiter)) for number, line in sample])
+    if layout.header:
+        titles = sum(number < layout.header for number, _ in sample)
+        above = f", and left out {plural(titles, 'line')} above it" if titles else ""
+        report(f"{name}: read line {layout.header} as the header{above}.")
     for number, line in chain(sample, lines):
         if number <= layout.header:
             continue
@@ -72,13 +74,17 @@ def _cells(line: str, delimiter: str | None) -> list[str]:
 
 
 def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
-    """By a header that names a term's column and a type's, or that is the one name "term"."""
-    for position, (number, cells) in enumerate(rows):
+    """By the header, if there is one. It names the types' column with a word that is no type further down."""
+    for position, (number, cells) in enumerate(rows[:_HEADER_LINES]):
         names = [*map(normalize_name, cells)]
-        term = next((names.index(name) for name in _TERM_NAMES if name in names), None)
-        type_ = next((names.index(name) for name in _TYPE_NAMES if name in names), None)
-        if type_ is not None and len(names) > 1 and (term is not None or position == 0):
-            return _Layout(int(type_ == 0) if term is None else term, type_, len(names), number)
         if position == 0 and names in (["term"], ["terms"]):
             return _Layout(header=number)
+        type_ = next((names.index(name) for name in _TYPE_NAMES if name in names), None)
+        if type_ is None or any(own[type_ : type_ + 1] == [cells[type_]] for other, own in rows if other != number):
+            continue
+        term = next((names.index(name) for name in _TERM_NAMES if name in names and names.index(name) != type_), None)
+        if term is not None and not any(len(own) > 1 and own[1] for _, own in rows[:position]):
+            return _Layout(term, type_, len(names), number)
+        if position == 0 and type_ == 1:
+            return _Layout(0, 1, len(names), number)
     return _Layout()

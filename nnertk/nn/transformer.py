@@ -126,10 +126,16 @@ def load_pretrained(name: str, settings: TransformerSettings) -> tuple[PieceToke
         network = _without_pooler(network)
         _check_by_running(network, pieces, place)
         if settings.checkpointing:
-            network.config.use_cache = False  # An encoder has none, but transformers would warn of it.
-            # transformers renamed this within the range of versions that nnertk supports.
-            getattr(network, "activation_checkpointing_enable", network.gradient_checkpointing_enable)()
+            enable_checkpointing(network)
     return pieces, Transformer(network, settings)
+
+
+def enable_checkpointing(network: Any) -> None:
+    network.config.use_cache = False  # An encoder has none, but transformers would warn of it.
+    # transformers renamed this within the range of versions that nnertk supports.
+    enable = getattr(network, "activation_checkpointing_enable", network.gradient_checkpointing_enable)
+    enable({"use_reentrant": False})
+    network.disable_input_require_grads()  # Or the backward pass would run through the layers that are not tuned.
 
 
 def untrained_transformer(folder: Path, settings: TransformerSettings) -> Transformer:

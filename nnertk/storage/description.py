@@ -17,9 +17,17 @@ from nnertk.io.reading import checksum
 
 FORMAT_VERSION = 3
 DESCRIPTION_FILE = "model.json"
-_ADDED_IN_FORMAT_2 = {"prune_margin": "none", "passage": 0, "memory": False, "members": 1}
-_ADDED_IN_FORMAT_3 = {"mixed_layers": 1, "standardize": False, "tuned_layers": "all", "biaffine_dim": 0}
-"""Settings, with the values that earlier models had in effect."""
+_LATER_SETTINGS = {
+    "prune_margin": "none",
+    "passage": 0,
+    "memory": False,
+    "members": 1,
+    "mixed_layers": 1,
+    "standardize": False,
+    "tuned_layers": "all",
+    "biaffine_dim": 0,
+}
+"""The settings that formats 2 and 3 added, with the values in effect for a model that does not name them."""
 CHECKED_FILES = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
 
 
@@ -65,11 +73,9 @@ def read_description(folder: Path) -> Description:
         if (version := values["format_version"]) > FORMAT_VERSION:
             cause = f"the model has format version {version}, and this nnertk reads up to {FORMAT_VERSION}"
             raise InputError(path, cause, "Upgrade nnertk.")
-        if version < 2:
-            values["settings"] = _ADDED_IN_FORMAT_2 | values["settings"]
+        values["settings"] = _LATER_SETTINGS | values["settings"]
         if version < 3:
             values["tokenizer_version"] = 1
-            values["settings"] = _ADDED_IN_FORMAT_3 | values["settings"]
         description = msgspec.convert(values | {"settings": Settings.from_dict(values["settings"])}, Description)
         if (version := description.tokenizer_version) > TOKENIZER_VERSION:
             cause = f"the model has tokeniser version {version}, and this nnertk has up to {TOKENIZER_VERSION}"

@@ -57,8 +57,8 @@ class Processes(NamedTuple):
 
     def broadcast(self, flag: bool) -> bool:
         """The main process's flag. It is cheap enough for every step: nothing is pickled, and no device waits."""
-        if self.size == 1:
-            return flag
+        if self.size == 1 or distributed.get_backend() == "nccl":  # A caller's own group may not reach the host.
+            return self.all_gather(flag)[0]
         distributed.broadcast(value := torch.tensor(int(flag)), 0)
         return bool(value)
 

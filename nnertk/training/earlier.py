@@ -16,7 +16,7 @@ from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models import build_model, model_class
 from nnertk.models.base import Model
 from nnertk.nn.embeddings import word_tables
-from nnertk.nn.transformer import Transformer, transformers_of
+from nnertk.nn.transformer import Transformer, enable_checkpointing, transformers_of
 from nnertk.storage.description import read_description
 from nnertk.storage.folder import load_preprocessor
 from nnertk.storage.weights import load_model
@@ -39,6 +39,8 @@ def extend(
     examples = [*map(before.with_pos, to_examples(train))]
     lexicon = _grown_lexicon(before.lexicon, examples, settings)
     transformer = next((Transformer(own.network, settings.transformer) for own in transformers_of(old)), None)
+    if transformer and settings.transformer.checkpointing:
+        enable_checkpointing(transformer.network)
     model = build_model(settings, lexicon.vocabulary, transformer, len(types))
     _copy_weights(old, model, before.lexicon, lexicon)
     added = len(lexicon.vocabulary.words) - len(before.lexicon.vocabulary.words)

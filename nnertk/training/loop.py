@@ -86,7 +86,10 @@ class Trainer:
         sizes, saved = preprocessor.sizes(train), (checkpoints and checkpoints.resumed) or {}
         # A run keeps its batches when it is resumed on another device.
         self._batch_factor: int = saved.get("batch_factor") or batch_factor(model.device.type, sum(sizes))
+        asked = model.settings.loop.tokens
         model.settings = with_batch_factor(model.settings, self._batch_factor)
+        if model.settings.loop.tokens != asked:
+            listener.note(f"Batches have {model.settings.loop.tokens:,} tokens, with the learning rates to match.")
         settings, loop = model.settings, model.settings.loop
         fine_tuning = settings.has_transformer and not settings.transformer.frozen
         self._dtype = choose_dtype(settings.precision, model.device, runs_transformer=fine_tuning)

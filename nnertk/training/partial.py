@@ -3,12 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from enum import StrEnum, auto
 
 import numpy as np
 
 from nnertk.config.settings import Settings
 from nnertk.data import Example, Mention, Record
-from nnertk.data.partial import coverage_of
+from nnertk.data.partial import Coverage, coverage_of
 from nnertk.errors import InputError, first_few, suggest
 from nnertk.inputs.batches import Arrays
 from nnertk.models import model_class
@@ -31,13 +32,30 @@ def check_partial(
             start, end, type_ = min(both)
             cause = f"'{' '.join(record.words[start:end])}' is both a mention of {type_} and rejected as one"
             raise InputError(record.place, cause, "Remove one of the two.")
-        if not isinstance(coverage.complete, bool) and (strange := sorted(coverage.complete - types)):
-            cause = f"the record is complete for '{strange[0]}', a type of which training has no mention"
-            raise InputError(record.place, cause, suggest(strange[0], types))
     for record in dev:
         if not coverage_of(record).complete:
             cause = "this dev record is complete for no type, so its precision cannot be scored"
             raise InputError(record.place, cause, "Give --dev records that are labelled in full, at least for a type.")
+    types.update(mention.type for record in dev for mention in record.mentions)
+    for record in (*train, *dev):
+        complete = coverage_of(record).complete
+        if not isinstance(complete, bool) and (strange := sorted(complete - types)):
+            cause = f"the record is complete for '{strange[0]}', a type of which training has no mention"
+            raise InputError(record.place, cause, suggest(strange[0], types))
+
+
+class _Labelled(StrEnum):
+    """How a record is labelled, as seen from one type."""
+
+    FULLY = auto()
+    FOR_OTHER_TYPES = auto()
+    FOR_NO_TYPE = auto()
+
+    @classmethod
+    def of(cls, coverage: Coverage, type_: str) -> "_Labelled":
+        if coverage.covers(type_):
+            return cls.FULLY
+        return cls.FOR_OTHER_TYPES if coverage.complete else cls.FOR_NO_TYPE
 
 
 class UnknownSpans:
@@ -50,13 +68,12 @@ class UnknownSpans:
     def __init__(self, train: Sequence[Example], dev: Sequence[Example], types: list[str], recall: float | str) -> None:
         self._types, self._numbers = types, {type_: number for number, type_ in enumerate(types)}
         listed, of_dev = _rates(train, types), _rates(dev, types)
-        self.recalls: dict[tuple[bool, str], float] = {}
-        """By whether the records are complete for some other type, and the type."""
-        for (kind, type_), rate in listed.items():
-            if kind is not None:
-                whole = listed.get((None, type_)) or of_dev.get((None, type_))
-                measured = min(rate / whole, _HIGHEST_RECALL) if whole else _ASSUMED_RECALL
-                self.recalls[kind, type_] = 0.0 if not rate else measured if isinstance(recall, str) else recall
+        whole = of_dev | {key: rate for key, rate in listed.items() if rate}
+        self.recalls: dict[tuple[_Labelled, str], float] = {
+            (kind, type_): _recall(rate, whole.get((_Labelled.FULLY, type_)), recall)
+            for (kind, type_), rate in listed.items()
+            if kind is not _Labelled.FULLY
+        }
 
     def __call__(self, examples: Sequence[Example], widths: int) -> Arrays:
         """Both are [batch, start, width, type]."""
@@ -70,7 +87,7 @@ class UnknownSpans:
                 for number, type_ in enumerate(self._types):
                     if length and not coverage.covers(type_):
                         own[:, :, number] = inside
-                        own_costs[:, :, number] = -math.log1p(-self.recalls[bool(coverage.complete), type_])
+                        own_costs[:, :, number] = -math.log1p(-self.recalls[_Labelled.of(coverage, type_), type_])
                 for start, end, _ in (span.mention for span in coverage.unknown):
                     if end - start <= widths:
                         own[start, end - start - 1], own_costs[start, end - start - 1] = True, 0
@@ -92,13 +109,21 @@ def unknown_spans(
     return unknown
 
 
-def _rates(examples: Sequence[Example], types: list[str]) -> dict[tuple[bool | None, str], float]:
-    """Listed mentions a word, by kind and type. The kind is None if complete for the type, else whether for any."""
-    words, mentions = Counter[tuple[bool | None, str]](), Counter[tuple[bool | None, str]]()
+def _recall(listed_rate: float, whole_rate: float | None, setting: float | str) -> float:
+    if not listed_rate:
+        return 0.0
+    if not isinstance(setting, str):
+        return setting
+    return min(listed_rate / whole_rate, _HIGHEST_RECALL) if whole_rate else _ASSUMED_RECALL
+
+
+def _rates(examples: Sequence[Example], types: list[str]) -> dict[tuple[_Labelled, str], float]:
+    """Listed mentions a word, for each kind of record and type."""
+    words, mentions = Counter[tuple[_Labelled, str]](), Counter[tuple[_Labelled, str]]()
     for _, sentence in (pair for example in examples for pair in example.sentences):
         coverage, found = coverage_of(sentence), Counter(mention.type for mention in set(sentence.mentions))
         for type_ in types:
-            key = None if coverage.covers(type_) else bool(coverage.complete), type_
+            key = _Labelled.of(coverage, type_), type_
             words[key] += len(sentence.words)
             mentions[key] += found[type_]
     return {key: mentions[key] / total for key, total in words.items() if total}

@@ -14,7 +14,7 @@ from nnertk.features.index import Features
 from nnertk.features.paths import read_paths
 from nnertk.features.pos import first_without_pos, train_pos_tagger
 from nnertk.features.vectors import Floats, Vectors, read_vectors, train_vectors
-from nnertk.inputs.cache import read_cache
+from nnertk.inputs.cache import read_cache, with_layers_of_cache
 from nnertk.inputs.lexicon import FIRST, Lexicon, Vocabulary
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import loses_case
@@ -71,6 +71,9 @@ def _neural(
     pieces = transformer = cache = outside = None
     if settings.has_transformer:
         settings = _with_freezing_chosen(settings, len(train), listener)
+        if settings.transformer.cache and (cached := with_layers_of_cache(settings)) != settings:
+            settings = cached
+            listener.note(f"The cache has mixed_layers={settings.transformer.mixed_layers}, so the model has too.")
         pieces, transformer = load_pretrained(settings.encoder, settings.transformer)
         if loses_case(pieces.tokenizer):
             listener.warn(

@@ -12,23 +12,26 @@ from nnertk.training.log import Listener
 
 
 def rehearsed(train: Sequence[Record], earlier: Predictor, listener: Listener) -> Sequence[Record]:
-    """The sentences, with the earlier model's own mentions for each of its types that no sentence has labels for."""
-    coverages = [*map(coverage_of, train)]
-    absent = set(earlier.preprocessor.types).difference(m.type for record in train for m in record.mentions)
-    denied = sorted(type_ for type_ in absent if any(coverage.covers(type_) for coverage in coverages))
-    if denied:
+    """The sentences, with the earlier model's own mentions of the types that each is not complete for."""
+    sentences, types = [*train], earlier.preprocessor.types
+    if any(coverage_of(record).complete is not True for record in train):
+        listener.note("The earlier model labels its own types where the records do not, so as not to forget them.")
+        sentences = [_completed(*pair, types) for pair in zip(train, earlier.predict(train), strict=True)]
+    if absent := sorted(set(types).difference(mention.type for record in sentences for mention in record.mentions)):
         listener.warn(
-            f"Training has no mention of {first_few(denied)}, so the model may unlearn that. If it was not labelled, "
+            f"Training has no mention of {first_few(absent)}, so the model may unlearn that. If it was not labelled, "
             'name the types that were in each record: "nnertk": {"complete": ["TYPE"]}.'
         )
-    if not (unlabelled := absent.difference(denied)):
-        return train
-    listener.note(f"The earlier model labels {first_few(sorted(unlabelled))} itself, so as not to forget.")
-    sentences = []
-    for record, coverage, found in zip(train, coverages, earlier.predict(train), strict=True):
-        rejected = {span.mention for span in coverage.rejected}
-        own = [e for e in found.entities or () if e.type in unlabelled and e.mention not in rejected]
-        complete = unlabelled.union(() if isinstance(coverage.complete, bool) else coverage.complete)
-        labelled = replace(record, entities=[*(record.entities or ()), *own])
-        sentences.append(with_coverage(labelled, coverage._replace(complete=frozenset(complete))))
     return sentences
+
+
+def _completed(record: Record, predicted: Record, types: list[str]) -> Record:
+    coverage = coverage_of(record)
+    if coverage.complete is True:
+        return record
+    known = {*record.mentions, *(span.mention for span in coverage.rejected)}
+    added = [e for e in predicted.entities or () if not coverage.covers(e.type) and e.mention not in known]
+    complete = frozenset(types).union(coverage.complete or ())
+    return with_coverage(
+        replace(record, entities=[*(record.entities or ()), *added]), coverage._replace(complete=complete)
+    )

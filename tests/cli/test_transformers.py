@@ -81,10 +81,20 @@ def test_a_cache_of_something_else_is_refused(cli, cached, sentences_file, tmp_p
     other = write_jsonl("other.jsonl", [sentence("Tom", (0, 1, "PER"))])
     assert "other.jsonl:1: the cache cache was made from other data" in refusal("--dev", other)
     assert "another model" in refusal("--encoder", build(tmp_path / "other", "bpe", seed=1))
-    for key in ("context", "passage", "mixed_layers"):
+    for key in ("context", "passage"):
         assert re.search(rf"made with {key}=\w+, not 3", refusal("--set", f"{key}=3"))
     Path("cache/vectors.npy").write_bytes(Path("cache/vectors.npy").read_bytes()[:-8])
     assert "not a whole cache" in refusal()
+
+
+def test_a_cache_of_release_0_1_trains_a_model_of_its_last_layer(cli, transformers, sentences_file):
+    cli("features", "embed", sentences_file, "-o", "cache", "--encoder", transformers["bpe"], "--set", "mixed_layers=1")
+    index = json.loads(Path("cache/embeddings.json").read_text())
+    index["settings"] = {key: index["settings"][key] for key in ("pooling", "window", "context")}
+    Path("cache/embeddings.json").write_text(json.dumps(index))
+    flags = ["--encoder", transformers["bpe"], "--set", "embeddings=cache", "--epochs", "1", *TINY_FLAGS]
+    assert "The cache has mixed_layers=1" in cli("train", sentences_file, "-o", "model", *flags).err
+    assert json.loads(Path("model/model.json").read_text())["settings"]["mixed_layers"] == 1
 
 
 def test_embed_never_replaces_a_folder_of_the_users(cli, transformers, sentences_file):

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -37,6 +38,7 @@ def test_nested_terms_become_a_partial_record(cli):
     [
         "\ufeff" + TERMS.replace("\n", "\r\n"),
         "Term\tType\n\n" + TERMS,
+        "term\tentity\n" + TERMS,
         "Our terms\nname\tlabel\n" + TERMS.replace("\t", " \t ") + "\t\n",
         'IL-2,protein\nIL-2 gene, DNA\n"1,2-diol",chemical\ngene therapy,\n,\n',
         "Drug;Category\n" + TERMS.replace("\t", ";"),
@@ -63,6 +65,16 @@ def test_a_list_as_people_save_it_reads_as_a_clean_one(cli, terms, name):
 def test_a_bad_list_is_refused(cli, sentences_file, terms, message):
     Path("terms").write_bytes(terms)
     assert message in cli.fails("match", "terms", sentences_file, "-o", "out.jsonl") and not Path("out.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    "terms", ["TAG\tDNA\nAves\tX\n", "Mammalia\tCLASS\nAves\tCLASS\n", "Aves\tX\nWord\tCATEGORY\n", "Café's\tX\n"]
+)
+def test_every_term_is_found_though_it_looks_like_a_header_or_is_spelled_otherwise(terms):
+    Path("terms").write_text(terms, encoding="utf-8")
+    rows = [line.split("\t") for line in terms.splitlines()]
+    found = nnertk.match("terms", [normalize("NFD", term).replace("'", "\u2019") for term, _ in rows])
+    assert [[entity.type for entity in record.entities] for record in found] == [[type_] for _, type_ in rows]
 
 
 def test_no_input_is_replaced(cli):

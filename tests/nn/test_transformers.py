@@ -123,6 +123,15 @@ def test_only_the_top_layers_are_tuned_and_have_dropout(tmp_path, config_class):
     assert [layer.training for layer in new.train().network.encoder.layer] == [False, True, True]
 
 
+def test_checkpointing_leaves_the_untuned_layers_out_of_the_backward_pass(tmp_path):
+    pieces, transformer = encoder(build(tmp_path, "wordpiece", num_hidden_layers=2), tuned_layers=1, checkpointing=True)
+    needs_gradient = []
+    for layer in transformer.network.encoder.layer:
+        layer.output.register_forward_hook(lambda _, __, states: needs_gradient.append(states.requires_grad))
+    transformer.train()(pieces([example("a b")]))
+    assert needs_gradient == [False, True]
+
+
 def test_an_encoder_of_one_shared_layer_has_no_top_layers(tmp_path):
     name = build(tmp_path, "wordpiece", config_class=hf.AlbertConfig, num_hidden_layers=3)
     assert "no stack of separate layers" in refusal(name, tuned_layers=1)

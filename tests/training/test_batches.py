@@ -25,6 +25,7 @@ def test_a_gpu_gets_larger_batches_if_the_corpus_has_enough(device, tokens, fact
         (["batch_tokens=500"], (500, 0.004)),
         (["learning_rate=0.001"], (1000, 0.001)),
         (["learning_rate=0.001", "batch_tokens=auto"], (4000, 0.002)),
+        (["batch_size=8"], (1000, 0.004)),
         (["encoder=features"], (1000, 0.05)),
     ],
 )

@@ -74,8 +74,9 @@ def test_a_new_type_is_learned_from_records_labelled_for_it_alone(cli, model_fol
     labels = {"entities": [], "nnertk": {"complete": ["TIME"]}}
     values = [value | labels for value in SENTENCES]
     values[2] |= {"entities": [{"start": 2, "end": 3, "type": "TIME"}]}
+    values[3] = SENTENCES[3] | {"nnertk": {"complete": ["TIME"]}}  # One old mention does not speak for the rest.
     flags = ["--init", model_folder, "-o", "model", "--epochs", "40", "--set", "learning_rate=0.02"]
-    assert "labels GPE, ORG, PER itself" in cli("train", write_jsonl("time.jsonl", values), *flags).err
+    assert "labels its own types" in cli("train", write_jsonl("time.jsonl", values), *flags).err
     gold = [*SENTENCES[:2], sentence("nothing happened today", (2, 3, "TIME")), *SENTENCES[3:]]
     assert nnertk.evaluate(gold, nnertk.Recognizer.load("model").stream(gold)).total.f1 == 100
     assert {path: path.read_bytes() for path in model_folder.iterdir()} == before

@@ -89,6 +89,7 @@ def test_a_texts_rejected_and_unknown_spans_follow_it_into_sentences_and_finer_t
         ({"complete": False}, ["--dev", "a.jsonl"], "complete for no type"),
         ({"complete": ["per"]}, [], "complete for 'per', a type of which training has no mention"),
         ({"complete": "PER"}, [], '"nnertk" is not valid'),
+        ("partial", [], '"nnertk" is not valid'),
         ({"completed": False}, [], "unknown field `completed`"),
         ({"rejected": [{"start": 0, "end": 1, "type": "PER"}]}, [], "'Ana' is both a mention of PER and rejected"),
         ({"rejected": [{"start": 0, "end": 3, "type": "PER"}]}, [], "rejected span 1: the span 0-3 is out of range"),
@@ -129,3 +130,15 @@ def test_prodigys_accepted_and_rejected_suggestions_are_kept(cli):
         ([], False, [(1, 2, "PER")]),
         ([(0, 1, "PER")], None, [(1, 2, "PER")]),
     ]
+
+
+def test_conversion_never_makes_a_partial_record_a_complete_one(cli):
+    value = {
+        "body": "Ana left. Bo came.",
+        "spans": [{"start": 0, "end": 3, "label": "PER"}],
+        "nnertk": {"complete": False},
+    }
+    cli("convert", write_jsonl("a.jsonl", [value]), "--field", "text=body", "-o", "out.jsonl")
+    assert [value["nnertk"] for value in read_jsonl("out.jsonl")] == [{"complete": False}] * 2
+    versions = [write_jsonl(f"{type_}.jsonl", only([type_])) for type_ in ("PER", "ORG")]
+    assert "only partly labelled" in cli.fails("convert", *versions, "--merge", "union", "-o", "both.jsonl")
