@@ -57,6 +57,7 @@ def train(
     with progress_bar(hidden=quiet) as bar:
         listener = ConsoleListener(bar)
         options: dict[str, Any] = {"tensorboard": tensorboard, "checkpoint_minutes": checkpoint_minutes, "init": init}
+        options["if_small"] = None if init else configure(choices, preset, small_corpus=True)
         training = Training(data, dev, output, settings, listener, overwrite, resume, **options)
         log = training.run(choose_device(device))
     if quiet or not log:

@@ -83,6 +83,7 @@ def train(
     parts = cast(Sequence[Data], data if are_files else [data])
     board, listener = None if tensorboard is None else Path(tensorboard), LoggingListener()
     options: dict[str, Any] = {"tensorboard": board, "callback": callback, "init": earlier}
+    options["if_small"] = None if earlier else configure(choices, preset, small_corpus=True)
     training = Training(parts, dev, Path(output), chosen, listener, overwrite, resume, **options)
     training.run(choose_device(device))
     return Recognizer.load(output, device=device)

@@ -75,7 +75,11 @@ def _value(text: str) -> Any:
 
 
 def configure(
-    choices: Iterable[Choice] = (), preset: str | None = None, earlier: Mapping[str, Any] | None = None
+    choices: Iterable[Choice] = (),
+    preset: str | None = None,
+    earlier: Mapping[str, Any] | None = None,
+    *,
+    small_corpus: bool = False,
 ) -> Settings:
     """The settings for training. Later choices win. `earlier` has the values of a model that is trained further."""
     if preset is not None and preset not in PRESETS:
@@ -89,9 +93,10 @@ def configure(
     values = {**(earlier or {}), **values}
     settings = Settings.from_dict(values)
     _refuse_unused(checked, settings)
+    # A small corpus's defaults are for a frozen transformer.
+    conditions = {"init"} if earlier else {"small"} if small_corpus and values.get("freeze", True) else set()
     for name, defaults in _TABLES["defaults"].items():
-        parts = {settings.model, settings.encoder_kind, settings.optimizer.name, "init" if earlier else ""}
-        if parts.issuperset(name.split()):
+        if {settings.model, settings.encoder_kind, settings.optimizer.name, *conditions}.issuperset(name.split()):
             values = defaults | values
             settings = Settings.from_dict(values)
     if settings.transformer.frozen and (tuned := [choice for choice in checked if choice.key == "tuned_layers"]):

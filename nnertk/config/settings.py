@@ -25,6 +25,7 @@ _BASELINES = ("linear-crf", "cascaded-crf", "semi-crf", "mention-hypergraph", "m
 BUILT_IN_MODELS = ("segmental", "local", *_BASELINES)
 RATE_KEYS = ("learning_rate", "transformer_learning_rate", "vector_learning_rate")
 FEW_SENTENCES = 2_000
+"""A corpus of fewer is small."""
 BASE_BATCH_TOKENS = 1000
 """The batch for which the default learning rates were tuned."""
 
@@ -70,9 +71,7 @@ class TransformerSettings(Struct, frozen=True):
     window: Annotated[SizeOrOff, About("Most pieces read at once; 0 is the model's limit.")] = 0
     context: Annotated[SizeOrOff, About("Words of the same document read on each side.")] = 0
     tuned_layers: Annotated[Size | Literal["all"], About("How many of its top layers are trained.")] = "all"
-    freeze: Annotated[
-        bool | Literal["auto"], About("Keep its weights as they are. `auto` does so under 2,000 sentences.")
-    ] = False
+    freeze: Annotated[bool, About("Keep its weights as they are.")] = False
     cache: Annotated[str, About("A folder from `features embed`. Implies `freeze`.")] = field(
         default="", name="embeddings"
     )
@@ -81,7 +80,7 @@ class TransformerSettings(Struct, frozen=True):
 
     @property
     def frozen(self) -> bool:
-        return self.freeze is True or bool(self.cache)
+        return self.freeze or bool(self.cache)
 
 
 class FeatureSettings(Struct, frozen=True):

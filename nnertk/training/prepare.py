@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from nnertk.config.settings import FEW_SENTENCES, Settings
+from nnertk.config.settings import Settings
 from nnertk.data import Record, to_examples
 from nnertk.errors import InputError, combine_errors, plural
 from nnertk.features.brown import Bigrams, cluster
@@ -70,7 +70,6 @@ def _neural(
     _check_inputs(train, settings)
     pieces = transformer = cache = outside = None
     if settings.has_transformer:
-        settings = _with_freezing_chosen(settings, len(train), listener)
         if settings.transformer.cache and (cached := with_layers_of_cache(settings)) != settings:
             settings = cached
             listener.note(f"The cache has mixed_layers={settings.transformer.mixed_layers}, so the model has too.")
@@ -96,14 +95,6 @@ def _neural(
         for table in word_tables(model):
             table.data[list(inside)] = torch.from_numpy(np.stack(list(inside.values())))
     return model, Preprocessor(settings, types, Lexicon(vocabulary, outside), pieces, cache=cache)
-
-
-def _with_freezing_chosen(settings: Settings, sentences: int, listener: Listener) -> Settings:
-    if settings.transformer.freeze != "auto":
-        return settings
-    if (freeze := sentences < FEW_SENTENCES) and not settings.transformer.cache:
-        listener.note("With so few sentences the transformer stays frozen. To tune it, add --set freeze=false.")
-    return settings.changed(freeze=freeze)
 
 
 def _check_inputs(train: Sequence[Record], settings: Settings) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from nnertk import __version__
-from nnertk.config.settings import Settings
+from nnertk.config.settings import FEW_SENTENCES, Settings
 from nnertk.data import Record
 from nnertk.errors import InputError
 from nnertk.evaluation.leaks import shared_sentences
@@ -54,6 +54,8 @@ class Training:
     callback: Callback | None = None
     checkpoint_minutes: float = 10
     init: Path | None = None
+    if_small: Settings | None = None
+    """The settings for a small corpus, which take the place of `settings` once its size is known."""
 
     def __post_init__(self) -> None:
         self.processes = Processes.from_environment()
@@ -72,6 +74,7 @@ class Training:
         if self.init and self.output.resolve().is_relative_to(self.init.resolve()):
             raise InputError(self.output, "this would harm the model that --init starts from", "Choose another -o.")
         corpora = read_corpora(self.train, self.dev, self.listener.warn)
+        self._choose_settings(sum(len(corpus.sentences) for part, corpus in corpora.items() if part != "dev"))
         checkpoints = Checkpoints(self.output, self._fingerprint(corpora), self.checkpoint_minutes, self.processes)
         with locked_work_folder(self.output, [checkpoints.path.name]) if is_main_process else nullcontext():
             log = []
@@ -91,6 +94,12 @@ class Training:
             if is_main_process and checkpoints.is_own:
                 checkpoints.path.unlink()
         return log
+
+    def _choose_settings(self, sentences: int) -> None:
+        if self.if_small and sentences < FEW_SENTENCES:
+            if self.if_small.transformer.frozen and not self.settings.transformer.frozen:
+                self.listener.note("With so few sentences the transformer stays frozen, unless you set freeze=false.")
+            self.settings = self.if_small
 
     def _has_finished(self, run_id: str) -> bool:
         with suppress(InputError):

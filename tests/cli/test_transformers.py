@@ -116,3 +116,10 @@ def test_code_that_a_model_folder_names_is_never_run(cli, transformers, sentence
     config.write_text(json.dumps(json.loads(config.read_text()) | changes))
     config.with_name("custom.py").write_text("open('ran', 'w')")
     assert message in cli.fails("predict", "model", sentences_file) and not Path("ran").exists()
+
+
+@pytest.mark.parametrize(("few", "frozen"), [(8, True), (7, False)])
+def test_a_small_corpus_keeps_the_transformer_frozen(cli, transformers, sentences_file, monkeypatch, few, frozen):
+    monkeypatch.setattr("nnertk.training.run.FEW_SENTENCES", few)
+    log = cli("train", sentences_file, "-o", "model", "--encoder", transformers["bpe"], "--epochs", 1, *TINY_FLAGS).err
+    assert json.loads(Path("model/model.json").read_text())["settings"]["freeze"] == ("stays frozen" in log) == frozen

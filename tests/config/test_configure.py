@@ -124,7 +124,7 @@ def test_the_page_lists_the_defaults_that_depend_on_other_settings():
 @pytest.mark.parametrize(
     ("flags", "preset", "freeze"),
     [
-        ([], None, "auto"),
+        ([], None, True),
         ([], "accurate", True),
         ([], "local-genia", False),
         (["tuned_layers=2"], None, False),
@@ -132,5 +132,6 @@ def test_the_page_lists_the_defaults_that_depend_on_other_settings():
         (["checkpointing=true", "freeze=true"], None, True),
     ],
 )
-def test_a_setting_of_fine_tuning_switches_it_on(flags, preset, freeze):
-    assert configure(from_flags(["encoder=some/transformer", *flags]), preset).transformer.freeze == freeze
+def test_a_small_corpus_freezes_the_transformer_unless_a_setting_asks_to_tune_it(flags, preset, freeze):
+    settings = configure(from_flags(["encoder=some/transformer", *flags]), preset, small_corpus=True)
+    assert (settings.transformer.freeze, settings.input_dropout) == (freeze, 0.7 if freeze else 0.5)

@@ -112,10 +112,3 @@ def test_divergence_is_a_message():
     predictor.model.edges.bias.data.fill_(torch.nan)
     with pytest.raises(InputError, match="diverged"):
         predictor.fit(examples)
-
-
-@pytest.mark.parametrize(("sentences", "frozen"), [(1_999, True), (2_000, False)])
-def test_a_small_corpus_keeps_the_transformer_frozen(transformers, sentences, frozen):
-    model = untrained(SENTENCES[:1] * sentences, encoder=transformers["bpe"], freeze="auto")[0].model
-    assert model.settings.transformer.freeze is frozen
-    assert any(weight.requires_grad for weight in model.encoder.transformers.parameters()) != frozen
