@@ -14,7 +14,7 @@ class ConsoleListener(Listener):
     def note(self, text: str) -> None:
         note(text)
 
-    def preparing(self, work: str, done: int, total: int) -> None:
+    def preparing(self, work: str, done: int, total: int | None) -> None:
         self._bar.update(self._task, description=work, completed=done, total=total)
 
     def progress(self, epoch: int, epochs: int, share: float) -> None:

@@ -19,7 +19,7 @@ from nnertk.inputs.pieces import PieceTokenizer
 from nnertk.inputs.preprocessor import in_passages
 from nnertk.io.json import encode_json
 from nnertk.io.staging import staged
-from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
+from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, set_up_device, to_device
 from nnertk.nn.transformer import Transformer, load_pretrained
 
 Progress = Callable[[int, int], None]
@@ -36,6 +36,7 @@ def examples_of(parts: Iterable[Iterable[Record]], settings: Settings, pieces: P
 def write_cache(
     folder: Path, parts: Iterable[Iterable[Record]], settings: Settings, device: torch.device, progress: Progress
 ) -> None:
+    set_up_device(device, settings.precision)
     pieces, transformer = load_pretrained(settings.encoder, settings.transformer)
     digest, examples = encoder_digest(pieces, transformer), examples_of(parts, settings, pieces)
     with staged(folder, (INDEX_FILE, VECTORS_FILE)) as draft:

@@ -35,7 +35,7 @@ class Listener:
         """Something wrong with the data."""
         self.note(text)
 
-    def preparing(self, work: str, done: int, total: int) -> None:
+    def preparing(self, work: str, done: int, total: int | None) -> None:
         """This much is done of some long work before the first epoch."""
 
     def progress(self, epoch: int, epochs: int, share: float) -> None:

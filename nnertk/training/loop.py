@@ -190,12 +190,17 @@ class Trainer:
         self._position.seconds += self._lap()
         total.zero_()
 
+    def _frozen_weights(self) -> dict[str, Tensor]:
+        """A checkpoint leaves these out, since a frozen transformer is many times the size of the rest."""
+        return {name: weight for name, weight in self._model.named_parameters() if not weight.requires_grad}
+
     def _save(self, shuffle: Any) -> None:
         """`shuffle` is the state from which the unfinished epoch's batches are drawn."""
         if self._checkpoints:
+            frozen = self._frozen_weights()
             state = {
                 "position": msgspec.to_builtins(self._position),
-                "weights": self._model.state_dict(),
+                "weights": {name: value for name, value in self._model.state_dict().items() if name not in frozen},
                 "best_weights": self._best_weights,
                 "optimizer": self._optimizer.state_dict(),
                 "batch_factor": self._batch_factor,
@@ -208,7 +213,7 @@ class Trainer:
         state, checkpoints.resumed = checkpoints.resumed or {}, None
         try:
             self._position = msgspec.convert(state["position"], _Position)
-            self._model.load_state_dict(state["weights"])
+            self._model.load_state_dict(self._frozen_weights() | state["weights"])
             self._optimizer.load_state_dict(state["optimizer"])
             self._shuffle.setstate(state["shuffle"])
             set_random_state(state["random"][self._processes.rank], self._model.device)

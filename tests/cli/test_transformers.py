@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -95,6 +96,12 @@ def test_a_cache_of_release_0_1_trains_a_model_of_its_last_layer(cli, transforme
     flags = ["--encoder", transformers["bpe"], "--set", "embeddings=cache", "--epochs", "1", *TINY_FLAGS]
     assert "The cache has mixed_layers=1" in cli("train", sentences_file, "-o", "model", *flags).err
     assert json.loads(Path("model/model.json").read_text())["settings"]["mixed_layers"] == 1
+
+
+def test_embed_limits_the_cpus_caches_of_kernels(cli, transformers, sentences_file, monkeypatch):
+    monkeypatch.delenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", raising=False)
+    cli("features", "embed", sentences_file, "-o", "cache", "--encoder", transformers["bpe"])
+    assert os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] == "32"
 
 
 def test_embed_never_replaces_a_folder_of_the_users(cli, transformers, sentences_file):

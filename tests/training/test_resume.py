@@ -33,6 +33,7 @@ def outcome(folder):
         ([*NEURAL, "--model=local", "--checkpoint-minutes=0"], [("kill", STEP, 3), ("kill", STEP, 7)]),
         ([*NEURAL, "--set=schedule=plateau", "--set=accumulate=2", "--checkpoint-minutes=0"], [("kill", STEP, 6)]),
         ([*NEURAL, "--encoder", "wordpiece"], [("kill", STEP, 8)]),
+        ([*NEURAL, "--encoder", "wordpiece", "--set=tuned_layers=1"], [("kill", STEP, 8)]),
         (["--encoder=features", "--checkpoint-minutes=0"], [("kill", STEP, 8)]),
         (["--encoder=features", "--set=optimizer=lbfgs", "--epochs=2"], [("kill", "torch.optim.LBFGS.step", 2)]),
     ],
