@@ -7,11 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from nnertk.cli.console import note
-from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, progress_bar
+from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, choice, progress_bar
 from nnertk.config.configure import Choice, configure, from_flags, going_on
 from nnertk.config.settings import BUILT_IN_MODELS
 from nnertk.converters.detection import require_records
+from nnertk.errors import InputError
 from nnertk.io.config_files import from_file
+from nnertk.io.texts import InputFormat, InputOptions, list_files
 from nnertk.storage.description import read_description
 
 
@@ -22,6 +24,11 @@ def train(
     init: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Go on from this model, adding new words and types.")
     ] = None,
+    raw: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Unlabelled text to learn from too. May be repeated.")
+    ] = None,
+    from_: Annotated[InputFormat | None, choice("Of --raw, as in predict.  [default: detected]", "--from")] = None,
+    field: Annotated[list[str] | None, typer.Option(metavar="ROLE=NAME", help="Of --raw, as in predict.")] = None,
     model: Annotated[str | None, typer.Option(help=f"{', '.join(BUILT_IN_MODELS)}.  [default: segmental]")] = None,
     encoder: Annotated[
         str | None, typer.Option(help="lstm (the default), features, or a transformer's name or folder.")
@@ -47,6 +54,11 @@ def train(
     choices += [Choice(key, value, f"--{key} {value}") for key, value in flags.items() if value is not None]
     settings = going_on(read_description(init).settings, choices, preset) if init else configure(choices, preset)
     require_records([*data, *filter(None, [dev])])
+    if (from_ or field) and not raw:
+        cause = "this says how to read --raw, and there is none"
+        raise InputError("--from" if from_ else "--field", cause, "Turn annotations into JSONL with `nnertk convert`.")
+    raw_options = InputOptions.parse(from_, field or (), None)
+    raw_files = list_files(raw or (), raw_options, note)
 
     from nnertk.cli.training_progress import ConsoleListener, clock
     from nnertk.nn.devices import choose_device
@@ -57,6 +69,7 @@ def train(
     with progress_bar(hidden=quiet) as bar:
         listener = ConsoleListener(bar)
         options: dict[str, Any] = {"tensorboard": tensorboard, "checkpoint_minutes": checkpoint_minutes, "init": init}
+        options |= {"raw": raw_files, "raw_options": raw_options}
         options["if_small"] = None if init else configure(choices, preset, small_corpus=True)
         training = Training(data, dev, output, settings, listener, overwrite, resume, **options)
         log = training.run(choose_device(device))

@@ -60,6 +60,7 @@ def train(
     *,
     dev: Data | None = None,
     init: StrPath | None = None,
+    raw: StrPath | Sequence[StrPath] = (),
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "auto",
@@ -71,7 +72,7 @@ def train(
     """Train a model, save it in the folder `output`, and load it. Progress goes to the logger "nnertk", as INFO.
 
     `data` and `dev` are JSONL files, or records, and `data` may be a list of files. `init` is a model to go on from.
-    `settings` is as in `{"model": "local", "epochs": 5}`.
+    `raw` names files or folders of unlabelled text. `settings` is as in `{"model": "local", "epochs": 5}`.
     `tensorboard` is a folder to log to, and `callback` is called with each `Epoch`.
     """
     from nnertk.nn.devices import choose_device
@@ -83,6 +84,8 @@ def train(
     parts = cast(Sequence[Data], data if are_files else [data])
     board, listener = None if tensorboard is None else Path(tensorboard), LoggingListener()
     options: dict[str, Any] = {"tensorboard": board, "callback": callback, "init": earlier}
+    raw_paths = [raw] if isinstance(raw, str | os.PathLike) else raw
+    options["raw"] = list_files(map(Path, raw_paths), InputOptions(), listener.warn)
     options["if_small"] = None if earlier else configure(choices, preset, small_corpus=True)
     training = Training(parts, dev, Path(output), chosen, listener, overwrite, resume, **options)
     training.run(choose_device(device))

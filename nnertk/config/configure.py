@@ -37,7 +37,7 @@ _SHAPE_KEYS = {
 _TUNING_KEYS = ("tuned_layers", "transformer_learning_rate", "checkpointing")
 """Whoever sets one means the transformer to be trained."""
 _DEV_KEYS = ("mention_penalty", "prune_margin")
-_RUN_GROUPS = ("loop", "optimizer")
+_RUN_GROUPS = ("loop", "raw", "optimizer")
 _RUN_KEYS = ("seed", "precision", "transformer_learning_rate", "max_length", "label_recall", *_DEV_KEYS)
 """With those groups, what a model that is trained further does not inherit."""
 _FLAGS = {"lstm": "--encoder lstm", "features": "--encoder features", "transformer": "a transformer as --encoder"}

@@ -173,6 +173,14 @@ class LoopSettings(Struct, frozen=True):
         return BASE_BATCH_TOKENS if self.batch_tokens == "auto" else self.batch_tokens
 
 
+class RawSettings(Struct, frozen=True):
+    raw_minutes: Annotated[Amount, About("The most time for reading `--raw` text and learning its word vectors.")] = 60
+    raw_words: Annotated[
+        CountOrOff | Literal["auto"],
+        About("How much of it a first model labels for a second. `auto` is 400,000 for the LSTM on a small corpus."),
+    ] = "auto"
+
+
 class OptimizerSettings(Struct, frozen=True):
     name: Annotated[
         Literal["adamw", "adam", "adagrad", "lbfgs"],
@@ -205,6 +213,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = 0.0
     local: Annotated[LocalSettings, About(only=("local",))] = LocalSettings()
     loop: Annotated[LoopSettings, About()] = LoopSettings()
+    raw: Annotated[RawSettings, About()] = RawSettings()
     optimizer: Annotated[OptimizerSettings, About()] = OptimizerSettings()
     precision: Annotated[
         Literal["auto", "fp32", "bf16", "fp16"],

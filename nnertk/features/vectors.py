@@ -1,7 +1,7 @@
 """Word vectors: trained with gensim, or read from word2vec, GloVe and fastText files."""
 
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +17,8 @@ from nnertk.io.writing import open_output
 
 Floats = NDArray[np.float32]
 
+_SKIP_GRAM = {"sg": 1, "window": 5, "workers": 1}
+_MOST_STREAMED = 200_000
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _FORMATS = "Give word2vec (text, or binary named .bin), GloVe or fastText (.vec or .bin) vectors."
 
@@ -37,10 +39,48 @@ def train_vectors(sentences: Iterable[Sequence[str]], size: int, seed: int, epoc
 
     # gensim would silently cut a longer sentence.
     text = [[w.lower() for w in s[i : i + LONGEST]] for s in sentences for i in range(0, len(s), LONGEST)]
-    # Small corpora need more passes: about six million words in all.
-    epochs = epochs or min(50, max(3, 6_000_000 // sum(map(len, text))))
-    model = Word2Vec(text, vector_size=size, sg=1, window=5, min_count=1, epochs=epochs, workers=1, seed=seed)
+    epochs = epochs or passes_over(sum(map(len, text)))
+    model = Word2Vec(text, vector_size=size, min_count=1, epochs=epochs, seed=seed, **_SKIP_GRAM)
     return Vectors(model.wv.index_to_key, model.wv.vectors)
+
+
+def passes_over(words: int) -> int:
+    """Small corpora need more passes: about six million words in all."""
+    return min(50, max(3, 6_000_000 // words))
+
+
+def stream_vectors(
+    read: Callable[[], Iterable[Sequence[str]]],
+    needed: Collection[str],
+    size: int,
+    seed: int,
+    passes: int,
+    may_go_on: Callable[[int], bool],
+) -> tuple[Vectors, int]:
+    """As `train_vectors` in bounded memory, for the `needed` words and the commonest others, and the words it read.
+
+    `read` gives the same short sentences each time. `may_go_on` is told how many words have been trained on.
+    """
+    from gensim.models import Word2Vec
+    from gensim.utils import RULE_DEFAULT, RULE_KEEP
+
+    done = 0
+
+    class Text:
+        def __iter__(self) -> Iterator[list[str]]:
+            nonlocal done
+            for number, sentence in enumerate(read()):
+                if number % 1000 == 0 and not may_go_on(done) and done:
+                    return
+                done += len(sentence)
+                yield [word.lower() for word in sentence]
+
+    limits = {"min_count": 2, "max_final_vocab": _MOST_STREAMED, "max_vocab_size": 5 * _MOST_STREAMED}
+    model = Word2Vec(vector_size=size, seed=seed, **limits, **_SKIP_GRAM)
+    lowered = ([word.lower() for word in sentence] for sentence in read())
+    model.build_vocab(lowered, trim_rule=lambda word, *_: RULE_KEEP if word in needed else RULE_DEFAULT)
+    model.train(Text(), total_examples=model.corpus_count, epochs=passes)
+    return Vectors(model.wv.index_to_key, model.wv.vectors), done
 
 
 def write_vectors(vectors: Vectors, path: Path) -> None:

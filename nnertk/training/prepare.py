@@ -67,7 +67,7 @@ def _hand_crafted(
 def _neural(
     train: Sequence[Record], dev: Sequence[Record], settings: Settings, types: list[str], listener: Listener
 ) -> tuple[Model, Preprocessor]:
-    _check_inputs(train, settings)
+    check_inputs(train, settings)
     pieces = transformer = cache = outside = None
     if settings.has_transformer:
         if settings.transformer.cache and (cached := with_layers_of_cache(settings)) != settings:
@@ -97,7 +97,7 @@ def _neural(
     return model, Preprocessor(settings, types, Lexicon(vocabulary, outside), pieces, cache=cache)
 
 
-def _check_inputs(train: Sequence[Record], settings: Settings) -> None:
+def check_inputs(train: Sequence[Record], settings: Settings) -> None:
     """Refuse missing vectors and missing tags in one message, since a preset can lack both."""
     faults = []
     if (path := settings.files.get("vectors")) and not path.is_file():

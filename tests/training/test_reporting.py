@@ -14,8 +14,8 @@ from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl
 @pytest.mark.parametrize(
     ("sentences", "flags", "named"),
     [
-        (200, [], ["--encoder", "vectors="]),
-        (200, ["encoder=a/b"], ["vectors="]),
+        (200, [], ["--encoder", "--raw"]),
+        (200, ["encoder=a/b"], ["--raw"]),
         (200, ["vectors=mine.bin"], ["--encoder"]),
         (200, ["encoder=a/b", "vectors=mine.bin"], []),
         (2_000, [], []),
@@ -23,7 +23,7 @@ from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl
 )
 def test_advice_names_what_a_small_corpus_does_not_use_yet(sentences, flags, named):
     advice = small_corpus_advice(sentences, configure(from_flags(flags))) or ""
-    assert [flag for flag in ("--encoder", "vectors=") if flag in advice] == named and "\n" not in advice
+    assert [flag for flag in ("--encoder", "--raw") if flag in advice] == named and "\n" not in advice
 
 
 def test_a_callback_hears_each_epoch_and_can_stop_a_run_that_then_resumes():

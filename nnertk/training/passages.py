@@ -1,0 +1,94 @@
+"""Unlabelled text, cut into tokens once and kept on disk, so that memory does not grow with it."""
+
+import heapq
+import math
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from pathlib import Path
+
+import orjson
+
+from nnertk.data import TOKENIZER_VERSION, Record
+from nnertk.data.tokens import with_plain_words
+from nnertk.errors import InputError, plural
+from nnertk.inference.windows import windows
+from nnertk.io.json import encode_json
+from nnertk.io.writing import open_output
+from nnertk.training.log import Listener
+
+Passage = list[list[str]]
+"""The words of some sentences that follow each other in one document."""
+
+_PASSAGE_WORDS = 300
+
+
+def write_passages(records: Iterable[Record], path: Path, place: str, seconds: float, listener: Listener) -> None:
+    """A passage on each line, for as many records as can be read in the time."""
+    deadline, words = time.monotonic() + seconds, 0
+    with open_output(path) as stream:
+        for passage in _passages(records):
+            if words and time.monotonic() > deadline:
+                listener.warn(f"raw_minutes allows only the first {plural(words, 'word')} of {place} to be read.")
+                break
+            stream.write(encode_json(passage) + b"\n")
+            words += sum(map(len, passage))
+            listener.preparing(f"reading raw text: {words:,} words", 0, None)
+        if not words:
+            raise InputError(place, "the raw text has no words", "Give --raw files that hold some text.")
+
+
+def read_passages(path: Path) -> Iterator[Passage]:
+    with path.open("rb") as stream:
+        yield from map(orjson.loads, stream)
+
+
+def closest_passages(path: Path, train: Sequence[Record], words: int) -> list[Passage]:
+    """Passages of about this many words in all, which are most like the training text and share no sentence with it.
+
+    They are ranked as by Moore and Lewis (2010), with unigram models that know only the training words.
+    """
+    own = Counter(word.lower() for record in train for word in record.words)
+    common = {word: times for word, times in own.items() if times > 1}
+    common[""] = 1 + own.total() - sum(common.values())  # Words seen once stand for all that were not seen.
+    raw = Counter(word if word in common else "" for passage in read_passages(path) for word in _lowered(passage))
+    gain = {word: math.log(times / (raw[word] + 1) * raw.total() / own.total()) for word, times in common.items()}
+    labelled = {tuple(record.words) for record in train}
+    best: list[tuple[float, int, int, Passage]] = []
+    held = 0
+    for number, whole in enumerate(read_passages(path)):
+        passage = [sentence for sentence in whole if tuple(sentence) not in labelled]
+        if gains := [gain.get(word, gain[""]) for word in _lowered(passage)]:
+            # The added length keeps very short passages from winning by chance.
+            heapq.heappush(best, (sum(gains) / (len(gains) + 50), -number, len(gains), passage))
+            held += len(gains)
+            while held - best[0][2] >= words:
+                held -= heapq.heappop(best)[2]
+    return [passage for *_, passage in sorted(best, reverse=True)]
+
+
+def _lowered(passage: Passage) -> Iterator[str]:
+    return map(str.lower, chain.from_iterable(passage))
+
+
+def _passages(records: Iterable[Record]) -> Iterator[Passage]:
+    for _, document in groupby(_sentences(records), key=lambda pair: pair[0]):
+        passage, length = Passage(), 0
+        for _, words in document:
+            passage.append(words)
+            if (length := length + len(words)) >= _PASSAGE_WORDS:
+                yield passage
+                passage, length = [], 0
+        if passage:
+            yield passage
+
+
+def _sentences(records: Iterable[Record]) -> Iterator[tuple[object, list[str]]]:
+    """Each one's words, after a key for its document. A very long sentence comes in pieces."""
+    for number, record in enumerate(records):
+        document = record.doc_id if record.tokens is not None and record.doc_id is not None else number
+        for window in windows(record, 0, TOKENIZER_VERSION):
+            words = with_plain_words(window.sentence).words[window.starts.start : window.starts.stop]
+            for first in range(0, len(words), _PASSAGE_WORDS):
+                yield document, words[first : first + _PASSAGE_WORDS]
