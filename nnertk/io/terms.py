@@ -54,10 +54,13 @@ def read_terms(path: Path, report: Callable[[str], None]) -> Iterator[Term]:
 
 def _delimiter(lines: list[str], path: Path) -> str | None:
     """A tab, if any line has one. Terms may hold commas, so another must part most lines, or the file be a CSV."""
-    if any("\t" in line.strip(" ") for line in lines):
-        return "\t"
     counts = {delimiter: sum(len(_cells(line, delimiter)) > 1 for line in lines) for delimiter in ";|,"}
     best = max(counts, key=counts.__getitem__)
+    after_tabs = [line.rpartition("\t")[2] for line in lines if "\t" in line]
+    # A few tabs may lie inside the terms of another separator's lines.
+    are_stray = len(after_tabs) < len(lines) / 2 < counts[best] and all(best in rest for rest in after_tabs)
+    if after_tabs and not are_stray:
+        return "\t"
     if counts[best] > len(lines) / 2:
         return best
     return (best if counts[best] else ",") if ".csv" in map(str.lower, path.suffixes) else None

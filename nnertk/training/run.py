@@ -11,7 +11,7 @@ import torch
 
 from nnertk import __version__
 from nnertk.config.settings import FEW_SENTENCES, Settings
-from nnertk.data import Record
+from nnertk.data import Example, Record
 from nnertk.errors import InputError
 from nnertk.evaluation.leaks import shared_sentences
 from nnertk.inference.predictor import Predictor
@@ -183,17 +183,23 @@ class Training:
         with explain_out_of_memory(device, OUT_OF_MEMORY):
             model, preprocessor, labelled = self._prepare(train, dev, device)
         dev_examples, examples = list(preprocessor.examples(dev)), list(preprocessor.examples(labelled))
-        if preprocessor.pieces and model.settings.transformer.frozen and not preprocessor.cache:
-            encoder = preprocessor.pieces, transformers_of(model)[0]
-            progress = partial(self.listener.preparing, "embedding")
-            preprocessor.cache = embed([*examples, *dev_examples], *encoder, model.settings, progress)
+        if model.settings.transformer.frozen:
+            self._embed(model, preprocessor, [*examples, *dev_examples])
         unknown = unknown_spans(examples, dev_examples, preprocessor.types, model.settings, self.listener)
         trainer = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes, unknown)
         log = trainer.fit(dev_examples, callbacks)
         if self.processes.is_main_process:
+            if dev and model.settings.uses("prune_margin"):  # Tuning that decodes dev several times.
+                self._embed(model, preprocessor, dev_examples)
             tune_penalty(model, preprocessor, dev_examples, self.listener)
             tune_pruning(model, preprocessor, dev_examples, self.listener)
         return model, preprocessor, log
+
+    def _embed(self, model: Model, preprocessor: Preprocessor, examples: Sequence[Example]) -> None:
+        """Run the model's transformer once, if it has just one. Its weights must not change after this."""
+        if preprocessor.pieces and not preprocessor.cache and len(transformers := transformers_of(model)) == 1:
+            progress = partial(self.listener.preparing, "embedding")
+            preprocessor.cache = embed(examples, preprocessor.pieces, transformers[0], model.settings, progress)
 
     def _prepare(
         self, train: list[Record], dev: list[Record], device: torch.device
