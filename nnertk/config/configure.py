@@ -34,11 +34,11 @@ _SHAPE_KEYS = {
     *("members", "encoders", "generator_dim", "query", "bidirectional", "biaffine_dim"),
 } - {"rare_word_dropout", "min_count"}
 """What a trained model's weights depend on."""
-_TUNING_KEYS = ("tuned_layers", "transformer_learning_rate", "checkpointing")
+_TUNING_KEYS = ("tuned_layers", "transformer_learning_rate", "transformer_warmup", "checkpointing")
 """Whoever sets one means the transformer to be trained."""
 _DEV_KEYS = ("mention_penalty", "prune_margin")
 _RUN_GROUPS = ("loop", "raw", "optimizer")
-_RUN_KEYS = ("seed", "precision", "transformer_learning_rate", "max_length", "label_recall", *_DEV_KEYS)
+_RUN_KEYS = ("seed", "precision", "transformer_warmup", "max_length", "label_recall", *RATE_KEYS, *_DEV_KEYS)
 """With those groups, what a model that is trained further does not inherit."""
 _FLAGS = {"lstm": "--encoder lstm", "features": "--encoder features", "transformer": "a transformer as --encoder"}
 

@@ -76,7 +76,13 @@ class TransformerSettings(Struct, frozen=True):
         default="", name="embeddings"
     )
     checkpointing: Annotated[bool, About("Recompute activations, to save memory.")] = False
-    transformer_learning_rate: Annotated[Amount, About("Peak rate of its weights.")] = 1e-4
+    transformer_learning_rate: Annotated[
+        Amount | Literal["auto"],
+        About("Peak rate of its weights. `auto` is 0.0001 up to a width of 384 and 0.000025 at 768; `local` has half."),
+    ] = "auto"
+    transformer_warmup: Annotated[
+        Rate | Literal["same"], About("Its own `warmup`. A fast start can make it give every word the same vector.")
+    ] = 0.25
 
     @property
     def frozen(self) -> bool:

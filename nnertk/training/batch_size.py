@@ -20,5 +20,5 @@ def with_batch_factor(settings: Settings, factor: int) -> Settings:
     if settings.loop.batch_tokens != "auto":
         return settings
     values = settings.as_dict()
-    rates = {key: values[key] * sqrt(factor) for key in RATE_KEYS if values[key] != "same"}
+    rates = {key: values[key] * sqrt(factor) for key in RATE_KEYS if not isinstance(values[key], str)}
     return settings.changed(batch_tokens=factor * BASE_BATCH_TOKENS, **rates)

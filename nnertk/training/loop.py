@@ -29,7 +29,7 @@ from nnertk.training.checkpoints import Checkpoints, random_state, set_random_st
 from nnertk.training.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.lbfgs import LBFGS
 from nnertk.training.log import Callback, Epoch, Listener
-from nnertk.training.optimizer import Optimizer
+from nnertk.training.optimizer import Optimizer, transformer_rate
 from nnertk.training.partial import UnknownSpans, known_mentions
 from nnertk.training.prefetch import prefetch
 
@@ -87,6 +87,7 @@ class Trainer:
         # A run keeps its batches when it is resumed on another device.
         self._batch_factor: int = saved.get("batch_factor") or batch_factor(model.device.type, sum(sizes))
         asked = model.settings.loop.tokens
+        model.settings = model.settings.changed(transformer_learning_rate=transformer_rate(model))
         model.settings = with_batch_factor(model.settings, self._batch_factor)
         if model.settings.loop.tokens != asked:
             listener.note(f"Batches have {model.settings.loop.tokens:,} tokens, with the learning rates to match.")

@@ -16,6 +16,7 @@ from nnertk.nn.embeddings import word_tables
 from nnertk.nn.transformer import transformers_of
 
 _FIRST_SUM = 1e-6
+_NARROW, _NARROW_RATE = 384, 1e-4
 _OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, fused=True),
     "adam": partial(torch.optim.Adam, fused=True),
@@ -23,17 +24,26 @@ _OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
 }
 
 
+def transformer_rate(model: Model) -> float:
+    """`auto` falls with the square of the transformer's width: at MiniLM's rate, RoBERTa's vectors collapse to one."""
+    if (rate := model.settings.transformer.transformer_learning_rate) != "auto":
+        return rate
+    width = max([_NARROW, *(transformer.size for transformer in transformers_of(model))])
+    return _NARROW_RATE * (_NARROW / width) ** 2 / (2 if model.settings.model == "local" else 1)
+
+
 def parameter_groups(model: Model) -> list[dict[str, Any]]:
-    """The weights of the transformer, of the word vectors and of the rest, each at their own learning rate."""
-    settings, transformer_rate = model.settings.optimizer, model.settings.transformer.transformer_learning_rate
-    rates = {id(weight): transformer_rate for module in transformers_of(model) for weight in module.parameters()}
+    """The weights of the transformer, of the word vectors and of the rest, with their own rates and warm-ups."""
+    settings, warmup = model.settings.optimizer, model.settings.transformer.transformer_warmup
+    slow = transformer_rate(model), settings.warmup if warmup == "same" else warmup
+    own = {id(weight): slow for module in transformers_of(model) for weight in module.parameters()}
     if settings.vector_learning_rate != "same":
-        rates |= {id(table): settings.vector_learning_rate for table in word_tables(model)}
-    groups: dict[float, list[Tensor]] = {}
+        own |= {id(table): (settings.vector_learning_rate, settings.warmup) for table in word_tables(model)}
+    groups: dict[tuple[float, float], list[Tensor]] = {}
     for weight in model.parameters():
         if weight.requires_grad:
-            groups.setdefault(rates.get(id(weight), settings.learning_rate), []).append(weight)
-    return [{"params": weights, "lr": rate} for rate, weights in groups.items()]
+            groups.setdefault(own.get(id(weight), (settings.learning_rate, settings.warmup)), []).append(weight)
+    return [{"params": weights, "lr": rate, "warmup": share} for (rate, share), weights in groups.items()]
 
 
 class Optimizer:
@@ -49,7 +59,7 @@ class Optimizer:
         if settings.schedule == "plateau":
             self._schedule = ReduceLROnPlateau(self.inner, "max", factor=0.1, patience=3, threshold=0, eps=0)
         else:
-            self._schedule = LambdaLR(self.inner, lambda done: _warm_up_and_decay(done, self._warmup, steps))
+            self._schedule = LambdaLR(self.inner, [_warm_up_and_decay(group["warmup"], steps) for group in groups])
         self._average = AveragedModel(self._weights) if settings.average else None
 
     def train_step(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
@@ -120,6 +130,7 @@ class Optimizer:
                 average.copy_(held)
 
 
-def _warm_up_and_decay(done: int, warmup: float, steps: int) -> float:
-    """The share of its peak at which a learning rate stands after `done` steps."""
-    return min((done + 1) / (warmup + 1), (steps - done) / (steps - warmup))
+def _warm_up_and_decay(share: float, steps: int) -> Callable[[int], float]:
+    """From the steps done to the share of its peak at which a learning rate stands."""
+    warmup = share * steps
+    return lambda done: min((done + 1) / (warmup + 1), (steps - done) / (steps - warmup))

@@ -98,10 +98,10 @@ def test_the_docs_list_every_setting_and_preset():
     assert all(f"`{preset}`" in page for preset in PRESETS)
 
 
-@pytest.mark.parametrize(("model", "rates"), [("segmental", (0.002, 0.0001)), ("local", (0.004, 0.00005))])
-def test_a_transformers_rates_depend_on_the_model(model, rates):
+@pytest.mark.parametrize(("model", "rate"), [("segmental", 0.002), ("local", 0.004)])
+def test_a_transformers_rates_depend_on_the_model(model, rate):
     settings = configured(from_flags([f"model={model}", "encoder=some/transformer"]))
-    assert (settings.learning_rate, settings.transformer_learning_rate, settings.min_epochs) == (*rates, 5)
+    assert (settings.learning_rate, settings.transformer_learning_rate, settings.min_epochs) == (rate, "auto", 5)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import torch
 from torch.nn.utils import parameters_to_vector
 
 from nnertk.evaluation.scores import Counts
-from nnertk.training.optimizer import Optimizer
+from nnertk.training.optimizer import Optimizer, transformer_rate
 from tests.tiny_models import untrained
 
 
@@ -64,3 +64,21 @@ def test_training_ends_with_the_averaged_weights(average, monkeypatch):
         expected = current.lerp(expected, min(average, steps / (steps + 9)))
     torch.testing.assert_close(weights(predictor.model), expected)
     assert torch.equal(weights(predictor.model), history[-1]) == (average == 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "width", "expected"), [("segmental", 32, 1e-4), ("local", 384, 5e-5), ("segmental", 768, 2.5e-5)]
+)
+def test_a_wide_transformer_learns_more_slowly(transformers, model, width, expected):
+    built = untrained(model=model, encoder=transformers["bpe"])[0].model
+    built.encoder.transformers[0].size = width
+    assert transformer_rate(built) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("warmup", "peak"), [(0.25, 25), ("same", 5)])
+def test_a_transformer_has_its_own_warm_up(transformers, warmup, peak):
+    own, rates = optimizer(100, encoder=transformers["bpe"], transformer_warmup=warmup), []
+    for _ in range(30):
+        rates.append(sorted(group["lr"] for group in own.inner.param_groups))
+        own.step()
+    assert torch.tensor(rates).argmax(0).tolist() == [peak, 5]
