@@ -13,7 +13,7 @@ from nnertk.errors import InputError
 
 Shape = TypeVar("Shape")
 
-_LONG_NUMBER = re.compile("[0-9]{19}")
+_LONG_NUMBER = re.compile("[0-9][0-9]{18}")  # `re` finds a first character faster than a repeat.
 _LONE_SURROGATE = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}(?!\\ud[c-f])", re.IGNORECASE)
 
 
