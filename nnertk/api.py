@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from nnertk.config.configure import configure, from_mapping, going_on
 from nnertk.data import Record
@@ -19,7 +19,9 @@ from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_rec
 from nnertk.io.outputs import OutputFormat, write_output
 from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
 from nnertk.storage.description import read_description
-from nnertk.training.log import Callback, LoggingListener
+
+if TYPE_CHECKING:
+    from nnertk.training.log import Callback
 
 Format = TypeVar("Format", bound=StrEnum)
 
@@ -67,7 +69,7 @@ def train(
     overwrite: bool = False,
     resume: bool = False,
     tensorboard: StrPath | None = None,
-    callback: Callback | None = None,
+    callback: "Callback | None" = None,
 ) -> Recognizer:
     """Train a model, save it in the folder `output`, and load it. Progress goes to the logger "nnertk", as INFO.
 
@@ -76,6 +78,7 @@ def train(
     `tensorboard` is a folder to log to, and `callback` is called with each `Epoch`.
     """
     from nnertk.nn.devices import choose_device
+    from nnertk.training.log import LoggingListener
     from nnertk.training.run import Training
 
     choices, earlier = from_mapping(settings or {}), None if init is None else Path(init)

@@ -189,7 +189,8 @@ class Training:
         trainer = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes, unknown)
         log = trainer.fit(dev_examples, callbacks)
         if self.processes.is_main_process:
-            if dev and model.settings.uses("prune_margin"):  # Tuning that decodes dev several times.
+            is_tuned = "auto" in (model.settings.segmental.prune_margin, model.settings.mention_penalty)
+            if dev and is_tuned and model.settings.uses("prune_margin"):  # Tuning decodes dev several times.
                 self._embed(model, preprocessor, dev_examples)
             tune_penalty(model, preprocessor, dev_examples, self.listener)
             tune_pruning(model, preprocessor, dev_examples, self.listener)

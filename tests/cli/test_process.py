@@ -46,6 +46,12 @@ def test_predict_speaks_utf8_in_any_locale_and_imports_neither_training_nor_scip
     assert not [name for name in modules if name.startswith(("nnertk.training", "scipy"))]
 
 
+def test_the_python_interface_imports_nothing_from_training_until_it_trains():
+    script = "import sys, nnertk; nnertk.Recognizer, nnertk.train; print(*sys.modules)"
+    modules = run(sys.executable, "-c", script).stdout.split()
+    assert "nnertk.api" in modules and not [name for name in modules if name.startswith("nnertk.training")]
+
+
 def test_a_program_that_imports_nltk_later_gets_the_whole_of_it():
     script = """if True:
         import sys
