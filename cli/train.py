@@ -2,13 +2,13 @@
 
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, choice, progress_bar
-from nnertk.config.configure import Choice, configure, from_flags, going_on
+from nnertk.config.configure import Choice, for_training, from_flags
 from nnertk.config.settings import BUILT_IN_MODELS
 from nnertk.converters.detection import require_records
 from nnertk.errors import InputError
@@ -27,6 +27,9 @@ def train(
     raw: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Unlabelled text to learn from too. May be repeated.")
     ] = None,
+    teacher: Annotated[
+        list[Path] | None, typer.Option(metavar="MODEL", help="Learn from this model's labels too. May be repeated.")
+    ] = None,
     from_: Annotated[InputFormat | None, choice("Of --raw, as in predict.  [default: detected]", "--from")] = None,
     field: Annotated[list[str] | None, typer.Option(metavar="ROLE=NAME", help="Of --raw, as in predict.")] = None,
     model: Annotated[str | None, typer.Option(help=f"{', '.join(BUILT_IN_MODELS)}.  [default: segmental]")] = None,
@@ -36,7 +39,7 @@ def train(
     epochs: Annotated[int | None, typer.Option(help="[default: by the size of the data]")] = None,
     seed: Annotated[int | None, typer.Option(help="[default: 1]")] = None,
     device: DeviceOption = "auto",
-    preset: Annotated[str | None, typer.Option(help="accurate, or a paper's, such as segmental-genia.")] = None,
+    preset: Annotated[str | None, typer.Option(help="accurate, fast, or a paper's, such as segmental-genia.")] = None,
     config: ConfigOption = None,
     set_: SetOption = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model in the folder.")] = False,
@@ -52,7 +55,7 @@ def train(
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
     choices = [*(from_file(config) if config else ()), *from_flags(set_ or ())]
     choices += [Choice(key, value, f"--{key} {value}") for key, value in flags.items() if value is not None]
-    settings = going_on(read_description(init).settings, choices, preset) if init else configure(choices, preset)
+    settings, if_small = for_training(choices, preset, read_description(init).settings if init else None)
     require_records([*data, *filter(None, [dev])])
     if (from_ or field) and not raw:
         cause = "this says how to read --raw, and there is none"
@@ -67,11 +70,22 @@ def train(
 
     began, quiet = time.monotonic(), not Processes.from_environment().is_main_process
     with progress_bar(hidden=quiet) as bar:
-        listener = ConsoleListener(bar)
-        options: dict[str, Any] = {"tensorboard": tensorboard, "checkpoint_minutes": checkpoint_minutes, "init": init}
-        options |= {"raw": raw_files, "raw_options": raw_options}
-        options["if_small"] = None if init else configure(choices, preset, small_corpus=True)
-        training = Training(data, dev, output, settings, listener, overwrite, resume, **options)
+        training = Training(
+            data,
+            dev,
+            output,
+            settings,
+            ConsoleListener(bar),
+            overwrite,
+            resume,
+            tensorboard=tensorboard,
+            checkpoint_minutes=checkpoint_minutes,
+            init=init,
+            raw=raw_files,
+            raw_options=raw_options,
+            teachers=teacher or (),
+            if_small=if_small,
+        )
         log = training.run(choose_device(device))
     if quiet or not log:
         return

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from nnertk.config.configure import configure, from_mapping, going_on
+from nnertk.config.configure import for_training, from_mapping
 from nnertk.data import Record
 from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import Page
@@ -63,6 +63,7 @@ def train(
     dev: Data | None = None,
     init: StrPath | None = None,
     raw: StrPath | Sequence[StrPath] = (),
+    teacher: StrPath | Sequence[StrPath] = (),
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "auto",
@@ -74,25 +75,41 @@ def train(
     """Train a model, save it in the folder `output`, and load it. Progress goes to the logger "nnertk", as INFO.
 
     `data` and `dev` are JSONL files, or records, and `data` may be a list of files. `init` is a model to go on from.
-    `raw` names files or folders of unlabelled text. `settings` is as in `{"model": "local", "epochs": 5}`.
-    `tensorboard` is a folder to log to, and `callback` is called with each `Epoch`.
+    `raw` names files or folders of unlabelled text, and `teacher` models whose labels are learned too. `settings` is as
+    in `{"model": "local", "epochs": 5}`. `tensorboard` is a folder to log to, and `callback` gets each `Epoch`.
     """
     from nnertk.nn.devices import choose_device
     from nnertk.training.log import LoggingListener
     from nnertk.training.run import Training
 
-    choices, earlier = from_mapping(settings or {}), None if init is None else Path(init)
-    chosen = going_on(read_description(earlier).settings, choices, preset) if earlier else configure(choices, preset)
+    earlier = None if init is None else Path(init)
+    chosen, if_small = for_training(
+        from_mapping(settings or {}), preset, earlier and read_description(earlier).settings
+    )
     are_files = isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data)
     parts = cast(Sequence[Data], data if are_files else [data])
-    board, listener = None if tensorboard is None else Path(tensorboard), LoggingListener()
-    options: dict[str, Any] = {"tensorboard": board, "callback": callback, "init": earlier}
-    raw_paths = [raw] if isinstance(raw, str | os.PathLike) else raw
-    options["raw"] = list_files(map(Path, raw_paths), InputOptions(), listener.warn)
-    options["if_small"] = None if earlier else configure(choices, preset, small_corpus=True)
-    training = Training(parts, dev, Path(output), chosen, listener, overwrite, resume, **options)
+    listener = LoggingListener()
+    training = Training(
+        parts,
+        dev,
+        Path(output),
+        chosen,
+        listener,
+        overwrite,
+        resume,
+        tensorboard=None if tensorboard is None else Path(tensorboard),
+        callback=callback,
+        init=earlier,
+        raw=list_files(_paths(raw), InputOptions(), listener.warn),
+        teachers=_paths(teacher),
+        if_small=if_small,
+    )
     training.run(choose_device(device))
     return Recognizer.load(output, device=device)
+
+
+def _paths(given: StrPath | Sequence[StrPath]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [*map(Path, given)]
 
 
 def match(

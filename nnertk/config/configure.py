@@ -1,7 +1,7 @@
 """Settings from their sources, in order: defaults, preset, config file, flags."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -19,18 +19,8 @@ PRESETS = [name for name in _TABLES["presets"] if not name.startswith("_")]
 _TEXT_KEYS = ("encoder", "vectors", "embeddings", "clusters", "features")
 _SHAPE_KEYS = {
     *(key for key, about in KEYS.items() if about.group in ("embedding", "features")),
-    *(
-        "model",
-        "encoder",
-        "hidden_dim",
-        "layers",
-        "memory",
-        "mixed_layers",
-        "standardize",
-        "pooling",
-        "window",
-        "span_dim",
-    ),
+    *("model", "encoder", "word_layer", "hidden_dim", "layers", "memory", "span_layer", "span_dim"),
+    *("mixed_layers", "standardize", "pooling", "window"),
     *("members", "encoders", "generator_dim", "query", "bidirectional", "biaffine_dim"),
 } - {"rare_word_dropout", "min_count"}
 """What a trained model's weights depend on."""
@@ -106,7 +96,10 @@ def configure(
         raise InputError("optimizer=lbfgs", "it trains --encoder features only", "Use --set optimizer=adamw.")
     # What a preset is for is not dropped in silence. The user's own choices are refused above.
     essential = {"passage": settings.lstm.passage, "members": settings.segmental.networks > 1}
+    essential["word_layer"] = settings.lstm.word_layer != "lstm"
     _refuse_unused([Choice(key, None, f"--preset {preset}") for key, is_on in essential.items() if is_on], settings)
+    if settings.spans.span_layer == "ends" and settings.spans.biaffine_dim:
+        raise InputError("span_layer=ends", "it has no biaffine term", "Use --set biaffine_dim=0.")
     sizes = settings.embedding
     if settings.encoder == "lstm" and not (sizes.word_dim or sizes.shape_dim or sizes.char_dim or sizes.pos_dim):
         remedy = "Raise word_dim, shape_dim, char_dim or pos_dim above 0."
@@ -132,6 +125,15 @@ def going_on(earlier: Settings, choices: Iterable[Choice] = (), preset: str | No
         remedy = "Leave out freeze and embeddings. To train less, set tuned_layers."
         raise InputError("--init", "its transformer cannot be frozen now, or read from a cache", remedy)
     return settings
+
+
+def for_training(
+    choices: Sequence[Choice], preset: str | None, earlier: Settings | None
+) -> tuple[Settings, Settings | None]:
+    """A run's settings, and for a new model those that take their place if the corpus turns out to be small."""
+    if earlier:
+        return going_on(earlier, choices, preset), None
+    return configure(choices, preset), configure(choices, preset, small_corpus=True)
 
 
 def for_decoding(settings: Settings, choices: Iterable[Choice]) -> Settings:

@@ -53,7 +53,8 @@ class EmbeddingSettings(Struct, frozen=True):
 
 
 class LSTMSettings(Struct, frozen=True):
-    hidden_dim: Annotated[Size, About("Size of each direction of the word BiLSTM.")] = 192
+    word_layer: Annotated[Literal["lstm", "cnn"], About("What gives words their context.")] = "lstm"
+    hidden_dim: Annotated[Size, About("Size of each direction of the word BiLSTM, or of the convolutions.")] = 192
     layers: Annotated[int, Meta(ge=0, le=16), About("Its layers; 0 passes the inputs straight on.")] = 1
     hidden_dropout: Annotated[Rate, About("Dropout after each layer.")] = 0.3
     passage: Annotated[
@@ -105,7 +106,8 @@ class SpanSettings(Struct, frozen=True):
     max_length: Annotated[
         Size | Literal["auto", "none"], About("The longest mention, c. `auto` covers 99.5% of them; `none` is c = n.")
     ] = "auto"
-    span_dim: Annotated[Size, About("Size of each direction of the span BiLSTM.")] = 64
+    span_layer: Annotated[Literal["lstm", "ends"], About("What scores a span: a BiLSTM in it, or its ends.")] = "lstm"
+    span_dim: Annotated[Size, About("Size of each direction of the span BiLSTM, or of the layer over ends.")] = 64
     biaffine_dim: Annotated[SizeOrOff, About("Size of a biaffine term over a span's two ends; 0 is none.")] = 0
 
     @property
@@ -180,10 +182,11 @@ class LoopSettings(Struct, frozen=True):
 
 
 class RawSettings(Struct, frozen=True):
-    raw_minutes: Annotated[Amount, About("The most time for reading `--raw` text and learning its word vectors.")] = 60
+    raw_minutes: Annotated[Amount, About("Most time for reading `--raw` text, its vectors and language model.")] = 60
+    pretrain_words: Annotated[CountOrOff, About("How many words the language model reads; 0 is none.")] = 8_000_000
     raw_words: Annotated[
         CountOrOff | Literal["auto"],
-        About("How much of it a first model labels for a second. `auto` is 400,000 for the LSTM on a small corpus."),
+        About("How much of it a teacher labels. [Raw text](training.md#raw-text) says what `auto` is."),
     ] = "auto"
 
 

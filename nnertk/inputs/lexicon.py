@@ -1,15 +1,16 @@
 """From words to the indices that the embeddings read. Each distinct word is looked up once."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 from msgspec import Struct
 
-from nnertk.data import Example
+from nnertk.data import Example, Record
 from nnertk.features.index import Features
 from nnertk.features.shapes import shape
 from nnertk.features.vectors import Floats
@@ -19,6 +20,7 @@ PADDING, UNKNOWN, FIRST = 0, 1, 2
 SHAPES, SHAPE_BUCKETS = 5, 4096
 SPELLING = 32
 """Of a longer word, the character encoder reads both ends."""
+_FEWEST_IN_TAUGHT = 5
 
 
 class Vocabulary(Struct):
@@ -34,14 +36,17 @@ class Vocabulary(Struct):
     """A hand-crafted model has these alone."""
 
     @classmethod
-    def of(cls, examples: Sequence[Example]) -> "Vocabulary":
+    def of(cls, examples: Sequence[Example], taught: Iterable[Record] = ()) -> "Vocabulary":
+        """The sentences that a teacher labelled add only their common words, which keeps the table small."""
         forms = Counter(word for example in examples for word in example.words)
-        words: Counter[str] = Counter()
         chars: Counter[str] = Counter()
         for form, times in forms.items():
-            words[form.lower()] += times
             for char in form:
                 chars[char] += times
+        others = Counter(chain.from_iterable(record.words for record in taught))
+        words: Counter[str] = Counter()
+        for form, times in chain(forms.items(), (pair for pair in others.items() if pair[1] >= _FEWEST_IN_TAUGHT)):
+            words[form.lower()] += times
         return cls(
             words=[word for word, _ in words.most_common()],
             common=sum(times > 1 for times in words.values()),

@@ -12,7 +12,7 @@ from nnertk.models.semi_crf import SemiCRF
 from nnertk.nn.embeddings import Embeddings
 from nnertk.nn.sparse import FeatureEncoder
 from nnertk.nn.transformer import Transformer
-from nnertk.nn.words import Network, WordEncoder
+from nnertk.nn.words import NETWORKS, WordEncoder
 
 MODELS: dict[str, type[Model]] = {
     "segmental": SegmentalModel,
@@ -37,5 +37,6 @@ def build_model(settings: Settings, vocabulary: Vocabulary, transformer: Transfo
         encoder = FeatureEncoder(vocabulary.features, kind.feature_outputs(types), dropout, settings.optimizer)
         return kind(encoder, types, settings)
     dim, count = transformer.size if transformer else 0, kind.networks(settings)
-    networks = [Network(Embeddings(settings.embedding, vocabulary), dim, dropout, settings.lstm) for _ in range(count)]
+    network = NETWORKS[settings.lstm.word_layer]
+    networks = [network(Embeddings(settings.embedding, vocabulary), dim, dropout, settings.lstm) for _ in range(count)]
     return kind(WordEncoder(networks, transformer, settings.spans), types, settings)

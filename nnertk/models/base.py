@@ -23,10 +23,14 @@ class Model(nn.Module, ABC):
     """Its word scores are [block, type, ...]. `--init` must know, to make room for a new type."""
     learns_from_partial: ClassVar[bool] = False
     """Whether `loss` heeds the batch's `unknown` and `unlisted_cost`, which have the shape of its target `gold`."""
+    learns_from_probabilities: ClassVar[bool] = False
+    """Whether `loss` fits a batch's `probabilities`, of that shape too, in the chains that it marks as `taught`."""
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__()
         self.encoder, self.types, self.settings = encoder, types, settings
+        self.rate_factors: dict[Tensor, float] = {}
+        """For the weights that train faster or slower than `learning_rate`."""
 
     @property
     def device(self) -> torch.device:

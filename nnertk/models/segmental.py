@@ -18,7 +18,7 @@ from nnertk.structures.predictions import Predictions
 
 class SegmentalModel(SpanModel):
     word_outputs = output_blocks = 4
-    learns_from_partial = True
+    learns_from_partial = learns_from_probabilities = True
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__(encoder, types, settings)
@@ -56,16 +56,17 @@ class SegmentalModel(SpanModel):
         return _mean(self._loss(scores, batch) for scores in self(batch))
 
     def _loss(self, scores: segmental.Scores, batch: Batch) -> Tensor:
-        settings, rivals = self.settings.segmental, scores
-        gold, unknown, lengths = batch["gold"], batch.get("unknown"), batch["lengths"]
+        settings, lengths, rivals = self.settings.segmental, batch["lengths"], scores
         if settings.softmax_margin:
-            rivals = segmental.with_costs(scores, gold, settings.beta, settings.end_cost, unknown)
-        if unknown is None:
-            agreeing = segmental.score(scores, gold, lengths)
-        else:
-            with_prior = scores._replace(ix=scores.ix - batch["unlisted_cost"].where(unknown, 0))
-            agreeing = segmental.constrained_log_partition(with_prior, gold, unknown, lengths)
-        return (segmental.log_partition(rivals, lengths) - agreeing).sum()
+            rivals = segmental.with_costs(scores, batch["gold"], settings.beta, settings.end_cost, batch.get("unknown"))
+        if (taught := batch.get("taught")) is None:
+            return (segmental.log_partition(rivals, lengths) - _agreeing(scores, batch)).sum()
+        # Taught chains have no margin, since the teacher's own is in its probabilities already.
+        rivals, zeros = scores.where(taught, rivals), segmental.Scores(*map(torch.zeros_like, scores))
+        expected = segmental.expected_score(scores.where(taught, zeros), batch["probabilities"], lengths)
+        return (
+            segmental.log_partition(rivals, lengths) - expected - _agreeing(zeros.where(taught, scores), batch)
+        ).sum()
 
     def decode(self, batch: Batch) -> Predictions:
         settings, lengths = self.settings.segmental, batch["lengths"]
@@ -75,6 +76,14 @@ class SegmentalModel(SpanModel):
             scores = segmental.Scores(*map(_mean, zip(*networks, strict=True)))
             return Predictions.from_mask(segmental.best(scores, lengths), probabilities)
         return Predictions.from_mask(probabilities > settings.threshold, probabilities)
+
+
+def _agreeing(scores: segmental.Scores, batch: Batch) -> Tensor:
+    """The gold's score, or the log Z of all that agrees with partial labels."""
+    if (unknown := batch.get("unknown")) is None:
+        return segmental.score(scores, batch["gold"], batch["lengths"])
+    with_prior = scores._replace(ix=scores.ix - batch["unlisted_cost"].where(unknown, 0))
+    return segmental.constrained_log_partition(with_prior, batch["gold"], unknown, batch["lengths"])
 
 
 def _min_log_odds(settings: SegmentalSettings) -> float:

@@ -26,8 +26,8 @@ class Embeddings(nn.Module):
         self.tags = _table(FIRST + len(vocabulary.tags), settings.pos_dim)
         reader = CharCNN if settings.char_encoder == "cnn" else CharLSTM
         self.chars = reader(FIRST + len(vocabulary.chars), settings.char_dim) if settings.char_dim else None
-        self.size = settings.word_dim + SHAPES * settings.shape_dim + settings.pos_dim
-        self.size += self.chars.size if self.chars else 0
+        self.form_size = settings.word_dim + SHAPES * settings.shape_dim + (self.chars.size if self.chars else 0)
+        self.size = self.form_size + settings.pos_dim
         # Rows that training never reaches must say nothing: a word with an outside vector, an unseen tag.
         with torch.no_grad():
             for table in (self.words, self.tags):
@@ -38,19 +38,30 @@ class Embeddings(nn.Module):
         """One tensor [batch, word, size] for each part that is switched on."""
         forms, parts = batch["forms"], []
         if self.words:
-            words = batch["words"][forms]
-            if self.training:  # Teaches the unknown word, on the words that are most like it.
-                unlucky = torch.rand(words.shape, device=words.device) < self.rare_word_dropout
-                words = words.masked_fill(unlucky & (words >= self.first_rare), UNKNOWN)
-            vectors = self.words(words)
+            vectors = self.words(self._sometimes_unknown(batch["words"][forms]))
             parts.append(vectors + embedding(forms, batch["outside"]) if "outside" in batch else vectors)
-        if self.shapes:
-            parts.append(embedding(forms, self.shapes(batch["shapes"]).flatten(1)))
-        if self.chars:
-            parts.append(embedding(forms, self.chars(batch["chars"], batch["char_places"])))
-        if self.tags:
-            parts.append(self.tags(batch["tags"]))
-        return parts
+        return [*parts, *(embedding(forms, part) for part in self._spelling(batch)), *self.of_tags(batch)]
+
+    def of_forms(self, batch: Batch) -> list[Tensor]:
+        """The parts that depend on a word's form alone, once for each of the batch's distinct forms: [form, size]."""
+        if not self.words:
+            return self._spelling(batch)
+        vectors = self.words(self._sometimes_unknown(batch["words"]))
+        return [vectors + batch["outside"] if "outside" in batch else vectors, *self._spelling(batch)]
+
+    def of_tags(self, batch: Batch) -> list[Tensor]:
+        return [self.tags(batch["tags"])] if self.tags else []
+
+    def _sometimes_unknown(self, words: Tensor) -> Tensor:
+        """Training teaches the unknown word on the words that are most like it."""
+        if not self.training:
+            return words
+        unlucky = torch.rand(words.shape, device=words.device) < self.rare_word_dropout
+        return words.masked_fill(unlucky & (words >= self.first_rare), UNKNOWN)
+
+    def _spelling(self, batch: Batch) -> list[Tensor]:
+        parts = [self.shapes(batch["shapes"]).flatten(1)] if self.shapes else []
+        return [*parts, self.chars(batch["chars"], batch["char_places"])] if self.chars else parts
 
 
 def word_tables(model: nn.Module) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""The word encoder of both papers: a language model and a word's own inputs, joined and fed to a BiLSTM."""
+"""The word encoder: a language model and a word's own inputs, fed to a BiLSTM as in both papers, or to convolutions."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -6,9 +6,11 @@ from itertools import cycle
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 
 from nnertk.config.settings import LSTMSettings, SpanSettings
 from nnertk.nn.bilstm import BiLSTM
+from nnertk.nn.convolutions import Convolutions, SpanEnds
 from nnertk.nn.embeddings import Embeddings
 from nnertk.nn.memory import Memory
 from nnertk.nn.protocols import Batch, SpanScorer
@@ -28,6 +30,11 @@ class Network(nn.Module):
         self.size = sizes[-1]
         self.memory = Memory(self.size) if settings.memory else None
 
+    def pretrainable(self) -> dict[str, nn.Parameter]:
+        """The weights that a language model learns."""
+        parts = ("embeddings.shapes.", "embeddings.chars.", "layers.0.")
+        return {name: weight for name, weight in self.named_parameters() if name.startswith(parts)}
+
     def forward(self, batch: Batch, contextual: Tensor | None) -> Tensor:
         parts = self.embeddings(batch) + ([] if contextual is None else [contextual])
         states: Tensor = self.input_dropout(torch.cat(parts, 2))
@@ -36,10 +43,40 @@ class Network(nn.Module):
         return self.memory(states, batch["forms"], batch["lengths"]) if self.memory else states
 
 
+class ConvolutionalNetwork(nn.Module):
+    """What depends on a word's form alone is brought to the layers' size once for each distinct form of a batch."""
+
+    def __init__(self, embeddings: Embeddings, transformer_dim: int, dropout: float, settings: LSTMSettings) -> None:
+        super().__init__()
+        self.embeddings, self.size = embeddings, settings.hidden_dim
+        by_form, by_place = embeddings.form_size, embeddings.size - embeddings.form_size + transformer_dim
+        self.forms = nn.Sequential(nn.Linear(by_form, self.size), nn.LayerNorm(self.size)) if by_form else None
+        self.places = nn.Linear(by_place, self.size) if by_place else None
+        self.input_dropout = nn.Dropout(dropout)
+        self.layers = Convolutions(self.size, settings.layers, settings.hidden_dropout)
+        self.memory = Memory(self.size) if settings.memory else None
+
+    def forward(self, batch: Batch, contextual: Tensor | None) -> Tensor:
+        parts = []
+        if self.forms:
+            forms = self.forms(self.input_dropout(torch.cat(self.embeddings.of_forms(batch), 1)))
+            parts.append(embedding(batch["forms"], forms))
+        if self.places:
+            inputs = self.embeddings.of_tags(batch) + ([] if contextual is None else [contextual])
+            parts.append(self.places(self.input_dropout(torch.cat(inputs, 2))))
+        states: Tensor = self.layers(sum(parts[1:], parts[0]), batch["lengths"])
+        return self.memory(states, batch["forms"], batch["lengths"]) if self.memory else states
+
+
+NETWORKS: dict[str, type[Network | ConvolutionalNetwork]] = {"lstm": Network, "cnn": ConvolutionalNetwork}
+
+
 class WordEncoder(nn.Module):
     """Networks of one shape. Each has its own copy of the transformer, unless that is frozen."""
 
-    def __init__(self, networks: Sequence[Network], transformer: Transformer | None, spans: SpanSettings) -> None:
+    def __init__(
+        self, networks: Sequence[Network | ConvolutionalNetwork], transformer: Transformer | None, spans: SpanSettings
+    ) -> None:
         super().__init__()
         self.size, self._spans = networks[0].size, spans
         self.readers = nn.ModuleList(networks)  # Their name in saved weights.
@@ -55,4 +92,6 @@ class WordEncoder(nn.Module):
         return nn.Linear(self.size, outputs)
 
     def span_scorer(self, outputs: int) -> SpanScorer:
+        if self._spans.span_layer == "ends":
+            return SpanEnds(self.size, self._spans.span_dim, outputs)
         return SpanLSTM(self.size, self._spans.span_dim, outputs, self._spans.biaffine_dim)

@@ -34,6 +34,11 @@ class Scores(NamedTuple):
     ix: Tensor
     """[batch, start, width, type]: a mention ends here."""
 
+    def where(self, mask: Tensor, other: "Scores") -> "Scores":
+        """These scores where a mask [batch, word, type] holds, and elsewhere the other's."""
+        tx, ti, ii = (own.where(mask, theirs) for own, theirs in zip(self[:3], other[:3], strict=True))
+        return Scores(tx, ti, ii, self.ix.where(mask.unsqueeze(2), other.ix))
+
 
 def log_partition(scores: Scores, lengths: Tensor) -> Tensor:
     """log Z, [batch]."""
@@ -79,6 +84,15 @@ def score(scores: Scores, mentions: Tensor, lengths: Tensor) -> Tensor:
     """The score of the one hyperpath that encodes a mask of mentions, [batch]."""
     chain = _ii_by_span(scores).where(_has_longer(mentions), 0) + scores.ix.where(mentions, 0)
     return _total(torch.where(mentions.any(2), scores.ti + chain.sum(2), scores.tx), lengths)
+
+
+def expected_score(scores: Scores, probabilities: Tensor, lengths: Tensor) -> Tensor:
+    """The mean of `score` when each span is a mention with its own probability, whatever the others are, [batch]."""
+    log_absent = torch.log1p(-probabilities)
+    has_none, has_longer = log_absent.sum(2).exp(), -_sum_before(log_absent.flip(2)).flip(2).expm1()
+    chain = (has_longer * _ii_by_span(scores)).where(has_longer > 0, 0)
+    chain = chain + (probabilities * scores.ix).where(probabilities > 0, 0)
+    return _total(torch.lerp(scores.ti, scores.tx, has_none) + chain.sum(2), lengths)
 
 
 def with_costs(

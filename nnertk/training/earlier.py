@@ -22,6 +22,9 @@ from nnertk.storage.folder import load_preprocessor
 from nnertk.storage.weights import load_model
 from nnertk.training.log import Listener
 
+_NEW_TYPE_FACTOR = 10
+"""A new type's scores start from nothing. At the rate that suits the rest, it would hardly be learned."""
+
 
 def load_earlier(folder: Path) -> tuple[Model, Preprocessor]:
     description = read_description(folder)
@@ -30,23 +33,37 @@ def load_earlier(folder: Path) -> tuple[Model, Preprocessor]:
 
 
 def extend(
-    old: Model, before: Preprocessor, train: Sequence[Record], settings: Settings, listener: Listener
+    old: Model,
+    before: Preprocessor,
+    train: Sequence[Record],
+    settings: Settings,
+    listener: Listener,
+    taught: Sequence[Record] = (),
 ) -> tuple[Model, Preprocessor]:
     """A model that gives the old one's scores for the old types, and has room for what `train` adds."""
     torch.manual_seed(settings.seed)
     new_types = sorted({mention.type for record in train for mention in record.mentions}.difference(before.types))
     types, settings = before.types + new_types, _adapted(old.settings, settings, train, listener)
     examples = [*map(before.with_pos, to_examples(train))]
-    lexicon = _grown_lexicon(before.lexicon, examples, settings)
+    lexicon = _grown_lexicon(before.lexicon, examples, taught, settings)
     transformer = next((Transformer(own.network, settings.transformer) for own in transformers_of(old)), None)
     if transformer and settings.transformer.checkpointing:
         enable_checkpointing(transformer.network)
     model = build_model(settings, lexicon.vocabulary, transformer, len(types))
     _copy_weights(old, model, before.lexicon, lexicon)
+    model.rate_factors = dict.fromkeys(_output_weights(old, model) if new_types else (), _NEW_TYPE_FACTOR)
     added = len(lexicon.vocabulary.words) - len(before.lexicon.vocabulary.words)
     growth = "new features" if lexicon.vocabulary.features else plural(added, "word")
     listener.note(f"The earlier model gains {growth}, and {first_few(new_types, 10) or 'no type'}.")
     return model, replace(before, settings=settings, types=types, lexicon=lexicon, tokenizer_version=TOKENIZER_VERSION)
+
+
+def _output_weights(old: Model, new: Model) -> list[Tensor]:
+    """The last linear layers of a neural model, which are those outside its encoder that grow with the types."""
+    shapes = {name: weight.shape for name, weight in old.named_parameters()}
+    grown = [(name, weight) for name, weight in new.named_parameters() if weight.shape != shapes[name]]
+    is_neural = new.settings.encoder != "features"
+    return [weight for name, weight in grown if is_neural and not name.startswith("encoder") and "biaffine" not in name]
 
 
 def _adapted(old: Settings, settings: Settings, train: Sequence[Record], listener: Listener) -> Settings:
@@ -60,13 +77,15 @@ def _adapted(old: Settings, settings: Settings, train: Sequence[Record], listene
     return settings
 
 
-def _grown_lexicon(lexicon: Lexicon, examples: Sequence[Example], settings: Settings) -> Lexicon:
+def _grown_lexicon(
+    lexicon: Lexicon, examples: Sequence[Example], taught: Sequence[Record], settings: Settings
+) -> Lexicon:
     old = lexicon.vocabulary
     if old.features:
         seen = Features.of(examples, settings.features, old.features.clusters)
         words, spans = _united(old.features.of_words, seen.of_words), _united(old.features.of_spans, seen.of_spans)
         return Lexicon(Vocabulary([], 0, [], [], features=Features(words, spans, old.features.clusters)))
-    new = Vocabulary.of(examples)
+    new = Vocabulary.of(examples, taught)
     common = _joined(old.words[: old.common], new.words[: new.common])
     trained = _joined(common, old.words, new.words)
     inside = set(trained)

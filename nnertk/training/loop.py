@@ -32,6 +32,7 @@ from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.optimizer import Optimizer, transformer_rate
 from nnertk.training.partial import UnknownSpans, known_mentions
 from nnertk.training.prefetch import prefetch
+from nnertk.training.soft_labels import certain_mentions, soft_targets
 
 _FEWEST_BATCHES = 25
 OUT_OF_MEMORY = (
@@ -45,10 +46,12 @@ def training_batch(
 ) -> Batch:
     """The encoder's inputs and the model's targets, on its device."""
     numbers = {type_: number for number, type_ in enumerate(preprocessor.types)}
-    gold = [sorted({(start, end, numbers[type_]) for start, end, type_ in e.record.mentions}) for e in examples]
+    gold = [sorted((start, end, numbers[type_]) for start, end, type_ in certain_mentions(e)) for e in examples]
     targets = model.targets(gold, [len(example.words) for example in examples])
     if unknown:
         targets |= unknown(examples, targets["gold"].shape[2])
+    if model.learns_from_probabilities:
+        targets |= soft_targets(examples, preprocessor.types, targets["gold"].shape[2])
     return to_device(preprocessor(examples) | targets, model.device)
 
 

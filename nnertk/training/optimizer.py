@@ -33,12 +33,13 @@ def transformer_rate(model: Model) -> float:
 
 
 def parameter_groups(model: Model) -> list[dict[str, Any]]:
-    """The weights of the transformer, of the word vectors and of the rest, with their own rates and warm-ups."""
+    """The weights that share a rate and a warm-up. The transformer's and the word vectors' have their own."""
     settings, warmup = model.settings.optimizer, model.settings.transformer.transformer_warmup
     slow = transformer_rate(model), settings.warmup if warmup == "same" else warmup
     own = {id(weight): slow for module in transformers_of(model) for weight in module.parameters()}
     if settings.vector_learning_rate != "same":
         own |= {id(table): (settings.vector_learning_rate, settings.warmup) for table in word_tables(model)}
+    own |= {id(w): (factor * settings.learning_rate, settings.warmup) for w, factor in model.rate_factors.items()}
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for weight in model.parameters():
         if weight.requires_grad:

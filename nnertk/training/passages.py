@@ -5,8 +5,9 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
@@ -24,6 +25,13 @@ Passage = list[list[str]]
 _PASSAGE_WORDS = 300
 
 
+class Ranked(NamedTuple):
+    likeness: float
+    offset: int
+    """Where the passage starts in its file."""
+    words: int
+
+
 def write_passages(records: Iterable[Record], path: Path, place: str, seconds: float, listener: Listener) -> None:
     """A passage on each line, for as many records as can be read in the time."""
     deadline, words = time.monotonic() + seconds, 0
@@ -39,13 +47,18 @@ def write_passages(records: Iterable[Record], path: Path, place: str, seconds: f
             raise InputError(place, "the raw text has no words", "Give --raw files that hold some text.")
 
 
-def read_passages(path: Path) -> Iterator[Passage]:
+def read_passages(path: Path, offsets: Iterable[int] | None = None) -> Iterator[Passage]:
+    """All of them, or those that start at these bytes."""
     with path.open("rb") as stream:
-        yield from map(orjson.loads, stream)
+        if offsets is None:
+            yield from map(orjson.loads, stream)
+        for offset in offsets or ():
+            stream.seek(offset)
+            yield orjson.loads(stream.readline())
 
 
-def closest_passages(path: Path, train: Sequence[Record], words: int) -> list[Passage]:
-    """Passages of about this many words in all, which are most like the training text and share no sentence with it.
+def closest_passages(path: Path, train: Sequence[Record], words: int) -> list[Ranked]:
+    """Passages of about this many words in all, from the one that is most like the training text.
 
     They are ranked as by Moore and Lewis (2010), with unigram models that know only the training words.
     """
@@ -53,19 +66,19 @@ def closest_passages(path: Path, train: Sequence[Record], words: int) -> list[Pa
     common = {word: times for word, times in own.items() if times > 1}
     common[""] = 1 + own.total() - sum(common.values())  # Words seen once stand for all that were not seen.
     raw = Counter(word if word in common else "" for passage in read_passages(path) for word in _lowered(passage))
-    gain = {word: math.log(times / (raw[word] + 1) * raw.total() / own.total()) for word, times in common.items()}
-    labelled = {tuple(record.words) for record in train}
-    best: list[tuple[float, int, int, Passage]] = []
-    held = 0
-    for number, whole in enumerate(read_passages(path)):
-        passage = [sentence for sentence in whole if tuple(sentence) not in labelled]
-        if gains := [gain.get(word, gain[""]) for word in _lowered(passage)]:
+    scale = raw.total() / own.total()
+    gain = {word: math.log(times / (raw[word] + 1) * scale) for word, times in common.items()}
+    best: list[Ranked] = []
+    held = offset = 0
+    with path.open("rb") as stream:
+        for line in stream:
+            gains = [*map(gain.get, _lowered(orjson.loads(line)), repeat(gain[""]))]
             # The added length keeps very short passages from winning by chance.
-            heapq.heappush(best, (sum(gains) / (len(gains) + 50), -number, len(gains), passage))
-            held += len(gains)
-            while held - best[0][2] >= words:
-                held -= heapq.heappop(best)[2]
-    return [passage for *_, passage in sorted(best, reverse=True)]
+            heapq.heappush(best, Ranked(sum(gains) / (len(gains) + 50), offset, len(gains)))
+            held, offset = held + len(gains), offset + len(line)
+            while held - best[0].words >= words:
+                held -= heapq.heappop(best).words
+    return sorted(best, reverse=True)
 
 
 def _lowered(passage: Passage) -> Iterator[str]:

@@ -1,18 +1,19 @@
 """From training sentences and settings to an untrained model. Quick checks come before slow work."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import torch
 
 from nnertk.config.settings import Settings
-from nnertk.data import Record, to_examples
+from nnertk.data import Example, Record, to_examples
 from nnertk.errors import InputError, combine_errors, plural
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.groups import choose_groups
 from nnertk.features.index import Features
 from nnertk.features.paths import read_paths
-from nnertk.features.pos import first_without_pos, train_pos_tagger
+from nnertk.features.pos import PosTagger, first_without_pos, train_pos_tagger
 from nnertk.features.vectors import Floats, Vectors, read_vectors, train_vectors
 from nnertk.inputs.cache import read_cache, with_layers_of_cache
 from nnertk.inputs.lexicon import FIRST, Lexicon, Vocabulary
@@ -27,18 +28,25 @@ from nnertk.training.log import Listener
 
 
 def prepare(
-    train: Sequence[Record], dev: Sequence[Record], settings: Settings, listener: Listener
+    train: Sequence[Record],
+    dev: Sequence[Record],
+    settings: Settings,
+    listener: Listener,
+    taught: Sequence[Record] = (),
 ) -> tuple[Model, Preprocessor]:
+    """The `taught` sentences add words and features. Types, tags and the length cap come from `train` alone."""
     torch.manual_seed(settings.seed)
     types = sorted({mention.type for record in train for mention in record.mentions})
     if settings.encoder == "features":
-        model, preprocessor = _hand_crafted(train, settings, types, listener)
-    else:
-        model, preprocessor = _neural(train, dev, settings, types, listener)
-    if model.settings.has_pos:
-        listener.note("Training a POS tagger, for input that has no tags.")
-        preprocessor.pos_tagger = train_pos_tagger(train, settings.seed)
-    return model, preprocessor
+        return _hand_crafted(train, taught, settings, types, listener)
+    return _neural(train, taught, dev, settings, types, listener)
+
+
+def _pos_tagger(train: Sequence[Record], settings: Settings, listener: Listener) -> PosTagger | None:
+    if not settings.has_pos:
+        return None
+    listener.note("Training a POS tagger, for input that has no tags.")
+    return train_pos_tagger(train, settings.seed)
 
 
 def _adapted(train: Sequence[Record], settings: Settings, listener: Listener) -> Settings:
@@ -48,7 +56,7 @@ def _adapted(train: Sequence[Record], settings: Settings, listener: Listener) ->
 
 
 def _hand_crafted(
-    train: Sequence[Record], settings: Settings, types: list[str], listener: Listener
+    train: Sequence[Record], taught: Sequence[Record], settings: Settings, types: list[str], listener: Listener
 ) -> tuple[Model, Preprocessor]:
     groups, clusters = choose_groups(settings.features, train, model_class(settings.model).reads_spans), {}
     if "clusters" in groups and settings.features.clusters == "train":
@@ -58,14 +66,22 @@ def _hand_crafted(
     elif "clusters" in groups:
         clusters = read_paths(settings.files["clusters"])
     settings = _adapted(train, settings.changed(features=groups), listener)
-    features = Features.of(to_examples(train), settings.features, clusters)
+    tagger = _pos_tagger(train, settings, listener)
+    tagged = (Example(record, tagger(record.words) if tagger else None) for record in taught)
+    features = Features.of(chain(to_examples(train), tagged), settings.features, clusters)
     listener.note(f"{plural(sum(features.sizes), 'feature')}, of the groups {groups.replace(',', ', ')}.")
     vocabulary = Vocabulary(words=[], common=0, chars=[], tags=[], features=features)
-    return build_model(settings, vocabulary, None, len(types)), Preprocessor(settings, types, Lexicon(vocabulary))
+    model = build_model(settings, vocabulary, None, len(types))
+    return model, Preprocessor(settings, types, Lexicon(vocabulary), pos_tagger=tagger)
 
 
 def _neural(
-    train: Sequence[Record], dev: Sequence[Record], settings: Settings, types: list[str], listener: Listener
+    train: Sequence[Record],
+    taught: Sequence[Record],
+    dev: Sequence[Record],
+    settings: Settings,
+    types: list[str],
+    listener: Listener,
 ) -> tuple[Model, Preprocessor]:
     check_inputs(train, settings)
     pieces = transformer = cache = outside = None
@@ -84,7 +100,7 @@ def _neural(
             cache = read_cache(examples, encoder_digest(pieces, transformer), settings)
         fit_standardizer(examples_of([train], settings, pieces), pieces, transformer, settings)
     settings = _adapted(train, settings, listener)
-    vocabulary = Vocabulary.of(list(to_examples(train)))
+    vocabulary = Vocabulary.of([*to_examples(train)], taught)
     vocabulary.tags = vocabulary.tags if settings.has_pos else []
     inside: dict[int, Floats] = {}
     if vectors := _word_vectors(train, vocabulary, settings, listener):
@@ -94,7 +110,8 @@ def _neural(
     if inside:
         for table in word_tables(model):
             table.data[list(inside)] = torch.from_numpy(np.stack(list(inside.values())))
-    return model, Preprocessor(settings, types, Lexicon(vocabulary, outside), pieces, cache=cache)
+    tagger = _pos_tagger(train, settings, listener)
+    return model, Preprocessor(settings, types, Lexicon(vocabulary, outside), pieces, tagger, cache)
 
 
 def check_inputs(train: Sequence[Record], settings: Settings) -> None:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,36 +10,26 @@ import torch
 
 from nnertk import __version__
 from nnertk.config.settings import FEW_SENTENCES, Settings
-from nnertk.data import Example, Record
+from nnertk.data import Record
 from nnertk.errors import InputError
 from nnertk.evaluation.leaks import shared_sentences
-from nnertk.inference.predictor import Predictor
-from nnertk.inference.torch_backend import TorchBackend
-from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.io.datasets import Data
 from nnertk.io.reading import checksum
 from nnertk.io.texts import InputOptions
 from nnertk.io.work_folder import locked_work_folder
-from nnertk.models.base import Model
-from nnertk.nn.devices import explain_out_of_memory, set_up_device
-from nnertk.nn.transformer import transformers_of
-from nnertk.storage.description import DESCRIPTION_FILE, DataFile, Description, read_description
+from nnertk.nn.devices import set_up_device
+from nnertk.storage.description import DESCRIPTION_FILE, Description, read_description
 from nnertk.storage.folder import check_target
 from nnertk.storage.weights import save_model
 from nnertk.training.advice import small_corpus_advice
 from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.corpus import Corpus, describe, has_own_tokens, read_corpora
 from nnertk.training.distributed import Processes
-from nnertk.training.earlier import extend, load_earlier
-from nnertk.training.embed import embed
+from nnertk.training.fitting import Fitter
 from nnertk.training.log import Callback, Epoch, Listener
-from nnertk.training.loop import OUT_OF_MEMORY, Trainer
-from nnertk.training.partial import check_partial, unknown_spans
-from nnertk.training.prepare import check_inputs, prepare
-from nnertk.training.raw import WORK_FILES, RawText
-from nnertk.training.rehearsal import rehearsed
+from nnertk.training.partial import check_partial
+from nnertk.training.sources import WORK_FILES, Sources, learn_from
 from nnertk.training.tensorboard import check_log_folder, tensorboard_log
-from nnertk.training.tuning import tune_penalty, tune_pruning
 
 
 @dataclass
@@ -58,6 +47,7 @@ class Training:
     init: Path | None = None
     raw: Sequence[str] = ()
     raw_options: InputOptions = field(default_factory=InputOptions)
+    teachers: Sequence[Path] = ()
     if_small: Settings | None = None
     """The settings for a small corpus, which take the place of `settings` once its size is known."""
 
@@ -69,15 +59,22 @@ class Training:
         """Train, and return the log, which is empty if the run had finished. Inputs are checked before any step."""
         is_main_process, note = self.processes.is_main_process, self.listener.note
         set_up_device(device, self.settings.precision)
-        if self.processes.size > 1 and (self.raw or self.settings.encoder == "features"):
-            flag = "--raw" if self.raw else "--encoder features"
-            raise InputError(flag, "it trains in one process only", "Run it without a launcher.")
+        alone = {
+            "--raw": self.raw,
+            "--teacher": self.teachers,
+            "--encoder features": self.settings.encoder == "features",
+        }
+        if self.processes.size > 1 and (flags := [flag for flag, is_given in alone.items() if is_given]):
+            raise InputError(flags[0], "it trains in one process only", "Run it without a launcher.")
         if is_main_process:
             check_target(self.output, self.overwrite or self.resume)
         if self.tensorboard:
             check_log_folder(self.tensorboard, self.output)
-        if self.init and self.output.resolve().is_relative_to(self.init.resolve()):
-            raise InputError(self.output, "this would harm the model that --init starts from", "Choose another -o.")
+        for model in filter(None, (self.init, *self.teachers)):
+            if self.output.resolve().is_relative_to(model.resolve()):
+                role = "that --init starts from" if model is self.init else "that is its --teacher"
+                raise InputError(self.output, f"this would harm the model {role}", "Choose another -o.")
+            read_description(model)
         corpora = read_corpora(self.train, self.dev, self.listener.warn)
         self._choose_settings(sum(len(corpus.sentences) for part, corpus in corpora.items() if part != "dev"))
         checkpoints = Checkpoints(self.output, self._fingerprint(corpora), self.checkpoint_minutes, self.processes)
@@ -139,80 +136,19 @@ class Training:
         dev = corpora["dev"].sentences if "dev" in corpora else []
         known = read_description(self.init).types if self.init else []
         check_partial(train, dev, self.settings, known)
-        self._describe(corpora, train, {*known, *(mention.type for record in train for mention in record.mentions)})
+        types = {*known, *(mention.type for record in train for mention in record.mentions)}
+        self._describe(corpora, train, types)
         data, own_tokens = {part: corpus.summary for part, corpus in corpora.items()}, has_own_tokens(train)
-        if self.raw:
-            train, data["raw"] = self._learn_from_raw(train, dev, checkpoints, device)
-        model, preprocessor, log = self._fit(train, dev, checkpoints, device, callbacks)
+        fitter = Fitter(train, dev, self.init, device, checkpoints, self.processes, self.listener)
+        sources = Sources(self.raw, self.raw_options, self.teachers)
+        settings, taught, summaries = learn_from(sources, fitter, self.settings, types)
+        model, preprocessor, log = fitter.fit(settings, taught, callbacks)
         if self.processes.is_main_process:
             check_target(self.output, self.overwrite)  # Something may have been put there in the meantime.
-            version = preprocessor.tokenizer_version
+            version, data = preprocessor.tokenizer_version, data | summaries
             about = Description(preprocessor.types, version, own_tokens, data, model.settings, checkpoints.run_id)
             save_model(model, preprocessor, about, map(Epoch.as_dict, log), self.output)
         return log
-
-    def _learn_from_raw(
-        self, train: list[Record], dev: list[Record], checkpoints: Checkpoints, device: torch.device
-    ) -> tuple[list[Record], DataFile]:
-        """Change the settings to use the raw text. Returns the sentences to learn from, and what was read."""
-        raw = RawText(train, self.settings, bool(self.init), checkpoints.path.parent, self.listener)
-        if not self.init:
-            check_inputs(train, self.settings)
-        if not checkpoints.is_own:
-            checkpoints.path.unlink(missing_ok=True)
-            raw.read(self.raw, self.raw_options)
-            checkpoints.save({})
-        self.settings = raw.with_word_features()
-        if raw.needs_teacher:
-            self.listener.note("A first model learns from the labels alone, and then labels raw text.")
-            teacher, preprocessor, _ = self._fit(train, dev, checkpoints, device, [])
-            labelled = raw.labelled_by(Predictor(replace(preprocessor, cache=None), TorchBackend(teacher)))
-            checkpoints.save({})  # Before the labels appear, so that the second model never resumes as the first.
-            raw.keep(labelled)
-        train, self.settings = raw.for_student(self.settings)
-        return train, raw.summary(self.raw)
-
-    def _fit(
-        self,
-        train: list[Record],
-        dev: list[Record],
-        checkpoints: Checkpoints,
-        device: torch.device,
-        callbacks: list[Callback],
-    ) -> tuple[Model, Preprocessor, list[Epoch]]:
-        with explain_out_of_memory(device, OUT_OF_MEMORY):
-            model, preprocessor, labelled = self._prepare(train, dev, device)
-        dev_examples, examples = list(preprocessor.examples(dev)), list(preprocessor.examples(labelled))
-        if model.settings.transformer.frozen:
-            self._embed(model, preprocessor, [*examples, *dev_examples])
-        unknown = unknown_spans(examples, dev_examples, preprocessor.types, model.settings, self.listener)
-        trainer = Trainer(model, preprocessor, examples, self.listener, checkpoints, self.processes, unknown)
-        log = trainer.fit(dev_examples, callbacks)
-        if self.processes.is_main_process:
-            is_tuned = "auto" in (model.settings.segmental.prune_margin, model.settings.mention_penalty)
-            if dev and is_tuned and model.settings.uses("prune_margin"):  # Tuning decodes dev several times.
-                self._embed(model, preprocessor, dev_examples)
-            tune_penalty(model, preprocessor, dev_examples, self.listener)
-            tune_pruning(model, preprocessor, dev_examples, self.listener)
-        return model, preprocessor, log
-
-    def _embed(self, model: Model, preprocessor: Preprocessor, examples: Sequence[Example]) -> None:
-        """Run the model's transformer once, if it has just one. Its weights must not change after this."""
-        if preprocessor.pieces and not preprocessor.cache and len(transformers := transformers_of(model)) == 1:
-            progress = partial(self.listener.preparing, "embedding")
-            preprocessor.cache = embed(examples, preprocessor.pieces, transformers[0], model.settings, progress)
-
-    def _prepare(
-        self, train: list[Record], dev: list[Record], device: torch.device
-    ) -> tuple[Model, Preprocessor, Sequence[Record]]:
-        """The model on its device, and the sentences that it learns from."""
-        if not self.init:
-            model, preprocessor = prepare(train, dev, self.settings, self.listener)
-            return model.to(device), preprocessor, train
-        old, before = load_earlier(self.init)
-        labelled = rehearsed(train, Predictor(before, TorchBackend(old.to(device))), self.listener)
-        model, preprocessor = extend(old.cpu(), before, train, self.settings, self.listener)
-        return model.to(device), preprocessor, labelled
 
     def _describe(self, corpora: dict[str, Corpus], train: list[Record], types: set[str]) -> None:
         for part, corpus in corpora.items():
@@ -220,7 +156,9 @@ class Training:
         if "dev" in corpora:
             for report in shared_sentences({"train": train, "dev": corpora["dev"].sentences}):
                 self.listener.note(report)
-        if not self.init and (advice := small_corpus_advice(len(train), self.settings, bool(self.raw))):
+        if not (self.init or self.teachers) and (
+            advice := small_corpus_advice(len(train), self.settings, bool(self.raw))
+        ):
             self.listener.note(advice)
 
     def _fingerprint(self, corpora: dict[str, Corpus]) -> dict[str, Any]:
@@ -234,6 +172,8 @@ class Training:
             files["the encoder's folder"] = [checksum(file) for file in sorted(encoder)]
         if self.raw:
             files["the raw text"] = [ascii(self.raw_options), *(checksum(Path(file)) for file in self.raw)]
+        if self.teachers:
+            files["the teachers"] = [checksum(teacher / DESCRIPTION_FILE) for teacher in self.teachers]
         return (
             {f"the {part} data": corpus.digest for part, corpus in corpora.items()}
             | self.settings.as_dict()

@@ -1,4 +1,6 @@
-"""The segmental hypergraph under partial labels, against enumeration."""
+"""The segmental hypergraph under partial and soft labels, against enumeration."""
+
+from math import prod
 
 import pytest
 import torch
@@ -39,3 +41,19 @@ def test_nothing_unknown_is_the_gold_score_and_nothing_known_is_log_z(lengths, w
     constrained = [segmental.constrained_log_partition(scores, *pair, sizes) for pair in ((true, none), (none, ~none))]
     expected = [segmental.score(scores, true, sizes), segmental.log_partition(scores, sizes)]
     torch.testing.assert_close(constrained, expected)
+
+
+@shapes
+def test_the_expected_score_equals_enumeration(lengths, widths, types):
+    scores = random_scores(lengths, widths, types)
+    true, unknown = random_labels(scores, lengths, 0)
+    chances = torch.rand(scores.ix.shape, generator=torch.Generator().manual_seed(0), dtype=scores.ix.dtype)
+    chances = (true + chances * unknown) * segmental._mask(scores, torch.tensor(lengths))
+    found = segmental.expected_score(scores, chances, torch.tensor(lengths))
+    for sentence, length in enumerate(lengths):
+        sets, totals = enumerate_paths(scores, sentence, length)
+        own = {span: float(chances[sentence][span]) for span in spans_of(chances[sentence])}
+        weights = [
+            (chosen <= own.keys()) * prod(p if s in chosen else 1 - p for s, p in own.items()) for chosen in sets
+        ]
+        assert found[sentence] == pytest.approx(totals @ torch.tensor(weights, dtype=totals.dtype))

@@ -19,6 +19,7 @@ from tests.tiny_models import trained
 
 NEW = [sentence("Zoë flew the Kestrel today", (0, 1, "PER"), (3, 4, "CRAFT"), pos=list("ZftKt"))] * 2
 OTHERS = [{"encoder": "features"}, {"model": "local", "encoder": "features"}, {"members": 2, "pos_dim": 4}]
+OTHERS += [{"word_layer": "cnn", "span_layer": "ends", "pos_dim": 4}]
 
 
 def scores(model, preprocessor, values):

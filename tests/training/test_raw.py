@@ -1,21 +1,30 @@
 """Learning from unlabelled text."""
 
 import json
+import math
 import shutil
 from pathlib import Path
 
 import pytest
+import torch
+from safetensors.torch import load_file
 
 import nnertk
+from nnertk.config.settings import Settings
 from nnertk.data import Record
 from nnertk.features.vectors import stream_vectors
+from nnertk.io.texts import InputOptions
+from nnertk.nn.language_model import LanguageModel
 from nnertk.training.log import Listener
-from nnertk.training.passages import closest_passages, read_passages, write_passages
+from nnertk.training.passages import read_passages, write_passages
+from nnertk.training.raw import RawText
 from tests.faults import strike
-from tests.helpers import SENTENCES, write_jsonl
+from tests.helpers import SENTENCES, TINY, records, sentence, write_jsonl
+from tests.tiny_models import untrained
 
 SMALL = [f"--set={pair}" for pair in ("word_dim=8", "char_dim=8", "hidden_dim=8", "batch_size=4", "epochs=2")]
 TEXTS = ["Quill left the Bank of Tarn. Quill came back.", "The Bank of Tarn is shut.", "Zinc melts, and zinc boils."]
+TEXTS[2] += " It melts, melts, melts and melts."
 STEP = "nnertk.training.optimizer.Optimizer.step"
 
 
@@ -47,9 +56,34 @@ def test_passages_hold_every_token_once_and_stay_within_a_document(cli):
 def test_the_closest_passages_come_first_and_leave_out_labelled_sentences(cli):
     train = [Record(tokens=text.split()) for text in ("cells bind genes", "genes bind cells", "cells die")]
     texts = ["stocks fell today", "genes bind stocks", "cells bind genes", "genes bind genes", "markets fell again"]
-    passages_of([Record(tokens=text.split()) for text in texts])
-    assert closest_passages(Path("passages"), train, 6) == [[texts[3].split()], [texts[1].split()]]
-    assert len(closest_passages(Path("passages"), train, 999)) == 4
+    write_jsonl("raw.jsonl", [{"tokens": text.split()} for text in texts])
+    raw = RawText(train, Settings(), True, False, Path(), Listener())
+    raw.read(["raw.jsonl"], InputOptions())
+    assert [" ".join(record.words) for record in raw.closest_sentences(9)] == [texts[3], texts[1]]
+    assert len(raw.closest_sentences(999)) == 4
+
+
+def test_a_language_model_learns_the_next_word_and_never_sees_it(cli):
+    """The second word says what the third is. Nothing says what the fourth is, but that says what the fifth is."""
+    predictor, _ = untrained([sentence("go a b A B x y X Y", (0, 1, "A"))] * 2, word_dim=0)
+    model = LanguageModel(predictor.model.encoder.readers[0], TINY["hidden_dim"])
+    values = [sentence(f"go {first} {first.upper()} {last} {last.upper()}") for first in "ab" for last in "xy"]
+    batch = predictor.batch([*predictor.preprocessor.examples(records([*values, sentence("go")]))])
+    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    for _ in range(80):
+        optimizer.zero_grad()
+        model(batch).backward()
+        optimizer.step()
+    assert model.eval()(batch).item() == pytest.approx(3 * math.log(2) / 8, abs=0.03)
+
+
+def test_every_network_starts_from_the_language_model(cli, train):
+    still = [*SMALL, "--set=raw_words=0", "--set=members=2", "--set=learning_rate=0", "--set=average=0"]
+    for words, is_shared in ((0, False), (999, True)):
+        cli(*train, "-o", "model", "--overwrite", *still, f"--set=pretrain_words={words}")
+        weights = load_file("model/weights.safetensors")
+        first, second = (weights[f"encoder.readers.{n}.layers.0.leftwards.weight_hh_l0"] for n in (0, 1))
+        assert first.equal(second) == is_shared
 
 
 def test_streamed_vectors_keep_the_needed_words_and_the_commonest_others(monkeypatch):
@@ -60,12 +94,12 @@ def test_streamed_vectors_keep_the_needed_words_and_the_commonest_others(monkeyp
 
 
 def test_raw_text_gives_vectors_and_then_labels(cli, train):
-    assert "second model" not in cli(*train, "-o", "vectors", *SMALL, "--set=raw_words=0").err
+    assert "student" not in cli(*train, "-o", "vectors", *SMALL, "--set=raw_words=0").err
     assert {"quill", "zinc"} <= {*part("vocabulary", "vectors")["outside"]}
-    assert "on 4 sentences" in cli(*train, "-o", "model", *SMALL).err
-    assert {"quill", "melts"} <= {*part("vocabulary")["words"]} and not Path("model.partial").exists()
+    assert "those labels on 60 words" in cli(*train, "-o", "model", *SMALL).err
+    assert {"quill", "melts"} & {*part("vocabulary")["words"]} == {"melts"} and not Path("model.partial").exists()
     data = part("model")["data"]
-    assert (data["train"]["sentences"], data["raw"]["sentences"]) == (len(SENTENCES), 4)
+    assert (data["train"]["sentences"], data["raw"]["sentences"]) == (len(SENTENCES), 5)
     assert str(Path.cwd()) not in Path("model/model.json").read_text()
 
 
@@ -90,15 +124,16 @@ def test_a_table_and_the_python_function_give_the_same_model(cli, train):
 
 def test_running_out_of_time_is_said(cli, train):
     log = cli(*train, "-o", "model", *SMALL, "--set=raw_minutes=0").err
-    assert "only the first 11 words" in log and "1.0 of the word vectors' 50 passes" in log
+    assert "only the first 11 words" in log and "1.0 of the word vectors' 50 passes" in log and "model only 0" in log
 
 
 def test_a_run_resumes_in_each_stage(cli, train):
     command = [*train, *SMALL, "--resume", "-o"]
     cli(*command, "whole")
-    stages = [f"nnertk.training.raw.{name}" for name in ("write_vectors", "write_records")]
-    for target, call in ((stages[0], 1), (STEP, 3), (stages[1], 1), (STEP, 8)):
-        strike("kill", target, call, *command, "model")
+    stages = ("raw.write_vectors", "pretraining.Pretraining._step", "sources.write_labels")
+    vectors, language_model, labels = (f"nnertk.training.{name}" for name in stages)
+    for target, call in ((vectors, 1), (language_model, 2), (STEP, 3), (labels, 1), (STEP, 8)):
+        strike("kill", target, call, *command, "model", "--checkpoint-minutes", 0 if target == language_model else 9)
     shutil.copy("raw.jsonl", "kept")
     write_jsonl("raw.jsonl", [{"text": "Other."}])
     assert "not as they were: the raw text" in cli.fails(*command, "model")
@@ -114,7 +149,11 @@ def test_a_run_resumes_in_each_stage(cli, train):
         ('{"text": "fine"}\n{"text": \n', [], "raw.jsonl:2"),
         ('{"text": " "}\n', [], "has no words"),
         ('{"text": "fine"}\n', ["--raw", "absent.txt"], "absent.txt"),
-        ('{"text": "fine"}\n', ["--set=vectors=random", "--set=raw_words=0"], "would have no effect"),
+        (
+            '{"text": "fine"}\n',
+            ["--set=vectors=random", "--set=raw_words=0", "--set=pretrain_words=0"],
+            "would have no effect",
+        ),
         ('{"text": "fine"}\n', ["--set=pos_dim=8"], 'no "pos"'),
     ],
 )

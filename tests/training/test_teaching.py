@@ -1,0 +1,97 @@
+"""Learning from other models' probabilities."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import nnertk
+from nnertk.data import Mention
+from nnertk.training import teaching
+from nnertk.training.log import Listener
+from nnertk.training.soft_labels import with_probabilities
+from nnertk.training.teaching import Teacher, with_labels, write_labels
+from tests.faults import strike
+from tests.helpers import SENTENCES, TINY, TINY_FLAGS, records, sentence, write_jsonl
+from tests.tiny_models import untrained
+
+FEW = [sentence("Ostravia", (0, 1, "GPE")), sentence("Ana Rue", (0, 2, "PER")), sentence("A B C D", (0, 4, "ORG"))]
+UNLABELLED = [{"tokens": value["tokens"]} for value in SENTENCES]
+
+
+class FixedTeacher(Teacher):
+    def probabilities(self, sentences):
+        return (self.threshold for _ in sentences)
+
+
+def fixed(types, probabilities):
+    predictor, _ = untrained([sentence("a", *((0, 1, type_) for type_ in types))])
+    return FixedTeacher(predictor, {Mention(*mention): p for mention, p in probabilities.items()})
+
+
+def test_a_student_learns_the_probabilities_themselves_beside_gold_of_another_type():
+    wanted = {Mention(0, 1, "A"): 0.8, Mention(0, 2, "A"): 0.3, Mention(2, 3, "A"): 0.1, Mention(1, 3, "B"): 1.0}
+    value = sentence("one two three", (0, 2, "A"), (1, 3, "B"))
+    predictor, _ = untrained([value], epochs=150, threshold=0.05, average=0)
+    taught = with_probabilities(records([value])[0], wanted, frozenset("A"), is_soft=True)
+    predictor.fit(examples := [*predictor.preprocessor.examples([taught])])
+    assert predictor.decode(examples) == [pytest.approx(wanted, abs=0.02)]
+
+
+def test_teachers_are_averaged_over_those_that_know_a_type():
+    teachers = [fixed("AB", {(0, 1, "A"): 0.9, (0, 1, "B"): 0.6}), fixed("AC", {(0, 2, "A"): 0.4, (0, 1, "C"): 1})]
+    write_labels(teachers, sentences := records([sentence("x y")]), Path("labels"), Listener())
+    (soft,), (hard,) = (with_labels(sentences, Path("labels"), {*"AB"}, is_soft) for is_soft in (True, False))
+    assert {e.mention: e.score for e in soft.entities} == {(0, 1, "A"): 0.45, (0, 2, "A"): 0.2, (0, 1, "B"): 0.6}
+    assert hard.mentions == [(0, 1, "B")]
+
+
+@pytest.mark.parametrize("threshold", [0.0, 0.2, 0.9, 1.0])
+def test_a_teachers_threshold_becomes_one_half(threshold):
+    rescaled = Teacher(None, threshold)._rescaled
+    assert rescaled(threshold) == 0.5 and rescaled(threshold * 0.99) <= 0.5 <= rescaled(1) <= 1 and rescaled(0) >= 0
+
+
+def test_labelling_goes_on_after_its_last_whole_block(model_folder, monkeypatch):
+    monkeypatch.setattr(teaching, "_BLOCK_WORDS", 5)
+    teacher, sentences, path = Teacher.load(model_folder, "cpu"), records(UNLABELLED), Path("labels")
+    write_labels([teacher], sentences, path, Listener())
+    first, second, *rest = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(first.replace(b"ORG", b"KEPT") + second[:-3])
+    write_labels([teacher], sentences, path, Listener())
+    assert path.read_bytes() == b"".join([first.replace(b"ORG", b"KEPT"), second, *rest]) and rest
+
+
+@pytest.mark.parametrize(
+    ("settings", "least"),
+    [
+        (TINY | {"word_layer": "cnn", "span_layer": "ends", "layers": 2}, 100),
+        (TINY | {"model": "local"}, 90),
+        ({"encoder": "features", "min_count": 1, "input_dropout": 0.0, "clusters": "none"}, 100),
+    ],
+)
+def test_a_student_learns_from_raw_text_what_only_its_teacher_knew(model_folder, settings, least):
+    raw = write_jsonl("raw.jsonl", UNLABELLED * 5)
+    student = nnertk.train(FEW, "student", raw=raw, teacher=model_folder, settings=settings | {"epochs": 15})
+    assert nnertk.evaluate(SENTENCES, student.stream(SENTENCES)).total.f1 >= least
+
+
+def test_a_run_with_teachers_resumes_and_leaves_them_alone(cli, model_folder, sentences_file):
+    other = shutil.copytree(model_folder, "other")
+    command = ["train", sentences_file, "--teacher", model_folder, "--teacher", other, "--epochs=2", *TINY_FLAGS]
+    cli(*command, "-o", "whole")
+    strike("kill", "nnertk.training.optimizer.Optimizer.step", 3, *command, "-o", "model")
+    assert "the teachers" in cli.fails(*command[:4], *command[6:], "-o", "model", "--resume")
+    assert "Labelling" not in cli(*command, "-o", "model", "--resume").err
+    assert len({json.dumps(json.loads(Path(name, "model.json").read_text())) for name in ("whole", "model")}) == 1
+    assert "would harm the model that is its --teacher" in cli.fails(*command, "-o", other, "--overwrite")
+
+
+def test_the_teachers_must_know_the_students_types(cli, model_folder):
+    command = ["train", "a.jsonl", "-o", "model", "--epochs=1", *TINY_FLAGS, "--teacher"]
+    write_jsonl("a.jsonl", [*FEW, sentence("today", (0, 1, "TIME"))])
+    assert "no teacher knows TIME" in cli.fails(*command, model_folder)
+    assert "no such model" in cli.fails(*command, "absent") and not [*Path().glob("model*")]
+    write_jsonl("a.jsonl", FEW[:2])
+    assert "no mention of ORG, so the student does not learn that" in cli(*command, model_folder).err
