@@ -1,9 +1,9 @@
 """The share of the processor's matrix-multiply peak that decoding reaches. Use an idle machine.
 
-    python benchmarks/peak.py DATA.jsonl MODEL_FOLDER...
+    python benchmarks/peak.py DATA.jsonl MODEL_FOLDER... ["EXPORTED_FOLDER from MODEL_FOLDER"...]
 
 The peak is the best rate of a large float32 product. Decoding is timed from loaded records to tagged ones, on all
-cores, and its operations are those of its matrix products alone.
+cores, and its operations are those of its matrix products alone. An exported model's are counted on its original.
 """
 
 import argparse
@@ -40,12 +40,13 @@ def operations(recognizer: Recognizer, records: list[Record]) -> int:
     return int(counter.get_total_flops())
 
 
-def measure(folder: Path, records: list[Record], peak: float) -> Row:
-    recognizer, words = Recognizer.load(folder, device="cpu"), sum(len(record.words) for record in records)
+def measure(name: str, records: list[Record], peak: float) -> Row:
+    folders, words = name.split(" from "), sum(len(record.words) for record in records)
+    recognizer = Recognizer.load(folders[0], device="cpu")
     seconds = least_seconds(lambda: list(recognizer.stream(records)), 3)
-    total = operations(recognizer, records)
+    total = operations(Recognizer.load(folders[-1], device="cpu"), records)
     return [
-        folder.name,
+        name,
         round(words / seconds),
         total / words / 1e6,
         total / seconds / 1e9,
@@ -56,7 +57,7 @@ def measure(folder: Path, records: list[Record], peak: float) -> Row:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("models", type=Path, nargs="+")
+    parser.add_argument("models", nargs="+")
     arguments = parser.parse_args()
 
     matrix, records = torch.randn(SIDE, SIDE), [*read(arguments.data)]

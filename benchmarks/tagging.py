@@ -4,7 +4,8 @@
 
 CORPUS_FOLDER holds train.jsonl, dev.jsonl and test.jsonl. spancat is trained on it once, and kept in --work.
 Its batch size and its processes are searched on a tenth of the words, and every ratio is against the best of those.
-Each tool is timed as whole processes, from start-up to the last line of output. Use an idle machine.
+Each tool is timed as whole processes, from start-up to the last line of output. nnertk's models also tag the same
+words as raw documents, and one sentence alone, which gives the time to the first entity. Use an idle machine.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from typing import NamedTuple
 import psutil
 
 from nnertk.cli.console import Style, print_table
-from nnertk.data import Record
+from nnertk.data import Record, documents
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.io.jsonl import read_records, write_records
@@ -104,6 +105,23 @@ def write_input(test: list[Record], others: list[Path], words: int, path: Path) 
     return total
 
 
+def write_raw_input(source: Path, texts: list[Path], path: Path) -> None:
+    """The input's documents as raw texts, spaced as they are in the corpus."""
+    spaced = {tuple(record.words): record.text for file in texts for record in read_records(file)}
+    parts = ([spaced[tuple(s.words)] or " ".join(s.words) for s in own] for own in documents(read_records(source)))
+    write_records((Record(text=" ".join(own)) for own in parts), path)
+
+
+def seconds_to_first_entity(command: Sequence[object]) -> float:
+    """The median of five runs."""
+    seconds = []
+    for _ in range(5):
+        began = time.perf_counter()
+        subprocess.run([*map(str, command)], check=True, capture_output=True)
+        seconds.append(time.perf_counter() - began)
+    return sorted(seconds)[2]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
@@ -136,7 +154,14 @@ def main() -> None:
         f1 = Evaluation.of(test, list(islice(read_records(target), len(test)))).total.f1
         results.append((name, words / seconds, megabytes, f1))
     rows: list[Row] = [[name, round(speed), speed / results[0][1], peak, f1] for name, speed, peak, f1 in results]
+    raw, one = arguments.work / "raw.jsonl", arguments.work / "one.txt"
+    write_raw_input(source, [arguments.corpus / "test.jsonl", *others], raw)
+    one.write_text(" ".join(test[0].words), encoding="utf-8")
+    rows[0] += ["", ""]
+    for row, model in zip(rows[1:], map(shlex.split, arguments.models), strict=True):
+        row += [round(words / measure([*predict, *model, raw])[0]), seconds_to_first_entity([*predict, *model, one])]
     header = [f"{words:,} words, {cores} cores", "words a second", "times spancat", "peak MB", "test F1"]
+    header += ["raw words a second", "seconds for one sentence"]
     print_table(Table(header, {"": rows}), Style.MARKDOWN)
 
 

@@ -6,32 +6,37 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from nnertk import __version__
-from nnertk.cli import convert, download, evaluate, experiment, features, match, predict, show, stats, train
 from nnertk.cli.console import note, warn
 from nnertk.errors import InputError
+from nnertk.io.extras import FULL_INSTALL
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-app.command()(convert.convert)
-app.command()(stats.stats)
-app.command()(train.train)
-app.command()(predict.predict)
-app.command()(match.match)
-app.command()(evaluate.evaluate)
-app.command()(show.show)
-app.command()(experiment.experiment)
-app.command()(download.download)
-app.add_typer(features.app, name="features")
+COMMANDS = "convert stats train predict match evaluate show export serve info experiment download features".split()  # noqa: SIM905
+
+
+def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    """Each command is the function or the group of its own module."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_root)
+    for name in commands:
+        module = import_module(f"nnertk.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -40,7 +45,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
@@ -48,15 +52,19 @@ def _root(
 
 
 def run(arguments: list[str] | None = None) -> None:
-    """Run one command. Always ends in `SystemExit`."""
+    """Run one command, and import no other. Always ends in `SystemExit`."""
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(f"warning: {message}")
-            app(arguments, prog_name="nnertk")
+            named = [name for name in (sys.argv[1:] if arguments is None else arguments)[:1] if name in COMMANDS]
+            build_app(named or COMMANDS)(arguments, prog_name="nnertk")
     except OSError as error:  # Printing the help or the version. The commands name what they could not write.
         if error.errno != errno.ENOSPC:
             raise
         note(f"error: standard output: cannot be written ({error.strerror}). Check the free space.", "red")
+        sys.exit(1)
+    except ModuleNotFoundError as error:  # In the install that only runs exported models.
+        note(f"error: this needs {error.name}. {FULL_INSTALL}", "red")
         sys.exit(1)
     except InputError as error:
         note(f"error: {error}", "red")

@@ -1,5 +1,6 @@
 """nnertk predict"""
 
+import gc
 import sys
 import time
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from nnertk.cli.console import note
-from nnertk.cli.shared import DeviceOption, FieldOption, OnError, SetOption, choice, progress_bar
+from nnertk.cli.shared import DeviceOption, FieldOption, ModelArgument, OnError, SetOption, choice, progress_bar
 from nnertk.config.configure import from_flags
 from nnertk.errors import plural
 from nnertk.inference.job import Job, Shard
@@ -18,10 +19,11 @@ from nnertk.io.outputs import OutputFormat
 from nnertk.io.reading import is_stream
 from nnertk.io.texts import InputFormat, InputOptions, list_files, refuse_output_among_inputs
 from nnertk.storage.folder import refuse_to_overwrite_model
+from nnertk.storage.hub import model_folder
 
 
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that train wrote.")],
+    model: ModelArgument,
     inputs: Annotated[
         list[Path],
         typer.Argument(metavar="INPUT...", help="JSON, .txt, CSV, xlsx, Parquet or folders; - is standard input."),
@@ -46,8 +48,9 @@ def predict(
     shard: Annotated[str, typer.Option(metavar="I/N", help="Tag every Nth document; I counts from 0.")] = "0/1",
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a job that was stopped.")] = False,
     workers: Annotated[
-        int, typer.Option(min=1, max=256, metavar="N", help="Processes that tag, each with a copy of the model.")
-    ] = 1,
+        int | None,
+        typer.Option(min=1, max=256, metavar="N", help="Processes that tag.  [default: 1, or if exported the cores]"),
+    ] = None,
     device: DeviceOption = "auto",
     batch_size: Annotated[int | None, typer.Option(min=1, help="Most sentences or passages in a batch.")] = None,
     set_: SetOption = None,
@@ -57,7 +60,7 @@ def predict(
     For a table, or JSON with other keys, name the text, id or tokens: --field text=body --field id=ticket.
     """
     options = InputOptions.parse(from_, field or (), header)
-    refuse_to_overwrite_model(output, model)
+    refuse_to_overwrite_model(output, model := model_folder(model))
     output_format = to or OutputFormat.by_name(output)
     refuse_output_among_inputs(output, inputs, options)
     files = list_files(inputs, options, note)
@@ -68,6 +71,7 @@ def predict(
     recognizer = Recognizer.load(
         model, device=device, min_score=min_score, types=types, keep=keep, settings=settings, batch_size=batch_size
     )
+    gc.freeze()  # Or each collection would walk the model and its libraries, and copy them into each worker.
     began = time.monotonic()
     # The bar would be drawn over records that go to the terminal.
     with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:

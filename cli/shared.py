@@ -11,6 +11,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from nnertk.cli.console import errors
 
+ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder, or hf://owner/name.")]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the model in the folder.")]
 DeviceOption = Annotated[str, typer.Option(metavar="auto|cpu|cuda[:N]", help="Where to compute.")]
 ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")]
 FieldOption = Annotated[

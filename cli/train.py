@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from nnertk.cli.console import note
-from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, choice, progress_bar
+from nnertk.cli.shared import ConfigOption, DeviceOption, OverwriteOption, SetOption, choice, progress_bar
 from nnertk.config.configure import Choice, for_training, from_flags
 from nnertk.config.settings import BUILT_IN_MODELS
 from nnertk.converters.detection import require_records
@@ -15,6 +15,7 @@ from nnertk.errors import InputError
 from nnertk.io.config_files import from_file
 from nnertk.io.texts import InputFormat, InputOptions, list_files
 from nnertk.storage.description import read_description
+from nnertk.storage.hub import model_folder
 
 
 def train(
@@ -42,7 +43,7 @@ def train(
     preset: Annotated[str | None, typer.Option(help="accurate, fast, or a paper's, such as segmental-genia.")] = None,
     config: ConfigOption = None,
     set_: SetOption = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model in the folder.")] = False,
+    overwrite: OverwriteOption = False,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint of a stopped run.")] = False,
     checkpoint_minutes: Annotated[
         float, typer.Option(min=0, metavar="N", help="Save a checkpoint this often, and after each epoch.")
@@ -55,7 +56,9 @@ def train(
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
     choices = [*(from_file(config) if config else ()), *from_flags(set_ or ())]
     choices += [Choice(key, value, f"--{key} {value}") for key, value in flags.items() if value is not None]
-    settings, if_small = for_training(choices, preset, read_description(init).settings if init else None)
+    init = init and model_folder(init)
+    earlier = read_description(init).settings if init else None
+    settings, if_small = for_training(choices, preset, earlier, has_raw=bool(raw), has_teacher=bool(teacher))
     require_records([*data, *filter(None, [dev])])
     if (from_ or field) and not raw:
         cause = "this says how to read --raw, and there is none"
@@ -83,7 +86,7 @@ def train(
             init=init,
             raw=raw_files,
             raw_options=raw_options,
-            teachers=teacher or (),
+            teachers=[*map(model_folder, teacher or ())],
             if_small=if_small,
         )
         log = training.run(choose_device(device))

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
 __all__ = ["Counts", "Entity", "Epoch", "Evaluation", "InputError", "Page", "Recognizer", "Record", "__version__"]
-__all__ += ["evaluate", "match", "read", "show", "train", "write"]
+__all__ += ["ExportReport", "evaluate", "export", "info", "match", "read", "serve", "show", "train", "write"]
 
 if TYPE_CHECKING:
-    from nnertk.api import evaluate, match, read, show, train, write
+    from nnertk.api import evaluate, export, info, match, read, serve, show, train, write
     from nnertk.data.records import Entity, Record
     from nnertk.display.page import Page
     from nnertk.errors import InputError
     from nnertk.evaluation.breakdowns import Evaluation
     from nnertk.evaluation.scores import Counts
+    from nnertk.exporting.report import ExportReport
     from nnertk.inference.recognizer import Recognizer
     from nnertk.training.log import Epoch
 else:

@@ -2,28 +2,34 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from nnertk.config.configure import for_training, from_mapping
 from nnertk.data import Record
+from nnertk.data.partial import refuse_partial_gold
 from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import Page
 from nnertk.errors import InputError, suggest
 from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.exporting.report import ExportReport
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Selection
 from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
+from nnertk.io.extras import import_extra, require_torch
 from nnertk.io.outputs import OutputFormat, write_output
 from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
 from nnertk.storage.description import read_description
+from nnertk.storage.hub import model_folder
+from nnertk.storage.info import read_info
 
 if TYPE_CHECKING:
     from nnertk.training.log import Callback
 
 Format = TypeVar("Format", bound=StrEnum)
+_LOG = logging.getLogger("nnertk")
 
 
 def read(
@@ -39,7 +45,7 @@ def read(
     """
     assignments = [f"{role}={name}" for role, name in (fields or {}).items()]
     options = InputOptions.parse(_format_named(format, InputFormat) if format else None, assignments, header)
-    report = logging.getLogger("nnertk").warning
+    report = _LOG.warning
     return raise_errors(read_items(list_files([Path(path)], options, report), options, report))
 
 
@@ -82,10 +88,9 @@ def train(
     from nnertk.training.log import LoggingListener
     from nnertk.training.run import Training
 
-    earlier = None if init is None else Path(init)
-    chosen, if_small = for_training(
-        from_mapping(settings or {}), preset, earlier and read_description(earlier).settings
-    )
+    earlier = None if init is None else model_folder(init)
+    choices, before = from_mapping(settings or {}), read_description(earlier).settings if earlier else None
+    chosen, if_small = for_training(choices, preset, before, has_raw=bool(raw), has_teacher=bool(teacher))
     are_files = isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data)
     parts = cast(Sequence[Data], data if are_files else [data])
     listener = LoggingListener()
@@ -101,7 +106,7 @@ def train(
         callback=callback,
         init=earlier,
         raw=list_files(_paths(raw), InputOptions(), listener.warn),
-        teachers=_paths(teacher),
+        teachers=[*map(model_folder, _paths(teacher))],
         if_small=if_small,
     )
     training.run(choose_device(device))
@@ -112,6 +117,60 @@ def _paths(given: StrPath | Sequence[StrPath]) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else [*map(Path, given)]
 
 
+def export(
+    model: StrPath,
+    output: StrPath,
+    *,
+    dev: Data | None = None,
+    settings: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+) -> ExportReport:
+    """Write a folder that runs on ONNX Runtime. `settings` has decoding settings, or `{"precision": "int8"}`."""
+    require_torch("export")
+    for module in ("onnx", "onnxruntime"):
+        import_extra(module, "export", "export")
+    from nnertk.exporting.folder import export_model
+
+    refuse_partial_gold(gold := [] if dev is None else load_annotated(dev, "dev"))
+    return export_model(model_folder(model), Path(output), from_mapping(settings or {}), gold, overwrite)
+
+
+def info(model: StrPath) -> dict[str, Any]:
+    """A model's id, types, data, dev scores, versions and settings."""
+    return read_info(model_folder(model))
+
+
+def serve(
+    model: StrPath,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    device: str = "auto",
+    settings: Mapping[str, Any] | None = None,
+    max_bytes: int = 1_000_000,
+    max_queue: int = 256,
+    max_batch: int = 64,
+    report: Callable[[str], None] = _LOG.info,
+) -> None:
+    """Tag over HTTP until SIGTERM or Ctrl-C. If the variable NNERTK_TOKEN is set, a request must bear it."""
+    for module in ("fastapi", "uvicorn"):
+        import_extra(module, "serve", "serve")
+    from nnertk.integrations.server.app import Service, build_app
+    from nnertk.integrations.server.batcher import Batcher
+    from nnertk.integrations.server.listen import bind, listen
+
+    token = os.environ.get("NNERTK_TOKEN")
+    if token is not None and not (token := token.strip()):
+        raise InputError("NNERTK_TOKEN", "it is set, but empty", "Give it a token, or unset it to require none.")
+    if min(max_bytes, max_queue, max_batch) < 1:
+        raise InputError("serve", "a limit is under 1", "Raise max_bytes, max_queue or max_batch.")
+    with bind(host, port) as listener:
+        recognizer = Recognizer.load(folder := model_folder(model), device=device, settings=settings)
+        recognizer.predictor.warm_up()
+        service = Service(recognizer, read_info(folder), Batcher(recognizer, max_queue, max_batch), max_bytes, token)
+        listen(build_app(service), listener, bool(token), report)
+
+
 def match(
     terms: StrPath, texts: Iterable[RecordLike], *, ignore_case: bool = False, keep: str = "all"
 ) -> Iterator[Record]:
@@ -119,7 +178,7 @@ def match(
     from nnertk.inference.matcher import Matcher
 
     chosen = Selection.checked(0, None, keep, []).keep
-    return map(Matcher(Path(terms), logging.getLogger("nnertk").info, ignore_case, chosen), to_records(texts, "texts"))
+    return map(Matcher(Path(terms), _LOG.info, ignore_case, chosen), to_records(texts, "texts"))
 
 
 def evaluate(gold: Data, predicted: Data) -> Evaluation:

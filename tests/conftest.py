@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+import nnertk
 from nnertk.cli.main import run
 from tests.faults import fork_server
 from tests.helpers import SENTENCES, TINY_FLAGS, write_jsonl
@@ -105,3 +106,9 @@ def transformers(tmp_path_factory):
 @pytest.fixture(scope="session")
 def preloaded():
     fork_server()
+
+
+@pytest.fixture(scope="session")
+def exported_folder(tmp_path_factory, model_folder):
+    nnertk.export(model_folder, folder := tmp_path_factory.mktemp("models") / "exported")
+    return folder

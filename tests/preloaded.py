@@ -9,4 +9,5 @@ for name in (
     *("transformers.models.auto.tokenization_auto", "transformers.models.bert.modeling_bert"),
 ):
     import_module(name)
+import_module("nnertk.cli.main").build_app()
 gc.freeze()  # A child's collector would otherwise walk, and so copy, all of that.

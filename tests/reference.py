@@ -2,7 +2,7 @@
 
 from typer.main import get_command
 
-from nnertk.cli.main import app
+from nnertk.cli.main import build_app
 from tests.helpers import ROOT
 
 PAGE = ROOT / "docs/commands.md"
@@ -21,7 +21,7 @@ def _sections(command, context):
 
 
 def page():
-    root = get_command(app)
+    root = get_command(build_app())
     context = root.context_class(root, info_name="nnertk", terminal_width=110, **root.context_settings)
     return INTRODUCTION + "".join(_sections(root, context))
 

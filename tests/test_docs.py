@@ -6,7 +6,7 @@ import shlex
 import pytest
 from typer.main import get_command
 
-from nnertk.cli.main import app
+from nnertk.cli.main import build_app
 from tests import reference
 from tests.helpers import ROOT
 
@@ -34,7 +34,7 @@ def test_the_pages_use_only_commands_and_flags_that_exist():
     lines = re.findall(r"\bnnertk ([^|;\n]*)", scripts)
     assert len(lines) > 30
     for line in lines:
-        command, words = get_command(app), shlex.split(line, comments=True)
+        command, words = get_command(build_app()), shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         flags = {word for word in words if re.match(r"--?[a-z]", word)}

@@ -31,10 +31,10 @@ def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_s
     exec("\n".join(blocks("python")), {})
     assert re.search(r"^\d+ \d+ [A-Z]{3} 0\.\d+ \w", capsys.readouterr().out, re.MULTILINE)
 
-    assert all(Path(name, "model.json").exists() for name in ("from-terms", "with-raw-text", "extended"))
+    assert all(Path(name, "model.json").exists() for name in ("from-terms", "with-raw-text", "extended", "shipped"))
     assert "covers" in log and "epoch 10/10" in log and "left" in log
     files = sorted(path.name for path in Path("model").iterdir())
-    assert files == ["log.jsonl", "model.json", "vocabulary.json", "weights.safetensors"]
+    assert files == ["log.jsonl", "model-card.md", "model.json", "vocabulary.json", "weights.safetensors"]
     cli("predict", "model", "data/dev.jsonl", "-o", "predicted.jsonl.gz")
     f1 = json.loads(cli("evaluate", "data/dev.jsonl", "predicted.jsonl.gz", "--json").out)["f1"]
     assert f1 == max(epoch["dev"]["f1"] for epoch in read_jsonl("model/log.jsonl")) > 45

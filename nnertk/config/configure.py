@@ -1,7 +1,7 @@
 """Settings from their sources, in order: defaults, preset, config file, flags."""
 
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -70,8 +70,12 @@ def configure(
     earlier: Mapping[str, Any] | None = None,
     *,
     small_corpus: bool = False,
+    sources: Collection[str] = (),
 ) -> Settings:
-    """The settings for training. Later choices win. `earlier` has the values of a model that is trained further."""
+    """The settings for training. Later choices win.
+
+    `earlier` has the values of a model that is trained further. `sources` has "raw" and "teacher" if the run has those.
+    """
     if preset is not None and preset not in PRESETS:
         raise InputError(f"--preset {preset}", "there is no such preset", suggest(preset, PRESETS))
     checked = [checked_choice(choice) for choice in choices]
@@ -85,6 +89,7 @@ def configure(
     _refuse_unused(checked, settings)
     # A small corpus's defaults are for a frozen transformer.
     conditions = {"init"} if earlier else {"small"} if small_corpus and values.get("freeze", True) else set()
+    conditions.update(sources)
     for name, defaults in _TABLES["defaults"].items():
         if {settings.model, settings.encoder_kind, settings.optimizer.name, *conditions}.issuperset(name.split()):
             values = defaults | values
@@ -107,7 +112,9 @@ def configure(
     return settings
 
 
-def going_on(earlier: Settings, choices: Iterable[Choice] = (), preset: str | None = None) -> Settings:
+def going_on(
+    earlier: Settings, choices: Iterable[Choice] = (), preset: str | None = None, sources: Collection[str] = ()
+) -> Settings:
     """The settings for training an earlier model further. They are its own, but for those of the run itself."""
     checked, old = [checked_choice(choice) for choice in choices], earlier.as_dict()
     if earlier.encoder.startswith("folder "):  # The model keeps only the name of its encoder's folder.
@@ -119,7 +126,7 @@ def going_on(earlier: Settings, choices: Iterable[Choice] = (), preset: str | No
             raise InputError(place, f"the model of --init has {key}={old[key]}, and that cannot change", remedy)
     kept = {key: value for key, value in old.items() if KEYS[key].group not in _RUN_GROUPS and key not in _RUN_KEYS}
     kind = [Choice(key, old[key], "--init") for key in ("model", "encoder")]
-    settings = configure([*kind, *checked], preset, kept)
+    settings = configure([*kind, *checked], preset, kept, sources=sources)
     newly_frozen = settings.has_transformer and settings.transformer.frozen and not earlier.transformer.frozen
     if newly_frozen or settings.transformer.cache:
         remedy = "Leave out freeze and embeddings. To train less, set tuned_layers."
@@ -128,12 +135,13 @@ def going_on(earlier: Settings, choices: Iterable[Choice] = (), preset: str | No
 
 
 def for_training(
-    choices: Sequence[Choice], preset: str | None, earlier: Settings | None
+    choices: Sequence[Choice], preset: str | None, earlier: Settings | None, *, has_raw: bool, has_teacher: bool
 ) -> tuple[Settings, Settings | None]:
     """A run's settings, and for a new model those that take their place if the corpus turns out to be small."""
+    sources = [name for name, is_given in (("raw", has_raw), ("teacher", has_teacher)) if is_given]
     if earlier:
-        return going_on(earlier, choices, preset), None
-    return configure(choices, preset), configure(choices, preset, small_corpus=True)
+        return going_on(earlier, choices, preset, sources), None
+    return configure(choices, preset, sources=sources), configure(choices, preset, small_corpus=True, sources=sources)
 
 
 def for_decoding(settings: Settings, choices: Iterable[Choice]) -> Settings:

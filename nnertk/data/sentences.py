@@ -67,7 +67,7 @@ _REACH = 40
 
 @cache
 def _punkt() -> Any:
-    module = import_nltk().tokenize.punkt
+    module = import_nltk("tokenize.punkt")
     parameters = module.PunktParameters()
     parameters.abbrev_types = set(_ABBREVIATIONS)
     punkt = module.PunktSentenceTokenizer(parameters)

@@ -14,7 +14,7 @@ from nnertk.io.datasets import StrPath
 from nnertk.io.tables import printable
 from nnertk.io.writing import open_output
 
-_HEAD = """<!DOCTYPE html>
+HEAD = """<!DOCTYPE html>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark">
@@ -35,13 +35,17 @@ class Page:
     @property
     def html(self) -> str:
         """One self-contained document."""
-        return _HEAD + self._repr_html_()
+        return HEAD + self.fragment
 
     def save(self, path: StrPath) -> None:
         with open_output(Path(path)) as stream:
             stream.write(self.html.encode())
 
     def _repr_html_(self) -> str:
+        return self.fragment
+
+    @property
+    def fragment(self) -> str:
         style = files("nnertk.display").joinpath("page.css").read_text(encoding="utf-8")
         records = (self._record(name, [*group]) for name, group in groupby(self._excerpts, lambda p: p.name))
         remark = f"<p>{_text(self._remark)}</p>" if self._remark else ""

@@ -35,7 +35,7 @@ class PosTagger:
 
     @cached_property
     def _perceptron(self) -> Any:
-        perceptron = import_nltk().PerceptronTagger(load=False)
+        perceptron = import_nltk("tag.perceptron").PerceptronTagger(load=False)
         perceptron.model.weights, perceptron.tagdict = self.data.weights, self.data.fixed
         perceptron.classes = perceptron.model.classes = set(self.data.tags)
         return perceptron
@@ -45,7 +45,7 @@ class PosTagger:
 
 
 def train_pos_tagger(sentences: Iterable[Record], seed: int) -> PosTagger:
-    perceptron, state = import_nltk().PerceptronTagger(load=False), random.getstate()
+    perceptron, state = import_nltk("tag.perceptron").PerceptronTagger(load=False), random.getstate()
     random.seed(seed)  # NLTK shuffles with the global generator.
     try:
         perceptron.train([list(zip(s.words, s.pos or (), strict=True)) for s in sentences if s.words], nr_iter=5)

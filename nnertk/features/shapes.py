@@ -22,10 +22,18 @@ PATTERNS: dict[str, Callable[[str], object]] = {
 }
 
 
+def _class_of(char: str) -> str:
+    return "X" if char.isupper() else "x" if char.isalpha() else "d" if char.isdigit() else char
+
+
+_ASCII_CLASSES = "".join(map(_class_of, map(chr, range(128))))
+_FOURTH_IN_A_RUN = re.compile(r"(.)(?=\1\1\1)")
+
+
 def shape(word: str) -> str:
     """'Velmora' is 'Xxxx' and 'CD28' is 'XXdd': character classes, with runs cut at three."""
-    classes = "".join("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word)
-    return re.sub(r"(.)\1{3,}", r"\1\1\1", classes)
+    classes = word.translate(_ASCII_CLASSES) if word.isascii() else "".join(map(_class_of, word))
+    return _FOURTH_IN_A_RUN.sub("", classes)
 
 
 def capitalization(word: str) -> str:

@@ -13,7 +13,7 @@ from nnertk.data import Record
 from nnertk.errors import InputError, plural
 from nnertk.inference.blocks import BlockTagger, Tagged, blocks
 from nnertk.inference.recognizer import Recognizer
-from nnertk.inference.workers import tag_in_workers
+from nnertk.inference.workers import default_workers, tag_in_workers
 from nnertk.io.outputs import OutputFormat, parquet_from_draft
 from nnertk.io.reading import checksum, is_special, is_stream
 from nnertk.io.resumable import Totals, can_resume, open_job
@@ -63,7 +63,8 @@ class Job:
     shard: Shard = WHOLE_INPUT
     skip_faults: bool = False
     resume: bool = False
-    workers: int = 1
+    workers: int | None = 1
+    """None is as many as suit the model."""
 
     def check(self) -> None:
         """Fail before the model is loaded."""
@@ -106,8 +107,9 @@ class Job:
             report(f"Skipped {error}")
             totals.skipped += 1
 
+        workers = self.workers or default_workers(recognizer)
         items = read_unparsed(self.files, self.input_options, report)
-        if self.workers == 1 or self.shard.of > 1:
+        if workers == 1 or self.shard.of > 1:
             items = self.shard.select(map(parsed, items))
         items = islice(items, totals.records + totals.skipped, None)
         reads_documents = bool(recognizer.settings.transformer.context or recognizer.settings.lstm.passage)
@@ -115,10 +117,10 @@ class Job:
         untagged = blocks(items, recognizer.predictor.read_ahead * 9 // 10, reads_documents)
         only_file = self.files[0] if len(self.files) == 1 else None
         tagger = BlockTagger(recognizer, self.output_format, self.skip_faults, only_file)
-        if self.workers == 1:
+        if workers == 1:
             yield from (tagger(block, skip) for block in untagged)
         else:
-            yield from tag_in_workers(tagger, untagged, skip, self.workers)
+            yield from tag_in_workers(tagger, untagged, skip, workers)
 
     def _fingerprint(self) -> dict[str, Any]:
         digest = hashlib.sha256()

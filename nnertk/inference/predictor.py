@@ -64,6 +64,10 @@ class Predictor:
                     yield with_coverage(record, COMPLETE) if isinstance(record.extra.get(KEY), dict) else record
                     entities = []
 
+    def warm_up(self) -> None:
+        """Do now whatever the first text would wait for."""
+        deque(self.predict([Record(text="One. Two.")]))
+
     def decode(self, examples: Sequence[Example]) -> list[dict[Mention, float]]:
         """Each example's mentions, with their probabilities."""
         preprocessor = self.preprocessor
@@ -71,10 +75,12 @@ class Predictor:
         decoded = self.backend.decode(preprocessor([examples[index] for index in batch]) for batch in batches)
         results: list[dict[Mention, float]] = [{} for _ in examples]
         for batch, rows in zip(batches, decoded, strict=True):
-            for row, start, end, type_, score in rows.tolist():
-                index, mention = batch[int(row)], Mention(int(start), int(end), preprocessor.types[int(type_)])
-                if is_in_one_sentence(examples[index], mention.start, mention.end):
-                    results[index][mention] = score
+            for (row, start, end, type_), score in zip(
+                rows[:, :4].astype(int).tolist(), rows[:, 4].tolist(), strict=True
+            ):
+                example = examples[index := batch[row]]
+                if not example.parts or is_in_one_sentence(example, start, end):
+                    results[index][Mention(start, end, preprocessor.types[type_])] = score
         return results
 
 

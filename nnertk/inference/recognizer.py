@@ -10,12 +10,16 @@ from nnertk import __version__
 from nnertk.config.configure import for_decoding, from_mapping
 from nnertk.data import Entity, Record
 from nnertk.errors import InputError
-from nnertk.inference.predictor import Predictor
+from nnertk.inference.onnx_backend import FIXED_BY_EXPORT, OnnxBackend
+from nnertk.inference.predictor import Backend, Predictor
 from nnertk.inference.selection import Selection
+from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.io.datasets import RecordLike, StrPath, to_records
+from nnertk.io.extras import require_torch
 from nnertk.io.reading import checksum
-from nnertk.storage.description import DESCRIPTION_FILE, read_description
+from nnertk.storage.description import DESCRIPTION_FILE, GRAPH_FILE, Description, read_description, reading_part
 from nnertk.storage.folder import load_preprocessor
+from nnertk.storage.hub import model_folder
 
 
 class Recognizer:
@@ -25,17 +29,16 @@ class Recognizer:
     """
 
     def __init__(self, folder: Path, options: dict[str, Any]) -> None:
-        from nnertk.inference.torch_backend import TorchBackend
-        from nnertk.nn.devices import choose_device
-        from nnertk.storage.weights import load_model
-
         self._folder, self._options = folder.absolute(), options
         description = read_description(folder)
         self._selection = Selection.checked(options["min_score"], options["types"], options["keep"], description.types)
-        device = choose_device(options["device"])
+        self.is_exported = bool(description.export)
+        if not self.is_exported:
+            require_torch(folder)
         self.settings = for_decoding(description.settings, from_mapping(options["settings"]))
         preprocessor = load_preprocessor(folder, self.settings, description)
-        backend = TorchBackend(load_model(folder, preprocessor, device))
+        load = _onnx_backend if description.export else _torch_backend
+        backend = load(folder, description, preprocessor, options["device"])
         self.predictor = Predictor(preprocessor, backend, options["batch_size"])
         self._warn_of_tokens, self._warn_of_documents = not description.own_tokens, bool(self.settings.lstm.passage)
         key, threshold = self.settings.score_threshold or ("", 0)
@@ -55,7 +58,7 @@ class Recognizer:
         settings: Mapping[str, Any] | None = None,
         batch_size: int | None = None,
     ) -> "Recognizer":
-        """Load a model folder. No code from it is run, and nothing is downloaded.
+        """Load a model folder, or `hf://owner/name`. No code from it is run, and nothing else is downloaded.
 
         `min_score`, `types` and `keep` choose among the mentions, in that order. `keep` is "all", "outermost",
         "innermost" or "non-overlapping". `settings` changes decoding settings, as in `{"threshold": 0.3}`.
@@ -64,7 +67,7 @@ class Recognizer:
             raise InputError(f"batch_size={batch_size}", "a batch holds at least one sentence", "Raise it.")
         wanted = None if types is None else (types,) if isinstance(types, str) else tuple(types)
         options = {"device": device, "settings": {**(settings or {})}, "batch_size": batch_size}
-        return cls(Path(folder), options | {"min_score": min_score, "types": wanted, "keep": keep})
+        return cls(model_folder(folder), options | {"min_score": min_score, "types": wanted, "keep": keep})
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -105,3 +108,22 @@ class Recognizer:
         selection = dict(zip(("--min-score", "--type", "--keep"), self._selection, strict=True))
         model = checksum(self._folder / DESCRIPTION_FILE)  # It holds the weights' checksum.
         return {"the model": model, "the version of nnertk": __version__} | selection | self.settings.as_dict()
+
+
+def _torch_backend(folder: Path, _: Description, preprocessor: Preprocessor, device: str) -> Backend:
+    from nnertk.inference.torch_backend import TorchBackend
+    from nnertk.nn.devices import choose_device
+    from nnertk.storage.weights import load_model
+
+    return TorchBackend(load_model(folder, preprocessor, choose_device(device)))
+
+
+def _onnx_backend(folder: Path, description: Description, preprocessor: Preprocessor, device: str) -> Backend:
+    if device.strip().lower() not in ("auto", "cpu"):
+        remedy = "Leave it out, or give the model that this one was exported from."
+        raise InputError(f"--device {device}", "an exported model runs on the CPU", remedy)
+    wanted, own = preprocessor.settings.as_dict(), description.settings.as_dict()
+    if changed := [key for key in FIXED_BY_EXPORT if wanted[key] != own[key]]:
+        raise InputError(changed[0], "the export has fixed this setting", "Give it to `nnertk export --set`.")
+    with reading_part(folder / GRAPH_FILE) as path:
+        return OnnxBackend(str(path), preprocessor.settings)

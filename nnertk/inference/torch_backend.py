@@ -56,11 +56,6 @@ def map_batches(run: Callable[[Item], Result], batches: Iterable[Item], device: 
     return [*_workers(threads, os.getpid()).map(run, batches)]
 
 
-def share_cores(processes: int) -> None:
-    """Limit this process to its share of the cores."""
-    torch.set_num_threads(max(1, torch.get_num_threads() // processes))
-
-
 @cache
 def _workers(threads: int, process: int) -> ThreadPoolExecutor:
     """A pool for each process. It is kept, since the maths libraries never free a finished thread's buffers."""

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -15,17 +16,35 @@ from typing import Any, NamedTuple
 
 from nnertk.errors import InputError
 from nnertk.inference.blocks import BlockTagger, Skip, Tagged
+from nnertk.inference.onnx_backend import usable_cores
+from nnertk.inference.recognizer import Recognizer
 from nnertk.io.rows import Item
 from nnertk.io.texts import Line
 
 _SAFE_PATH = "PYTHONSAFEPATH"
-_IMPORTED_ONCE = [__name__, "nnertk.inference.torch_backend", "nnertk.storage.weights"]
+_MOST_BY_DEFAULT = 8
+_TORCH_MODULES = ["nnertk.inference.torch_backend", "nnertk.storage.weights"]
 
 
-def start_process(target: Callable[..., None], arguments: tuple[Any, ...], imported_once: list[str]) -> BaseProcess:
-    """A child that leaves Ctrl-C to its parent, and ends when that does. It is forked from a server where it can be."""
-    context: Any = multiprocessing.get_context("spawn")
-    if "forkserver" in multiprocessing.get_all_start_methods():
+def can_fork(recognizer: Recognizer) -> bool:
+    """Whether a worker can start at once, with this process's model. One that has threads of its own cannot."""
+    return sys.platform == "linux" and recognizer.is_exported and not recognizer.settings.has_transformer
+
+
+def default_workers(recognizer: Recognizer) -> int:
+    """Such a network is so quick that reading and writing must use every core too."""
+    return min(usable_cores(), _MOST_BY_DEFAULT) if can_fork(recognizer) else 1
+
+
+def start_process(
+    target: Callable[..., None], arguments: tuple[Any, ...], imported_once: list[str] | None
+) -> BaseProcess:
+    """A child that leaves Ctrl-C to its parent, and ends when that does.
+
+    It is forked from a server where it can be. Without `imported_once` it is forked from this process.
+    """
+    context: Any = multiprocessing.get_context("fork" if imported_once is None else "spawn")
+    if imported_once is not None and "forkserver" in multiprocessing.get_all_start_methods():
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(imported_once)
     process: BaseProcess = context.Process(target=_follow_parent, args=(target, *arguments))
@@ -62,7 +81,11 @@ class _Worker:
         self._count = count
         self._connection, theirs = multiprocessing.Pipe()
         with theirs:
-            self._process = start_process(_work, (theirs, pickle.dumps(tagger), count), _IMPORTED_ONCE)
+            if can_fork(tagger.recognizer):
+                self._process = start_process(_work, (theirs, tagger, count), None)
+            else:
+                imports = [__name__] if tagger.recognizer.is_exported else [__name__, *_TORCH_MODULES]
+                self._process = start_process(_work, (theirs, pickle.dumps(tagger), count), imports)
 
     def send(self, block: list[Item | Line]) -> None:
         with self._explain_death():
@@ -122,14 +145,14 @@ def tag_in_workers(
             worker.stop()
 
 
-def _work(connection: Connection, pickled_tagger: bytes, count: int) -> None:
-    from nnertk.inference.torch_backend import share_cores
-
-    share_cores(count)
+def _work(connection: Connection, given: BlockTagger | bytes, count: int) -> None:
+    os.environ["OMP_NUM_THREADS"] = str(cores := max(1, usable_cores() // count))
+    if torch := sys.modules.get("torch"):  # It has read the variable already.
+        torch.set_num_threads(cores)
     with suppress(EOFError, OSError), warnings.catch_warnings(record=True) as caught:
         block = connection.recv()  # First, so that the parent can start the next worker meanwhile.
         try:
-            tagger: BlockTagger = pickle.loads(pickled_tagger)
+            tagger: BlockTagger = pickle.loads(given) if isinstance(given, bytes) else given
             while True:
                 caught.clear()  # The parent has loaded the model too, and given those warnings.
                 skipped: list[InputError] = []

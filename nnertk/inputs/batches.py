@@ -1,6 +1,6 @@
 """Batches of sentences of like length, within a budget of tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 from itertools import chain
 from random import Random
 from typing import Any
@@ -34,9 +34,14 @@ def plan_batches(
 
 
 def padded(rows: Sequence[Sequence[int]], padding: int = 0) -> NDArray[np.int64]:
+    return in_rows(chain.from_iterable(rows), rows, padding)
+
+
+def in_rows(values: Iterable[int], rows: Sequence[Sized], padding: int = 0) -> NDArray[np.int64]:
+    """The values in padded rows, which have the lengths of `rows`."""
     lengths = np.fromiter(map(len, rows), np.int64)
     array = np.full((len(rows), lengths.max()), padding, dtype=np.int64)
-    array[np.arange(array.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
+    array[np.arange(array.shape[1]) < lengths[:, None]] = np.fromiter(values, np.int64, lengths.sum())
     return array
 
 

@@ -1,10 +1,10 @@
 """From words to the indices that the embeddings read. Each distinct word is looked up once."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, count, repeat
 from zlib import crc32
 
 import numpy as np
@@ -14,7 +14,7 @@ from nnertk.data import Example, Record
 from nnertk.features.index import Features
 from nnertk.features.shapes import shape
 from nnertk.features.vectors import Floats
-from nnertk.inputs.batches import Arrays, padded
+from nnertk.inputs.batches import Arrays, in_rows, padded
 
 PADDING, UNKNOWN, FIRST = 0, 1, 2
 SHAPES, SHAPE_BUCKETS = 5, 4096
@@ -55,14 +55,6 @@ class Vocabulary(Struct):
         )
 
 
-class Entry(NamedTuple):
-    word: int
-    outside: int
-    """The word's row in the outside vectors, or -1."""
-    shapes: list[int]
-    chars: list[int]
-
-
 class Lexicon:
     def __init__(self, vocabulary: Vocabulary, outside_vectors: Floats | None = None) -> None:
         self.vocabulary, self.outside_vectors = vocabulary, outside_vectors
@@ -70,32 +62,37 @@ class Lexicon:
         self._chars = _numbered(vocabulary.chars, FIRST)
         self._tags = _numbered(vocabulary.tags, FIRST)
         self._outside = _numbered(vocabulary.outside, 0)
-        self._entry = lru_cache(maxsize=2**15)(self._look_up)
+        self._entry = lru_cache(maxsize=2**16)(self._look_up)
 
     def __call__(self, examples: Sequence[Example]) -> Arrays:
         """`forms` [batch, word], which points into the other arrays. Those have a row for each distinct word."""
-        distinct: dict[str, int] = {}
-        forms = [[distinct.setdefault(word, len(distinct)) for word in example.words] for example in examples]
-        words, outside, shapes, chars = zip(*map(self._entry, distinct), strict=True)
-        arrays = {"forms": padded(forms), "chars": padded(chars)}
-        arrays |= {"words": np.array(words, np.int64), "shapes": np.array(shapes, np.int64)}
-        arrays["char_places"] = np.flatnonzero(arrays["chars"])
+        sentences = [example.words for example in examples]
+        words = [*chain.from_iterable(sentences)]
+        rows = dict(zip(dict.fromkeys(words), count(), strict=False))
+        entries = np.frombuffer(b"".join(map(self._entry, rows)), np.int32).reshape(len(rows), -1)
+        chars = entries[:, 3 + SHAPES :][:, : entries[:, 2].max()].astype(np.int64)
+        arrays = {"forms": in_rows(map(rows.__getitem__, words), sentences), "words": entries[:, 0].astype(np.int64)}
+        arrays |= {"shapes": entries[:, 3 : 3 + SHAPES].astype(np.int64), "chars": chars}
+        arrays["char_places"] = np.flatnonzero(chars != PADDING)
         if self._tags:
             arrays["tags"] = padded([[self._tags.get(tag, UNKNOWN) for tag in e.pos or ()] for e in examples])
         if self.outside_vectors is not None:
-            rows = np.array(outside)
-            arrays["outside"] = self.outside_vectors[rows] * (rows >= 0)[:, None]
+            (outside,) = (entries[:, 1] >= 0).nonzero()
+            arrays["outside"] = np.zeros((len(rows), self.outside_vectors.shape[1]), np.float32)
+            arrays["outside"][outside] = self.outside_vectors[entries[outside, 1]]
         return arrays
 
-    def _look_up(self, form: str) -> Entry:
+    def _look_up(self, form: str) -> bytes:
+        """Its row in the table, its row in the outside vectors or -1, its length, its shapes and its characters."""
         word = form.lower()
         outside = self._outside.get(word, -1)
         spelling = form if len(form) <= SPELLING else form[: SPELLING // 2] + form[-SPELLING // 2 :]
         features = (word[:2], word[:3], word[-2:], word[-3:], shape(form))
         shapes = [kind * SHAPE_BUCKETS + crc32(text.encode()) % SHAPE_BUCKETS for kind, text in enumerate(features)]
-        chars = [self._chars.get(char, UNKNOWN) for char in spelling]
-        return Entry(self._words.get(word, UNKNOWN if outside < 0 else PADDING), outside, shapes, chars)
+        row = self._words.get(word, UNKNOWN if outside < 0 else PADDING)
+        values = [row, outside, len(spelling), *shapes, *map(self._chars.get, spelling, repeat(UNKNOWN))]
+        return array("i", values).tobytes().ljust(4 * (3 + SHAPES + SPELLING), b"\0")
 
 
 def _numbered(items: list[str], first: int) -> dict[str, int]:
-    return {item: number for number, item in enumerate(items, first)}
+    return dict(zip(items, count(first), strict=False))

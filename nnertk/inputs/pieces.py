@@ -37,7 +37,7 @@ class PieceTokenizer:
     """Splits each word alone, as after a space, so that pieces and words align with every tokeniser."""
 
     def __init__(self, tokenizer: Any, limit: int, pooling: str) -> None:
-        self.tokenizer, self.pooling = tokenizer, pooling
+        self.tokenizer, self.limit, self.pooling = tokenizer, limit, pooling
         probe = tokenizer("a", return_special_tokens_mask=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
         self._opening, self._closing = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]

@@ -34,7 +34,7 @@ class Generator(nn.Module):
         self.tags = _feedforward(size, size, local.END + types)
 
     def begin(self, query: Tensor) -> local.State:
-        state = query.new_zeros(len(query), self.cell.hidden_size) if self.zero_query else self.query(query)
+        state = query.new_zeros(query.shape[0], self.cell.hidden_size) if self.zero_query else self.query(query)
         return state, state
 
     def loss(self, query: Tensor, content: Tensor, false_starts: Tensor, gold: Batch) -> Tensor:
@@ -116,7 +116,7 @@ class LocalModel(Model):
     def decode(self, batch: Batch) -> Predictions:
         settings, lengths = self.settings.local, batch["lengths"]
         starts, ends, query, content = self(batch)
-        rows = torch.arange(starts.numel(), device=starts.device).view_as(starts)
+        rows = torch.arange(starts.shape[0] * starts.shape[1], device=starts.device).view_as(starts)
 
         def read(generator: Generator, starts: Tensor, ends: Tensor, rows: Tensor) -> Predictions:
             candidates = local.candidates(starts, lengths, settings.decode_lambda)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from math import ceil
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import torch
@@ -102,7 +102,10 @@ class SpanModel(WordModel):
 
     def widths(self, words: int) -> int:
         """How many lengths of span are scored in a batch of this padded length."""
-        return min(self.settings.spans.cap or words, words)
+        cap = self.settings.spans.cap
+        if cap and torch.jit.is_tracing():  # In export the length is a tensor, and `min` would fix its choice.
+            return cast(int, cast(Tensor, words).clamp(max=cap))
+        return min(cap or words, words)
 
     def targets(self, gold: Gold, lengths: Sequence[int]) -> Arrays:
         mask = np.zeros((len(gold), max(lengths), self.widths(max(lengths)), self.types), bool)

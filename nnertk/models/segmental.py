@@ -1,7 +1,6 @@
 """The segmental hypergraph (Wang and Lu 2018)."""
 
 from collections.abc import Iterable
-from math import inf
 from typing import cast
 
 import torch
@@ -32,25 +31,14 @@ class SegmentalModel(SpanModel):
     def networks(settings: Settings) -> int:
         return 1 if settings.encoder == "features" else settings.segmental.networks
 
-    def forward(self, batch: Batch, penalty: float = 0.0, min_log_odds: float = -inf) -> list[segmental.Scores]:
-        """Each network's scores of the hyperedges, in float32 whatever its precision.
-
-        A span whose word-level log odds are under `min_log_odds` for every type is not scored, and is no mention.
-        """
-        scores = []
-        for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True):
-            words, widths = states.shape[1], self.widths(states.shape[1])
-            tx, ti, leaving, entering = edges(states).float().chunk(4, 2)
-            ti, ii = ti - penalty, leaving + pad(entering[:, 1:], (0, 0, 0, 1))
-            if min_log_odds > -inf:
-                log_odds = segmental.word_level_log_odds(tx, ti, ii, widths)
-                wanted = (log_odds.amax(3) >= min_log_odds) & span_mask(batch["lengths"], words, widths)
-                ix = torch.full_like(log_odds, IMPOSSIBLE)
-                ix[wanted] = spans.only(states, wanted, batch).float()
-            else:
-                ix = spans(states, widths, batch).float()
-            scores.append(segmental.Scores(tx, ti, ii, ix))
-        return scores
+    def forward(self, batch: Batch, penalty: float = 0.0) -> list[segmental.Scores]:
+        """Each network's scores of the hyperedges, in float32 whatever its precision."""
+        return [
+            segmental.Scores(
+                *_word_scores(edges(states), penalty), spans(states, self.widths(states.shape[1]), batch).float()
+            )
+            for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True)
+        ]
 
     def loss(self, batch: Batch) -> Tensor:
         return _mean(self._loss(scores, batch) for scores in self(batch))
@@ -70,12 +58,53 @@ class SegmentalModel(SpanModel):
 
     def decode(self, batch: Batch) -> Predictions:
         settings, lengths = self.settings.segmental, batch["lengths"]
-        networks = self(batch, self.penalty, _min_log_odds(settings))
+        if isinstance(settings.prune_margin, str) or not self.settings.uses("prune_margin"):
+            return self._choose(self(batch, self.penalty), lengths)
+        networks, rows = self._likely_chains(batch, _min_log_odds(settings, settings.prune_margin))
+        found = self._choose(networks, lengths.new_ones(1) * networks[0].ix.shape[2])
+        _, _, length, chain = found.spans.unbind(1)
+        row, words = rows[chain // self.types], batch["forms"].shape[1]
+        spans = torch.stack([row // words, row % words, row % words + length, chain % self.types], 1)
+        return Predictions(spans, found.scores)
+
+    def _choose(self, networks: list[segmental.Scores], lengths: Tensor) -> Predictions:
+        settings = self.settings.segmental
         probabilities = _mean(segmental.probabilities(scores, lengths) for scores in networks)
         if settings.decoding == "best":
             scores = segmental.Scores(*map(_mean, zip(*networks, strict=True)))
             return Predictions.from_mask(segmental.best(scores, lengths), probabilities)
         return Predictions.from_mask(probabilities > settings.threshold, probabilities)
+
+    def _likely_chains(self, batch: Batch, min_log_odds: Tensor) -> tuple[list[segmental.Scores], Tensor]:
+        """As `forward` for the starts of likely spans alone, and where those are in the flattened batch.
+
+        A span whose word-level log odds are under `min_log_odds` for every type is not scored, and is no mention.
+        Chains are independent, so they all stand side by side as the types of one start: [1, 1, width, start x type].
+        """
+        parts = []
+        for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True):
+            words, widths = states.shape[1], self.widths(states.shape[1])
+            tx, ti, ii = _word_scores(edges(states), self.penalty)
+            is_likely = segmental.word_level_log_odds(tx, ti, ii, widths).amax(3) >= min_log_odds
+            wanted = is_likely & span_mask(batch["lengths"], words, widths)
+            parts.append((tx, ti, ii, wanted, spans.only(states, wanted, batch).float()))
+        rows = torch.cat([part[3] for part in parts], 2).any(2).flatten().nonzero().squeeze(1)
+        last_words = (torch.arange(widths, device=rows.device).unsqueeze(1) + rows).clamp(max=words * tx.shape[0] - 1)
+        networks = []
+        for tx, ti, ii, wanted, scored in parts:
+            own = wanted.flatten(0, 1)[rows]
+            # Row 0 of the table is for the spans that were not scored.
+            ix = pad(scored, (0, 0, 1, 0), value=IMPOSSIBLE)[(own.flatten().cumsum(0).view_as(own) * own).T]
+            by_start = (values.flatten(0, 1)[rows].view(1, 1, -1) for values in (tx, ti))
+            by_span = (values.flatten(1)[None, None] for values in (ii.flatten(0, 1)[last_words], ix))
+            networks.append(segmental.Scores(*by_start, *by_span))
+        return networks, rows
+
+
+def _word_scores(outputs: Tensor, penalty: float) -> tuple[Tensor, Tensor, Tensor]:
+    """TX, TI and II, to which both of its words add."""
+    tx, ti, leaving, entering = outputs.float().chunk(4, 2)
+    return tx, ti - penalty, leaving + pad(entering[:, 1:], (0, 0, 0, 1))
 
 
 def _agreeing(scores: segmental.Scores, batch: Batch) -> Tensor:
@@ -86,12 +115,9 @@ def _agreeing(scores: segmental.Scores, batch: Batch) -> Tensor:
     return segmental.constrained_log_partition(with_prior, batch["gold"], unknown, batch["lengths"])
 
 
-def _min_log_odds(settings: SegmentalSettings) -> float:
+def _min_log_odds(settings: SegmentalSettings, margin: float) -> Tensor:
     """The log odds of the threshold, less the pruning margin. A lower threshold therefore prunes less."""
-    if isinstance(settings.prune_margin, str):
-        return -inf
-    threshold = 0.5 if settings.decoding == "best" else settings.threshold
-    return torch.tensor(threshold).logit().item() - settings.prune_margin
+    return torch.as_tensor(0.5 if settings.decoding == "best" else settings.threshold).logit() - margin
 
 
 def _mean(tensors: Iterable[Tensor]) -> Tensor:

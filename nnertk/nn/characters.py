@@ -24,7 +24,7 @@ class CharCNN(nn.Module):
         # A product and not a convolution, which would compile a kernel for each new shape of batch.
         responses: Tensor = self.filters(self.embedding(trigrams).flatten(1))
         owners = (places // chars.shape[1]).unsqueeze(1).expand_as(responses)
-        return responses.new_zeros(len(chars), self.size).scatter_reduce(0, owners, responses, "amax")
+        return responses.new_zeros(chars.shape[0], self.size).scatter_reduce(0, owners, responses, "amax")
 
 
 class CharLSTM(nn.Module):
@@ -40,5 +40,5 @@ class CharLSTM(nn.Module):
     def forward(self, chars: Tensor, places: Tensor) -> Tensor:
         lengths = (chars != PADDING).sum(1)
         rightwards, leftwards = self.lstm(self.embedding(chars), lengths).chunk(2, 2)
-        last = rightwards[torch.arange(len(chars), device=chars.device), lengths - 1]
+        last = rightwards[torch.arange(chars.shape[0], device=chars.device), lengths - 1]
         return torch.cat([last, leftwards[:, 0]], 1)

@@ -25,7 +25,9 @@ def mean_of_others(states: Tensor, forms: Tensor, lengths: Tensor) -> Tensor:
     It sorts each row, so no two words are compared directly, and it never waits for the device.
     """
     ordered, order = forms.where(word_mask(lengths, forms.shape[1]), -1).sort(1)
-    groups = torch.empty_like(forms).scatter_(1, order, pad(ordered.diff(dim=1) != 0, (1, 0)).cumsum(1))
+    groups = torch.empty_like(forms).scatter_(
+        1, order, pad((ordered[:, 1:] != ordered[:, :-1]).long(), (1, 0)).cumsum(1)
+    )
 
     def of_others(values: Tensor) -> Tensor:
         index = groups.unsqueeze(2).expand_as(values)

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from nnertk.nn.biaffine import Biaffine
+from nnertk.structures.loops import Tensors, repeat
 
 
 class SpanLSTM(nn.Module):
@@ -49,31 +50,34 @@ class SpanLSTM(nn.Module):
     def only(self, states: Tensor, wanted: Tensor, _: object = None) -> Tensor:
         """[span, output] for the spans of a mask [batch, start, width], in its order, with no work on the others."""
         start, width = wanted.flatten(0, 1).nonzero().unbind(1)
-        if not len(start):
-            return self.bias.expand(0, -1)
-        word = torch.arange(wanted.shape[0] * wanted.shape[1], device=start.device)
-        inside = torch.full_like(word, -1).scatter_reduce(0, start, start + width, "amax").cummax(0).values >= word
+        words = start.new_zeros(wanted.shape[0] * wanted.shape[1] + 1)
+        opened, closed = (words.scatter_add(0, edge, torch.ones_like(edge)) for edge in (start, start + width + 1))
+        inside = (opened - closed).cumsum(0)[:-1] > 0
         # The words inside a span are still neighbours when all others are gone.
         first = (inside.cumsum(0) - 1)[start]
         rightwards, leftwards = self.inputs(states.flatten(0, 1)[inside]).chunk(2, 1)
-        total = self._run(0, rightwards, first, width) + self._run(1, leftwards, first + width, width) + self.bias
+        widths = wanted.shape[2]
+        total = self._run(0, rightwards, first, width, widths) + self._run(1, leftwards, first + width, width, widths)
+        total = total + self.bias
         return total + self.biaffine.only(states, wanted) if self.biaffine else total
 
-    def _run(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor) -> Tensor:
+    def _run(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor, widths: int) -> Tensor:
         """One direction's part of the scores. Spans of one `origin` are a packed sequence, up to the widest."""
-        needed = origin.new_zeros(len(projected)).scatter_reduce(0, origin, width + 1, "amax")
-        sizes = needed.bincount().flip(0).cumsum(0).flip(0)[1:]
-        order = needed.argsort(descending=True, stable=True)
-        steps: list[Tensor] = []
-        cell = None
-        for step, size in enumerate(sizes.tolist()):
-            gates = projected.index_select(0, order[:size] + (-step if direction else step))
-            if cell is not None:
-                gates, cell = torch.addmm(gates, steps[-1][:size], self.recurrent[direction]), cell[:size]
-            hidden, cell = _lstm_step(gates, cell)
-            steps.append(hidden)
-        rows = (sizes.cumsum(0) - sizes)[width] + order.argsort()[origin]
-        return torch.cat(steps).index_select(0, rows) @ self.output[direction]
+        needed = origin.new_zeros(projected.shape[0]).scatter_reduce(0, origin, width + 1, "amax")
+        ordered, order = needed.sort(descending=True, stable=True)
+        recurrent = self.recurrent[direction]
+
+        def advance(word: Tensor, left: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensors, Tensors]:
+            hidden, cell = _lstm_step(torch.addmm(projected.index_select(0, word), hidden, recurrent), cell)
+            size = (left > 1).sum()
+            return (word[:size] + (-1 if direction else 1), left[:size] - 1, hidden[:size], cell[:size]), (hidden,)
+
+        size = (ordered > 0).sum()
+        zeros = projected.new_zeros(size, recurrent.shape[0])
+        (steps,) = repeat(advance, (order[:size], ordered[:size], zeros, zeros))
+        # Step w follows the rows of the steps before it, to which a sequence gives its length, or at most w.
+        before = torch.minimum(ordered[:size], torch.arange(widths, device=origin.device).unsqueeze(1)).sum(1)
+        return steps.index_select(0, before[width] + order.argsort()[origin]) @ self.output[direction]
 
 
 def _lstm_step(gates: Tensor, cell: Tensor | None) -> tuple[Tensor, Tensor]:

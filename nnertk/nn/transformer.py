@@ -53,7 +53,7 @@ class Transformer(nn.Module):
         super().__init__()
         self.network, self.frozen = network, settings.frozen
         self.size: int = network.config.hidden_size
-        self.reduction = "amax" if settings.pooling == "max" else "mean"
+        self.takes_max = settings.pooling == "max"
         self.square_mask = network.config.model_type in _SQUARE_MASK and network.config._attn_implementation == "sdpa"
         self._mixed_layers = settings.mixed_layers
         self.standardizer = Standardizer(self.size) if settings.standardize else None
@@ -79,10 +79,14 @@ class Transformer(nn.Module):
         """The pieces' states pooled into words, which is what a cache holds."""
         states = self._piece_states(batch["pieces"], batch["piece_lengths"])
         states = states.flatten(0, 1).index_select(0, batch["sources"])
-        sentences, longest = batch["shape_on_host"].tolist()
-        owners = batch["owners"].unsqueeze(1).expand_as(states)
-        words = states.new_zeros(sentences * longest, self.size)
-        return words.scatter_reduce(0, owners, states, self.reduction, include_self=False).view(-1, longest, self.size)
+        sentences, longest = batch["shape_on_host"].unbind()
+        owners, words = batch["owners"].unsqueeze(1), states.new_zeros(sentences * longest, self.size)
+        counts = words[:, :1].scatter_add(0, owners, torch.ones_like(states[:, :1]))
+        if self.takes_max:
+            words = (words - torch.inf).scatter_reduce(0, owners.expand_as(states), states, "amax").where(counts > 0, 0)
+        else:
+            words = words.scatter_add(0, owners.expand_as(states), states) / counts.clamp(min=1)
+        return words.view(-1, longest, self.size)
 
     def _piece_states(self, pieces: Tensor, lengths: Tensor) -> Tensor:
         mask = word_mask(lengths, pieces.shape[1])

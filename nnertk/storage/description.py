@@ -28,7 +28,8 @@ _LATER_SETTINGS = {
     "biaffine_dim": 0,
 }
 """The settings that formats 2 and 3 added, with the values in effect for a model that does not name them."""
-CHECKED_FILES = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "tagger.json")
+WEIGHTS_FILE, GRAPH_FILE, PIECES_FILE = "weights.safetensors", "model.onnx", "pieces.json"
+CHECKED_FILES = (WEIGHTS_FILE, "vectors.safetensors", "vocabulary.json", "tagger.json", GRAPH_FILE, PIECES_FILE)
 
 
 class DataFile(msgspec.Struct):
@@ -39,6 +40,12 @@ class DataFile(msgspec.Struct):
     """None unless it was a file."""
     sentences: int
     mentions: int
+
+
+class Export(msgspec.Struct):
+    precision: str
+    source: str
+    """The id of the model that was exported."""
 
 
 class Description(msgspec.Struct):
@@ -53,6 +60,10 @@ class Description(msgspec.Struct):
     """A digest of the data and the settings, by which `--resume` knows a finished run."""
     checksums: dict[str, str | None] = {}
     """Of the files in which damage might not show."""
+    export: Export | None = None
+    format_version: int = FORMAT_VERSION
+    nnertk_version: str = __version__
+    """This and the format's are those of the folder that was read. Writing puts today's."""
 
 
 def write_description(description: Description, folder: Path) -> None:
@@ -60,7 +71,8 @@ def write_description(description: Description, folder: Path) -> None:
     checksums = {name: checksum(folder / name) for name in CHECKED_FILES if (folder / name).exists()}
     versions = {"format_version": FORMAT_VERSION, "nnertk_version": __version__}
     changes = {"settings": _without_paths(description.settings).as_dict(), "checksums": checksums}
-    (folder / DESCRIPTION_FILE).write_bytes(indented_json(versions | msgspec.structs.asdict(description) | changes))
+    values = versions | msgspec.structs.asdict(description) | changes | versions  # The versions stand first.
+    (folder / DESCRIPTION_FILE).write_bytes(indented_json(values))
 
 
 def read_description(folder: Path) -> Description:

@@ -12,23 +12,34 @@ from nnertk.config.settings import Settings
 from nnertk.errors import InputError
 from nnertk.features.pos import PosTagger, PosTaggerData
 from nnertk.inputs.lexicon import Lexicon, Vocabulary
+from nnertk.inputs.plain_tokenizer import SavedPieces
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import load_tokenizer, quiet_transformers
 from nnertk.io.json import encode_json, read_json
-from nnertk.io.staging import check_replaceable, not_ours_error
-from nnertk.storage.description import CHECKED_FILES, DESCRIPTION_FILE, Description, reading_part
+from nnertk.io.staging import check_replaceable, has_signature, not_ours_error
+from nnertk.storage.description import (
+    CHECKED_FILES,
+    DESCRIPTION_FILE,
+    GRAPH_FILE,
+    PIECES_FILE,
+    WEIGHTS_FILE,
+    Description,
+    reading_part,
+)
 
-WEIGHTS_FILE, LOG_FILE, TRANSFORMER_FOLDER = "weights.safetensors", "log.jsonl", "transformer"
+LOG_FILE, TRANSFORMER_FOLDER = "log.jsonl", "transformer"
+CARD_FILE, CARD_TITLE = "model-card.md", "# An nnertk model"
 _TOKENIZER_FILES = """tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja
 vocab.txt vocab.json merges.txt bpe.codes spiece.model spm.model sentencepiece.bpe.model tokenizer.model"""
 _TRANSFORMER_FILES = [f"{TRANSFORMER_FOLDER}/{name}" for name in ("config.json", *_TOKENIZER_FILES.split())]
+ALL_FILES = (DESCRIPTION_FILE, LOG_FILE, CARD_FILE, *CHECKED_FILES, *_TRANSFORMER_FILES)
 
 
-def check_target(folder: Path, overwrite: bool) -> None:
+def check_target(folder: Path, overwrite: bool, is_export: bool = False) -> None:
     """Refuse now a target that saving would fail on, or in which it could replace a file of the user's."""
     if check_replaceable(folder, DESCRIPTION_FILE, b'"format_version"', "a model folder") and not overwrite:
         raise InputError(folder, "a model is already here", "Choose another path, or add --overwrite.")
-    for name in sorted({*CHECKED_FILES, *_TRANSFORMER_FILES} - own_files(folder)):
+    for name in sorted({*ALL_FILES} - own_files(folder) - (set() if is_export else {GRAPH_FILE, PIECES_FILE})):
         if (folder / name).exists():
             raise not_ours_error(folder / name)
 
@@ -36,6 +47,8 @@ def check_target(folder: Path, overwrite: bool) -> None:
 def own_files(folder: Path) -> set[str]:
     """The files that nnertk wrote for the model in this folder, if there is one."""
     names = {DESCRIPTION_FILE, WEIGHTS_FILE, LOG_FILE, "vocabulary.json"}
+    if has_signature(folder / CARD_FILE, CARD_TITLE.encode()):
+        names.add(CARD_FILE)
     with suppress(OSError, ValueError, LookupError, TypeError):  # Of a damaged model, only those are sure.
         values = read_json(folder / DESCRIPTION_FILE, dict[str, Any])
         names.update(name for name in CHECKED_FILES if name in values["checksums"])
@@ -64,7 +77,10 @@ def load_preprocessor(folder: Path, settings: Settings, description: Description
     if settings.has_pos:
         with reading_part(folder / "tagger.json") as path:
             pos_tagger = PosTagger(read_json(path, PosTaggerData))
-    if settings.has_transformer:
+    if settings.has_transformer and description.export:
+        with reading_part(folder / PIECES_FILE) as path:
+            pieces = read_json(path, SavedPieces).load(settings.transformer.pooling)
+    elif settings.has_transformer:
         with reading_part(folder / TRANSFORMER_FOLDER) as path, quiet_transformers():
             pieces = load_tokenizer(str(path), settings.transformer, str(path))
     lexicon, version = Lexicon(vocabulary, vectors), description.tokenizer_version
@@ -79,9 +95,15 @@ def save_pretrained(part: Any, config_file: Path) -> None:
     config_file.write_text(json.dumps(kept, indent=2), encoding="utf-8")
 
 
+def refuse_to_harm_model(output: Path, model: Path, role: str) -> None:
+    """Refuse to write one model over or inside another that it is made from."""
+    if output.resolve().is_relative_to(model.resolve()):
+        raise InputError(output, f"this would harm the model {role}", "Choose another -o.")
+
+
 def refuse_to_overwrite_model(output: Path, folder: Path) -> None:
     """Refuse an output that is, or would become, a part of the model. Other files may lie in its folder."""
-    parts = (DESCRIPTION_FILE, LOG_FILE, *CHECKED_FILES)
+    parts = (DESCRIPTION_FILE, LOG_FILE, CARD_FILE, *CHECKED_FILES)
     for part in (*(folder / name for name in (*parts, TRANSFORMER_FOLDER)), *folder.glob(f"{TRANSFORMER_FOLDER}/*")):
         is_same = part.exists() and output.exists() and output.samefile(part)
         if is_same or output.resolve().is_relative_to(part.resolve()):

@@ -14,15 +14,15 @@ from nnertk.models import build_model
 from nnertk.models.base import Model
 from nnertk.nn.devices import explain_out_of_memory, set_up_device
 from nnertk.nn.transformer import transformers_of, untrained_transformer
-from nnertk.storage.description import Description, reading_part, write_description
+from nnertk.storage.description import WEIGHTS_FILE, Description, reading_part, write_description
 from nnertk.storage.folder import (
     LOG_FILE,
     TRANSFORMER_FOLDER,
-    WEIGHTS_FILE,
     own_files,
     save_preprocessor,
     save_pretrained,
 )
+from nnertk.storage.info import write_card
 
 
 def save_model(
@@ -38,6 +38,7 @@ def save_model(
         if transformers := transformers_of(model):
             save_pretrained(transformers[0].network.config, draft / TRANSFORMER_FOLDER / "config.json")
         write_description(description, draft)
+        write_card(draft)
 
 
 def load_model(folder: Path, preprocessor: Preprocessor, device: torch.device) -> Model:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
+from nnertk.structures.loops import repeat
 from nnertk.structures.masks import word_mask
 from nnertk.structures.predictions import Predictions
 
@@ -61,16 +62,15 @@ def generate(starts: Tensor, lengths: Tensor, begin: Callable[[Tensor], State], 
     words = starts.shape[1]
     first = starts.flatten().nonzero().squeeze(1)
     stop = first // words * words + lengths[first // words]
-    word, state = first, begin(first)
-    steps: list[tuple[Tensor, ...]] = []
-    while not steps or len(word):
+
+    def advance(word: Tensor, first: Tensor, stop: Tensor, *state: Tensor) -> tuple[State, State]:
         logits, state = step(word, state)
         probability, tag = logits.float().softmax(1).max(1)
-        steps.append((first, word, tag, probability))
         alive = ((tag != OUTSIDE) & (word + 1 < stop)).nonzero().squeeze(1)
-        first, word, stop = first[alive], word[alive] + 1, stop[alive]
-        state = tuple(part.index_select(0, alive) for part in state)
-    first, word, tag, probability = map(torch.cat, zip(*steps, strict=True))
+        left = tuple(part.index_select(0, alive) for part in (word + 1, first, stop, *state))
+        return left, (first, word, tag, probability)
+
+    first, word, tag, probability = repeat(advance, (first, first, stop, *begin(first)))
     ends = (tag >= END).nonzero().squeeze(1)
     spans = torch.stack([first // words, first % words, word % words + 1, tag - END], 1)
     return Predictions(spans[ends], probability[ends])
@@ -90,5 +90,5 @@ def average(forward: Predictions, backward: Predictions) -> Predictions:
     sizes = pad(spans, (0, 0, 0, 1)).amax(0) + 1
     sentence, start, end, type_ = spans.unbind(1)
     keys, index = (((sentence * sizes[1] + start) * sizes[2] + end) * sizes[3] + type_).unique(return_inverse=True)
-    distinct = spans.new_empty(len(keys), 4).index_put_((index,), spans)
-    return Predictions(distinct, scores.new_zeros(len(keys)).index_add(0, index, scores) / 2)
+    distinct = spans.new_zeros(keys.shape[0], 4).index_put_((index,), spans)
+    return Predictions(distinct, scores.new_zeros(keys.shape[0]).scatter_add(0, index, scores) / 2)

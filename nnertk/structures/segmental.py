@@ -30,7 +30,7 @@ class Scores(NamedTuple):
     ti: Tensor
     """[batch, start, type]: at least one does."""
     ii: Tensor
-    """[batch, word, type]: a mention goes on from this word to the next."""
+    """[batch, word, type]: a mention goes on from this word to the next. It may also be given by span, like `ix`."""
     ix: Tensor
     """[batch, start, width, type]: a mention ends here."""
 
@@ -77,7 +77,7 @@ def best(scores: Scores, lengths: Tensor) -> Tensor:
 
 def word_level_log_odds(tx: Tensor, ti: Tensor, ii: Tensor, widths: int) -> Tensor:
     """Each span's log odds against no mention, by its words' scores alone: `last` less TX, without any IX."""
-    return (ti - tx).unsqueeze(2) + _sum_before(at_last_word(ii, widths))
+    return torch.cat([(ti - tx).unsqueeze(2), at_last_word(ii, widths)[:, :, :-1]], 2).cumsum(2)
 
 
 def score(scores: Scores, mentions: Tensor, lengths: Tensor) -> Tensor:
@@ -126,7 +126,7 @@ def _has_longer(mentions: Tensor) -> Tensor:
 
 
 def _ii_by_span(scores: Scores) -> Tensor:
-    return at_last_word(scores.ii, scores.ix.shape[2])
+    return scores.ii if scores.ii.dim() == 4 else at_last_word(scores.ii, scores.ix.shape[2])
 
 
 def _sum_before(values: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from nnertk.io.texts import InputOptions
 from nnertk.io.work_folder import locked_work_folder
 from nnertk.nn.devices import set_up_device
 from nnertk.storage.description import DESCRIPTION_FILE, Description, read_description
-from nnertk.storage.folder import check_target
+from nnertk.storage.folder import check_target, refuse_to_harm_model
 from nnertk.storage.weights import save_model
 from nnertk.training.advice import small_corpus_advice
 from nnertk.training.checkpoints import Checkpoints
@@ -71,10 +71,13 @@ class Training:
         if self.tensorboard:
             check_log_folder(self.tensorboard, self.output)
         for model in filter(None, (self.init, *self.teachers)):
-            if self.output.resolve().is_relative_to(model.resolve()):
-                role = "that --init starts from" if model is self.init else "that is its --teacher"
-                raise InputError(self.output, f"this would harm the model {role}", "Choose another -o.")
-            read_description(model)
+            refuse_to_harm_model(
+                self.output, model, "that --init starts from" if model is self.init else "that is its --teacher"
+            )
+            if read_description(model).export and model is self.init:
+                raise InputError(
+                    model, "an exported model cannot be trained further", "Give the one that it came from."
+                )
         corpora = read_corpora(self.train, self.dev, self.listener.warn)
         self._choose_settings(sum(len(corpus.sentences) for part, corpus in corpora.items() if part != "dev"))
         checkpoints = Checkpoints(self.output, self._fingerprint(corpora), self.checkpoint_minutes, self.processes)

@@ -67,7 +67,8 @@ def _taught(
     if not everything.exists():
         if not teachers:
             fitter.listener.note("A first model learns from the labels alone, and then teaches a second.")
-            teachers = [Teacher.of(*fitter.fit(settings)[:2])]
+            untuned = {"mention_penalty": 0.0} if settings.mention_penalty == "auto" else {}  # The student's is tuned.
+            teachers = [Teacher.of(*fitter.fit(settings.changed(**untuned))[:2])]
         fitter.listener.note(f"Labelling {words}.")
         write_labels(teachers, sentences, some, fitter.listener)
         fitter.checkpoints.save({})  # Before the labels are whole, so that the student never resumes as the teacher.

@@ -39,7 +39,9 @@ class Teacher(NamedTuple):
 
     @classmethod
     def load(cls, folder: Path, device: str) -> "Teacher":
-        threshold, lowered = _lowered_threshold(read_description(folder).settings)
+        description = read_description(folder)
+        threshold, lowered = _lowered_threshold(description.settings)
+        device = "cpu" if description.export else device
         return cls(Recognizer.load(folder, device=device, settings=lowered).predictor, threshold)
 
     @classmethod

@@ -72,7 +72,7 @@ def test_another_locale_changes_nothing(tmp_path):
     for name, files in SAMPLES.items():
         save(files, tmp_path / name)
     script = (
-        "import sys; from nnertk.cli.main import app\n"
+        "import sys; from nnertk.cli.main import build_app; app = build_app()\n"
         "for name in sys.argv[1:]: app(['convert', name, '-o', f'{name}.jsonl'], standalone_mode=False)"
     )
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

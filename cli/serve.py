@@ -1,0 +1,27 @@
+"""nnertk serve"""
+
+from typing import Annotated
+
+import typer
+
+from nnertk.cli.console import note
+from nnertk.cli.shared import DeviceOption, ModelArgument, SetOption
+from nnertk.config.configure import from_flags
+
+
+def serve(
+    model: ModelArgument,
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is all.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
+    max_bytes: Annotated[int, typer.Option(min=1, metavar="N", help="The largest body of a request.")] = 1_000_000,
+    max_queue: Annotated[int, typer.Option(min=1, metavar="N", help="Most requests that wait.")] = 256,
+    max_batch: Annotated[int, typer.Option(min=1, metavar="N", help="Most requests tagged together.")] = 64,
+    device: DeviceOption = "auto",
+    set_: SetOption = None,
+) -> None:
+    """Tag over HTTP. If NNERTK_TOKEN is set, a request must bear it."""
+    from nnertk import api
+
+    settings = {key: value for key, value, _ in from_flags(set_ or ())}
+    limits = {"max_bytes": max_bytes, "max_queue": max_queue, "max_batch": max_batch}
+    api.serve(model, host=host, port=port, device=device, settings=settings, report=note, **limits)

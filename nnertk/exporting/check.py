@@ -1,0 +1,46 @@
+"""Whether an exported folder finds what its model does."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from nnertk.config.settings import Settings
+from nnertk.data import Record
+from nnertk.inference.predictor import Predictor
+from nnertk.inputs.lexicon import Vocabulary
+
+TOLERANCE = 1e-4
+_LENGTHS = (1, 2, 3, 5, 8, 8, 13, 21, 34, 55, 600)
+_STRANGE_WORDS = ["Zqx-7", "\u6771\u4eac", "[SEP]", "y" * 40]
+_MOST_DIFFERENT = 0.01
+"""Rounding may tip a choice that is almost a tie. A graph that is wrong changes most mentions."""
+
+
+def probe_sentences(vocabulary: Vocabulary) -> list[Record]:
+    """Runs of the model's own words and of others, from one word to more than a transformer reads at once."""
+    random, words = Random(0), vocabulary.words[:2000] + _STRANGE_WORDS
+    return [Record(tokens=random.choices(words, k=length), place="a probe") for length in _LENGTHS]
+
+
+def lenient(settings: Settings) -> dict[str, Any]:
+    """Decoding settings under which any sentence has mentions to compare."""
+    if settings.model == "local":
+        return {"end_threshold": 0.0, "merge_threshold": 0.0, "decode_lambda": 4.0}
+    return {"threshold": 1e-3, "prune_margin": "none", "mention_penalty": -10.0}
+
+
+def difference(original: Predictor, exported: Predictor, sentences: Sequence[Record]) -> str | None:
+    """How the two disagree, if they do."""
+    ours, theirs = (_scores(predictor, sentences) for predictor in (original, exported))
+    mentions = ours.keys() | theirs.keys()
+    different = [key for key in mentions if abs(ours.get(key, -1) - theirs.get(key, -1)) > TOLERANCE]
+    if len(different) > _MOST_DIFFERENT * len(mentions):
+        return f"{len(different):,} of {len(mentions):,} mentions differ"
+    return None
+
+
+def _scores(predictor: Predictor, sentences: Sequence[Record]) -> dict[object, float]:
+    """In batches, and the shortest sentence also alone."""
+    examples = [*predictor.preprocessor.examples(sentences)]
+    found = predictor.decode(examples) + predictor.decode(examples[:1])
+    return {(number, mention): score for number, own in enumerate(found) for mention, score in own.items()}

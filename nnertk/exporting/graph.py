@@ -1,0 +1,72 @@
+"""Tracing `Model.decode`. torch.export cannot follow a loop whose tensors shrink, so this uses torch's tracer."""
+
+import io
+import warnings
+from contextvars import copy_context
+from typing import Any
+
+import onnx
+import torch
+from msgspec.structs import replace
+from torch import Tensor, nn
+
+from nnertk.config.settings import KEYS
+from nnertk.exporting.loops import DOMAIN, close_loops, record_loop
+from nnertk.exporting.operators import OPSET, own_operators
+from nnertk.inference.onnx_backend import setting_inputs
+from nnertk.inputs.batches import Arrays
+from nnertk.models.base import Model
+from nnertk.structures.loops import RUNNER
+
+
+class _Decoder(nn.Module):
+    """The model, with a batch's arrays and its numeric decoding settings as arguments."""
+
+    def __init__(self, model: Model, names: list[str]) -> None:
+        super().__init__()
+        self.model, self._names = model, names
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, Tensor]:
+        inputs, own = dict(zip(self._names, tensors, strict=True)), self.model.settings
+        for name in inputs.keys() & KEYS.keys():
+            group, changes = KEYS[name].group, dict[str, Any]({KEYS[name].field: inputs[name]})
+            if group:
+                changes = {group: replace(getattr(self.model.settings, group), **changes)}
+            self.model.settings = replace(self.model.settings, **changes)
+        try:
+            spans, scores = self.model.decode(inputs)
+        finally:
+            self.model.settings = own
+        return spans, scores
+
+
+def trace(model: Model, batch: Arrays) -> onnx.ModelProto:
+    """A graph from any batch like this one, and `setting_inputs`, to the `spans` and `scores` of its mentions."""
+    arrays, file = batch | setting_inputs(model.settings), io.BytesIO()
+    free = {name: {axis: f"{name}_{axis}" for axis in range(array.ndim)} for name, array in arrays.items()}
+    for name in arrays.keys() & {"shapes", "outside"}:  # A row's size is part of the weights' shapes.
+        del free[name][1]
+    free["shape_on_host"] = {}
+
+    def export() -> None:
+        RUNNER.set(record_loop)
+        torch._C._jit_set_onnx_log_enabled(False)  # type: ignore[attr-defined]  # A fault would print the graph.
+        torch.onnx.export(
+            _Decoder(model, [*arrays]).eval(),
+            tuple(map(torch.from_numpy, arrays.values())),
+            file,  # type: ignore[arg-type]
+            dynamo=False,
+            opset_version=OPSET,
+            input_names=[*arrays],
+            output_names=["spans", "scores"],
+            dynamic_axes=free | {"spans": {0: "mentions"}, "scores": {0: "mentions"}},
+        )
+
+    # The tracer warns of every size that Python reads. Whether one was wrongly fixed shows in the check that follows.
+    with warnings.catch_warnings(action="ignore"), own_operators(), torch.no_grad():
+        copy_context().run(export)
+    graph = onnx.load_from_string(file.getvalue())
+    close_loops(graph.graph)
+    for opset in [opset for opset in graph.opset_import if opset.domain == DOMAIN]:
+        graph.opset_import.remove(opset)
+    return graph

@@ -1,0 +1,1 @@
+"""The HTTP server. Nothing here writes a request's text to a log."""

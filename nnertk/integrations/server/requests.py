@@ -1,0 +1,79 @@
+"""From a request's bytes to records: the token, the limit on size, and the body's form."""
+
+import hmac
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from fastapi import HTTPException, Request
+from msgspec import Meta, Struct
+from starlette.requests import ClientDisconnect
+
+from nnertk.data import Record
+from nnertk.errors import InputError
+from nnertk.io.datasets import to_records
+from nnertk.io.json import decode_json
+from nnertk.io.reading import decode_utf8
+
+Body = TypeVar("Body")
+
+
+class Question(Struct, forbid_unknown_fields=True):
+    """Give either `texts` or `records`."""
+
+    texts: Annotated[list[str], Meta(examples=[["The mayor of Velmora spoke."]])] | None = None
+    records: Annotated[list[dict[str, Any]], Meta(description="As the lines of a JSONL file.")] | None = None
+    min_score: float = 0.0
+    types: list[str] | None = None
+    keep: Literal["all", "outermost", "innermost", "non-overlapping"] = "all"
+
+    def as_records(self) -> list[Record]:
+        if self.texts is not None and self.records is None:
+            return [*to_records(self.texts, "texts")]
+        if self.records is not None and self.texts is None:
+            return [*to_records(self.records, "records")]
+        raise InputError("the body", 'it must have either "texts" or "records"', 'Send {"texts": ["Ana left."]}.')
+
+
+class Answer(Struct):
+    records: Annotated[list[dict[str, Any]], Meta(description="One for each, in order, as `predict` writes them.")]
+
+
+def schema_of(body: type[Struct]) -> dict[str, Any]:
+    """For OpenAPI."""
+    _, components = msgspec.json.schema_components([body])
+    return {"content": {"application/json": {"schema": components[body.__name__]}}}
+
+
+def check_token(given: str, token: str | None) -> None:
+    if token and not hmac.compare_digest(given.encode(), token.encode()):
+        detail = "The token is missing or wrong. Send the header 'Authorization: Bearer TOKEN'."
+        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+
+async def read_body(request: Request, most: int) -> bytes:
+    """No more than the limit is ever held."""
+    too_large = HTTPException(413, f"The body is past the limit of {most:,} bytes. Send less, or raise --max-bytes.")
+    if _declared_length(request.headers) > most:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            if len(body) + len(chunk) > most:
+                raise too_large
+            body += chunk
+    except ClientDisconnect:
+        raise HTTPException(400, "The body was cut off.") from None
+    return bytes(body)
+
+
+def _declared_length(headers: Mapping[str, str]) -> int:
+    return int(length) if (length := headers.get("content-length", "")).isdecimal() else 0
+
+
+def parse_body(data: bytes, kind: type[Body]) -> Body:
+    value = decode_json(decode_utf8(data, "the body"), "the body", remedy="Send one JSON object.")
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise InputError("the body", f"it is not a valid request: {error}", "/docs describes one.") from None
