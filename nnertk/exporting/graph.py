@@ -50,7 +50,7 @@ def trace(model: Model, batch: Arrays) -> onnx.ModelProto:
 
     def export() -> None:
         RUNNER.set(record_loop)
-        torch._C._jit_set_onnx_log_enabled(False)  # type: ignore[attr-defined]  # A fault would print the graph.
+        torch._C._jit_set_onnx_log_enabled(False)  # A fault would print the graph.
         torch.onnx.export(
             _Decoder(model, [*arrays]).eval(),
             tuple(map(torch.from_numpy, arrays.values())),

@@ -30,12 +30,15 @@ class _Marker(torch.autograd.Function):
         return outputs
 
 
+_mark: Callable[..., Tensors] = _Marker.apply
+
+
 def record_loop(step: Step, first: Tensors) -> Tensors:
     with ThreadPoolExecutor(1) as untraced:  # What follows the loop needs its real results.
         results = untraced.submit(torch.no_grad()(run_loop), step, first).result()
-    state, outputs = step(*_Marker.apply("Enter", lambda: first, *first))
+    state, outputs = step(*_mark("Enter", lambda: first, *first))
     carried = cast(Tensor, state[0].shape[0]) > 0, *state  # While tracing, a size is a tensor.
-    return tuple(_Marker.apply("Leave", lambda: (*carried, *results), *carried, *outputs)[len(carried) :])
+    return tuple(_mark("Leave", lambda: (*carried, *results), *carried, *outputs)[len(carried) :])
 
 
 def close_loops(graph: GraphProto) -> None:

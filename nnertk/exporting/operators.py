@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 from onnx import TensorProto
-from torch.onnx import register_custom_op_symbolic, symbolic_helper, unregister_custom_op_symbolic
+from torch.onnx import symbolic_helper
+from torch.onnx.utils import register_custom_op_symbolic, unregister_custom_op_symbolic
 
 OPSET = 18
 

@@ -73,7 +73,7 @@ class SpanLSTM(nn.Module):
             return (word[:size] + (-1 if direction else 1), left[:size] - 1, hidden[:size], cell[:size]), (hidden,)
 
         size = (ordered > 0).sum()
-        zeros = projected.new_zeros(size, recurrent.shape[0])
+        zeros = projected.new_zeros(order[:size].shape[0], recurrent.shape[0])
         (steps,) = repeat(advance, (order[:size], ordered[:size], zeros, zeros))
         # Step w follows the rows of the steps before it, to which a sequence gives its length, or at most w.
         before = torch.minimum(ordered[:size], torch.arange(widths, device=origin.device).unsqueeze(1)).sum(1)

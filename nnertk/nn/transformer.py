@@ -1,7 +1,7 @@
 """A Hugging Face encoder as a vector for each word. Code that comes with a model is never run."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -79,7 +79,7 @@ class Transformer(nn.Module):
         """The pieces' states pooled into words, which is what a cache holds."""
         states = self._piece_states(batch["pieces"], batch["piece_lengths"])
         states = states.flatten(0, 1).index_select(0, batch["sources"])
-        sentences, longest = batch["shape_on_host"].unbind()
+        sentences, longest = cast(tuple[int, int], batch["shape_on_host"].unbind())
         owners, words = batch["owners"].unsqueeze(1), states.new_zeros(sentences * longest, self.size)
         counts = words[:, :1].scatter_add(0, owners, torch.ones_like(states[:, :1]))
         if self.takes_max:

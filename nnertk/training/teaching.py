@@ -105,7 +105,7 @@ def _mean_labels(teachers: Sequence[Teacher], sentences: Sequence[Record]) -> li
     """A type's mean is over the teachers that know it."""
     knowing = Counter(type_ for teacher in teachers for type_ in teacher.predictor.preprocessor.types)
     return [
-        [(*m, round(sum(own.get(m, 0) for own in found) / knowing[m.type], 3)) for m in sorted({*chain(*found)})]
+        [(m.start, m.end, m.type, round(sum(own.get(m, 0) for own in found) / knowing[m.type], 3)) for m in sorted({*chain(*found)})]
         for found in zip(*(teacher.probabilities(sentences) for teacher in teachers), strict=True)
     ]
 

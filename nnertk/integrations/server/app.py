@@ -67,7 +67,7 @@ def build_app(service: Service) -> FastAPI:
 
 def _api(service: Service) -> APIRouter:
     router = APIRouter()
-    responses: dict[int | str, Any] = {200: schema_of(Answer)} | {k: {"description": v} for k, v in _FAULTS.items()}
+    responses: dict[int | str, Any] = {200: schema_of(Answer), **{k: {"description": v} for k, v in _FAULTS.items()}}
 
     @router.post(
         "/predict", openapi_extra={"requestBody": {"required": True, **schema_of(Question)}}, responses=responses
