@@ -56,7 +56,11 @@ def print_table(table: Table, style: Style) -> None:
         write({Style.MARKDOWN: markdown, Style.LATEX: latex, Style.CSV: as_csv}[style](table))
 
 
-def _print_rich(table: Table) -> None:
+def note_table(table: Table) -> None:
+    _print_rich(table, stderr=True)
+
+
+def _print_rich(table: Table, stderr: bool = False) -> None:
     drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, title in enumerate(table.header):
         drawn.add_column(Text(as_text(title)), justify="right" if index else "left", overflow="fold")
@@ -66,7 +70,7 @@ def _print_rich(table: Table) -> None:
             drawn.add_row(Text(as_text(title), style="bold"))
         for label, *cells in rows:
             drawn.add_row(Text(as_text(f"  {label}" if title else label)), *(Text(as_text(cell)) for cell in cells))
-    console = Console()
+    console = Console(stderr=stderr)
     if not console.is_terminal:
         console.width = 10_000  # A file or a pipe has no edge to wrap at.
     with write_errors("standard output"):

@@ -48,6 +48,13 @@ def convert(
     split_lists: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Split by the ids in its train.txt, dev.txt and test.txt.")
     ] = None,
+    extend: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the documents of this earlier split where they are.")
+    ] = None,
+    suggestions: Annotated[
+        bool | None,
+        typer.Option("--suggestions/--no-suggestions", help="Write mentions as unreviewed.  [default: if scored]"),
+    ] = None,
     discontinuous: Annotated[Discontinuous, choice("What becomes of a mention with gaps.")] = Discontinuous.SPAN,
     on_error: Annotated[OnError, choice("Stop at a fault, or count it and go on.")] = OnError.FAIL,
     dropped: Annotated[Path | None, typer.Option(metavar="FILE.tsv", help="List each dropped mention here.")] = None,
@@ -95,5 +102,6 @@ def convert(
         field=parse_fields(field or ()),
         ends=ends,
         tag_names=parse_tag_names(tag_names) if tag_names else (),
+        suggestions=suggestions,
     )
-    run_conversion(sources, output, options, note, warn, from_, to, split, seed, split_lists, dropped)
+    run_conversion(sources, output, options, note, warn, from_, to, split, seed, split_lists, dropped, extend)

@@ -6,19 +6,38 @@ from typing import Annotated
 import typer
 
 from nnertk.cli.console import JsonOption, Style, StyleOption, note, print_table, write_json
+from nnertk.cli.shared import choice
 from nnertk.converters.detection import require_records
-from nnertk.display.reports import comparison_table, evaluation_table
-from nnertk.errors import plural
+from nnertk.data import Record
+from nnertk.display.evaluation_page import evaluation_page
+from nnertk.display.excerpts import excerpts_of_errors
+from nnertk.display.page import Page
+from nnertk.display.reports import comparison_table, confusion_table, evaluation_table
+from nnertk.errors import InputError, plural
 from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.evaluation.matching import Match
 from nnertk.evaluation.published import recognize
-from nnertk.evaluation.significance import compare
+from nnertk.evaluation.significance import Comparison, compare
 from nnertk.io.datasets import load_annotated
 from nnertk.io.reading import checksum, input_name
+from nnertk.io.texts import ending_of
+from nnertk.io.writing import open_output, refuse_to_overwrite_input
+
+_ERRORS_DRAWN = 1000
 
 
 def evaluate(
     gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The annotated JSONL file.")],
     predicted: Annotated[Path, typer.Argument(metavar="PREDICTED", help="What predict wrote; - is standard input.")],
+    match: Annotated[Match, choice("What a prediction must share with a gold mention.")] = Match.STRICT,
+    train: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Score mentions seen in this file apart. May be repeated.")
+    ] = None,
+    confusion: Annotated[bool, typer.Option("--confusion", help="Print the confusion of types instead.")] = False,
+    fail_under: Annotated[
+        float | None, typer.Option(metavar="F1", help="Exit with status 1 if F1, in percent, is lower.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="Write an HTML report too.")] = None,
     style: StyleOption = Style.TABLE,
     json: JsonOption = False,
     against: Annotated[
@@ -27,10 +46,17 @@ def evaluate(
     samples: Annotated[int, typer.Option(min=100, max=1_000_000, metavar="N", help="Its samples.")] = 10_000,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Its seed.")] = 1,
 ) -> None:
-    """Score predictions: strict micro precision, recall and F1, with breakdowns."""
-    require_records([gold, predicted, *filter(None, [against])])
+    """Score predictions: micro precision, recall and F1, with breakdowns."""
+    require_records(inputs := [gold, predicted, *filter(None, [against]), *(train or ())])
+    if fail_under is not None and not (fail_under == 0 or 1 <= fail_under <= 100):
+        raise InputError(f"--fail-under {fail_under:g}", "F1 is in percent, from 1 to 100", "Write it as in 75.5.")
+    if output:
+        refuse_to_overwrite_input(output, inputs)
+        if ending_of(output) not in (".html", ".htm"):
+            raise InputError(output, "the report is a page", "Name it .html. For the scores alone, use --format.")
     sides = [load_annotated(gold, "gold"), load_annotated(predicted, "predicted")]
-    evaluation = Evaluation.of(*sides)
+    seen = [record for path in train for record in load_annotated(path, "train")] if train else None
+    evaluation = Evaluation.of(sides[0], sides[1], match, seen)
     for path, duplicates in ((gold, evaluation.gold_duplicates), (predicted, evaluation.predicted_duplicates)):
         if duplicates:
             note(f"{input_name(path)}: merged {plural(duplicates, 'duplicate')}.")
@@ -38,15 +64,32 @@ def evaluate(
         note("The files do not have the same tokens, so mentions are compared by character offsets.")
     if evaluation.misaligned.total:
         note(f"{evaluation.misaligned} They stay in the gold, though a model cannot find them in raw text.")
-    comparison = compare(sides[0], sides[1], load_annotated(against, "other"), samples, seed) if against else None
-    size, sha256 = len(sides[0]), checksum(gold)
-    variant = recognize(size, sum(len(record.entities or ()) for record in sides[0]))
-    if json or style is Style.JSON:
+    comparison = (
+        compare(sides[0], sides[1], load_annotated(against, "other"), samples, seed, match) if against else None
+    )
+    if output:
+        errors = Page(*excerpts_of_errors(sides[0], sides[1], _ERRORS_DRAWN))
+        with open_output(output) as stream:
+            stream.write(evaluation_page(evaluation, errors).encode())
+    _print(evaluation, comparison, gold, sides[0], Style.JSON if json else style, confusion)
+    if fail_under is not None and evaluation.total.f1 < fail_under:
+        note(f"F1 is {evaluation.total.f1:.4f}, which is under {fail_under:g}.", "red")
+        raise typer.Exit(1)
+
+
+def _print(
+    evaluation: Evaluation, comparison: Comparison | None, path: Path, gold: list[Record], style: Style, confusion: bool
+) -> None:
+    size, sha256 = len(gold), checksum(path)
+    variant = recognize(size, sum(len(record.entities or ()) for record in gold))
+    if style is Style.JSON:
         about_gold = {"gold_records": size, "gold_sha256": sha256, "gold_variant": variant}
         write_json(evaluation.as_dict() | about_gold | ({"against": comparison.as_dict()} if comparison else {}))
         return
     facts = [plural(size, "record"), sha256 and f"SHA-256 {sha256[:16]}", variant and f"the counts of {variant}"]
-    note(f"Gold is {input_name(gold)}: {', '.join(filter(None, facts))}.")
+    note(f"Gold is {input_name(path)}: {', '.join(filter(None, facts))}.")
     if comparison:
-        note(f"Drew {samples:,} samples of the {plural(comparison.documents, 'document')}.")
-    print_table(comparison_table(comparison) if comparison else evaluation_table(evaluation), style)
+        note(f"Drew {comparison.samples:,} samples of the {plural(comparison.documents, 'document')}.")
+        print_table(comparison_table(comparison), style)
+    if confusion or not comparison:
+        print_table(confusion_table(evaluation) if confusion else evaluation_table(evaluation), style)

@@ -17,7 +17,8 @@ from nnertk.cli.console import note, warn
 from nnertk.errors import InputError
 from nnertk.io.extras import FULL_INSTALL
 
-COMMANDS = "convert stats train predict match evaluate show export serve info experiment download features".split()  # noqa: SIM905
+COMMANDS = ["convert", "stats", "train", "predict", "match", "evaluate", "show", "calibrate", "select", "audit"]
+COMMANDS += ["export", "serve", "info", "experiment", "download", "features"]
 
 
 def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:

@@ -10,14 +10,15 @@ import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, FieldOption, ModelArgument, OnError, SetOption, choice, progress_bar
+from nnertk.cli.tagged_output import ToOption, tagged_output
 from nnertk.config.configure import from_flags
 from nnertk.errors import plural
 from nnertk.inference.job import Job, Shard
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Keep
-from nnertk.io.outputs import OutputFormat
 from nnertk.io.reading import is_stream
 from nnertk.io.texts import InputFormat, InputOptions, list_files, refuse_output_among_inputs
+from nnertk.io.writing import refuse_to_overwrite_input
 from nnertk.storage.folder import refuse_to_overwrite_model
 from nnertk.storage.hub import model_folder
 
@@ -36,9 +37,7 @@ def predict(
     header: Annotated[
         bool | None, typer.Option("--header/--no-header", help="Whether a table has a header, if --field is a number.")
     ] = None,
-    to: Annotated[
-        OutputFormat | None, choice("All but jsonl have a row for each mention.  [default: by the name of -o]")
-    ] = None,
+    to: ToOption = None,
     min_score: Annotated[float, typer.Option(metavar="P", help="Leave out mentions of lower probability.")] = 0.0,
     types: Annotated[
         list[str] | None, typer.Option("--type", metavar="TYPE", help="Keep only this type. May be repeated.")
@@ -61,22 +60,24 @@ def predict(
     """
     options = InputOptions.parse(from_, field or (), header)
     refuse_to_overwrite_model(output, model := model_folder(model))
-    output_format = to or OutputFormat.by_name(output)
     refuse_output_among_inputs(output, inputs, options)
-    files = list_files(inputs, options, note)
-    job = Job(files, output, options, output_format, Shard.parse(shard), on_error is OnError.SKIP, resume, workers)
-    job.check()
+    files, part = list_files(inputs, options, note), Shard.parse(shard)
+    refuse_to_overwrite_input(output, map(Path, files))
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
-
-    recognizer = Recognizer.load(
-        model, device=device, min_score=min_score, types=types, keep=keep, settings=settings, batch_size=batch_size
-    )
-    gc.freeze()  # Or each collection would walk the model and its libraries, and copy them into each worker.
-    began = time.monotonic()
-    # The bar would be drawn over records that go to the terminal.
-    with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:
-        task = bar.add_task("predicting", total=None)
-        totals = job.run(recognizer, note, lambda done: bar.update(task, description=plural(done.records, "record")))
+    with tagged_output(output, to) as (target, output_format):
+        job = Job(files, target, options, output_format, part, on_error is OnError.SKIP, resume, workers)
+        job.check()
+        recognizer = Recognizer.load(
+            model, device=device, min_score=min_score, types=types, keep=keep, settings=settings, batch_size=batch_size
+        )
+        gc.freeze()  # Or each collection would walk the model and its libraries, and copy them into each worker.
+        began = time.monotonic()
+        # The bar would be drawn over records that go to the terminal.
+        with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:
+            task = bar.add_task("predicting", total=None)
+            totals = job.run(
+                recognizer, note, lambda done: bar.update(task, description=plural(done.records, "record"))
+            )
     skipped = f" Skipped {plural(totals.skipped, 'bad record')}." if totals.skipped else ""
     seconds = time.monotonic() - began
     found = f"{plural(totals.mentions, 'mention')} in {plural(totals.records, 'record')}"

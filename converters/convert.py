@@ -5,12 +5,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from nnertk.converters.output import MANIFEST, Output, is_one_file, target_format
+from nnertk.converters.output import MANIFEST, Output, check_empty, is_one_file, target_format
 from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.options import Options
 from nnertk.data import PARTS, Account, Dropped, squeeze
 from nnertk.data.raw import TOKEN_CUTS
 from nnertk.errors import InputError, first_few, plural
+from nnertk.io.extras import import_extra
 from nnertk.io.reading import is_stream
 from nnertk.io.staging import check_writable
 from nnertk.io.tables import spreadsheet_rows
@@ -21,6 +22,19 @@ Report = Callable[[str], None]
 
 class NoSplitError(InputError):
     """A folder was asked for, and neither the source nor the user said how to split."""
+
+
+def check_single_output(output: Path, to: str | None) -> None:
+    """Refuse now what `convert` would refuse with `is_whole`."""
+    target = target_format(to, output)
+    check_writable(output)
+    if (is_stream(output) or output.exists()) and output.is_dir() != bool(target.write_folder):
+        cause, remedy = ("several files", "Give -o a folder.") if target.write_folder else ("one file", "Name a file.")
+        raise InputError(output, f"{target.name} is {cause}", remedy)
+    if target.write_folder:
+        check_empty(output)
+    elif target.name == "docbin":
+        import_extra("spacy", "spacy", "docbin")
 
 
 def convert(
@@ -35,9 +49,12 @@ def convert(
     seed: int = 1,
     split_lists: Path | None = None,
     dropped: Path | None = None,
+    extend: Path | None = None,
+    is_whole: bool = False,
 ) -> None:
-    target, splitting = target_format(to, output), bool(split or split_lists)
-    one_file = is_one_file(output, splitting or bool(target.write_folder))
+    """`is_whole` says that the output is no folder of parts, whatever its name."""
+    target, splitting = target_format(to, output), bool(split or split_lists or extend)
+    one_file = not target.write_folder if is_whole else is_one_file(output, splitting or bool(target.write_folder))
     if one_file and (splitting or target.write_folder):
         raise InputError(output, f"{'a split' if splitting else target.name} is several files", "Give -o a folder.")
     check_writable(output)
@@ -58,7 +75,7 @@ def convert(
         if one_file:
             files.file(output)
         else:
-            parts, how = conversion.split(split, seed, split_lists)
+            parts, how = conversion.split(split, seed, split_lists, extend)
             if parts is None and not target.write_folder:
                 remedy = "Add --split 8:1:1 or --split-lists DIR, or write one file with -o NAME.jsonl."
                 raise NoSplitError(output, "this corpus has no split of its own", remedy)

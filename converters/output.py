@@ -7,12 +7,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from io import BytesIO
+from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from nnertk import __version__
 from nnertk.converters.formats import FORMATS, WRITTEN, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
+from nnertk.converters.support.suggestions import as_suggestion, with_verdicts
 from nnertk.data import PARTS, Account, Record
 from nnertk.data.partial import coverage_of
 from nnertk.errors import InputError
@@ -53,6 +55,12 @@ def is_one_file(output: Path, splitting: bool) -> bool:
     if is_stream(output) or output.exists():
         return is_stream(output) or not output.is_dir()
     return bool(_FILE_NAME.search(output.name)) or (bool(output.suffix) and not splitting)
+
+
+def check_empty(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        cause = "the folder is not empty, and files in it could be mixed with the new ones or replaced"
+        raise InputError(folder, cause, "Write to a new folder.")
 
 
 class Output:
@@ -105,9 +113,8 @@ class Output:
 
     def _check_folder(self, folder: Path, parts: Parts | None) -> None:
         target = self._conversion.target
-        if target.write_folder and folder.exists() and any(folder.iterdir()):
-            cause = "the folder is not empty, and files in it could be mixed with the new ones or replaced"
-            raise InputError(folder, cause, "Write to a new folder.")
+        if target.write_folder:
+            check_empty(folder)
         for part in PARTS:
             path = folder / f"{part}{target.ending}"
             if path.is_dir():
@@ -142,14 +149,22 @@ class Output:
         """A writer's pieces. It has an account of its own, so that what it drops is known from what readers drop."""
         written, own, account = self.written.setdefault(path, Written()), Account(), self._conversion.account
 
-        def count(record: Record) -> Record:
-            if self._conversion.target.name != "jsonl" and coverage_of(record).is_partial:
-                account.note("partial records, which this format makes look fully labelled")
+        target = self._conversion.target
+
+        def count(record: Record, is_suggested: bool) -> Record:
             written.records += 1
             written.mentions += len(record.entities or ())
+            if is_suggested and target.marks_suggestions:
+                account.note("records written as suggestions, and not as annotations")
+                return as_suggestion(record)
+            if target.name != "jsonl" and coverage_of(record).is_partial:
+                account.note("partial records, which this format makes look fully labelled")
+            elif is_suggested:
+                account.note("records of suggestions, which this format makes look like annotations")
             return record
 
-        yield from write(map(count, records), own)
+        choice = False if target.name == "jsonl" else self._conversion.options.suggestions
+        yield from write(starmap(count, with_verdicts(records, choice)), own)
         written.mentions -= len(own.dropped)
         account.dropped += own.dropped
         account.notes += own.notes

@@ -16,6 +16,7 @@ from nnertk.data import PARTS, Account, Entity, Record
 from nnertk.data.raw import leave_out, retokenize, to_sentences, with_distinct_ids
 from nnertk.data.validation import check_size
 from nnertk.errors import InputError, valid_utf8
+from nnertk.io.jsonl import read_records
 
 Parts = dict[str, Iterable[Record]]
 
@@ -84,10 +85,19 @@ class Conversion:
             else:
                 yield sentence
 
-    def split(self, ratio: str | None, seed: int, lists: Path | None) -> tuple[Parts | None, dict[str, Any]]:
+    def split(
+        self, ratio: str | None, seed: int, lists: Path | None, earlier: Path | None = None
+    ) -> tuple[Parts | None, dict[str, Any]]:
         """The parts, or None if the source has none and none were asked for; and how they were made."""
-        if ratio and lists:
-            raise InputError("--split", "--split-lists makes a split too", "Give only one of them.")
+        if (ratio or earlier) and lists:
+            flag = "--split" if ratio else "--extend"
+            raise InputError(flag, "--split-lists makes a split too", "Give only one of them.")
+        if earlier:
+            before = {part: read_records(path) for part, path in splits.earlier_files(earlier).items()}
+            extended = splits.extend(
+                before, [*self.records()], splits.parse_ratio(ratio) if ratio else None, seed, self.account
+            )
+            return {**extended}, {"extends": True, "ratio": ratio, "seed": seed}
         if ratio:
             shares = splits.parse_ratio(ratio)
             return {**splits.split_by_ratio([*self.records()], shares, seed)}, {"ratio": ratio, "seed": seed}

@@ -7,10 +7,13 @@ from pathlib import Path
 from nnertk.converters.convert import NoSplitError, Report, convert
 from nnertk.converters.detection import require_records
 from nnertk.converters.support.options import Options, Variant
-from nnertk.errors import InputError, suggest
+from nnertk.data import PARTS, documents
+from nnertk.data.folds import deal
+from nnertk.errors import InputError, plural, suggest
 from nnertk.experiments.plan import Corpus
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.features.pos import add_pos, choose_pos_tagger
+from nnertk.io.jsonl import read_records, write_records
 from nnertk.io.staging import staged
 
 
@@ -20,14 +23,14 @@ def prepare_corpora(experiment: Experiment, runs: Sequence[Run], note: Report) -
         note(f"Converting {run.corpus} into {folder}.")
         place = f"{experiment.name}, corpus {run.corpus}"
         try:
-            _prepare(run.recipe, experiment.data, folder, note)
+            _prepare(run.recipe, run.fold, experiment.data, folder, note)
         except NoSplitError as error:
             raise InputError(place, error.cause, "Give it `split` or `split_lists`.") from None
         except InputError as error:
             raise InputError(f"{place}: {error.place}", error.cause, error.remedy) from None
 
 
-def _prepare(corpus: Corpus, data: Path, folder: Path, note: Report) -> None:
+def _prepare(corpus: Corpus, fold: int | None, data: Path, folder: Path, note: Report) -> None:
     def report(text: str) -> None:
         note(text.replace(str(draft), str(folder)))  # Name the files that will stay.
 
@@ -37,7 +40,10 @@ def _prepare(corpus: Corpus, data: Path, folder: Path, note: Report) -> None:
     with staged(folder) as draft:
         draft.mkdir()
         for part, paths in corpus.sources(data).items():
-            if part == "source":
+            if corpus.folds and fold:
+                run(paths, whole := draft / "all.jsonl", Options(variant=Variant(variant)))
+                _cut_into_folds(whole, corpus.folds, fold)
+            elif part == "source":
                 run(paths, draft, Options(variant=Variant(variant)), split=corpus.split, split_lists=corpus.lists(data))
             else:
                 run(paths, draft / f"{part}.jsonl", Options())
@@ -45,3 +51,18 @@ def _prepare(corpus: Corpus, data: Path, folder: Path, note: Report) -> None:
             files, train = sorted(draft.glob("*.jsonl")), corpus.tagged_file(data)
             require_records([train] if train else [])
             add_pos(choose_pos_tagger(train, 1, note), files, files, note)
+
+
+def _cut_into_folds(whole: Path, folds: int, fold: int) -> None:
+    """Replace the file with its parts. One fold of whole documents is the test, and the next is dev."""
+    found = [*documents(read_records(whole))]
+    if len(found) < folds:
+        raise InputError(
+            f"folds = {folds}", f"the source has only {plural(len(found), 'document')}", "Use fewer folds."
+        )
+    held_out = {fold - 1: "test", fold % folds: "dev"}
+    parts = [held_out.get(own, "train") for own in deal(len(found), folds, seed=1)]
+    for part in PARTS:
+        records = (record for own, document in zip(parts, found, strict=True) if own == part for record in document)
+        write_records(records, whole.with_name(f"{part}.jsonl"))
+    whole.unlink()

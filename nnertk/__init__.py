@@ -8,11 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = ["Counts", "Entity", "Epoch", "Evaluation", "InputError", "Page", "Recognizer", "Record", "__version__"]
-__all__ += ["ExportReport", "evaluate", "export", "info", "match", "read", "serve", "show", "train", "write"]
+__all__ = ["AuditReport", "CalibrationReport", "Counts", "Doubt", "Entity", "Epoch", "Evaluation", "ExportReport"]
+__all__ += ["InputError", "Page", "Recognizer", "Record", "__version__", "audit", "calibrate", "evaluate", "export"]
+__all__ += ["info", "match", "read", "select", "serve", "show", "train", "write"]
 
 if TYPE_CHECKING:
-    from nnertk.api import evaluate, export, info, match, read, serve, show, train, write
+    from nnertk.annotation.reports import AuditReport, CalibrationReport, Doubt
+    from nnertk.api import audit, calibrate, evaluate, export, info, match, read, select, serve, show, train, write
     from nnertk.data.records import Entity, Record
     from nnertk.display.page import Page
     from nnertk.errors import InputError
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from nnertk.training.log import Epoch
 else:
     _HOMES = {"Counts": "evaluation.scores", "Entity": "data.records", "Epoch": "training.log", "InputError": "errors"}
+    _HOMES |= {"Doubt": "annotation.reports"}
 
     def __getattr__(name: str) -> object:
         if name not in __all__:

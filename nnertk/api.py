@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from nnertk.annotation.reports import AuditReport, CalibrationReport
 from nnertk.config.configure import for_training, from_mapping
 from nnertk.data import Record
 from nnertk.data.partial import refuse_partial_gold
@@ -14,10 +15,11 @@ from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import Page
 from nnertk.errors import InputError, suggest
 from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.evaluation.matching import Match
 from nnertk.exporting.report import ExportReport
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Selection
-from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
+from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, load_records, to_records
 from nnertk.io.extras import import_extra, require_torch
 from nnertk.io.outputs import OutputFormat, write_output
 from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
@@ -181,9 +183,49 @@ def match(
     return map(Matcher(Path(terms), _LOG.info, ignore_case, chosen), to_records(texts, "texts"))
 
 
-def evaluate(gold: Data, predicted: Data) -> Evaluation:
-    """Strict micro precision, recall and F1, with breakdowns. Each side is a JSONL file, or records."""
-    return Evaluation.of(load_annotated(gold, "gold"), load_annotated(predicted, "predicted"))
+def evaluate(gold: Data, predicted: Data, *, match: str = "strict", train: Data | None = None) -> Evaluation:
+    """Micro precision, recall and F1, with breakdowns. Each side is a JSONL file, or records.
+
+    `match` is "strict", "type", "boundary" or "overlap". With `train`, seen and unseen mentions are scored apart.
+    """
+    if match not in [*Match]:
+        raise InputError(f"match={match!r}", "there is no such matching", suggest(match, Match))
+    seen = None if train is None else load_annotated(train, "train")
+    return Evaluation.of(load_annotated(gold, "gold"), load_annotated(predicted, "predicted"), Match(match), seen)
+
+
+def calibrate(
+    model: StrPath,
+    dev: Data,
+    output: StrPath,
+    *,
+    precision: float | None = None,
+    device: str = "auto",
+    overwrite: bool = False,
+) -> CalibrationReport:
+    """Write a model with calibrated scores, and a threshold for each type: for the best F1, or for `precision`."""
+    from nnertk.annotation.calibrate import calibrate_model
+
+    return calibrate_model(model_folder(model), dev, Path(output), precision, device, overwrite, _LOG.warning)
+
+
+def select(
+    model: StrPath, texts: Iterable[RecordLike], n: int, *, labelled: Data = (), device: str = "auto"
+) -> list[Record]:
+    """The `n` texts that are most worth labelling, best first, less those that `labelled` has."""
+    from nnertk.annotation.select import select_texts
+
+    return select_texts(
+        model_folder(model), to_records(texts, "texts"), n, load_records(labelled, "labelled"), device, _LOG.info
+    )
+
+
+def audit(*files: Data, folds: int = 5, settings: Mapping[str, Any] | None = None, device: str = "auto") -> AuditReport:
+    """The labels that are probably wrong or missing, by cross-validation. Each file may also be records."""
+    from nnertk.annotation.audit import audit_files
+    from nnertk.training.log import LoggingListener
+
+    return audit_files(files, from_mapping(settings or {}), folds, device, LoggingListener())
 
 
 def show(data: Data, predicted: Data | None = None, *, errors: bool = False, limit: int | None = None) -> Page:

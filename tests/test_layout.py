@@ -10,7 +10,7 @@ from tests.helpers import ROOT
 PAGE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
 ORDER = [
     *("errors", "config", "data", "io", "evaluation", "display", "features", "inputs"),
-    *("structures", "nn", "models", "storage", "inference", "training", "exporting", "experiments"),
+    *("structures", "nn", "models", "storage", "inference", "training", "exporting", "annotation", "experiments"),
     *("integrations", "api", "converters", "cli"),
 ]
 
@@ -50,6 +50,6 @@ def test_only_the_torch_side_imports_torch():
 
 def test_no_command_calls_another():
     commands = {path.stem for path in files_of("cli") if path.read_text(encoding="utf-8").startswith('"""nnertk ')}
-    assert len(commands) == 13
+    assert len(commands) == 16
     for path in set(files_of("cli")) - {ROOT / "cli/main.py"}:
         assert not commands & {name.split(".")[2] for name in imports(path) if name.startswith("nnertk.cli.")}, path

@@ -37,6 +37,8 @@ class Format(NamedTuple):
     """The roles that `--field` may name without handing its files to a general reader."""
     fallback: bool = False
     """Whether it is a general reader, which gets a file only if no special format fits that file."""
+    marks_suggestions: bool = False
+    """Whether its writer heeds `is_suggestion`."""
 
     @classmethod
     def of(cls, name: str, module: ModuleType) -> "Format":
@@ -46,7 +48,7 @@ class Format(NamedTuple):
         return cls(name, **members)
 
 
-_MEMBERS = "fits read write write_folder accepts ENDING HOLDS_TEXT PACKAGE OPTIONS ROLES FALLBACK"
+_MEMBERS = "fits read write write_folder accepts ENDING HOLDS_TEXT PACKAGE OPTIONS ROLES FALLBACK MARKS_SUGGESTIONS"
 _NAMES = """jsonl genia ace kbp spert w2ner cnn-ner dygie mrc statnlp iob conll germeval nametag brat doccano prodigy
 label-studio gliner docbin columns bionlp pubtator bioc conllu webanno inline-xml huggingface json"""
 FORMATS = {name: Format.of(name, import_module(f"{__name__}.{name.replace('-', '_')}")) for name in _NAMES.split()}

@@ -7,17 +7,19 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count
 from pathlib import Path
 from unicodedata import combining, normalize
+from zlib import crc32
 
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
+from nnertk.converters.support.suggestions import UNREVIEWED, is_suggestion
 from nnertk.converters.support.units import Misfits, countings, fewest_errors, in_code_points
 from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.errors import InputError
 from nnertk.io.json import decode_json
 from nnertk.io.reading import decode_utf8
 
-HOLDS_TEXT, PACKAGE = True, (".ann", ".txt")
+HOLDS_TEXT, PACKAGE, MARKS_SUGGESTIONS = True, (".ann", ".txt"), True
 _MENTION = re.compile(
     r"(T\S*)\s+(\S+(?: \S+){0,9}?)\s+([0-9]{1,12}[ \t]+[0-9]{1,12}(?:; ?[0-9]{1,12} +[0-9]{1,12})*)(?:\s(.*))?"
 )
@@ -28,6 +30,8 @@ _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,100}")
 _LINE_END = re.compile(rf"\n|\r(?=[T{_OTHER_LINES}]\S*\t)")
 _TYPE_NAME = re.compile(r"(?!-+$|SEPARATOR$)[A-Za-z0-9_-]+")
 """What annotation.conf allows. The exceptions draw a line in brat's menu."""
+_SUGGESTED = re.compile(r"\bnnertk suggested this\b.*\(([0-9a-f]{8})\)")
+_FLAG = re.compile(r"^A\S*\s+Unreviewed\s", re.MULTILINE)
 _RENAMED = re.compile(r'^# nnertk wrote (".*") as (\S+)', re.MULTILINE)
 
 
@@ -70,6 +74,10 @@ def _document(source: Source, options: Options, account: Account) -> Iterator[Re
     content = source.read_text()
     lines = enumerate(_LINE_END.split(content) if "\n" in content else content.split("\r"), 1)
     mentions = [m for number, line in lines for m in account.attempt(_line, line, source, number, account)]
+    if _is_unreviewed(content, mentions):
+        account.read_and_drop((mention.entity for mention in mentions), UNREVIEWED, source.name)
+        account.note_name("documents whose suggestions are untouched, left out", source.name)
+        return
     if (text_file := source.beside(f"{source.stem}.txt")) is None:
         account.tolerate(
             InputError(source.name, f"its text, {source.stem}.txt, is missing", "Put it in the same folder.")
@@ -91,6 +99,18 @@ def _document(source: Source, options: Options, account: Account) -> Iterator[Re
     yield Record(doc_id=str(source.relative.with_name(source.stem)), text=text, entities=entities, place=source.name)
 
 
+def _is_unreviewed(content: str, mentions: list[Standoff]) -> bool:
+    """Whether the mentions are still those that were suggested, and each still has its flag."""
+    note = _SUGGESTED.search(content)
+    return bool(note and len(_FLAG.findall(content)) == len(mentions) and note[1] == _digest(content))
+
+
+def _digest(content: str) -> str:
+    """Of the types and spans, in any order and under any numbers."""
+    matches = filter(None, (_MENTION.fullmatch(line.strip()) for line in _LINE_END.split(content)))
+    return f"{crc32(ascii(sorted(match.group(2, 3) for match in matches)).encode()):08x}"
+
+
 def _line(line: str, source: Source, number: int, account: Account) -> Iterator[Standoff]:
     place, line = f"{source.name}:{number}", line.strip()
     if match := _MENTION.fullmatch(line):
@@ -108,6 +128,7 @@ def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[
     taken: set[str] = set()
     names: dict[str, str] = {}
     used: set[str] = set()
+    attributes: list[str] = []
     for number, document in enumerate(to_texts(records), 1):
         name, text = str(document.doc_id), document.text or ""
         if document.doc_id is None or not _PLAIN_NAME.fullmatch(name) or name.lower() in taken:
@@ -115,7 +136,7 @@ def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[
             name = f"_{number:06}"
         taken.add(name.lower())
         account.note("unannotated documents, whose empty .ann reads as no mentions", document.entities is None)
-        lines = []
+        lines, scores = [], {}
         for index, entity in enumerate(document.entities or (), 1):
             # A line cannot hold a line end, so a mention that has one is written in fragments.
             fragments = list(_LINE.finditer(text, *entity.char_span))
@@ -128,10 +149,18 @@ def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[
                 used.add(names[entity.type])
             type_ = names[entity.type]
             lines.append(f"T{index}\t{type_} {spans}\t{' '.join(fragment[0] for fragment in fragments)}\n")
+            scores[index] = "" if entity.score is None else f", with a score of {entity.score}"
+        if is_suggestion(document):
+            digest, attributes = _digest("".join(lines)), ["Unreviewed\tArg:<ENTITY>"]
+            lines += [f"A{index}\tUnreviewed T{index}\n" for index in scores]
+            lines += [
+                f"#{n}\tAnnotatorNotes T{n}\tnnertk suggested this{own} ({digest})\n" for n, own in scores.items()
+            ]
+            account.note("documents with no suggestion, whose empty .ann reads as no mentions", not scores)
         yield f"{name}.txt", text.encode()
         yield f"{name}.ann", "".join(lines).encode()
     overlap = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
-    sections = ["[entities]", *sorted(used), "[relations]", overlap, "[events]", "[attributes]", ""]
+    sections = ["[entities]", *sorted(used), "[relations]", overlap, "[events]", "[attributes]", *attributes, ""]
     yield "annotation.conf", "\n".join(sections).encode()
     if renamed := {name: type_ for type_, name in names.items() if name != type_}:
         account.note("types that brat does not allow, renamed as visual.conf lists", len(renamed))

@@ -4,16 +4,19 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from math import isfinite
+from numbers import Real
 from typing import Any
 
 from nnertk.converters.support import MAX_FILE_BYTES, Options, Source
 from nnertk.converters.support.mentions import Standoff, locate_all
+from nnertk.converters.support.suggestions import is_suggestion
 from nnertk.data import Account, Entity, Record, gaps_of
 from nnertk.data.raw import split_tokens, to_sentence
 from nnertk.errors import InputError, first_line
 from nnertk.io.extras import import_extra
 
-ENDING = ".spacy"
+ENDING, MARKS_SUGGESTIONS = ".spacy", True
 _SPANS = "sc"
 
 
@@ -54,15 +57,17 @@ def _unpacked_sizes(data: bytes) -> Iterator[int]:
 
 
 def _sentences(doc: Any, ents: Any, raw: Record, origin: int, options: Options, account: Account) -> Iterator[Record]:
-    spans = []
+    spans, scores = [], {}
     for name, group in doc.spans.items():
         if name == _SPANS or _SPANS not in doc.spans:
-            spans += [(span.start_char, span.end_char, span.label_) for span in group]
+            own = [(span.start_char, span.end_char, span.label_) for span in group]
+            spans += own
+            scores |= _scores(own, group.attrs.get("scores"))
         else:
             others = (Entity(type=span.label_, text=span.text) for span in group)
             account.read_and_drop(others, f"span group other than {_SPANS}", raw.place)
     spans += sorted({(span.start_char, span.end_char, span.label_) for span in ents}.difference(spans))
-    mentions = [Standoff([(start, end)], Entity(type=label), raw.place) for start, end, label in spans]
+    mentions = [Standoff([span[:2]], Entity(type=span[2], score=scores.get(span)), raw.place) for span in spans]
     raw.entities = locate_all(raw.text or "", mentions, options, account)
     tokens = [token for token in doc if not token.text.isspace()]
     tags = [token.tag_ or "_" for token in tokens] if any(token.tag for token in doc) else None
@@ -70,6 +75,12 @@ def _sentences(doc: Any, ents: Any, raw: Record, origin: int, options: Options, 
     offsets = whole.offsets or []
     starts = {bisect_left(offsets, (origin + token.idx, 0)) for token in doc if token.is_sent_start} - {0, len(offsets)}
     return split_tokens(whole, sorted(starts), account) if starts else iter([whole])
+
+
+def _scores(spans: list[tuple[int, int, str]], scores: Any) -> dict[tuple[int, int, str], float]:
+    """A model's spans keep their scores, and so stay suggestions."""
+    pairs = zip(spans, scores if isinstance(scores, Iterable) else (), strict=False)
+    return {span: round(float(score), 4) for span, score in pairs if isinstance(score, Real) and isfinite(score)}
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
@@ -81,5 +92,7 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
         user_data = {} if sentence.doc_id is None else {"doc_id": str(sentence.doc_id)}
         doc = spacy.tokens.Doc(vocab, words=sentence.words, spaces=spaces, tags=sentence.pos, user_data=user_data)
         doc.spans[_SPANS] = [spacy.tokens.Span(doc, *mention) for mention in sentence.mentions]
+        if is_suggestion(sentence):  # Where spancat puts its own.
+            doc.spans[_SPANS].attrs["scores"] = [entity.score for entity in sentence.entities or ()]
         docs.add(doc)
     yield docs.to_bytes()

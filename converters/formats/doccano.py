@@ -14,6 +14,7 @@ from nnertk.converters.support.json_keys import Object, is_strings, mention_keys
 from nnertk.converters.support.json_layout import detect_layout
 from nnertk.converters.support.mentions import Standoff, locate_all
 from nnertk.converters.support.options import Merge
+from nnertk.converters.support.suggestions import UNREVIEWED, is_suggestion
 from nnertk.converters.support.units import (
     Misfits,
     countings,
@@ -28,6 +29,7 @@ from nnertk.errors import InputError
 from nnertk.io.json import encode_json
 
 ENDING, HOLDS_TEXT, OPTIONS = ".jsonl", True, ("offsets", "crlf", "annotator")
+MARKS_SUGGESTIONS = True
 _KEYS = ("label", "labels", "entities", "annotations")
 
 
@@ -55,6 +57,8 @@ class Text(msgspec.Struct):
     annotations: Labels = None
     offsets_in: Unit | None = None
     """What nnertk's writer adds, where the unit matters. doccano keeps it as metadata, and exports it again."""
+    suggested: Any = None
+    """More such metadata: what nnertk suggested, as start, end, type and score."""
 
 
 class Row(NamedTuple):
@@ -63,6 +67,8 @@ class Row(NamedTuple):
     by_user: dict[str | None, list[Standoff]] | None
     """None if the text is unannotated. The user is None where the labels name nobody."""
     unit: Unit | None
+    is_unreviewed: bool = False
+    is_as_suggested: bool = False
 
     @property
     def mentions(self) -> list[Standoff]:
@@ -119,6 +125,11 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 
     def records(item: Item) -> Iterator[Record]:
         row = _parse(item)
+        if row.is_unreviewed:
+            account.read_and_drop(_entities(row.text, row.mentions), UNREVIEWED, item.place)
+            account.note("texts that have not been through doccano, left out")
+            return
+        account.note("texts whose labels are still as suggested; export only approved ones", row.is_as_suggested)
         if undecided and len(users := row.by_user or {}) > 1:
             raise several_annotators_error(item.place, map(str, users))
         possible = countings(options.offsets or row.unit, options.crlf or (2 if row.unit else None))
@@ -149,7 +160,15 @@ def _parse(item: Item) -> Row:
         mention = Standoff([span], Entity(type=str(label.label)), f"{item.place}, label {number}")
         by_user.setdefault(None if label.user is None else str(label.user), []).append(mention)
     doc_id = next(name for name in (value.doc_id, value.id, item.name) if name is not None)
-    return Row(doc_id, text, by_user if lists else None, value.offsets_in)
+    row = Row(doc_id, text, by_user if lists else None, value.offsets_in)
+    if not isinstance(value.suggested, list) or not all(isinstance(own, list) for own in value.suggested):
+        return row
+    is_same = sorted(str([*m.spans[0], m.entity.type]) for m in row.mentions) == sorted(
+        str(own[:3]) for own in value.suggested
+    )
+    return row._replace(
+        is_unreviewed=is_same and value.id is None, is_as_suggested=is_same
+    )  # doccano gives each an id.
 
 
 def _without_topics(value: Any) -> Any:
@@ -194,6 +213,8 @@ def write(records: Iterable[Record], account: Account) -> Iterator[bytes]:
         value: dict[str, Any] = {"doc_id": document.doc_id, "text": document.text}
         if document.entities is not None:
             value["label"] = [(*mention.spans[0], mention.entity.type) for mention in mentions]
+        if is_suggestion(document):
+            value["suggested"] = [(*m.spans[0], m.entity.type, m.entity.score) for m in mentions]
         if depends_on_counting(text, mentions):
             value["offsets_in"] = Unit.UTF_16
         yield encode_json({key: item for key, item in value.items() if item is not None}) + b"\n"

@@ -14,12 +14,14 @@ from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, encode_array, has_keys, read_items, sample
 from nnertk.converters.support.json_keys import flatten, is_mention_name, parse_list
 from nnertk.converters.support.mentions import Standoff, locate_all
+from nnertk.converters.support.suggestions import is_suggestion
 from nnertk.converters.support.units import Misfits, countings, fewest_errors, in_code_points, total_misfits
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError, first_few
+from nnertk.io import label_studio
 
 ENDING, HOLDS_TEXT, OPTIONS = ".json", True, ("offsets", "crlf", "annotator", "field")
-ROLES = ("text", "id")
+ROLES, MARKS_SUGGESTIONS = ("text", "id"), True
 _FURTHER = "further annotation of the same task"
 _NOT_TEXT = {"doc_id", "id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _LINK = re.compile(
@@ -300,11 +302,11 @@ def write(records: Iterable[Record], account: Account) -> Iterator[bytes]:
 
 
 def _task(document: Record) -> dict[str, Any]:
-    text = document.text or ""
-    results = []
-    for number, entity in enumerate(document.entities or (), 1):
-        start, end = entity.char_span
-        value = {"start": start, "end": end, "text": text[start:end], "labels": [entity.type]}
-        results.append({"id": f"m{number}", "type": "labels", "from_name": "label", "to_name": "text", "value": value})
+    text, entities = document.text or "", document.entities or []
     data = {"text": text} if document.doc_id is None else {"text": text, "doc_id": document.doc_id}
-    return {"data": data, "annotations": [] if document.entities is None else [{"result": results}]}
+    if is_suggestion(document):
+        return {"data": data, "annotations": [], "predictions": [label_studio.prediction(text, entities, "nnertk")]}
+    return {
+        "data": data,
+        "annotations": [] if document.entities is None else [{"result": label_studio.results(text, entities)}],
+    }

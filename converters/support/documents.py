@@ -8,6 +8,7 @@ from operator import ne
 
 from msgspec.structs import replace
 
+from nnertk.converters.support.suggestions import as_suggestion, is_suggestion
 from nnertk.data import Account, Record, documents, gaps_of
 
 LOST_TAGS = "sentences whose POS tags are left out, since the first sentence has none"
@@ -42,7 +43,8 @@ def _joined(sentences: list[Record]) -> Record:
         first += len(sentence.words)
     text = "".join(map(str.__add__, gaps, words))
     head, annotated = sentences[0], any(sentence.entities is not None for sentence in sentences)
-    return Record(doc_id=head.doc_id, text=text, entities=entities if annotated else None, place=head.place)
+    raw = Record(doc_id=head.doc_id, text=text, entities=entities if annotated else None, place=head.place)
+    return as_suggestion(raw) if any(map(is_suggestion, sentences)) else raw
 
 
 def substitute(record: Record, account: Account, *, types: str, tokens: str | None = None) -> Record:

@@ -86,6 +86,8 @@ class Options:
     ends: Ends | None = None
     tag_names: tuple[str, ...] = ()
     """Of the integer tags 0, 1, 2 and so on."""
+    suggestions: bool | None = None
+    """Whether the mentions are unreviewed. None goes by their scores."""
 
     def languages(self, present: Collection[Language | None]) -> set[Language | None]:
         """The languages to read: the chosen one, else English, else what there is. None stands for an unknown one."""

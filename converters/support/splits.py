@@ -1,14 +1,16 @@
-"""Train, dev and test by whole documents: at random, by lists of ids, or by the names of the source's files."""
+"""Train, dev and test by whole documents: at random, as before, by lists of ids, or by the names of the files."""
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from itertools import accumulate, takewhile
 from pathlib import Path
 from random import Random
 
 from nnertk.converters.support.sources import Source, list_sources, strip_ending
 from nnertk.data import PARTS, Account, Record, documents
+from nnertk.data.tokens import visible
 from nnertk.errors import InputError, plural
 
 _PART_NAMES = {
@@ -60,6 +62,58 @@ def split_by_ratio(sentences: list[Record], shares: list[float], seed: int) -> d
         for part, start, end in zip(PARTS, edges, edges[1:], strict=False)
         if start < end
     }
+
+
+def earlier_files(folder: Path) -> dict[str, Path]:
+    files = {part: path for part in PARTS if (path := folder / f"{part}.jsonl").is_file()}
+    if "train" not in files:
+        raise InputError(
+            f"--extend {folder}", "it has no train.jsonl", "Name the folder of an earlier split, as JSONL."
+        )
+    return files
+
+
+def extend(
+    earlier: Mapping[str, Iterable[Record]],
+    records: list[Record],
+    shares: list[float] | None,
+    seed: int,
+    account: Account,
+) -> dict[str, list[Record]]:
+    """Each earlier document stays in its part. It is known by its text, or if that has changed, by its id.
+
+    Each new one, in a random order, goes to the part that is furthest under its share. By default, shares stay.
+    """
+    before = [(part, _text_key(own), own[0].doc_id) for part, old in earlier.items() for own in documents(old)]
+    by_both = {(text, str(name)): part for part, text, name in before}
+    by_text = {text: part for part, text, _ in before}
+    whole = [(_text_key(own), own[0].doc_id, own) for own in documents(records)]
+    texts = {text for text, _, _ in whole}
+    gone = [(part, name) for part, text, name in before if text not in texts]
+    by_id = {str(name): part for part, name in gone if name is not None}
+    parts = [by_both.get((text, str(name))) or by_text.get(text) or by_id.get(str(name)) for text, name, _ in whole]
+    names = {str(name) for _, name, _ in whole if name is not None}
+    account.note(
+        "documents of the earlier split that the source lacks", sum(str(name) not in names for _, name in gone)
+    )
+    wanted = dict(zip(PARTS, shares, strict=True)) if shares else Counter(part for part, _, _ in before)
+    sizes, new = Counter(parts), [number for number, part in enumerate(parts) if part is None]
+    account.note("documents that are new to the split", len(new))
+    Random(seed).shuffle(new)
+    for number in new:
+        if (text := whole[number][0]) not in by_text:  # Two copies of a new text stay together.
+            by_text[text] = min((p for p in wanted if wanted[p]), key=lambda p: (sizes[p] + 0.5) / wanted[p])
+        parts[number] = by_text[text]
+        sizes[by_text[text]] += 1
+    return {
+        p: [s for own, part in zip(whole, parts, strict=True) if part == p for s in own[2]] for p in PARTS if sizes[p]
+    }
+
+
+def _text_key(document: list[Record]) -> bytes:
+    """The same for any spacing, tokens and sentences."""
+    pieces = (piece for record in document for piece in record.tokens or [record.text or ""])
+    return hashlib.sha256(visible("".join(pieces)).encode()).digest()
 
 
 class SplitLists:

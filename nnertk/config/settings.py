@@ -174,6 +174,7 @@ class LoopSettings(Struct, frozen=True):
         Count | Literal["auto"], About("Most sentences or passages in a batch. `auto` makes at least 25 batches.")
     ] = "auto"
     accumulate: Annotated[Size, About("Batches whose gradients make one step.")] = 1
+    calibrate: Annotated[bool, About("Fit the scores to dev, which changes no mention.")] = True
 
     @property
     def tokens(self) -> int:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from nnertk.data.records import Record
+from nnertk.data.partial import coverage_of
+from nnertk.data.records import Mention, Record
 
 
 @dataclass(slots=True)
@@ -48,3 +49,19 @@ def to_examples(sentences: Iterable[Record], context: int = 0) -> Iterator[Examp
         while waiting and len(waiting[0].after) == context:
             yield waiting.popleft()
     yield from waiting
+
+
+def known_mentions(example: Example, found: set[Mention]) -> set[Mention]:
+    """Those of the mentions that the example's labels say are true or false."""
+    if not any(coverage_of(sentence).is_partial for _, sentence in example.sentences):
+        return found
+    known = found.intersection(example.record.mentions)
+    for first, sentence in example.sentences:
+        coverage = coverage_of(sentence)
+        unknown, rejected = {span.mention[:2] for span in coverage.unknown}, {s.mention for s in coverage.rejected}
+        for mention in found:
+            own = Mention(mention.start - first, mention.end - first, mention.type)
+            is_false = own in rejected or (coverage.covers(own.type) and own[:2] not in unknown)
+            if is_false and 0 <= own.start < len(sentence.words):
+                known.add(mention)
+    return known

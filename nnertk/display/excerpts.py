@@ -1,11 +1,11 @@
 """Records as sentences to be drawn: a line of text each, with marks that count its characters."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
-from nnertk.data import Mention, Record, Span, gaps_of
+from nnertk.data import Mention, Record, gaps_of
 from nnertk.data.partial import refuse_partial_gold
 from nnertk.data.raw import sentence_starts
 from nnertk.errors import InputError, plural
@@ -46,6 +46,13 @@ def select_excerpts(data: Data, predicted: Data | None, errors: bool, limit: int
     return chosen, remark if any(wanted) else ""
 
 
+def excerpts_of_errors(gold: Sequence[Record], predicted: Sequence[Record], most: int) -> tuple[list[Excerpt], str]:
+    """As `select_excerpts`, for records that have been read."""
+    faulty = [excerpt for excerpt in _compared(gold, predicted) if excerpt.has_error]
+    remark = f"Shown: {most:,} of {plural(len(faulty), 'sentence')} with errors. `nnertk show --errors` draws them all."
+    return faulty[:most], remark if len(faulty) > most else "" if faulty else "There are no errors."
+
+
 def _plain(records: Iterable[Record]) -> Iterator[Excerpt]:
     for record in records:
         if record.tokens is None:
@@ -78,16 +85,22 @@ def _by_characters(records: list[Record]) -> Scores:
     return {Mention(*e.char_span, e.type): e.score for record in records for e in record.entities or ()}
 
 
-def _marks(gold: Iterable[Mention] | None, scores: Scores, place: Callable[[Mention], Span]) -> list[Mark]:
-    verdicts = dict.fromkeys(scores, Verdict.PLAIN) if gold is None else judge(gold, scores)
-    return [Mark(*place(m), m.type, verdicts[m], scores.get(m)) for m in sorted(verdicts)]
+def _verdicts(gold: Iterable[Mention] | None, scores: Scores) -> Mapping[Mention, Verdict]:
+    return dict.fromkeys(scores, Verdict.PLAIN) if gold is None else judge(gold, scores)
 
 
 def _of_sentence(sentence: Record, gold: Scores | None, scores: Scores) -> Excerpt:
-    words = sentence.words
+    return marked_sentence(sentence, _verdicts(gold, scores), scores)
+
+
+def marked_sentence(sentence: Record, verdicts: Mapping[Mention, Verdict], scores: Scores | None = None) -> Excerpt:
+    words, scores = sentence.words, scores or {}
     pieces = [gap + word for gap, word in zip(["", *gaps_of(sentence)], words, strict=False)]
     ends = list(accumulate(map(len, pieces)))
-    marks = _marks(gold, scores, lambda m: (ends[m.start] - len(words[m.start]), ends[m.end - 1]))
+    marks = [
+        Mark(ends[m.start] - len(words[m.start]), ends[m.end - 1], m.type, verdicts[m], scores.get(m))
+        for m in sorted(verdicts)
+    ]
     return Excerpt(_name(sentence), "".join(pieces), marks)
 
 
@@ -99,8 +112,9 @@ def _of_text(name: str, text: str, gold: Scores | None, scores: Scores) -> Itera
     for mention, score in scores.items():
         shares[bisect_right(starts, mention.start) - 1][1][mention] = score
     for (start, end), (own_gold, own) in zip(pairwise([*starts, len(text)]), shares, strict=True):
-        marks = _marks(None if gold is None else own_gold, own, lambda mention: mention[:2])
-        yield Excerpt(name, text[start:end], [m._replace(start=m.start - start, end=m.end - start) for m in marks])
+        verdicts = sorted(_verdicts(None if gold is None else own_gold, own).items())
+        marks = [Mark(m.start - start, m.end - start, m.type, verdict, own.get(m)) for m, verdict in verdicts]
+        yield Excerpt(name, text[start:end], marks)
 
 
 def _laid_out(sentences: list[Record]) -> str:

@@ -27,8 +27,8 @@ _LONGEST_OVERHANG = 18
 class Page:
     """Drawn mentions. A notebook displays it."""
 
-    def __init__(self, excerpts: Iterable[Excerpt], remark: str = "") -> None:
-        self._excerpts, self._remark = list(excerpts), remark
+    def __init__(self, excerpts: Iterable[Excerpt], remark: str = "", has_legend: bool = True) -> None:
+        self._excerpts, self._remark, self._has_legend = list(excerpts), remark, has_legend
         types = sorted({mark.type for excerpt in self._excerpts for mark in excerpt.marks})
         self._hues = {type_: (250 + 360 * number // len(types)) % 360 for number, type_ in enumerate(types)}
 
@@ -52,6 +52,8 @@ class Page:
         return f'<style>{style}</style>\n<div class="nnertk">{self._legend()}\n{"".join(records)}{remark}</div>\n'
 
     def _legend(self) -> str:
+        if not self._has_legend:
+            return ""
         marks = [mark for excerpt in self._excerpts for mark in excerpt.marks]
         types = Counter(mark.type for mark in marks if mark.verdict is Verdict.PLAIN)
         verdicts = Counter[Verdict](mark.verdict for mark in marks if mark.verdict is not Verdict.PLAIN)

@@ -81,7 +81,14 @@ def evaluation_table(evaluation: Evaluation) -> Table:
         labels = {key: key.replace("_", " ") if name == "by_sentence" else key for key in rows}
         filled = [_row(labels[key], counts) for key, counts in rows.items() if counts.gold or counts.predicted]
         sections[name.replace("_", " ").capitalize()] = filled
+    sections["Over types"] = [["macro average", "", "", evaluation.macro_f1, "", "", ""]]
     return Table(["", "precision", "recall", "F1", "gold", "predicted", "correct"], sections)
+
+
+def confusion_table(evaluation: Evaluation) -> Table:
+    types = [*sorted({type_ for pair in evaluation.confusion for type_ in pair if type_}), None]
+    rows: list[Row] = [[g or "(none)", *(evaluation.confusion[g, p] if g or p else "" for p in types)] for g in types]
+    return Table(["gold, by predicted", *(type_ or "(none)" for type_ in types)], {"": rows})
 
 
 def comparison_table(comparison: Comparison) -> Table:

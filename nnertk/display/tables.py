@@ -1,6 +1,8 @@
-"""One table as Markdown, LaTeX or CSV. Users' text stays text in each."""
+"""One table as Markdown, LaTeX, HTML or CSV. Users' text stays text in each."""
 
 import re
+from collections.abc import Sequence
+from html import escape
 from typing import NamedTuple
 
 from nnertk.io.tables import printable, spreadsheet_rows
@@ -72,6 +74,16 @@ def latex(table: Table) -> str:
         heading = rf"\multicolumn{{{len(table.header)}}}{{l}}{{\textbf{{{as_text(title).translate(_LATEX)}}}}} \\"
         lines += [r"\hline", *([heading] if title else []), *map(line, rows)]
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+
+
+def as_html(table: Table) -> str:
+    def line(tag: str, cells: Sequence[Cell]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(as_text(cell))}</{tag}>' for cell in cells)}</tr>\n"
+
+    lines = [line("th", table.header)]
+    for title, rows in table.sections.items():
+        lines += [line("th", [title]) if title else "", *(line("td", row) for row in rows)]
+    return f"<table>{''.join(lines)}</table>\n"
 
 
 def as_csv(table: Table) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from nnertk.data import Mention, Record, Span, documents
 from nnertk.data.raw import sentence_starts
-from nnertk.data.tokens import token_spans, tokens_touched, visible, without_ignorables
+from nnertk.data.tokens import token_spans, tokenize, tokens_touched, visible, without_ignorables
 from nnertk.errors import InputError
 
 _PREDICT = "Run `nnertk predict` on the gold file, and give the two files in the order GOLD PREDICTED."
@@ -22,19 +22,31 @@ class Pair(NamedTuple):
     """The number of the gold document."""
     gold: list[Mention]
     predicted: list[Mention]
+    scores: list[float | None]
+    """Of the predictions."""
+    words: list[str]
     tokens: list[Span] | None = None
     """The gold document's tokens, when the mentions count characters."""
 
     def length(self, mention: Mention) -> int:
-        start, end = mention[:2] if self.tokens is None else tokens_touched(self.tokens, *mention[:2])
-        return max(1, end - start)
+        return max(1, len(self._words_of(mention)))
+
+    def spelling(self, mention: Mention) -> str:
+        """Its tokens' visible characters, which any two tokenisations share."""
+        return visible("".join(self._words_of(mention)))
+
+    def _words_of(self, mention: Mention) -> list[str]:
+        return self.words[slice(*(mention[:2] if self.tokens is None else tokens_touched(self.tokens, *mention[:2])))]
 
 
 def align(gold: Sequence[Record], predicted: Sequence[Record]) -> tuple[str, Iterator[Pair]]:
     """The unit of comparison, "tokens" or "characters", and the pairs."""
     numbers = {id(record): number for number, document in enumerate(documents(gold)) for record in document}
     if share_tokens(gold, predicted):
-        return "tokens", (Pair(numbers[id(g)], g.mentions, p.mentions) for g, p in zip(gold, predicted, strict=True))
+        return "tokens", (
+            Pair(numbers[id(g)], g.mentions, p.mentions, _scores([p]), g.words)
+            for g, p in zip(gold, predicted, strict=True)
+        )
     paired = pair_documents(gold, predicted)
     return "characters", (pair for g, p in paired for pair in _by_characters(numbers[id(g[0])], g, p))
 
@@ -132,12 +144,19 @@ def _by_characters(document: int, gold: list[Record], predicted: list[Record]) -
     starts = [_start(record) for record in gold]
     if gold[0].tokens is None:
         starts = sentence_starts(gold[0].text or "", (mention[:2] for mention in char_mentions(gold)))
-    pairs = [Pair(document, [], [], tokens) for _ in starts]
+    words = [word for record in gold for word in record.tokens or tokenize(record.text or "")]
+    pairs = [Pair(document, [], [], [], words, tokens) for _ in starts]
     for mention in char_mentions(gold):
         pairs[max(0, bisect_right(starts, mention.start) - 1)].gold.append(mention)
-    for mention in char_mentions(predicted):
-        pairs[max(0, bisect_right(starts, mention.start) - 1)].predicted.append(mention)
+    for mention, score in zip(char_mentions(predicted), _scores(predicted), strict=True):
+        pair = pairs[max(0, bisect_right(starts, mention.start) - 1)]
+        pair.predicted.append(mention)
+        pair.scores.append(score)
     return pairs
+
+
+def _scores(records: list[Record]) -> list[float | None]:
+    return [entity.score for record in records for entity in record.entities or ()]
 
 
 def _start(record: Record) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from nnertk.data import Record
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.alignment import align
+from nnertk.evaluation.matching import Match, assign
 from nnertk.evaluation.scores import Counts
 
 FEWEST_DOCUMENTS = 5
@@ -35,12 +36,17 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    gold: Sequence[Record], ours: Sequence[Record], theirs: Sequence[Record], samples: int, seed: int
+    gold: Sequence[Record],
+    ours: Sequence[Record],
+    theirs: Sequence[Record],
+    samples: int,
+    seed: int,
+    match: Match = Match.STRICT,
 ) -> Comparison:
     """The test's result. Whole documents are drawn, since the errors in one are not independent."""
-    sides = [_by_document(gold, ours)]
+    sides = [_by_document(gold, ours, match)]
     try:
-        sides.append(_by_document(gold, theirs))
+        sides.append(_by_document(gold, theirs, match))
     except InputError as error:
         raise InputError(f"the file of --against: {error.place}", error.cause, error.remedy) from None
     numbers = sorted({*sides[0], *sides[1]})
@@ -61,8 +67,9 @@ def compare(
     return Comparison(totals[0], totals[1], (low, high), as_extreme / (samples + 1), len(counts), samples)
 
 
-def _by_document(gold: Sequence[Record], predicted: Sequence[Record]) -> defaultdict[int, Counts]:
+def _by_document(gold: Sequence[Record], predicted: Sequence[Record], match: Match) -> defaultdict[int, Counts]:
     counts = defaultdict[int, Counts](Counts)
     for pair in align(gold, predicted)[1]:
-        counts[pair.document].add(set(pair.gold), set(pair.predicted))
+        partners = assign(own := set(pair.gold), set(pair.predicted), match)
+        counts[pair.document].add(own, {partners.get(mention, mention) for mention in pair.predicted})
     return counts

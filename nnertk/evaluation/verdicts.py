@@ -40,13 +40,20 @@ def judge(gold: Iterable[Mention], predicted: Iterable[Mention]) -> dict[Mention
     """Each mention's verdict. A false one is paired with a missed one on its span, else the nearest of its type."""
     gold, predicted = set(gold), set(predicted)
     verdicts = dict.fromkeys(gold - predicted, Verdict.MISSED) | dict.fromkeys(predicted - gold, Verdict.FALSE)
-    errors = list(verdicts)
-    pairs = [(errors[min(pair)], errors[max(pair)]) for pair in overlapping_pairs(errors)]  # The gold come first.
-    for g, p in sorted(pairs, key=lambda pair: (_distance(*pair), pair)):
-        if verdicts[g] is Verdict.MISSED and verdicts[p] is Verdict.FALSE and (g[:2] == p[:2] or g.type == p.type):
-            verdicts[g] = Verdict.EXPECTED
-            verdicts[p] = Verdict.WRONG_BOUNDARY if g.type == p.type else Verdict.WRONG_TYPE
+    for g, p in pair_errors(gold - predicted, predicted - gold).items():
+        verdicts[g], verdicts[p] = Verdict.EXPECTED, Verdict.WRONG_BOUNDARY if g.type == p.type else Verdict.WRONG_TYPE
     return verdicts | dict.fromkeys(gold & predicted, Verdict.CORRECT)
+
+
+def pair_errors(missed: set[Mention], false: set[Mention]) -> dict[Mention, Mention]:
+    """For some missed mentions, the false one that stands in for each."""
+    errors, paired, taken = [*missed, *false], dict[Mention, Mention](), set[Mention]()
+    pairs = [(errors[min(pair)], errors[max(pair)]) for pair in overlapping_pairs(errors)]  # The missed come first.
+    for g, p in sorted(pairs, key=lambda pair: (_distance(*pair), pair)):
+        if g in missed and p in false and taken.isdisjoint((g, p)) and (g[:2] == p[:2] or g.type == p.type):
+            paired[g] = p
+            taken.update((g, p))
+    return paired
 
 
 def _distance(first: Mention, second: Mention) -> int:

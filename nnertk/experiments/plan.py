@@ -30,6 +30,7 @@ class Corpus(Struct, kw_only=True, forbid_unknown_fields=True):
     variant: str | None = None
     split: str | None = None
     split_lists: str | None = None
+    folds: Annotated[int, Meta(ge=3, le=100)] | None = None
     tagger: str | None = None
     preset: str | None = None
     settings: dict[str, Any] = {}
@@ -104,6 +105,10 @@ def _misshapen(path: Path, message: str) -> InputError:
 def _check_corpus(place: str, name: str, corpus: Corpus) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise InputError(place, "the name cannot be that of a folder", "Use up to 64 letters, digits and hyphens.")
+    if corpus.folds and (
+        corpus.source is None or any((corpus.train, corpus.dev, corpus.test, corpus.split, corpus.split_lists))
+    ):
+        raise InputError(place, "folds are cut from a source, in place of any other parts", "Give it a source alone.")
     if corpus.source is None and (corpus.train is None or corpus.test is None):
         raise InputError(place, "it has no data", "Give it a source, or both train and test.")
     if corpus.source is None and (corpus.split or corpus.split_lists or corpus.variant):

@@ -100,10 +100,11 @@ def _markdown(experiment: Experiment, summary: Summary, plotted: bool) -> str:
         "Data, by SHA-256": [f"{corpus} {name}: {sha}" for corpus, r in results for name, sha in r.data.items()],
         "Machines": [", ".join(map(" ".join, result.machine.items())) for _, result in results],
     }
+    folds = "the folds and " if any(run.fold for run, _ in runs) else ""
     blocks = [
         f"# {markdown_text(plan.title or valid_utf8(experiment.name.stem))}",
         *(markdown_text(" ".join(text.split())) for text in plan.notes.split("\n\n") if text.strip()),
-        f"Mean and standard deviation over the seeds {', '.join(map(str, dict.fromkeys(plan.seeds)))}.",
+        f"Mean and standard deviation over {folds}the seeds {', '.join(map(str, dict.fromkeys(plan.seeds)))}.",
         markdown(table(plan.measures, summary)).rstrip(),
     ]
     if plotted:
@@ -117,7 +118,9 @@ def _markdown(experiment: Experiment, summary: Summary, plotted: bool) -> str:
 def _everything(experiment: Experiment, summary: Summary) -> dict[str, Any]:
     def about(run: Run) -> dict[str, Any]:
         folders = {"model": run.model, "folder": run.folder}
-        return {"seed": run.settings.seed} | {key: f"{path.parent.name}/{path.name}" for key, path in folders.items()}
+        return {"seed": run.settings.seed, "fold": run.fold} | {
+            key: f"{path.parent.name}/{path.name}" for key, path in folders.items()
+        }
 
     def row(corpus: str, line: Line) -> dict[str, Any]:
         measures = {measure: spread._asdict() for measure in MEASURES if (spread := line.spread(measure))}

@@ -40,9 +40,11 @@ class Run(NamedTuple):
     data: Path
     model: Path
     folder: Path
+    fold: int | None = None
+    """From 1: the one that it is tested on."""
 
     def __str__(self) -> str:
-        return f"{self.corpus}, {self.row}, seed {self.settings.seed}"
+        return f"{self.corpus}, {self.row}, seed {self.settings.seed}" + (f", fold {self.fold}" if self.fold else "")
 
     def parts(self) -> dict[str, Path]:
         return {part: path for part in PARTS if (path := self.data / f"{part}.jsonl").exists()}
@@ -77,7 +79,7 @@ class Experiment:
         plan = self.plan
         _refuse_unknown("corpus", corpora, plan.corpora)
         points = sum(prod(map(len, row.grid.values())) for row in plan.rows)
-        if (total := points * len(plan.seeds) * len(plan.corpora)) > MOST_RUNS:
+        if (total := points * len(plan.seeds) * sum(own.folds or 1 for own in plan.corpora.values())) > MOST_RUNS:
             raise InputError(self.name, f"{total:,} runs are past the limit of {MOST_RUNS:,}", "Split the plan.")
         cells = [cell for name in plan.corpora for cell in self._cells(name)]
         if unused := [choice for name in plan.corpora for choice in self._shared(name) if choice not in self._used]:
@@ -86,7 +88,10 @@ class Experiment:
         labels = [*dict.fromkeys(cell[1] for cell in cells)]
         _refuse_unknown("row", rows, labels)
         chosen = (cell for cell in cells if cell[0] in (corpora or plan.corpora) and cell[1] in (rows or labels))
-        return [self._run(*cell, seed) for cell in chosen for seed in dict.fromkeys(plan.seeds)]
+        folds = {name: [*range(1, own.folds + 1)] if own.folds else [None] for name, own in plan.corpora.items()}
+        return [
+            self._run(*cell, *pair) for cell in chosen for pair in product(dict.fromkeys(plan.seeds), folds[cell[0]])
+        ]
 
     def _shared(self, corpus: str) -> list[Choice]:
         """The choices that are not a row's own. They apply to the rows that read them."""
@@ -130,20 +135,27 @@ class Experiment:
         return settings.changed(**paths), {choice.key: choice.value for choice in later}
 
     def _run(
-        self, corpus: str, label: str, point: dict[str, Any], settings: Settings, decoding: dict[str, Any], seed: int
+        self,
+        corpus: str,
+        label: str,
+        point: dict[str, Any],
+        settings: Settings,
+        decoding: dict[str, Any],
+        seed: int,
+        fold: int | None,
     ) -> Run:
         settings, recipe = replace(settings, seed=seed), replace(self.plan.corpora[corpus], preset=None, settings={})
         groups = parse_groups(settings.features.groups)[0] if settings.encoder == "features" else []
         if not settings.embedding.pos_dim and not any(group.startswith("pos") for group in groups):
             recipe.tagger = None
-        data = _named(corpus, __version__, recipe, [*map(self._fingerprint, recipe.inputs(self.data))])
+        data = _named(corpus, __version__, recipe, fold, [*map(self._fingerprint, recipe.inputs(self.data))])
         # A file counts by its content, wherever it is.
         files = settings.files | ({"encoder": Path(settings.encoder)} if Path(settings.encoder).is_absolute() else {})
         contents = {key: self._fingerprint(path) for key, path in files.items()}
         model = _named(corpus, data, settings.as_dict() | contents)
         run = _named(corpus, model, settings.as_dict() | contents | decoding)
-        folders = (self.output / kind / name for kind, name in (("corpora", data), ("models", model), ("runs", run)))
-        return Run(corpus, label, point, settings, decoding, recipe, *folders)
+        folders = self.output / "corpora" / data, self.output / "models" / model, self.output / "runs" / run
+        return Run(corpus, label, point, settings, decoding, recipe, *folders, fold)
 
 
 def _refuse_unknown(kind: str, names: Sequence[str], known: Collection[str]) -> None:

@@ -1,6 +1,7 @@
 """Whether an exported folder finds what its model does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -42,5 +43,6 @@ def difference(original: Predictor, exported: Predictor, sentences: Sequence[Rec
 def _scores(predictor: Predictor, sentences: Sequence[Record]) -> dict[object, float]:
     """In batches, and the shortest sentence also alone."""
     examples = [*predictor.preprocessor.examples(sentences)]
-    found = predictor.decode(examples) + predictor.decode(examples[:1])
+    decode = replace(predictor, calibration=None).decode  # That is no part of the graph.
+    found = decode(examples) + decode(examples[:1])
     return {(number, mention): score for number, own in enumerate(found) for mention, score in own.items()}

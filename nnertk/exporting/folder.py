@@ -46,14 +46,19 @@ def export_model(
     source: Path, output: Path, choices: Iterable[Choice], dev: Sequence[Record], overwrite: bool
 ) -> ExportReport:
     description = read_description(source)
-    settings, precision = _settings(source, description, [*choices])
+    settings, precision = _settings(source, description, choices := [*choices])
+    if description.calibration and any(choice.key in (settings.score_threshold or ()) for choice in choices):
+        description.calibration = replace(description.calibration, thresholds={})  # As in `predict --set`.
     refuse_to_harm_model(output, source, "that is exported")
     check_target(output, overwrite, is_export=True)
     preprocessor = load_preprocessor(source, settings.changed(precision="fp32"), description)
     model = load_model(source, preprocessor, torch.device("cpu")).eval()
     if sum(weight.nbytes for weight in model.parameters()) > _MOST_BYTES:
         raise InputError(source, "the weights are past the 2 GB that one ONNX file holds", _USE_TORCH)
-    original, probes = Predictor(preprocessor, TorchBackend(model)), probe_sentences(preprocessor.lexicon.vocabulary)
+    original, probes = (
+        Predictor(preprocessor, TorchBackend(model), None, description.calibration),
+        probe_sentences(preprocessor.lexicon.vocabulary),
+    )
     before = [*original.predict(dev)]
     description = replace(description, settings=settings, export=Export("fp32", model_id(source)), run="")
     with staged(output, own_files(output)) as draft:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from nnertk.data import Entity, Example, Mention, Record
 from nnertk.data.partial import COMPLETE, KEY, with_coverage
 from nnertk.data.passages import by_sentence, is_in_one_sentence
+from nnertk.evaluation.calibration import Calibration
 from nnertk.inference.windows import Window, windows
 from nnertk.inputs.batches import Arrays, plan_batches
 from nnertk.inputs.preprocessor import Preprocessor
@@ -36,6 +37,7 @@ class Predictor:
     preprocessor: Preprocessor
     backend: Backend
     batch_size: int | None = None
+    calibration: Calibration | None = None
 
     @property
     def read_ahead(self) -> int:
@@ -74,7 +76,7 @@ class Predictor:
         batches = plan_batches(preprocessor.sizes(examples), self.backend.batch_tokens, self.batch_size)
         decoded = self.backend.decode(preprocessor([examples[index] for index in batch]) for batch in batches)
         results: list[dict[Mention, float]] = [{} for _ in examples]
-        for batch, rows in zip(batches, decoded, strict=True):
+        for batch, rows in zip(batches, map(self._calibrated, decoded), strict=True):
             for (row, start, end, type_), score in zip(
                 rows[:, :4].astype(int).tolist(), rows[:, 4].tolist(), strict=True
             ):
@@ -82,6 +84,13 @@ class Predictor:
                 if not example.parts or is_in_one_sentence(example, start, end):
                     results[index][Mention(start, end, preprocessor.types[type_])] = score
         return results
+
+    def _calibrated(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.calibration:
+            least = np.array([self.calibration.thresholds.get(type_, 0) for type_ in self.preprocessor.types])
+            rows = rows[rows[:, 4] >= least[rows[:, 3].astype(int)]]
+            rows[:, 4] = self.calibration(rows[:, 4])
+        return rows
 
 
 def _chunks(examples: Iterable[Example], tokens: int) -> Iterator[list[Example]]:

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from nnertk import __version__
 from nnertk.config.configure import for_decoding, from_mapping
 from nnertk.data import Entity, Record
@@ -39,9 +41,12 @@ class Recognizer:
         preprocessor = load_preprocessor(folder, self.settings, description)
         load = _onnx_backend if description.export else _torch_backend
         backend = load(folder, description, preprocessor, options["device"])
-        self.predictor = Predictor(preprocessor, backend, options["batch_size"])
-        self._warn_of_tokens, self._warn_of_documents = not description.own_tokens, bool(self.settings.lstm.passage)
         key, threshold = self.settings.score_threshold or ("", 0)
+        if (calibration := description.calibration) and key in options["settings"]:  # The user's replaces the types'.
+            calibration = replace(calibration, thresholds={})
+        self.predictor = Predictor(preprocessor, backend, options["batch_size"], calibration)
+        self._warn_of_tokens, self._warn_of_documents = not description.own_tokens, bool(self.settings.lstm.passage)
+        threshold = round(float(calibration(threshold)), 4) if calibration and key else threshold
         if 0 < self._selection.min_score < threshold:
             cause = f"Decoding gives no mention under {threshold}, so a lower minimum score adds none."
             warnings.warn(f"{cause} For more, lower the setting {key}.", stacklevel=3)

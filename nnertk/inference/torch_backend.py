@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from threading import Barrier
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import torch
@@ -14,7 +14,10 @@ from numpy.typing import NDArray
 
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
+from nnertk.models.segmental import SegmentalModel
 from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
+from nnertk.nn.protocols import Batch
+from nnertk.structures.predictions import Predictions
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,11 +40,21 @@ class TorchBackend:
 
         def run(arrays: Arrays) -> NDArray[np.float64]:
             with torch.inference_mode(), autocast(dtype, device):
-                spans, scores = model.decode(to_device(arrays, device))
+                spans, scores = self._find(to_device(arrays, device))
                 return torch.cat([spans.double(), scores.double().unsqueeze(1)], 1).cpu().numpy()  # One copy a batch.
 
         with explain_out_of_memory(device, "Lower --batch-size."):
             return map_batches(run, batches, device)
+
+    def _find(self, batch: Batch) -> Predictions:
+        return self.model.decode(batch)
+
+
+class EntropyBackend(TorchBackend):
+    """For a segmental model. In place of mentions it gives every word, with its entropy as its score."""
+
+    def _find(self, batch: Batch) -> Predictions:
+        return cast(SegmentalModel, self.model).entropies(batch)
 
 
 def map_batches(run: Callable[[Item], Result], batches: Iterable[Item], device: torch.device) -> list[Result]:

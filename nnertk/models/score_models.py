@@ -103,7 +103,9 @@ class SpanModel(WordModel):
     def widths(self, words: int) -> int:
         """How many lengths of span are scored in a batch of this padded length."""
         cap = self.settings.spans.cap
-        if cap and isinstance(traced := cast(object, words), Tensor):  # In export the length is a tensor, and `min` would fix its choice.
+        if cap and isinstance(
+            traced := cast(object, words), Tensor
+        ):  # In export the length is a tensor, and `min` would fix its choice.
             return cast(int, traced.clamp(max=cap))
         return min(cap or words, words)
 

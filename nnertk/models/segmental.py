@@ -11,7 +11,7 @@ from nnertk.config.settings import SegmentalSettings, Settings
 from nnertk.models.score_models import SpanModel
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import segmental
-from nnertk.structures.masks import IMPOSSIBLE, span_mask
+from nnertk.structures.masks import IMPOSSIBLE, span_mask, word_mask
 from nnertk.structures.predictions import Predictions
 
 
@@ -66,6 +66,13 @@ class SegmentalModel(SpanModel):
         row, words = rows[chain // self.types], batch["forms"].shape[1]
         spans = torch.stack([row // words, row % words, row % words + length, chain % self.types], 1)
         return Predictions(spans, found.scores)
+
+    def entropies(self, batch: Batch) -> Predictions:
+        """Each word as a span of its own, with the entropy of the mentions that start at it, over all networks."""
+        values = _mean(segmental.entropy(scores, batch["lengths"]) for scores in self(batch, self.penalty))
+        return Predictions.from_mask(
+            word_mask(batch["lengths"], values.shape[1])[..., None, None], values[..., None, None]
+        )
 
     def _choose(self, networks: list[segmental.Scores], lengths: Tensor) -> Predictions:
         settings = self.settings.segmental

@@ -12,6 +12,7 @@ from nnertk import __version__
 from nnertk.config.settings import Settings
 from nnertk.data.tokens import TOKENIZER_VERSION
 from nnertk.errors import InputError, first_line, valid_utf8
+from nnertk.evaluation.calibration import Calibration
 from nnertk.io.json import indented_json, read_json
 from nnertk.io.reading import checksum
 
@@ -26,6 +27,7 @@ _LATER_SETTINGS = {
     "standardize": False,
     "tuned_layers": "all",
     "biaffine_dim": 0,
+    "calibrate": False,
 }
 """The settings that formats 2 and 3 added, with the values in effect for a model that does not name them."""
 WEIGHTS_FILE, GRAPH_FILE, PIECES_FILE = "weights.safetensors", "model.onnx", "pieces.json"
@@ -60,6 +62,7 @@ class Description(msgspec.Struct):
     """A digest of the data and the settings, by which `--resume` knows a finished run."""
     checksums: dict[str, str | None] = {}
     """Of the files in which damage might not show."""
+    calibration: Calibration | None = None
     export: Export | None = None
     format_version: int = FORMAT_VERSION
     nnertk_version: str = __version__

@@ -28,6 +28,7 @@ def read_info(folder: Path) -> dict[str, Any]:
     return {
         "id": model_id(folder),
         "types": description.types,
+        "calibration": msgspec.to_builtins(description.calibration),
         "export": msgspec.to_builtins(description.export),
         "data": msgspec.to_builtins(description.data),
         "dev": dev,
@@ -46,6 +47,10 @@ def model_id(folder: Path) -> str:
 
 def info_table(info: dict[str, Any]) -> Table:
     first: list[Row] = [["id", info["id"]], ["types", ", ".join(info["types"])]]
+    calibration = info["calibration"]
+    first.append(["scores", "calibrated on dev" if calibration else "not calibrated"])
+    if calibration and calibration["thresholds"]:
+        first.append(["thresholds", "one for each type"])
     if export := info["export"]:
         first.append(["exported", f"as {export['precision']}, from {export['source']}"])
     data: list[Row] = [

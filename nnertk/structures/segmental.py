@@ -18,6 +18,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 from torch.nn.functional import pad, relu, softplus
+from torch.special import entr
 
 from nnertk.structures.masks import IMPOSSIBLE, at_last_word, span_mask, word_mask
 
@@ -65,6 +66,17 @@ def probabilities(scores: Scores, lengths: Tensor) -> Tensor:
     longest = torch.cat([scores.tx.unsqueeze(2), last], 2).softmax(2)[:, :, 1:]
     longer = _sum_before(longest.flip(2)).flip(2)
     return (longest + scores.ix.sigmoid() * longer).where(_mask(scores, lengths), 0)
+
+
+def entropy(scores: Scores, lengths: Tensor) -> Tensor:
+    """[batch, start]: of the mentions that start at each word. Chains are independent, so a sentence's is the sum.
+
+    A chain chooses its longest mention, or none, and then for each shorter span whether that ends too.
+    """
+    longest = torch.cat([scores.tx.unsqueeze(2), _last(scores, lengths, softplus)], 2).softmax(2)
+    longer, ends = _sum_before(longest[:, :, 1:].flip(2)).flip(2), scores.ix.where(_mask(scores, lengths), 0).sigmoid()
+    chains = entr(longest).sum(2) + (longer * (entr(ends) + entr(1 - ends))).sum(2)
+    return chains.sum(2).where(word_mask(lengths, chains.shape[1]), 0)
 
 
 def best(scores: Scores, lengths: Tensor) -> Tensor:

@@ -44,11 +44,7 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
                 misaligned.add(as_raw(record))
             yield record
 
-    records = map(with_plain_words, as_sentences(counted(load_annotated(data, part)), report))
-    sentences = [
-        with_coverage(msgspec.structs.replace(record, text=None, offsets=None, extra={}), coverage_of(record))
-        for record in records
-    ]
+    sentences = [*map(for_training, as_sentences(counted(load_annotated(data, part)), report))]
     distinct = sum(len(set(record.mentions)) for record in sentences)
     place = input_name(path) if (path := path_of(data)) else part
     duplicates = sum(len(record.mentions) for record in sentences) - distinct
@@ -59,6 +55,12 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
         )
     name, sha256 = (valid_utf8(path.name), checksum(path)) if path else (part, None)
     return Corpus(sentences, DataFile(name, sha256, len(sentences), distinct), duplicates, place)
+
+
+def for_training(sentence: Record) -> Record:
+    """The sentence with only what training reads."""
+    plain = msgspec.structs.replace(with_plain_words(sentence), text=None, offsets=None, extra={})
+    return with_coverage(plain, coverage_of(sentence))
 
 
 def read_corpora(train: Sequence[Data], dev: Data | None, report: Callable[[str], None]) -> dict[str, Corpus]:

@@ -10,6 +10,7 @@ import torch
 
 from nnertk.config.settings import Settings
 from nnertk.data import Example, Record
+from nnertk.inference.uncertain import Uncertain
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models.base import Model
 from nnertk.nn.devices import explain_out_of_memory
@@ -24,7 +25,7 @@ from nnertk.training.partial import unknown_spans
 from nnertk.training.prepare import prepare
 from nnertk.training.pretraining import start_from
 from nnertk.training.rehearsal import rehearsed
-from nnertk.training.teaching import Teacher, mixed, student_settings
+from nnertk.training.teaching import mixed, student_settings
 from nnertk.training.tuning import tune_penalty, tune_pruning
 
 
@@ -42,7 +43,7 @@ class Fitter:
     dev: Sequence[Record]
     init: Path | None
     device: torch.device
-    checkpoints: Checkpoints
+    checkpoints: Checkpoints | None
     processes: Processes
     listener: Listener
     language_model: Path | None = None
@@ -77,7 +78,7 @@ class Fitter:
                 start_from(model, self.language_model)
             return model.to(self.device), preprocessor, self.train
         old, before = load_earlier(self.init)
-        teacher = Teacher.of(old.to(self.device), before)
+        teacher = Uncertain.of(old.to(self.device), before)
         gold = rehearsed(self.train, teacher, old.learns_from_probabilities, self.listener)
         model, preprocessor = extend(old.cpu(), before, self.train, settings, self.listener, taught)
         return model.to(self.device), preprocessor, gold

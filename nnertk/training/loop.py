@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from nnertk.data import Example
+from nnertk.data.examples import known_mentions
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.scores import Counts
 from nnertk.inference.predictor import Predictor
@@ -30,7 +31,7 @@ from nnertk.training.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.lbfgs import LBFGS
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.optimizer import Optimizer, transformer_rate
-from nnertk.training.partial import UnknownSpans, known_mentions
+from nnertk.training.partial import UnknownSpans
 from nnertk.training.prefetch import prefetch
 from nnertk.training.soft_labels import certain_mentions, soft_targets
 

@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 import numpy as np
 
 from nnertk.config.settings import Settings
-from nnertk.data import Example, Mention, Record
+from nnertk.data import Example, Record
 from nnertk.data.partial import Coverage, coverage_of
 from nnertk.errors import InputError, first_few, suggest
 from nnertk.inputs.batches import Arrays
@@ -127,19 +127,3 @@ def _rates(examples: Sequence[Example], types: list[str]) -> dict[tuple[_Labelle
             words[key] += len(sentence.words)
             mentions[key] += found[type_]
     return {key: mentions[key] / total for key, total in words.items() if total}
-
-
-def known_mentions(example: Example, found: set[Mention]) -> set[Mention]:
-    """Those of the mentions that the example's labels say are true or false."""
-    if not any(coverage_of(sentence).is_partial for _, sentence in example.sentences):
-        return found
-    known = found.intersection(example.record.mentions)
-    for first, sentence in example.sentences:
-        coverage = coverage_of(sentence)
-        unknown, rejected = {span.mention[:2] for span in coverage.unknown}, {s.mention for s in coverage.rejected}
-        for mention in found:
-            own = Mention(mention.start - first, mention.end - first, mention.type)
-            is_false = own in rejected or (coverage.covers(own.type) and own[:2] not in unknown)
-            if is_false and 0 <= own.start < len(sentence.words):
-                known.add(mention)
-    return known

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from nnertk.data import Mention, Record
 from nnertk.data.partial import coverage_of, with_coverage
 from nnertk.errors import first_few
+from nnertk.inference.uncertain import Uncertain
 from nnertk.training.log import Listener
 from nnertk.training.soft_labels import with_probabilities
-from nnertk.training.teaching import Teacher
 
 
-def rehearsed(train: Sequence[Record], earlier: Teacher, is_soft: bool, listener: Listener) -> Sequence[Record]:
+def rehearsed(train: Sequence[Record], earlier: Uncertain, is_soft: bool, listener: Listener) -> Sequence[Record]:
     """The sentences, in which the earlier model teaches the types that each is not complete for."""
     sentences, types = [*train], earlier.predictor.preprocessor.types
     if any(coverage_of(record).complete is not True for record in train):

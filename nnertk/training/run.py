@@ -30,6 +30,7 @@ from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.partial import check_partial
 from nnertk.training.sources import WORK_FILES, Sources, learn_from
 from nnertk.training.tensorboard import check_log_folder, tensorboard_log
+from nnertk.training.tuning import calibrate
 
 
 @dataclass
@@ -144,12 +145,14 @@ class Training:
         data, own_tokens = {part: corpus.summary for part, corpus in corpora.items()}, has_own_tokens(train)
         fitter = Fitter(train, dev, self.init, device, checkpoints, self.processes, self.listener)
         sources = Sources(self.raw, self.raw_options, self.teachers)
-        settings, taught, summaries = learn_from(sources, fitter, self.settings, types)
+        settings, taught, summaries = learn_from(sources, fitter, checkpoints, self.settings, types)
         model, preprocessor, log = fitter.fit(settings, taught, callbacks)
         if self.processes.is_main_process:
             check_target(self.output, self.overwrite)  # Something may have been put there in the meantime.
             version, data = preprocessor.tokenizer_version, data | summaries
             about = Description(preprocessor.types, version, own_tokens, data, model.settings, checkpoints.run_id)
+            if dev and model.settings.loop.calibrate:
+                about.calibration = calibrate(model, preprocessor, [*preprocessor.examples(dev)], self.listener)
             save_model(model, preprocessor, about, map(Epoch.as_dict, log), self.output)
         return log
 

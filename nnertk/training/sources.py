@@ -7,13 +7,15 @@ from typing import NamedTuple
 from nnertk.config.settings import Settings
 from nnertk.data import Record
 from nnertk.errors import plural
+from nnertk.inference.uncertain import Uncertain
 from nnertk.io.texts import InputOptions
 from nnertk.models import model_class
 from nnertk.storage.description import DataFile
+from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.fitting import Fitter
 from nnertk.training.prepare import check_inputs
 from nnertk.training.raw import RAW_FILES, RawText
-from nnertk.training.teaching import Teacher, check_teachers, unlabelled, with_labels, write_labels
+from nnertk.training.teaching import check_teachers, unlabelled, with_labels, write_labels
 
 _SOME_LABELS, _ALL_LABELS = "nnertk.some-labels", "nnertk.labels"
 WORK_FILES = (*RAW_FILES, _SOME_LABELS, _ALL_LABELS)
@@ -26,7 +28,7 @@ class Sources(NamedTuple):
 
 
 def learn_from(
-    sources: Sources, fitter: Fitter, settings: Settings, types: set[str]
+    sources: Sources, fitter: Fitter, checkpoints: Checkpoints, settings: Settings, types: set[str]
 ) -> tuple[Settings, list[Record], dict[str, DataFile]]:
     """The settings to train with, the sentences that a teacher has labelled, and what was read.
 
@@ -34,14 +36,14 @@ def learn_from(
     """
     if not sources.raw and not sources.teachers:
         return settings, [], {}
-    checkpoints, listener, folder = fitter.checkpoints, fitter.listener, fitter.checkpoints.path.parent
+    listener, folder = fitter.listener, checkpoints.path.parent
     is_new, has_teacher = not fitter.init, bool(sources.teachers)
     raw = RawText(fitter.train, settings, is_new, has_teacher, folder, listener) if sources.raw else None
     if is_new:
         check_inputs(fitter.train, settings)
     if has_teacher:
         check_teachers(sources.teachers, types, listener)
-    teachers = [Teacher.load(teacher, str(fitter.device)) for teacher in sources.teachers]
+    teachers = [Uncertain.load(teacher, str(fitter.device)) for teacher in sources.teachers]
     if not checkpoints.is_own:
         for name in (checkpoints.path.name, *WORK_FILES):  # Whatever another run left.
             (folder / name).unlink(missing_ok=True)
@@ -55,23 +57,32 @@ def learn_from(
         sentences = raw.closest_sentences(raw.words_to_label)
     if not (teachers or sentences):
         return settings, [], summaries
-    return settings, _taught(teachers, [*unlabelled(fitter.train), *sentences], fitter, settings, types), summaries
+    return (
+        settings,
+        _taught(teachers, [*unlabelled(fitter.train), *sentences], fitter, checkpoints, settings, types),
+        summaries,
+    )
 
 
 def _taught(
-    teachers: list[Teacher], sentences: list[Record], fitter: Fitter, settings: Settings, types: set[str]
+    teachers: list[Uncertain],
+    sentences: list[Record],
+    fitter: Fitter,
+    checkpoints: Checkpoints,
+    settings: Settings,
+    types: set[str],
 ) -> list[Record]:
     """The sentences with the teachers' labels. Without a teacher, a first model is trained to be one."""
-    some, everything = (fitter.checkpoints.path.with_name(name) for name in (_SOME_LABELS, _ALL_LABELS))
+    some, everything = (checkpoints.path.with_name(name) for name in (_SOME_LABELS, _ALL_LABELS))
     words = plural(sum(len(sentence.words) for sentence in sentences), "word")
     if not everything.exists():
         if not teachers:
             fitter.listener.note("A first model learns from the labels alone, and then teaches a second.")
             untuned = {"mention_penalty": 0.0} if settings.mention_penalty == "auto" else {}  # The student's is tuned.
-            teachers = [Teacher.of(*fitter.fit(settings.changed(**untuned))[:2])]
+            teachers = [Uncertain.of(*fitter.fit(settings.changed(**untuned))[:2])]
         fitter.listener.note(f"Labelling {words}.")
         write_labels(teachers, sentences, some, fitter.listener)
-        fitter.checkpoints.save({})  # Before the labels are whole, so that the student never resumes as the teacher.
+        checkpoints.save({})  # Before the labels are whole, so that the student never resumes as the teacher.
         some.rename(everything)
     fitter.listener.note(f"The student learns from the gold, and from those labels on {words}.")
     return with_labels(sentences, everything, types, model_class(settings.model).learns_from_probabilities)

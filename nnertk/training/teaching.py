@@ -2,10 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace as with_fields
 from itertools import chain, islice, starmap
 from pathlib import Path
-from typing import NamedTuple
 
 import orjson
 from msgspec.structs import replace
@@ -13,57 +11,17 @@ from msgspec.structs import replace
 from nnertk.config.settings import Settings
 from nnertk.data import Mention, Record, documents
 from nnertk.errors import InputError, first_few
-from nnertk.inference.predictor import Predictor
-from nnertk.inference.recognizer import Recognizer
-from nnertk.inference.torch_backend import TorchBackend
-from nnertk.inputs.preprocessor import Preprocessor
+from nnertk.inference.uncertain import Uncertain
 from nnertk.io.staging import write_errors
-from nnertk.models.base import Model
 from nnertk.storage.description import read_description
 from nnertk.training.log import Listener
 from nnertk.training.soft_labels import with_probabilities
 
-_LEAST_PROBABILITY = 0.02
 _BLOCK_WORDS = 50_000
 _TAUGHT_TO_GOLD, _STUDENT_EPOCHS = 12, 3
 
 Labels = list[tuple[int, int, str, float]]
 """A sentence's possible mentions: start, end, type and probability."""
-
-
-class Teacher(NamedTuple):
-    predictor: Predictor
-    """It decodes down to a low probability."""
-    threshold: float
-    """The probability at which it would really have drawn the line, or 0."""
-
-    @classmethod
-    def load(cls, folder: Path, device: str) -> "Teacher":
-        description = read_description(folder)
-        threshold, lowered = _lowered_threshold(description.settings)
-        device = "cpu" if description.export else device
-        return cls(Recognizer.load(folder, device=device, settings=lowered).predictor, threshold)
-
-    @classmethod
-    def of(cls, model: Model, preprocessor: Preprocessor) -> "Teacher":
-        """From a model that is in memory, whose threshold it lowers."""
-        threshold, lowered = _lowered_threshold(model.settings)
-        model.settings = model.settings.changed(**lowered)
-        return cls(Predictor(with_fields(preprocessor, cache=None), TorchBackend(model)), threshold)
-
-    def probabilities(self, sentences: Sequence[Record]) -> Iterator[dict[Mention, float]]:
-        """Rescaled so that its threshold is one half. A perfect student then finds the mentions that it would."""
-        for record in self.predictor.predict(sentences):
-            yield {entity.mention: self._rescaled(entity.score or 0.0) for entity in record.entities or ()}
-
-    def _rescaled(self, probability: float) -> float:
-        room = self.threshold if probability < self.threshold else 1 - self.threshold
-        return 0.5 + 0.5 * (probability - self.threshold) / (room or 1)
-
-
-def _lowered_threshold(settings: Settings) -> tuple[float, dict[str, float]]:
-    key, threshold = settings.score_threshold or ("", 0.0)
-    return threshold, {key: min(threshold, _LEAST_PROBABILITY)} if key else {}
 
 
 def check_teachers(folders: Sequence[Path], types: set[str], listener: Listener) -> None:
@@ -76,7 +34,7 @@ def check_teachers(folders: Sequence[Path], types: set[str], listener: Listener)
         listener.warn(f"Training has no mention of {first_few(others)}, so the student does not learn that.")
 
 
-def write_labels(teachers: Sequence[Teacher], sentences: Sequence[Record], path: Path, listener: Listener) -> None:
+def write_labels(teachers: Sequence[Uncertain], sentences: Sequence[Record], path: Path, listener: Listener) -> None:
     """Add the teachers' mean probabilities to the file, a block on each line, after the whole lines that it has."""
     with write_errors(path), path.open("a+b") as stream:
         stream.seek(0)
@@ -101,11 +59,14 @@ def _blocks(sentences: Sequence[Record]) -> Iterator[list[Record]]:
         yield block
 
 
-def _mean_labels(teachers: Sequence[Teacher], sentences: Sequence[Record]) -> list[Labels]:
+def _mean_labels(teachers: Sequence[Uncertain], sentences: Sequence[Record]) -> list[Labels]:
     """A type's mean is over the teachers that know it."""
     knowing = Counter(type_ for teacher in teachers for type_ in teacher.predictor.preprocessor.types)
     return [
-        [(m.start, m.end, m.type, round(sum(own.get(m, 0) for own in found) / knowing[m.type], 3)) for m in sorted({*chain(*found)})]
+        [
+            (m.start, m.end, m.type, round(sum(own.get(m, 0) for own in found) / knowing[m.type], 3))
+            for m in sorted({*chain(*found)})
+        ]
         for found in zip(*(teacher.probabilities(sentences) for teacher in teachers), strict=True)
     ]
 

@@ -5,6 +5,8 @@ from functools import cache
 
 from nnertk.data import Example
 from nnertk.errors import plural
+from nnertk.evaluation.calibration import FEWEST_MENTIONS, Calibration, calibration_error, fit_calibration
+from nnertk.inference.judging import judged_mentions
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.torch_backend import TorchBackend
 from nnertk.inputs.preprocessor import Preprocessor
@@ -16,7 +18,7 @@ from nnertk.training.loop import score
 _STEPS = (1.0, 0.5, 0.25)
 _FURTHEST = 10
 _MARGINS = (1.0, 2.0, 3.0, 4.0, 6.0, 8.0)
-_FEWEST_MENTIONS, _MOST_CHANGED = 500, 0.001
+_FEWEST_TO_PRUNE, _MOST_CHANGED = 500, 0.001
 
 
 def tune_penalty(model: Model, preprocessor: Preprocessor, dev: Sequence[Example], listener: Listener) -> None:
@@ -52,10 +54,25 @@ def tune_pruning(model: Model, preprocessor: Preprocessor, dev: Sequence[Example
         return {(number, mention) for number, own in enumerate(decoded) for mention in own}
 
     can_prune = isinstance(model, SegmentalModel) and model.settings.uses("prune_margin")
-    if can_prune and len(exact := mentions("none")) >= _FEWEST_MENTIONS:
+    if can_prune and len(exact := mentions("none")) >= _FEWEST_TO_PRUNE:
         for margin in _MARGINS:
             if (changed := len(mentions(margin) ^ exact)) <= _MOST_CHANGED * len(exact):
                 total = plural(len(exact), "dev mention")
                 listener.note(f"Pruning at a margin of {margin:g} changes {changed} of {total}.")
                 return
     model.settings = model.settings.changed(prune_margin="none")
+
+
+def calibrate(
+    model: Model, preprocessor: Preprocessor, dev: Sequence[Example], listener: Listener
+) -> Calibration | None:
+    """The map from the model's probabilities to how often it is right on dev."""
+    mentions = judged_mentions(Predictor(preprocessor, TorchBackend(model)), dev)
+    if not (calibration := fit_calibration(mentions)):
+        listener.note(f"Scores are not calibrated, since the model finds under {FEWEST_MENTIONS} mentions on dev.")
+        return None
+    after = calibration_error([mention._replace(score=float(calibration(mention.score))) for mention in mentions])
+    listener.note(
+        f"Calibration brings the scores' error on dev from {calibration_error(mentions):.1f} to {after:.1f} points."
+    )
+    return calibration

@@ -2,16 +2,19 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import nnertk
 from nnertk.data import Mention
+from nnertk.inference import uncertain
+from nnertk.inference.uncertain import Uncertain
 from nnertk.training import teaching
 from nnertk.training.log import Listener
 from nnertk.training.soft_labels import with_probabilities
-from nnertk.training.teaching import Teacher, with_labels, write_labels
+from nnertk.training.teaching import with_labels, write_labels
 from tests.faults import strike
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, records, sentence, write_jsonl
 from tests.tiny_models import untrained
@@ -20,9 +23,9 @@ FEW = [sentence("Ostravia", (0, 1, "GPE")), sentence("Ana Rue", (0, 2, "PER")), 
 UNLABELLED = [{"tokens": value["tokens"]} for value in SENTENCES]
 
 
-class FixedTeacher(Teacher):
+class FixedTeacher(Uncertain):
     def probabilities(self, sentences):
-        return (self.threshold for _ in sentences)
+        return (self.thresholds for _ in sentences)
 
 
 def fixed(types, probabilities):
@@ -49,13 +52,13 @@ def test_teachers_are_averaged_over_those_that_know_a_type():
 
 @pytest.mark.parametrize("threshold", [0.0, 0.2, 0.9, 1.0])
 def test_a_teachers_threshold_becomes_one_half(threshold):
-    rescaled = Teacher(None, threshold)._rescaled
+    rescaled = partial(uncertain.rescaled, threshold=threshold)
     assert rescaled(threshold) == 0.5 and rescaled(threshold * 0.99) <= 0.5 <= rescaled(1) <= 1 and rescaled(0) >= 0
 
 
 def test_labelling_goes_on_after_its_last_whole_block(model_folder, monkeypatch):
     monkeypatch.setattr(teaching, "_BLOCK_WORDS", 5)
-    teacher, sentences, path = Teacher.load(model_folder, "cpu"), records(UNLABELLED), Path("labels")
+    teacher, sentences, path = Uncertain.load(model_folder, "cpu"), records(UNLABELLED), Path("labels")
     write_labels([teacher], sentences, path, Listener())
     first, second, *rest = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(first.replace(b"ORG", b"KEPT") + second[:-3])

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 
 from nnertk import __version__
 from nnertk.data import Record
@@ -14,8 +14,17 @@ from nnertk.errors import InputError
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Selection
 from nnertk.integrations.server.batcher import Batcher, QueueFullError, TaggingError
+from nnertk.integrations.server.label_studio import label_studio_routes
 from nnertk.integrations.server.page import form_page
-from nnertk.integrations.server.requests import Answer, Question, check_token, parse_body, read_body, schema_of
+from nnertk.integrations.server.requests import (
+    Answer,
+    Question,
+    check_token,
+    given_token,
+    parse_body,
+    read_body,
+    schema_of,
+)
 from nnertk.io.json import encode_json
 from nnertk.io.reading import decode_utf8
 
@@ -46,10 +55,9 @@ class Service:
 
 def build_app(service: Service) -> FastAPI:
     app = FastAPI(title="nnertk", version=__version__, summary="Nested named entity recognition.", redoc_url=None)
-    bearer = HTTPBearer(auto_error=False)
 
-    async def authorize(given: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]) -> None:
-        check_token(given.credentials if given else "", service.token)
+    async def authorize(request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
+        check_token(given_token(request.headers), service.token)
 
     @app.exception_handler(InputError)
     async def refuse(_: Request, error: InputError) -> Response:
@@ -60,7 +68,8 @@ def build_app(service: Service) -> FastAPI:
         """Whether the server is up. It needs no token."""
         return {"status": "ok"}
 
-    app.include_router(_api(service), dependencies=[Depends(authorize)] if service.token else [])
+    for router in (_api(service), label_studio_routes(service)):
+        app.include_router(router, dependencies=[Depends(authorize)] if service.token else [])
     app.include_router(_form(service), include_in_schema=False)
     return app
 

@@ -1,7 +1,9 @@
 """From a request's bytes to records: the token, the limit on size, and the body's form."""
 
 import hmac
+from base64 import b64decode
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -43,6 +45,14 @@ def schema_of(body: type[Struct]) -> dict[str, Any]:
     """For OpenAPI."""
     _, components = msgspec.json.schema_components([body])
     return {"content": {"application/json": {"schema": components[body.__name__]}}}
+
+
+def given_token(headers: Mapping[str, str]) -> str:
+    """A bearer token, or the password of basic authentication, which is all that Label Studio can send."""
+    scheme, _, value = headers.get("authorization", "").partition(" ")
+    with suppress(ValueError):
+        return b64decode(value).decode().partition(":")[2] if scheme.lower() == "basic" else value.strip()
+    return ""
 
 
 def check_token(given: str, token: str | None) -> None:

@@ -1,0 +1,49 @@
+"""Drop or retype 5% of the mentions in 2,000 sentences, and count how many of `audit`'s first doubts are those.
+
+python benchmarks/audit.py TRAIN.jsonl [--first 0] [--seed 1]
+"""
+
+import argparse
+import time
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+from msgspec.structs import replace
+
+import nnertk
+from nnertk import Record
+
+SENTENCES, SHARE = 2000, 0.05
+
+
+def corrupt(sentences: list[Record], seed: int) -> set[tuple[int, int, int]]:
+    """Change the sentences, half by dropping and half by retyping. Gives each change's line, start and end."""
+    random, planted = Random(seed), set()
+    mentions = [(line, entity) for line, record in enumerate(sentences, 1) for entity in record.entities or ()]
+    types = sorted({entity.type for _, entity in mentions})
+    for number, (line, entity) in enumerate(random.sample(mentions, round(SHARE * len(mentions)))):
+        others = [own for own in sentences[line - 1].entities or () if own is not entity]
+        retyped = replace(entity, type=random.choice([type_ for type_ in types if type_ != entity.type]))
+        sentences[line - 1].entities = [*others, retyped] if number % 2 else others
+        planted.add((line, entity.mention.start, entity.mention.end))
+    return planted
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("--first", type=int, default=0, help="how many sentences to pass over")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+
+    sentences = [*islice(nnertk.read(arguments.train), arguments.first, arguments.first + SENTENCES)]
+    planted, began = corrupt(sentences, arguments.seed), time.perf_counter()
+    hits = [(doubt.line, doubt.start, doubt.end) in planted for doubt in nnertk.audit(sentences).doubts]
+    print(f"{len(planted)} errors were planted. The audit took {time.perf_counter() - began:.0f} s.")
+    for first in (50, 100, 300):
+        print(f"{sum(hits[:first])} of the first {first} doubts are those.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""`--to` for the commands that write a model's mentions: their own formats, or any that `convert` writes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from nnertk.cli.console import note, warn
+from nnertk.io.outputs import CONVERTED, OutputFormat
+from nnertk.io.resumable import can_resume
+from nnertk.io.texts import ending_of
+from nnertk.io.work_folder import locked_work_folder
+
+ToOption = Annotated[
+    str | None,
+    typer.Option(metavar="FORMAT", help="jsonl, tsv, csv, parquet, or one that convert writes.  [default: by -o]"),
+]
+
+_TAGGED = "nnertk.tagged.jsonl"
+
+
+@contextmanager
+def tagged_output(output: Path, to: str | None) -> Iterator[tuple[Path, OutputFormat]]:
+    """Where to write, and how. For a format of `convert`, that is JSONL, which is converted when the block ends."""
+    if to and to.lower() in [*OutputFormat]:
+        yield output, OutputFormat(to.lower())
+    elif not to and ending_of(output) not in CONVERTED:
+        yield output, OutputFormat.by_name(output)
+    else:
+        from nnertk.converters.convert import check_single_output, convert
+        from nnertk.converters.support.options import Merge, Options
+
+        check_single_output(output, to)
+        kept = (
+            locked_work_folder(output, [f"{_TAGGED}.partial", _TAGGED]) if can_resume(output) else TemporaryDirectory()
+        )
+        with kept as folder:
+            yield (tagged := Path(folder, _TAGGED)), OutputFormat.JSONL
+            convert(
+                [tagged], output, Options(suggestions=True, merge=Merge.KEEP), note, warn, "jsonl", to, is_whole=True
+            )

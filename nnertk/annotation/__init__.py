@@ -1,0 +1,1 @@
+"""Helping to label: scores to trust, what to label next, and which labels are wrong."""

@@ -1,0 +1,101 @@
+"""Checking annotated files: doubtful labels, strings with several types, and agreement between annotators."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, combinations
+from typing import Any
+
+from nnertk.annotation.doubts import Finding, Strings, findings
+from nnertk.annotation.held_out import held_out_probabilities
+from nnertk.annotation.reports import AuditReport, Doubt
+from nnertk.config.configure import Choice, configure
+from nnertk.data import Mention, Record, gaps_of
+from nnertk.data.raw import as_sentences
+from nnertk.display.excerpts import Excerpt, marked_sentence
+from nnertk.errors import InputError, valid_utf8
+from nnertk.evaluation.scores import Counts
+from nnertk.evaluation.verdicts import Verdict
+from nnertk.io.datasets import Data, load_annotated, path_of
+from nnertk.nn.devices import choose_device
+from nnertk.training.corpus import for_training
+from nnertk.training.log import Listener
+
+_QUICK = {"min_epochs": 10, "min_steps": 400, "softmax_margin": False}
+"""The margin would make every unlabelled span look likelier than it is."""
+
+
+def audit_files(
+    files: Sequence[Data], choices: Iterable[Choice], folds: int, device: str, listener: Listener
+) -> AuditReport:
+    if folds < 2:
+        raise InputError(f"folds={folds}", "nothing would be held out", "Give 2 or more.")
+    choices = [*choices]
+    settings = configure(choices, small_corpus=True)
+    given = {choice.key for choice in choices}
+    quick = {k: v for k, v in _QUICK.items() if k not in given and settings.uses(k) and settings.encoder != "features"}
+    corpora, raw_places = dict[str, list[Record]](), set[str]()
+    for number, data in enumerate(files, 1):
+        name = valid_utf8(path_of(data) or f"records {number}")
+        records = load_annotated(data, name)
+        raw_places.update(record.place for record in records if record.tokens is None)
+        corpora[name] = [*as_sentences(records, listener.warn)]
+    sentences = [sentence for own in corpora.values() for sentence in own]
+    strings, plain = Strings(sentences), [*map(for_training, sentences)]
+    held_out = held_out_probabilities(plain, settings.changed(**quick), folds, choose_device(device), listener)
+    found = [(f, s) for s, own in zip(sentences, held_out, strict=True) for f in sorted(findings(s, own, strings))]
+    found.sort(key=lambda pair: -pair[0].score)
+    doubts = [_doubt(finding, sentence, sentence.place in raw_places, strings) for finding, sentence in found]
+    excerpts = [_excerpt(*pair, doubt) for pair, doubt in zip(found, doubts, strict=True)]
+    return AuditReport(doubts, _typed_differently(strings), _agreement(corpora), excerpts)
+
+
+def _doubt(finding: Finding, sentence: Record, is_raw: bool, strings: Strings) -> Doubt:
+    def described(mention: Mention) -> dict[str, Any]:
+        entity = sentence.entity(mention)
+        start, end = entity.char_span if is_raw else mention[:2]
+        return {"start": start, "end": end, "type": mention.type, "text": entity.text}
+
+    return Doubt(
+        file=valid_utf8(sentence.file),
+        line=sentence.line,
+        **described(finding.mention),
+        verdict="missing" if finding.verdict is Verdict.MISSED else str(finding.verdict),
+        score=round(finding.score, 4),
+        suggestion=finding.suggestion and described(finding.suggestion),
+        elsewhere=dict(strings.elsewhere(sentence, finding.mention)[0].most_common()),
+        context="".join(map(str.__add__, ["", *gaps_of(sentence)], sentence.words)),
+    )
+
+
+def _excerpt(finding: Finding, sentence: Record, doubt: Doubt) -> Excerpt:
+    verdicts = dict.fromkeys(sentence.mentions, Verdict.PLAIN) | {finding.mention: finding.verdict}
+    if finding.suggestion:
+        verdicts[finding.suggestion] = Verdict.EXPECTED
+    return marked_sentence(sentence, verdicts)._replace(name=f"{sentence.place}: {doubt.verdict}, {doubt.score:.2f}")
+
+
+def _typed_differently(strings: Strings) -> dict[str, dict[str, int]]:
+    """Those with the most labels outside their commonest type come first. One that always has both is left out."""
+    mixed = [(s, t) for s, t in strings.types.items() if len(t) > 1 and min(t.values()) < strings.occurrences[s]]
+    mixed.sort(key=lambda pair: max(pair[1].values()) - pair[1].total())
+    return {" ".join(string): dict(types.most_common()) for string, types in mixed}
+
+
+def _agreement(corpora: Mapping[str, list[Record]]) -> dict[tuple[str, str], dict[str, Counts]]:
+    """Sentences are matched by their characters, since each annotator's mentions may have cut other tokens."""
+    labels = {name: {"".join(s.words): _by_characters(s) for s in own} for name, own in corpora.items()}
+    agreement = {}
+    for (first, ours), (second, theirs) in combinations(labels.items(), 2):
+        counts = defaultdict[str, Counts](Counts)
+        for text in ours.keys() & theirs.keys():
+            for mention in ours[text] | theirs[text]:
+                for name in ("", mention.type):
+                    counts[name].add(ours[text] & {mention}, theirs[text] & {mention})
+        if counts:
+            agreement[first, second] = dict(sorted(counts.items()))
+    return agreement
+
+
+def _by_characters(sentence: Record) -> set[Mention]:
+    edges = [0, *accumulate(map(len, sentence.words))]
+    return {Mention(edges[start], edges[end], type_) for start, end, type_ in sentence.mentions}

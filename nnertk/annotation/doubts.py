@@ -1,0 +1,84 @@
+"""From held-out probabilities, and how each string is labelled elsewhere, to the labels that are probably wrong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from math import sqrt
+from typing import NamedTuple
+
+from nnertk.data import Example, Mention, Record
+from nnertk.data.examples import known_mentions
+from nnertk.evaluation.verdicts import Verdict, pair_errors
+
+_PRIOR = 0.05
+"""How often a label is taken to be wrong, before any evidence."""
+_BOUNDARY_PRIOR = 0.002
+"""A model is itself far more often wrong about a boundary."""
+_UNSEEN, _EDGE = 0.01, 1e-4
+"""The probability of a mention that decoding did not reach, and the nearest that one comes to 0 or 1."""
+
+
+class Strings:
+    """How often each labelled string occurs, and with which types."""
+
+    def __init__(self, sentences: Sequence[Record]) -> None:
+        self.types: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+        for sentence in sentences:
+            for start, end, type_ in sorted(set(sentence.mentions)):
+                self.types[tuple(sentence.words[start:end])][type_] += 1
+        lengths: defaultdict[str, set[int]] = defaultdict(set)
+        for string in self.types:
+            lengths[string[0]].add(len(string))
+        runs = (
+            tuple(s.words[start : start + length])
+            for s in sentences
+            for start, word in enumerate(s.words)
+            for length in lengths.get(word, ())
+            if start + length <= len(s.words)
+        )
+        self.occurrences = Counter(run for run in runs if run in self.types)
+
+    def elsewhere(self, sentence: Record, mention: Mention) -> tuple[Counter[str], int]:
+        """The types of the mention's string in its other places, and the number of those."""
+        string = tuple(sentence.words[mention.start : mention.end])
+        here = Counter(own.type for own in set(sentence.mentions) if own[:2] == mention[:2])
+        return self.types.get(string, Counter()) - here, max(0, self.occurrences[string] - 1)
+
+
+class Finding(NamedTuple):
+    score: float
+    verdict: Verdict
+    mention: Mention
+    suggestion: Mention | None = None
+
+
+def findings(sentence: Record, probabilities: Mapping[Mention, float], strings: Strings) -> Iterator[Finding]:
+    """A score is the probability that the label is wrong, were the model's odds to be trusted."""
+    gold = set(sentence.mentions)
+
+    def odds(mention: Mention) -> float:
+        """The geometric mean of the model's odds and of those that the string has elsewhere."""
+        probability = min(max(probabilities.get(mention, _UNSEEN), _EDGE), 1 - _EDGE)
+        types, places = strings.elsewhere(sentence, mention)
+        return sqrt(
+            probability / (1 - probability) * (types[mention.type] + 0.5) / (places - types[mention.type] + 0.5)
+        )
+
+    def score(against: float, prior: float = _PRIOR) -> float:
+        return prior * against / (prior * against + 1 - prior)
+
+    missed = {mention for mention in gold if probabilities.get(mention, 0) < 0.5}
+    extra = known_mentions(Example(sentence), {m for m, p in probabilities.items() if p >= 0.5}) - gold
+    for mention in gold:  # A string that has another type at least as often is doubted, whatever the model says.
+        types, _ = strings.elsewhere(sentence, mention)
+        rivals = [mention._replace(type=t) for t, times in types.most_common(1) if times > types[mention.type]]
+        if rivals and rivals[0] not in gold:
+            missed.add(mention)
+            extra.add(rivals[0])
+    pairs = pair_errors(missed, extra)
+    for label, other in pairs.items():
+        if label.type == other.type:
+            yield Finding(score(sqrt(odds(other) / odds(label)), _BOUNDARY_PRIOR), Verdict.WRONG_BOUNDARY, label, other)
+        else:
+            yield Finding(score(sqrt(odds(other) / odds(label))), Verdict.WRONG_TYPE, label, other)
+    yield from (Finding(score(sqrt(1 / odds(label))), Verdict.FALSE, label) for label in missed - pairs.keys())
+    yield from (Finding(score(odds(other)), Verdict.MISSED, other) for other in extra - {*pairs.values()})

@@ -1,0 +1,88 @@
+"""What `calibrate` and `audit` give, and how it is shown."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct, to_builtins
+
+from nnertk.display.excerpts import Excerpt
+from nnertk.display.page import HEAD, Page
+from nnertk.display.tables import Row, Table, as_html
+from nnertk.evaluation.scores import Counts
+
+_MOST_DRAWN = 500
+
+
+class CalibrationReport(NamedTuple):
+    """All of it is measured on dev."""
+
+    thresholds: dict[str, float | None]
+    """The lowest score that each type will have, or None if it is never marked."""
+    total: Counts
+    by_type: dict[str, Counts]
+    error_before: float
+    error_after: float
+    """The expected calibration error, in points."""
+
+    def table(self) -> Table:
+        def row(name: str, threshold: float | str, counts: Counts) -> Row:
+            return [name, threshold, counts.precision, counts.recall, counts.f1, counts.predicted]
+
+        rows = [row(t, "never" if own is None else own, self.by_type[t]) for t, own in self.thresholds.items()]
+        header = ["on dev", "least score", "precision", "recall", "F1", "predicted"]
+        return Table(header, {"": [row("all mentions", "", self.total)], "By type": rows})
+
+
+class Doubt(Struct, kw_only=True, omit_defaults=True):
+    """A label that may be wrong, or a mention that may have been missed."""
+
+    file: str
+    line: int
+    start: int
+    end: int
+    """They count the record's tokens, or a raw record's characters."""
+    type: str
+    text: str
+    verdict: str
+    score: float
+    suggestion: dict[str, Any] | None = None
+    """The `start`, `end`, `type` and `text` that a wrong type or a wrong boundary should have."""
+    elsewhere: dict[str, int] = {}
+    """How the same string is labelled in other places."""
+    context: str
+
+    def as_dict(self) -> dict[str, Any]:
+        return dict(to_builtins(self))
+
+
+class AuditReport(NamedTuple):
+    doubts: list[Doubt]
+    """The most doubtful first."""
+    strings: dict[str, dict[str, int]]
+    """Those that are typed differently in different places, with how often each type is given."""
+    agreement: dict[tuple[str, str], dict[str, Counts]]
+    """For two files that share sentences, the second's scores on those against the first: under "", and by type."""
+    excerpts: list[Excerpt]
+
+    def agreement_table(self) -> Table:
+        sections: dict[str, list[Row]] = {
+            f"{first} and {second}": [
+                [name or "all mentions", c.f1, c.correct, c.gold - c.correct, c.predicted - c.correct]
+                for name, c in rows.items()
+            ]
+            for (first, second), rows in self.agreement.items()
+        }
+        return Table(["agreement", "F1", "both", "first only", "second only"], sections)
+
+    def strings_table(self, most: int) -> Table:
+        rows: list[Row] = [
+            [text, ", ".join(f"{t} {n:,}" for t, n in types.items())] for text, types in self.strings.items()
+        ]
+        return Table(["typed in several ways", "types"], {"": rows[:most]})
+
+    @property
+    def html(self) -> str:
+        tables = [self.agreement_table()] if self.agreement else []
+        tables += [self.strings_table(_MOST_DRAWN)] if self.strings else []
+        remark = f"Shown: the first {_MOST_DRAWN} doubts. JSONL has them all." if len(self.doubts) > _MOST_DRAWN else ""
+        drawn = Page(self.excerpts[:_MOST_DRAWN], remark if self.doubts else "There are no doubts.", has_legend=False)
+        return f'{HEAD}{drawn.fragment}<div class="nnertk">{"<br>".join(map(as_html, tables))}</div>\n'

@@ -1,0 +1,61 @@
+"""Choosing the texts that are most worth labelling."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from nnertk.annotation.entropy import entropies
+from nnertk.annotation.shortlist import Shortlist, shingles
+from nnertk.data import Record
+from nnertk.data.partial import coverage_of
+from nnertk.data.tokens import tokenize
+from nnertk.errors import InputError, plural
+from nnertk.inference.recognizer import Recognizer
+
+_OVERHEAD_WORDS = 5
+"""Opening a text costs about as much as reading these. Without them, fragments of a word or two would always win."""
+_LABELLED_SHARE = 0.8
+"""A text counts as labelled if this share of its shingles are in labelled texts, however those were cut up."""
+
+
+def select_texts(
+    folder: Path, pool: Iterable[Record], n: int, labelled: Iterable[Record], device: str, note: Callable[[str], None]
+) -> list[Record]:
+    """The best first, each with the model's suggestions, and with `entropy`, in nats a word."""
+    if n < 1:
+        raise InputError(f"n={n}", "it would select nothing", "Give 1 or more.")
+    known = {shingle for record in labelled for shingle in shingles(_words(record))}
+    recognizer, counts, shortlist = Recognizer.load(folder, device=device), Counter[str](), Shortlist[Record](n)
+
+    def unlabelled() -> Iterator[Record]:
+        for record in pool:
+            own = shingles(_words(record)) if known else frozenset()
+            is_labelled = _has_gold(record) or (bool(own) and len(own & known) >= _LABELLED_SHARE * len(own))
+            counts["labelled" if is_labelled else "new"] += 1
+            if not is_labelled:
+                yield record
+
+    for record, entropy in entropies(recognizer, folder, device, unlabelled(), note):
+        if (words := _words(record)) and shortlist.would_take(value := entropy / (len(words) + _OVERHEAD_WORDS)):
+            shortlist.offer(value, shingles(words), replace(record, entities=None))
+    if not (best := shortlist.best()):
+        cause = (
+            f"there is nothing to select: {counts['labelled']:,} of its {plural(counts.total(), 'text')} are labelled"
+        )
+        raise InputError("the pool", cause, 'Give texts that have words, and no "entities".')
+    note(f"Read {plural(counts.total(), 'text')}, of which {counts['labelled']:,} are labelled already.")
+    if len(best) < n:
+        note(f"Only {len(best):,} are left once near-duplicates and empty texts are set aside.")
+    tagged = recognizer.predictor.predict(record for _, record in best)
+    return [replace(r, extra=r.extra | {"entropy": round(v, 4)}) for r, (v, _) in zip(tagged, best, strict=True)]
+
+
+def _words(record: Record) -> list[str]:
+    return tokenize((record.text or "") if record.tokens is None else " ".join(record.tokens))
+
+
+def _has_gold(record: Record) -> bool:
+    """A model's or a term list's marks do not count. An empty list may be either's, so it does not."""
+    return any(entity.score is None for entity in record.entities or ()) and not coverage_of(record).is_partial

@@ -1,0 +1,80 @@
+"""Finding labels that are wrong."""
+
+from pathlib import Path
+
+import pytest
+
+import nnertk
+from nnertk.annotation import held_out
+from nnertk.annotation.doubts import Strings, findings
+from nnertk.data import Mention
+from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl, records, sentence, write_jsonl
+
+NAMES = ["Ana Rue", "Tom Harl", "Zoë Quill", "Ben Orr"]
+VERBS = ["left", "saw", "likes", "reached", "missed", "ruled", "fled", "<b>"]
+
+
+def corpus():
+    texts = [f"{name} {verb} {place} today" for name in NAMES for verb in VERBS for place in ("Velmora", "Ostravia")]
+    return [sentence(text, (0, 2, "PER"), (3, 4, "GPE")) for text in texts]
+
+
+def test_planted_errors_come_first_each_with_its_verdict(cli):
+    values = corpus()
+    del values[4]["entities"][1]
+    values[19]["entities"][1]["type"] = "PER"
+    values[40]["entities"][0]["end"] = 3
+    values[62]["entities"].append({"start": 4, "end": 5, "type": "GPE"})
+    values[4] = {"text": " ".join(values[4]["tokens"]), "entities": [{"char_start": 0, "char_end": 7, "type": "PER"}]}
+    before = write_jsonl("a.jsonl", values).read_bytes()
+    command = ["audit", "a.jsonl", "--folds=2", "--set=epochs=10", *TINY_FLAGS, "-o"]
+    assert "GPE 31, PER 1" in cli(*command, "doubts.jsonl").err
+    doubts = read_jsonl("doubts.jsonl")
+    assert {tuple(d[key] for key in ("line", "start", "end", "type", "verdict")) for d in doubts[:4]} == {
+        (5, 14, 21, "GPE", "missing"),
+        (20, 3, 4, "PER", "wrong type"),
+        (41, 0, 3, "PER", "wrong boundary"),
+        (63, 4, 5, "GPE", "false"),
+    }
+    assert [d["score"] for d in doubts] == sorted((d["score"] for d in doubts), reverse=True)
+    (retyped,) = (doubt for doubt in doubts if doubt["line"] == 20)
+    assert (retyped["suggestion"]["type"], retyped["elsewhere"]) == ("GPE", {"GPE": 31})
+    cli(*command, "page.html")
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "a.jsonl:20: wrong type" in page and "<b>" not in page and Path("a.jsonl").read_bytes() == before
+
+
+def test_a_string_with_another_type_elsewhere_is_doubted_though_the_model_agrees():
+    sentences = records([sentence("Jordan", (0, 1, type_)) for type_ in ("PER", "GPE", "GPE")])
+    found = [[*findings(s, {s.mentions[0]: 0.9}, Strings(sentences))] for s in sentences]
+    assert [[finding.suggestion for finding in own] for own in found] == [[Mention(0, 1, "GPE")], [], []]
+
+
+def test_what_a_partial_record_leaves_unknown_is_not_missing():
+    (partial,) = records([sentence("Ana left", nnertk={"complete": ["GPE"]})])
+    probabilities = {Mention(0, 1, "PER"): 0.9, Mention(1, 2, "GPE"): 0.9}
+    assert [finding.mention.type for finding in findings(partial, probabilities, Strings([partial]))] == ["GPE"]
+
+
+def test_documents_and_copies_of_a_sentence_share_a_fold():
+    values = [value | {"doc_id": number // 4} for number, value in enumerate(corpus())]
+    folds = held_out._folds(records([*values, *corpus()]), 3, 1)
+    assert folds[:64] == folds[64:] and {*folds} == {0, 1, 2}
+    assert all(len({*folds[first : first + 4]}) == 1 for first in range(0, 64, 4))
+
+
+def test_two_annotators_are_compared_on_what_both_labelled():
+    other = [sentence("Bank of Velmora fell", (0, 3, "ORG"), (0, 1, "ORG")), sentence("own", (0, 1, "PER"))]
+    report = nnertk.audit(SENTENCES, other, folds=2, settings=TINY | {"epochs": 1})
+    expected = {"": nnertk.Counts(2, 2, 1), "GPE": nnertk.Counts(1, 0, 0), "ORG": nnertk.Counts(1, 2, 1)}
+    assert report.agreement == {("records 1", "records 2"): expected} and "first only" in report.html
+
+
+def test_bad_input_is_refused_before_training(cli, sentences_file):
+    assert "also an input" in cli.fails("audit", sentences_file, "-o", sentences_file)
+    assert "Name it .jsonl or .html" in cli.fails("audit", sentences_file, "-o", "a.csv")
+    assert "too few sentences" in cli.fails("audit", write_jsonl("a.jsonl", SENTENCES[:1]), "-o", "out.jsonl")
+    assert "unannotated" in cli.fails("audit", write_jsonl("a.jsonl", [{"text": "a"}]), "-o", "out.jsonl")
+    assert not Path("out.jsonl").exists()
+    with pytest.raises(nnertk.InputError, match="nothing would be held out"):
+        nnertk.audit(SENTENCES, folds=1)

@@ -1,0 +1,88 @@
+"""Looser matching, the further figures of `evaluate`, and its report."""
+
+import json
+from itertools import permutations
+from pathlib import Path
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from nervaluate import Evaluator
+
+import nnertk
+from nnertk.data import Mention
+from nnertk.evaluation.matching import Match, assign
+from tests.helpers import sentence, write_jsonl
+
+mentions = st.sets(
+    st.builds(lambda s, n, t: Mention(s, s + n, t), st.integers(0, 4), st.integers(1, 3), st.sampled_from("AB")),
+    max_size=4,
+)
+GOLD = [sentence("Bank of Velmora fell", (0, 3, "ORG"), (2, 3, "GPE")), sentence("Ana Rue left", (0, 2, "<i>"))]
+PREDICTED = [sentence("Bank of Velmora fell", (0, 3, "GPE"), (2, 3, "GPE")), sentence("Ana Rue left", (0, 1, "<i>"))]
+for own, score in zip((e for value in PREDICTED for e in value["entities"]), (0.6, 1.0, 0.8), strict=True):
+    own["score"] = score
+
+
+@given(mentions, mentions, st.sampled_from(Match))
+def test_the_assignment_has_the_most_pairs_and_then_the_most_exact_ones(gold, predicted, match):
+    def merit(pairs):
+        allowed = [(g, p) for g, p in pairs if g and match.allows(g, p)]
+        return len(allowed), sum(g == p for g, p in allowed)
+
+    pairs = assign(gold, predicted, match)
+    everything = permutations([*gold, *[None] * len(predicted)], len(predicted))
+    assert merit((g, p) for p, g in pairs.items()) == max(merit(zip(own, predicted, strict=True)) for own in everything)
+    assert len({*pairs.values()}) == len(pairs) == merit((g, p) for p, g in pairs.items())[0]
+    assert assign(dict.fromkeys(sorted(gold)[::-1]).keys(), dict.fromkeys(sorted(predicted)).keys(), match) == pairs
+
+
+def test_flat_data_is_scored_as_nervaluate_scores_it():
+    random = Random(0)
+
+    def flat():
+        """At most one in each stretch of four words, so that no choice of partner is left to the order."""
+        spans = (
+            sorted(random.sample(range(first, first + 5), 2)) for first in range(0, 20, 4) if random.random() < 0.7
+        )
+        return [(start, end, random.choice("AB")) for start, end in spans]
+
+    sides = [[flat() for _ in range(60)] for _ in range(2)]
+    theirs = [[[{"label": t, "start": s, "end": e - 1} for s, e, t in own] for own in side] for side in sides]
+    results = Evaluator(*theirs, tags=["A", "B"], loader="dict").evaluate()["overall"]
+    ours = [[sentence("w " * 20, *own) for own in side] for side in sides]
+    for match, name in {"strict": "strict", "type": "ent_type", "boundary": "exact", "overlap": "partial"}.items():
+        own = results[name]
+        assert nnertk.evaluate(*ours, match=match).total == nnertk.Counts(
+            own.possible, own.actual, own.correct + own.partial
+        )
+
+
+def test_the_further_figures(cli):
+    files = write_jsonl("gold.jsonl", GOLD), write_jsonl("predicted.jsonl", PREDICTED)
+    train = write_jsonl(
+        "train.jsonl", [{"text": "in Velmora", "entities": [{"char_start": 3, "char_end": 10, "type": "X"}]}]
+    )
+    scores = {m: json.loads(cli("evaluate", *files, "--json", "--match", m, "--train", train).out) for m in Match}
+    assert [own["correct"] for own in scores.values()] == [1, 2, 2, 3]
+    strict = scores["strict"]
+    assert (strict["macro_f1"], strict["calibration_error"]) == pytest.approx((200 / 9, 140 / 3), abs=1e-3)
+    assert [(own["gold"], own["predicted"]) for own in strict["by_training"].values()] == [(1, 1), (2, 2)]
+    confusion = {(own["gold"], own["predicted"]): own["count"] for own in strict["confusion"]}
+    assert confusion == {("GPE", "GPE"): 1, ("ORG", "GPE"): 1, ("<i>", None): 1, (None, "<i>"): 1}
+    assert "| ORG | 0 | 1 | 0 | 0 |" in cli("evaluate", *files, "--confusion", "--format", "markdown").out
+    assert scores["overlap"]["by_type"]["ORG"]["f1"] == 100 and nnertk.evaluate(GOLD, GOLD).calibration_error is None
+
+
+def test_the_gate_and_the_report(cli):
+    command = ["evaluate", write_jsonl("gold.jsonl", GOLD), write_jsonl("predicted.jsonl", PREDICTED)]
+    cli(*command, "--fail-under", 33.3)
+    result = cli._run([*command, "--fail-under", 33.4, "-o", "report.html"])
+    assert result.code == 1 and "all mentions" in result.out and "under 33.4" in result.err
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert page.count("<svg") == 2 and page.count("<circle") == 3 and "wrong boundary" in page and "<i>" not in page
+    assert all("in percent" in cli.fails(*command, "--fail-under", value) for value in (0.8, "nan", 101))
+    assert "Name it .html" in cli.fails(*command, "-o", "report.json")
+    cli(*command[:2], "gold.jsonl", "-o", "report.html")
+    assert "nothing to plot" in Path("report.html").read_text(encoding="utf-8")
