@@ -6,11 +6,12 @@ import pytest
 
 import nnertk
 from nnertk.data import Mention, to_examples
+from nnertk.data.examples import known_mentions
 from nnertk.data.partial import coverage_of
 from nnertk.data.passages import to_passages
 from nnertk.evaluation.scores import Counts
 from nnertk.training.corpus import read_corpus
-from nnertk.training.partial import UnknownSpans, known_mentions
+from nnertk.training.partial import UnknownSpans
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl, records, sentence, spans, write_jsonl
 
 
