@@ -8,6 +8,7 @@ from typing import Any
 from nnertk.converters.output import MANIFEST, Output, check_empty, is_one_file, target_format
 from nnertk.converters.pipeline import Conversion
 from nnertk.converters.support.options import Options
+from nnertk.converters.support.splits import LACKED, earlier_files
 from nnertk.data import PARTS, Account, Dropped, squeeze
 from nnertk.data.raw import TOKEN_CUTS
 from nnertk.errors import InputError, first_few, plural
@@ -52,7 +53,7 @@ def convert(
     extend: Path | None = None,
     is_whole: bool = False,
 ) -> None:
-    """`is_whole` says that the output is no folder of parts, whatever its name."""
+    """`is_whole` says that the output is no folder of parts, whatever its name, and may be empty."""
     target, splitting = target_format(to, output), bool(split or split_lists or extend)
     one_file = not target.write_folder if is_whole else is_one_file(output, splitting or bool(target.write_folder))
     if one_file and (splitting or target.write_folder):
@@ -67,15 +68,20 @@ def convert(
 
     how: dict[str, Any] = {}
     with ExitStack() as stack:
-        files = Output(conversion, stack)
+        files = Output(conversion, stack, may_be_empty=is_whole)
         if dropped:
-            refuse_to_overwrite_input(dropped, sources)
+            refuse_to_overwrite_input(dropped, [*sources, *(earlier_files(extend).values() if extend else ())])
             files.check_not_an_input(dropped)
         listing = stack.enter_context(open_output(dropped)) if dropped else None
         if one_file:
             files.file(output)
         else:
             parts, how = conversion.split(split, seed, split_lists, extend)
+            if extend and (lacked := conversion.account.notes[LACKED]):
+                cause, remedy = f"the source lacks {lacked:,} of its documents", "Give the old ones with the new"
+                if extend.resolve() == output.resolve():
+                    raise InputError(extend, f"{cause}, which would be lost", f"{remedy}, or write to another folder.")
+                warn(f"{extend}: {cause}. {remedy} to keep them.")
             if parts is None and not target.write_folder:
                 remedy = "Add --split 8:1:1 or --split-lists DIR, or write one file with -o NAME.jsonl."
                 raise NoSplitError(output, "this corpus has no split of its own", remedy)

@@ -66,8 +66,8 @@ def check_empty(folder: Path) -> None:
 class Output:
     """Files written inside `stack` take their places when it closes without a fault."""
 
-    def __init__(self, conversion: Conversion, stack: ExitStack) -> None:
-        self._conversion, self._stack = conversion, stack
+    def __init__(self, conversion: Conversion, stack: ExitStack, may_be_empty: bool) -> None:
+        self._conversion, self._stack, self._may_be_empty = conversion, stack, may_be_empty
         self.written: dict[Path, Written] = {}
 
     @property
@@ -104,7 +104,7 @@ class Output:
 
     def _check_not_empty(self) -> None:
         account = self._conversion.account
-        if not any(written.records for written in self.written.values()):
+        if not self._may_be_empty and not any(written.records for written in self.written.values()):
             if account.skipped:
                 raise InputError(account.skipped[0].place, account.skipped[0].cause, "Nothing else is left to write.")
             left_out = "".join(f"; {times:,} {what}" for what, times in account.notes.items() if "left out" in what)
@@ -164,7 +164,7 @@ class Output:
             return record
 
         choice = False if target.name == "jsonl" else self._conversion.options.suggestions
-        yield from write(starmap(count, with_verdicts(records, choice)), own)
+        yield from write(starmap(count, with_verdicts(records, choice, account)), own)
         written.mentions -= len(own.dropped)
         account.dropped += own.dropped
         account.notes += own.notes

@@ -52,7 +52,7 @@ def read(
 
 
 def write(records: Iterable[RecordLike], path: StrPath, *, format: str | None = None) -> None:
-    """Write what the name says, as `predict` does: JSONL, or a table of mentions. It appears whole or not at all."""
+    """Write what the name says: JSONL, or a table of mentions. It appears whole or not at all."""
     chosen = _format_named(format, OutputFormat) if format else OutputFormat.by_name(Path(path))
     write_output(to_records(records, "records"), Path(path), chosen)
 

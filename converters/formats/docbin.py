@@ -12,12 +12,13 @@ from nnertk.converters.support import MAX_FILE_BYTES, Options, Source
 from nnertk.converters.support.mentions import Standoff, locate_all
 from nnertk.converters.support.suggestions import is_suggestion
 from nnertk.data import Account, Entity, Record, gaps_of
+from nnertk.data.partial import Coverage, coverage_of, with_coverage
 from nnertk.data.raw import split_tokens, to_sentence
 from nnertk.errors import InputError, first_line
 from nnertk.io.extras import import_extra
 
 ENDING, MARKS_SUGGESTIONS = ".spacy", True
-_SPANS = "sc"
+_SPANS, _PARTIAL = "sc", "nnertk_partial"
 
 
 def fits(source: Source) -> bool:
@@ -33,6 +34,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
             doc_id = name if isinstance(name, str | int) else f"{source.stem}:{number}"
             origin, previous = origin if doc_id == previous else 0, doc_id
             raw = Record(doc_id=doc_id, text=text, place=f"{source.name}, doc {number}")
+            raw = with_coverage(raw, Coverage(complete=_PARTIAL not in doc.user_data))
             yield from account.attempt(_sentences, doc, ents, raw, origin, options, account)
             origin += len(text) + 1
 
@@ -90,6 +92,8 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
     for sentence in sentences:
         spaces = [*(any(map(str.isspace, gap)) for gap in gaps_of(sentence)), False][: len(sentence.words)]
         user_data = {} if sentence.doc_id is None else {"doc_id": str(sentence.doc_id)}
+        if not coverage_of(sentence).complete:
+            user_data[_PARTIAL] = "true"
         doc = spacy.tokens.Doc(vocab, words=sentence.words, spaces=spaces, tags=sentence.pos, user_data=user_data)
         doc.spans[_SPANS] = [spacy.tokens.Span(doc, *mention) for mention in sentence.mentions]
         if is_suggestion(sentence):  # Where spancat puts its own.

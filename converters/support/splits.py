@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping
 from itertools import accumulate, takewhile
 from pathlib import Path
@@ -13,6 +13,7 @@ from nnertk.data import PARTS, Account, Record, documents
 from nnertk.data.tokens import visible
 from nnertk.errors import InputError, plural
 
+LACKED = "documents of the earlier split that the source lacks"
 _PART_NAMES = {
     "train": "train|training",
     "dev": "dev|devel|development|val|valid|validation|testa",
@@ -85,17 +86,22 @@ def extend(
     Each new one, in a random order, goes to the part that is furthest under its share. By default, shares stay.
     """
     before = [(part, _text_key(own), own[0].doc_id) for part, old in earlier.items() for own in documents(old)]
-    by_both = {(text, str(name)): part for part, text, name in before}
+    if not before:
+        raise InputError("--extend", "the earlier split has no documents", "Use --split for a first split.")
+    by_both = defaultdict[tuple[bytes, str], deque[str]](deque)  # Copies may lie in several parts.
+    for part, text, name in before:
+        by_both[text, str(name)].append(part)
     by_text = {text: part for part, text, _ in before}
     whole = [(_text_key(own), own[0].doc_id, own) for own in documents(records)]
     texts = {text for text, _, _ in whole}
     gone = [(part, name) for part, text, name in before if text not in texts]
     by_id = {str(name): part for part, name in gone if name is not None}
-    parts = [by_both.get((text, str(name))) or by_text.get(text) or by_id.get(str(name)) for text, name, _ in whole]
+    parts = [
+        own.popleft() if (own := by_both[text, str(name)]) else by_text.get(text) or by_id.get(str(name))
+        for text, name, _ in whole
+    ]
     names = {str(name) for _, name, _ in whole if name is not None}
-    account.note(
-        "documents of the earlier split that the source lacks", sum(str(name) not in names for _, name in gone)
-    )
+    account.note(LACKED, sum(str(name) not in names for _, name in gone))
     wanted = dict(zip(PARTS, shares, strict=True)) if shares else Counter(part for part, _, _ in before)
     sizes, new = Counter(parts), [number for number, part in enumerate(parts) if part is None]
     account.note("documents that are new to the split", len(new))

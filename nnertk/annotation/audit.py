@@ -1,6 +1,6 @@
 """Checking annotated files: doubtful labels, strings with several types, and agreement between annotators."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, combinations
 from typing import Any
@@ -10,6 +10,7 @@ from nnertk.annotation.held_out import held_out_probabilities
 from nnertk.annotation.reports import AuditReport, Doubt
 from nnertk.config.configure import Choice, configure
 from nnertk.data import Mention, Record, gaps_of
+from nnertk.data.partial import coverage_of
 from nnertk.data.raw import as_sentences
 from nnertk.display.excerpts import Excerpt, marked_sentence
 from nnertk.errors import InputError, valid_utf8
@@ -17,7 +18,7 @@ from nnertk.evaluation.scores import Counts
 from nnertk.evaluation.verdicts import Verdict
 from nnertk.io.datasets import Data, load_annotated, path_of
 from nnertk.nn.devices import choose_device
-from nnertk.training.corpus import for_training
+from nnertk.training.corpus import for_training, report_scored
 from nnertk.training.log import Listener
 
 _QUICK = {"min_epochs": 10, "min_steps": 400, "softmax_margin": False}
@@ -36,7 +37,7 @@ def audit_files(
     corpora, raw_places = dict[str, list[Record]](), set[str]()
     for number, data in enumerate(files, 1):
         name = valid_utf8(path_of(data) or f"records {number}")
-        records = load_annotated(data, name)
+        report_scored(records := load_annotated(data, name), listener.warn)
         raw_places.update(record.place for record in records if record.tokens is None)
         corpora[name] = [*as_sentences(records, listener.warn)]
     sentences = [sentence for own in corpora.values() for sentence in own]
@@ -82,18 +83,28 @@ def _typed_differently(strings: Strings) -> dict[str, dict[str, int]]:
 
 
 def _agreement(corpora: Mapping[str, list[Record]]) -> dict[tuple[str, str], dict[str, Counts]]:
-    """Sentences are matched by their characters, since each annotator's mentions may have cut other tokens."""
-    labels = {name: {"".join(s.words): _by_characters(s) for s in own} for name, own in corpora.items()}
+    """A type counts in a sentence if both files are complete for it there."""
+    keyed = {name: _by_text(own) for name, own in corpora.items()}
     agreement = {}
-    for (first, ours), (second, theirs) in combinations(labels.items(), 2):
+    for (first, ours), (second, theirs) in combinations(keyed.items(), 2):
         counts = defaultdict[str, Counts](Counts)
-        for text in ours.keys() & theirs.keys():
-            for mention in ours[text] | theirs[text]:
+        for pair in ((ours[key], theirs[key]) for key in ours.keys() & theirs.keys()):
+            one, other = map(_by_characters, pair)
+            for mention in (m for m in one | other if all(coverage_of(own).covers(m.type) for own in pair)):
                 for name in ("", mention.type):
-                    counts[name].add(ours[text] & {mention}, theirs[text] & {mention})
+                    counts[name].add(one & {mention}, other & {mention})
         if counts:
             agreement[first, second] = dict(sorted(counts.items()))
     return agreement
+
+
+def _by_text(sentences: Iterable[Record]) -> dict[tuple[str, int], Record]:
+    """By characters, since each annotator's mentions may have cut other tokens, and then by which copy it is."""
+    copies, keyed = Counter[str](), {}
+    for sentence in sentences:
+        copies[text := "".join(sentence.words)] += 1
+        keyed[text, copies[text]] = sentence
+    return keyed
 
 
 def _by_characters(sentence: Record) -> set[Mention]:

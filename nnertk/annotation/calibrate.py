@@ -42,6 +42,9 @@ def calibrate_model(
         raise InputError(
             partial[0].place, "the record is complete for no type, so nothing in it counts as wrong", remedy
         )
+    trained_on = {file.sha256 for part, file in description.data.items() if part.startswith("train")}
+    if corpus.summary.sha256 in trained_on - {None}:
+        warn(f"The model was trained on {corpus.place}, so its scores will be far too high. Give it other texts.")
     predictor, types = Uncertain.load(source, device).predictor, description.types
     mentions = judged_mentions(predictor, [*predictor.preprocessor.examples(corpus.sentences)])
     gold = Counter(mention.type for record in corpus.sentences for mention in set(record.mentions))
@@ -79,21 +82,19 @@ def _report_shortfalls(
 
     if short := [best(type_) for type_, threshold in thresholds.items() if threshold == NEVER]:
         cause = f"cannot support a precision of {100 * precision:g}% for {first_few(short, 20)}"
+        cause += f", since that must hold over {fewest} mentions of a type"
         if len(short) == len(thresholds):
             raise InputError(place, f"dev {cause}", "Lower --precision, or give a larger dev file or a better model.")
         warn(f"Dev {cause}. The new model never marks {'that type' if len(short) == 1 else 'those types'}.")
 
 
 def _write(source: Path, description: Description, calibration: Calibration, output: Path) -> None:
-    settings = description.settings
-    if threshold := settings.score_threshold:  # Decoding must reach down to the lowest of them.
-        settings = settings.changed(**{threshold[0]: max(0.0, min(1.0, *calibration.thresholds.values()) - 1e-6)})
     with staged(output, own_files(output)) as draft:
         for name in own_files(source):
             if (source / name).is_file():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source / name, draft / name)
-        write_description(replace(description, settings=settings, calibration=calibration, run=""), draft)
+        write_description(replace(description, calibration=calibration, run=""), draft)
         write_card(draft)
 
 

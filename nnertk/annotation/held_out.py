@@ -33,7 +33,7 @@ def held_out_probabilities(
             vectors = train_vectors((record.words for record in sentences), embedding.word_dim, settings.seed)
             write_vectors(vectors, path := Path(scratch, "vectors.bin"))
             settings = settings.changed(vectors=str(path))
-        for fold in range(folds):
+        for fold in sorted(set(fold_of)):
             listener.preparing("cross-validating", fold, folds)
             train = [record for record, own in zip(sentences, fold_of, strict=True) if own != fold]
             numbers = [number for number, own in enumerate(fold_of) if own == fold]

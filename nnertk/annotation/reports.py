@@ -46,7 +46,7 @@ class Doubt(Struct, kw_only=True, omit_defaults=True):
     score: float
     suggestion: dict[str, Any] | None = None
     """The `start`, `end`, `type` and `text` that a wrong type or a wrong boundary should have."""
-    elsewhere: dict[str, int] = {}
+    elsewhere: dict[str, int]
     """How the same string is labelled in other places."""
     context: str
 

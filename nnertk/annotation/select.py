@@ -39,7 +39,7 @@ def select_texts(
 
     for record, entropy in entropies(recognizer, folder, device, unlabelled(), note):
         if (words := _words(record)) and shortlist.would_take(value := entropy / (len(words) + _OVERHEAD_WORDS)):
-            shortlist.offer(value, shingles(words), replace(record, entities=None))
+            shortlist.offer(value, shingles(words), _standing_alone(record))
     if not (best := shortlist.best()):
         cause = (
             f"there is nothing to select: {counts['labelled']:,} of its {plural(counts.total(), 'text')} are labelled"
@@ -50,6 +50,12 @@ def select_texts(
         note(f"Only {len(best):,} are left once near-duplicates and empty texts are set aside.")
     tagged = recognizer.predictor.predict(record for _, record in best)
     return [replace(r, extra=r.extra | {"entropy": round(v, 4)}) for r, (v, _) in zip(tagged, best, strict=True)]
+
+
+def _standing_alone(record: Record) -> Record:
+    """Two chosen sentences of one document are no neighbours, so each becomes a document of its own."""
+    is_part = record.tokens is not None and record.doc_id is not None
+    return replace(record, entities=None, doc_id=f"{record.doc_id}#{record.line}" if is_part else record.doc_id)
 
 
 def _words(record: Record) -> list[str]:

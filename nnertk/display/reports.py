@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
 from nnertk.display.tables import Cell, Row, Share, Table
@@ -81,7 +82,8 @@ def evaluation_table(evaluation: Evaluation) -> Table:
         labels = {key: key.replace("_", " ") if name == "by_sentence" else key for key in rows}
         filled = [_row(labels[key], counts) for key, counts in rows.items() if counts.gold or counts.predicted]
         sections[name.replace("_", " ").capitalize()] = filled
-    sections["Over types"] = [["macro average", "", "", evaluation.macro_f1, "", "", ""]]
+    scores = [(own.precision, own.recall, own.f1) for own in evaluation.by_type.values() or [Counts()]]
+    sections["Over types"] = [["macro average", *map(fmean, zip(*scores, strict=True)), *sections[""][0][4:]]]
     return Table(["", "precision", "recall", "F1", "gold", "predicted", "correct"], sections)
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeGuard
 
 from nnertk.data import Mention, Record
 from nnertk.data.partial import refuse_partial_gold
@@ -39,7 +39,7 @@ class Evaluation:
     confusion: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
     """By the gold and the predicted type of one span. None is no mention."""
     judged: list[Judged] = field(default_factory=list)
-    """The predictions that have a score."""
+    """The predictions that have a score from 0 to 1."""
 
     @classmethod
     def of(
@@ -67,7 +67,7 @@ class Evaluation:
         self.predicted_duplicates += len(pair.predicted) - len(predicted)
         self._add_confusion(gold, predicted)
         partners = assign(gold, predicted, self.match)
-        scores = dict(sorted((m, s) for m, s in zip(pair.predicted, pair.scores, strict=True) if s is not None))
+        scores = dict(sorted((m, s) for m, s in zip(pair.predicted, pair.scores, strict=True) if _is_probability(s)))
         self.judged += [Judged(mention.type, score, mention in partners) for mention, score in scores.items()]
         predicted = {partners.get(mention, mention) for mention in predicted}  # A pair counts as its gold mention.
         # A gold mention has its role among the gold, and a false one among the predictions.
@@ -118,6 +118,10 @@ class Evaluation:
                 {"gold": g, "predicted": p, "count": n} for (g, p), n in sorted(self.confusion.items(), key=str)
             ],
         }
+
+
+def _is_probability(score: float | None) -> TypeGuard[float]:
+    return score is not None and 0 <= score <= 1
 
 
 def _spellings(records: Iterable[Record]) -> Iterator[str]:

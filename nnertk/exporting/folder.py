@@ -51,7 +51,8 @@ def export_model(
         description.calibration = replace(description.calibration, thresholds={})  # As in `predict --set`.
     refuse_to_harm_model(output, source, "that is exported")
     check_target(output, overwrite, is_export=True)
-    preprocessor = load_preprocessor(source, settings.changed(precision="fp32"), description)
+    decoding = replace(description, settings=settings).decoding_settings
+    preprocessor = load_preprocessor(source, decoding.changed(precision="fp32"), description)
     model = load_model(source, preprocessor, torch.device("cpu")).eval()
     if sum(weight.nbytes for weight in model.parameters()) > _MOST_BYTES:
         raise InputError(source, "the weights are past the 2 GB that one ONNX file holds", _USE_TORCH)

@@ -37,7 +37,7 @@ class Recognizer:
         self.is_exported = bool(description.export)
         if not self.is_exported:
             require_torch(folder)
-        self.settings = for_decoding(description.settings, from_mapping(options["settings"]))
+        self.settings = for_decoding(description.decoding_settings, from_mapping(options["settings"]))
         preprocessor = load_preprocessor(folder, self.settings, description)
         load = _onnx_backend if description.export else _torch_backend
         backend = load(folder, description, preprocessor, options["device"])

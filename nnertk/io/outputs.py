@@ -56,7 +56,7 @@ class OutputFormat(StrEnum):
             target = path.with_name(stem) if format_ == "brat" else path
             command = shlex.join(["nnertk", "convert", records, "--to", format_, "-o", str(target)])
             remedy = f"Write {records}, and then run: {command}"
-            raise InputError(path, f"the name says {format_}, which only `convert` writes", remedy)
+            raise InputError(path, f"the name says {format_}, which is not written from Python", remedy)
         if ending in NOT_WRITTEN:
             remedy = "Name it .jsonl, .csv, .tsv or .parquet. A spreadsheet opens .csv."
             raise InputError(path, f"{ending} files are not written", remedy)

@@ -68,6 +68,14 @@ class Description(msgspec.Struct):
     nnertk_version: str = __version__
     """This and the format's are those of the folder that was read. Writing puts today's."""
 
+    @property
+    def decoding_settings(self) -> Settings:
+        """The settings, with a threshold that reaches down to the lowest of the types' own."""
+        if (threshold := self.settings.score_threshold) and self.calibration and self.calibration.thresholds:
+            lowest = min(1.0, *self.calibration.thresholds.values())
+            return self.settings.changed(**{threshold[0]: max(0.0, lowest - 1e-6)})
+        return self.settings
+
 
 def write_description(description: Description, folder: Path) -> None:
     """Write `model.json`, with the checksums of the folder's other files."""

@@ -44,7 +44,8 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
                 misaligned.add(as_raw(record))
             yield record
 
-    sentences = [*map(for_training, as_sentences(counted(load_annotated(data, part)), report))]
+    report_scored(records := load_annotated(data, part), report)
+    sentences = [*map(for_training, as_sentences(counted(records), report))]
     distinct = sum(len(set(record.mentions)) for record in sentences)
     place = input_name(path) if (path := path_of(data)) else part
     duplicates = sum(len(record.mentions) for record in sentences) - distinct
@@ -55,6 +56,14 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
         )
     name, sha256 = (valid_utf8(path.name), checksum(path)) if path else (part, None)
     return Corpus(sentences, DataFile(name, sha256, len(sentences), distinct), duplicates, place)
+
+
+def report_scored(records: Sequence[Record], report: Callable[[str], None]) -> None:
+    if scored := [record for record in records if any(entity.score is not None for entity in record.entities or ())]:
+        report(
+            f"Mentions have a model's scores in {plural(len(scored), 'record')}, first at {scored[0].place}. They are "
+            "taken as gold, so review them first."
+        )
 
 
 def for_training(sentence: Record) -> Record:

@@ -6,6 +6,7 @@ import pytest
 
 import nnertk
 from nnertk.annotation import held_out
+from nnertk.annotation.audit import _agreement
 from nnertk.annotation.doubts import Strings, findings
 from nnertk.data import Mention
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl, records, sentence, write_jsonl
@@ -68,6 +69,13 @@ def test_two_annotators_are_compared_on_what_both_labelled():
     report = nnertk.audit(SENTENCES, other, folds=2, settings=TINY | {"epochs": 1})
     expected = {"": nnertk.Counts(2, 2, 1), "GPE": nnertk.Counts(1, 0, 0), "ORG": nnertk.Counts(1, 2, 1)}
     assert report.agreement == {("records 1", "records 2"): expected} and "first only" in report.html
+
+
+def test_agreement_counts_each_copy_and_only_what_both_are_complete_for():
+    first = [sentence("Jordan won", (0, 1, "PER"))] * 3
+    second = [sentence("Jordan won", nnertk={"complete": False}), sentence("Jordan won"), first[0]]
+    (counts,) = _agreement({"a": records(first), "b": records(second)}).values()
+    assert counts[""] == nnertk.Counts(2, 1, 1)
 
 
 def test_bad_input_is_refused_before_training(cli, sentences_file):

@@ -84,6 +84,7 @@ def test_a_new_model_reaches_the_precision_or_says_why_not(cli, model_folder):
     assert found("sure", settings={"threshold": 0.5}).keys() == found(model_folder).keys()
     taught = Uncertain.load(Path("sure"), "cpu").probabilities(records(SENTENCES[:1]))
     assert {mention.type for mention, probability in next(taught).items() if probability >= 0.5} == {"GPE"}
+    assert nnertk.info("sure")["settings"] == nnertk.info(model_folder)["settings"]  # They are what --init takes.
     nnertk.export("sure", "exported")
     assert found("exported") == pytest.approx(found("sure"), abs=2e-4)
     report = nnertk.calibrate("exported", DEV, "best")

@@ -50,6 +50,12 @@ def test_the_least_sure_come_first_without_near_duplicates(folder, request):
     ]
 
 
+def test_sentences_of_one_document_stay_apart(cli, model_folder):
+    write_jsonl("pool.jsonl", [{"doc_id": "a", "tokens": text.split()} for text in (KNOWN, STRANGE)])
+    tasks = json.loads(cli("select", model_folder, "pool.jsonl", "-n", 2, "--to", "label-studio", "-o", "-").out)
+    assert [task["data"] for task in tasks] == [{"text": STRANGE, "doc_id": "a#2"}, {"text": KNOWN, "doc_id": "a#1"}]
+
+
 def test_labelled_texts_are_left_out_however_they_were_cut(cli, model_folder, sentences_file):
     document = f"{KNOWN}\n\nBank of Velmora fell"
     pool = [{"text": KNOWN.upper()}, sentence("Rue Bank won", (0, 1, "PER")), {"text": STRANGE, "entities": []}]

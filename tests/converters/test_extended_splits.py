@@ -30,6 +30,14 @@ def test_old_documents_stay_and_new_ones_fill_the_shares(cli):
     assert parts("data") == dict.fromkeys(after, "train") | before
 
 
+def test_copies_of_a_text_stay_in_their_several_parts(cli):
+    write_jsonl("a.jsonl", [{"tokens": [str(number % 2)], "entities": []} for number in range(20)])
+    cli("convert", "a.jsonl", "--split", "6:2:2", "-o", "data"), cli("convert", "a.jsonl", "--extend=data", "-o", "new")
+    for part in ("train", "dev", "test"):
+        old, new = (sorted(v["tokens"] for v in read_jsonl(f"{folder}/{part}.jsonl")) for folder in ("data", "new"))
+        assert old == new
+
+
 def test_an_edited_document_is_known_by_its_id_and_a_missing_one_is_counted(cli):
     cli("convert", write_jsonl("a.jsonl", map(document, range(9))), "--split", "1:1:1", "-o", "data")
     write_jsonl("b.jsonl", [document(100 + number, name=number) for number in range(8)])
@@ -38,5 +46,14 @@ def test_an_edited_document_is_known_by_its_id_and_a_missing_one_is_counted(cli)
         in cli("convert", "b.jsonl", "--extend", "data", "-o", "new").err
     )
     assert {str(int(name) - 100): part for name, part in parts("new").items()}.items() <= parts("data").items()
+    before = parts("data")
+    assert "would be lost" in cli.fails("convert", "b.jsonl", "--extend", "data", "-o", "data")
+    assert "also an input" in cli.fails(
+        "convert", "a.jsonl", "--extend=data", "-o", "other", "--dropped=data/dev.jsonl"
+    )
+    assert parts("data") == before
+    for path in Path("data").glob("*.jsonl"):
+        path.write_text("")
+    assert "has no documents" in cli.fails("convert", "b.jsonl", "--extend", "data", "-o", "other")
     assert "has no train.jsonl" in cli.fails("convert", "b.jsonl", "--extend", "absent", "-o", "other")
     assert not Path("other").exists()

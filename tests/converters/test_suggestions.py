@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.faults import strike
-from tests.helpers import SENTENCES, read_jsonl, texts, write_jsonl
+from tests.helpers import SENTENCES, TINY_FLAGS, read_jsonl, texts, write_jsonl
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model")
 TEXTS = ["nothing happened today", "Bank of Velmora fell", "Ostravia"]
@@ -41,6 +41,28 @@ def test_scores_and_term_lists_mark_suggestions_unless_the_user_says_otherwise(c
     for flags, expected in {(): "11001", ("--suggestions",): "11111", ("--no-suggestions",): "00000"}.items():
         tasks = json.loads(cli(*command, "-o", "-", *flags).out)
         assert "".join(str(int("predictions" in task)) for task in tasks) == expected
+    assert "2 documents with no mention, written as gold or" in cli(*command, "-o", "-").err
+
+
+def test_a_term_lists_records_stay_partial_in_a_docbin(cli):
+    cli(
+        "convert",
+        write_jsonl("a.jsonl", [SENTENCES[0] | {"nnertk": {"complete": False}}, SENTENCES[2]]),
+        "-o",
+        "a.spacy",
+    )
+    cli("convert", "a.spacy", "-o", "back.jsonl")
+    assert [value.get("nnertk") for value in read_jsonl("back.jsonl")] == [{"complete": False}, None]
+
+
+def test_an_empty_shard_gives_an_empty_file(cli, predict):
+    assert json.loads(cli(*predict, "-", "--to", "label-studio", "--shard", "3/4").out) == []
+
+
+def test_predictions_given_as_gold_get_a_warning(cli, predict):
+    cli(*predict, "tagged.jsonl")
+    log = cli("train", "tagged.jsonl", "-o", "model", "--epochs=1", *TINY_FLAGS).err
+    assert "a model's scores in 2 records, first at tagged.jsonl:2" in log
 
 
 def test_a_brat_document_counts_once_it_has_been_touched(cli, predict):

@@ -86,3 +86,9 @@ def test_the_gate_and_the_report(cli):
     assert "Name it .html" in cli.fails(*command, "-o", "report.json")
     cli(*command[:2], "gold.jsonl", "-o", "report.html")
     assert "nothing to plot" in Path("report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("score", [87, -3, 1e308])
+def test_scores_that_are_no_probabilities_have_no_calibration_error(score):
+    scored = [{"tokens": ["a"], "entities": [{"start": 0, "end": 1, "type": "A", "score": score}]}]
+    assert nnertk.evaluate(scored, scored).as_dict()["calibration_error"] is None

@@ -121,6 +121,8 @@ def test_a_dry_run_lists_the_runs_and_writes_nothing(cli):
         (CORPUS.replace("toy", '"../toy"'), "", "cannot be that of a folder"),
         ("[corpora.toy]\ntrain = 'a.jsonl'", "", "it has no data"),
         (f"{CORPUS}split = '8:1:1'", "", "no source to split"),
+        (f"{CORPUS}folds = 3", "", "Give it a source alone"),
+        ("[corpora.toy]\nsource = 'a.jsonl'\nfolds = 100", "", "Use fewer folds"),
         (CORPUS, "--set=betta=1", "Did you mean 'beta'?"),
         (CORPUS, "--set=encoders=4", "no row reads it"),
         (f"{CORPUS}[[rows]]\ngrid.beta = [1, 2]", "--set=beta=3", "each has its own"),

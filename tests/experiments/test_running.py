@@ -76,6 +76,22 @@ def test_a_sweep_over_two_seeds_on_two_devices(cli):
     assert [len(row["runs"]) for row in reported()] == [2, 2, 0]
 
 
+def test_cross_validation_tests_each_document_once_and_keeps_it_whole(cli):
+    write_jsonl("a.jsonl", [value | {"doc_id": f"d{number}"} for number in range(7) for value in SENTENCES[:2]])
+    settings = "".join(f"{key} = {json.dumps(value)}\n" for key, value in (TINY | {"epochs": 4}).items())
+    Path("plan.toml").write_text(f"[settings]\n{settings}[corpora.toy]\nsource = 'a.jsonl'\nfolds = 3")
+    cli(*COMMAND)
+    tested = []
+    for folder in Path("out/corpora").glob("toy*"):
+        parts = [{own["doc_id"] for own in read_jsonl(folder / f"{part}.jsonl")} for part in ("train", "dev", "test")]
+        assert all(parts) and sum(map(len, parts)) == len(set().union(*parts)) == 7
+        tested += parts[2]
+    assert sorted(tested) == [f"d{number}" for number in range(7)]
+    (row,) = reported()
+    assert [run["fold"] for run in row["runs"]] == [1, 2, 3]
+    assert "over the folds and the seeds" in Path("out/plan.md").read_text(encoding="utf-8")
+
+
 def test_a_failed_run_does_not_stop_the_rest(cli):
     Path("v.txt").write_text("a 1 2\nb oops\n")
     write_plan("[[rows]]\ngrid.vectors = ['v.txt', 'random']\n[[rows]]\nname = 'shared'\nsettings.beta = 1", epochs=1)
