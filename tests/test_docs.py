@@ -31,7 +31,7 @@ def test_links_lead_to_a_file_and_a_heading(name):
 def test_the_pages_use_only_commands_and_flags_that_exist():
     text = "".join(path.read_text(encoding="utf-8") for path in PAGES.values())
     scripts = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).replace("\\\n", " ")
-    lines = re.findall(r"\bnnertk ([^|;\n]*)", scripts)
+    lines = re.findall(r"\bnnertk ([a-z][^|;\n]*)", scripts)
     assert len(lines) > 30
     for line in lines:
         command, words = get_command(build_app()), shlex.split(line, comments=True)

@@ -43,7 +43,7 @@ def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_s
 
     assert all(Path(name, "model.json").exists() for name in ("from-terms", "with-raw-text", "extended", "shipped"))
     assert any(record["entities"] for record in read_jsonl("round2.jsonl"))
-    assert "missing" in Path("doubts.html").read_text(encoding="utf-8")
+    assert "data/train.jsonl:" in Path("doubts.html").read_text(encoding="utf-8")
     assert json.loads(cli("info", "shipped2", "--json").out)["calibration"]["thresholds"]
     assert "covers" in log and "epoch 10/10" in log and "left" in log
     files = sorted(path.name for path in Path("model").iterdir())

@@ -32,7 +32,7 @@ def test_a_moved_model_predicts_without_its_encoder(cli, transformers, sentences
     Path("model").rename("moved")
     assert [*map(spans, parse_jsonl(cli("predict", "moved", sentences_file).out))] == [*map(spans, SENTENCES)]
     files = [path for path in Path("moved").rglob("*") if path.is_file()]
-    assert {path.suffix for path in files} == {".json", ".jsonl", ".safetensors"}
+    assert {path.suffix for path in files} == {".json", ".jsonl", ".md", ".safetensors"}
     assert not any(b"private" in path.read_bytes() for path in files)
 
 

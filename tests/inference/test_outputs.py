@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from pyarrow import parquet
 
+import nnertk
 from nnertk.converters.formats import FORMATS
 from nnertk.errors import InputError
 from nnertk.inference import torch_backend
@@ -71,8 +72,10 @@ def test_parquet_appears_whole_and_resumes(cli, predict, monkeypatch, function, 
 
 
 @pytest.mark.parametrize("name", ["my out.CONLL", "out.iob2.gz", "out.ann"])
-def test_the_name_of_a_corpus_format_gets_a_command_that_works(cli, predict, name):
-    _, *command = shlex.split(cli.fails(*predict, "-o", name).partition("run: ")[2])
+def test_in_python_the_name_of_a_corpus_format_gets_a_command_that_works(cli, predict, name):
+    with pytest.raises(InputError) as refusal:
+        nnertk.write([], name)
+    _, *command = shlex.split(refusal.value.remedy.partition("run: ")[2])
     cli(*predict, "-o", command[1])
     cli(*command)
     assert Path(command[-1]).exists()

@@ -42,7 +42,7 @@ def test_overwriting_a_model_removes_only_that_model(cli, transformers):
     mine = add_mine("m", "notes.txt", ".git/HEAD", "transformer/why.md")
     data = shutil.copy("a.jsonl", "m/train.jsonl")
     cli("train", data, *train[2:], "--overwrite")
-    model = {"log.jsonl", "model.json", "vocabulary.json", "weights.safetensors"}
+    model = {"log.jsonl", "model-card.md", "model.json", "vocabulary.json", "weights.safetensors"}
     assert contents("m").items() >= mine.items()
     assert contents("m").keys() == {*mine, *model, "train.jsonl", ".git", "transformer"}
     cli("predict", "m", data)

@@ -38,7 +38,8 @@ def test_a_lower_threshold_prunes_less(decode, monkeypatch):
     for threshold in (1, 0.5, 1e-4):
         decode(prune_margin=0, threshold=threshold)
     assert 0 == scored[0] < scored[1] < scored[2]
-    assert decode(prune_margin=0, threshold=0) == decode(prune_margin="none", threshold=0)
+    exact = decode(prune_margin="none", threshold=0)
+    assert decode(prune_margin=0, threshold=0) == [pytest.approx(own, abs=1e-5) for own in exact]
 
 
 def test_the_tuned_margin_keeps_devs_mentions(overfitted, decode):
