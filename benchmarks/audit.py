@@ -20,13 +20,13 @@ SENTENCES, SHARE = 2000, 0.05
 def corrupt(sentences: list[Record], seed: int) -> set[tuple[int, int, int]]:
     """Change the sentences, half by dropping and half by retyping. Gives each change's line, start and end."""
     random, planted = Random(seed), set()
-    mentions = [(line, entity) for line, record in enumerate(sentences, 1) for entity in record.entities or ()]
+    mentions = [(record, entity) for record in sentences for entity in record.entities or ()]
     types = sorted({entity.type for _, entity in mentions})
-    for number, (line, entity) in enumerate(random.sample(mentions, round(SHARE * len(mentions)))):
-        others = [own for own in sentences[line - 1].entities or () if own is not entity]
+    for number, (record, entity) in enumerate(random.sample(mentions, round(SHARE * len(mentions)))):
+        others = [own for own in record.entities or () if own is not entity]
         retyped = replace(entity, type=random.choice([type_ for type_ in types if type_ != entity.type]))
-        sentences[line - 1].entities = [*others, retyped] if number % 2 else others
-        planted.add((line, entity.mention.start, entity.mention.end))
+        record.entities = [*others, retyped] if number % 2 else others
+        planted.add((record.line, entity.mention.start, entity.mention.end))
     return planted
 
 

@@ -21,8 +21,9 @@ from nnertk.nn.devices import choose_device
 from nnertk.training.corpus import for_training, report_scored
 from nnertk.training.log import Listener
 
-_QUICK = {"min_epochs": 10, "min_steps": 400, "softmax_margin": False}
+_QUICK = {"min_epochs": 10, "min_steps": 400, "input_dropout": 0.3, "softmax_margin": False}
 """The margin would make every unlabelled span look likelier than it is."""
+_CHOOSES_A_NETWORK = {"model", "encoder", "word_layer", "span_layer"}
 
 
 def audit_files(
@@ -31,9 +32,9 @@ def audit_files(
     if folds < 2:
         raise InputError(f"folds={folds}", "nothing would be held out", "Give 2 or more.")
     choices = [*choices]
-    settings = configure(choices, small_corpus=True)
     given = {choice.key for choice in choices}
-    quick = {k: v for k, v in _QUICK.items() if k not in given and settings.uses(k) and settings.encoder != "features"}
+    settings = configure(choices, None if given & _CHOOSES_A_NETWORK else "fast", small_corpus=True)
+    quick = {k: v for k, v in _QUICK.items() if k not in given and settings.uses(k) and settings.encoder == "lstm"}
     corpora, raw_places = dict[str, list[Record]](), set[str]()
     for number, data in enumerate(files, 1):
         name = valid_utf8(path_of(data) or f"records {number}")

@@ -55,12 +55,12 @@ def test_a_real_label_studio_gets_suggestions_from_a_file_and_from_the_server(cl
         studio = Client(free.getsockname()[1])
     command = [os.environ["NNERTK_LABEL_STUDIO"], "start", "--no-browser", "--internal-host", "127.0.0.1"]
     command += ["--port", str(studio.port), "--data-dir", tmp_path, "--enable-legacy-api-token"]
-    command += ["--username", "test@example.com", "--password", "test-password", "--user-token", "token"]
+    command += ["--username", "test@example.com", "--password", "test-password", "--user-token", "test-token"]
     off = ["COLLECT_ANALYTICS", "LATEST_VERSION_CHECK", "ML_BLOCK_LOCAL_IP", "SSRF_PROTECTION_ENABLED"]
     environment = os.environ | dict.fromkeys(off, "false") | {"SENTRY_DSN": "", "no_proxy": "127.0.0.1"}
 
     def call(path, body=None):
-        headers = {"Authorization": "Token token", "Content-Type": "application/json"}
+        headers = {"Authorization": "Token test-token", "Content-Type": "application/json"}
         status, answer = studio(f"/api/{path}", body if body is None else json.dumps(body), **headers)
         assert status in (200, 201), answer
         return answer
@@ -93,7 +93,7 @@ def test_a_real_label_studio_gets_suggestions_from_a_file_and_from_the_server(cl
             counts = call(f"projects/{project}/import", tasks)
             assert (counts["prediction_count"], counts["annotation_count"]) == (1, 0)
             exported = call(f"projects/{project}/export?exportType=JSON&download_all_tasks=true")
-            (tmp_path / "export.json").write_text(json.dumps(exported))
+            (tmp_path / "export.json").write_text(exported)
             assert "no finished annotation" in cli.fails("convert", "export.json", "-o", "gold.jsonl")
         finally:
             process.kill()
