@@ -59,7 +59,7 @@ def _unpacked_sizes(data: bytes) -> Iterator[int]:
 
 
 def _sentences(doc: Any, ents: Any, raw: Record, origin: int, options: Options, account: Account) -> Iterator[Record]:
-    spans, scores = [], {}
+    spans, scores = [], dict[tuple[int, int, str], float]()
     for name, group in doc.spans.items():
         if name == _SPANS or _SPANS not in doc.spans:
             own = [(span.start_char, span.end_char, span.label_) for span in group]

@@ -79,8 +79,9 @@ class Transformer(nn.Module):
         """The pieces' states pooled into words, which is what a cache holds."""
         states = self._piece_states(batch["pieces"], batch["piece_lengths"])
         states = states.flatten(0, 1).index_select(0, batch["sources"])
-        shape = batch["shape_on_host"]  # A trace would take plain numbers for constants.
-        sentences, longest = cast(tuple[int, int], shape.unbind() if torch.jit.is_tracing() else shape.tolist())
+        # A trace would take plain numbers for constants.
+        shape, is_traced = batch["shape_on_host"], torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
+        sentences, longest = cast(tuple[int, int], shape.unbind() if is_traced else shape.tolist())
         owners, words = batch["owners"].unsqueeze(1), states.new_zeros(sentences * longest, self.size)
         counts = words[:, :1].scatter_add(0, owners, torch.ones_like(states[:, :1]))
         if self.takes_max:

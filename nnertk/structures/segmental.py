@@ -75,7 +75,7 @@ def entropy(scores: Scores, lengths: Tensor) -> Tensor:
     """
     longest = torch.cat([scores.tx.unsqueeze(2), _last(scores, lengths, softplus)], 2).softmax(2)
     longer, ends = _sum_before(longest[:, :, 1:].flip(2)).flip(2), scores.ix.where(_mask(scores, lengths), 0).sigmoid()
-    chains = entr(longest).sum(2) + (longer * (entr(ends) + entr(1 - ends))).sum(2)
+    chains: Tensor = entr(longest).sum(2) + (longer * (entr(ends) + entr(1 - ends))).sum(2)
     return chains.sum(2).where(word_mask(lengths, chains.shape[1]), 0)
 
 
