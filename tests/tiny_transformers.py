@@ -1,5 +1,7 @@
 """Random encoders small enough to build in a test, with real tokenisers of each family."""
 
+from collections import Counter
+
 import torch
 import transformers as hf
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
@@ -13,11 +15,14 @@ _SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 
 
 def _tokenizer(family):
+    """WordPiece's and Unigram's trainers give another result each time, so their pieces are listed."""
+    letters = sorted(set("".join(TEXT)) - {" "})
+    words = [word for word, count in Counter(" ".join(TEXT).split()).items() if count > 1 and len(word) > 1]
     if family == "wordpiece":
-        tokenizer = Tokenizer(models.WordPiece(unk_token="<unk>"))
+        pieces = [*_SPECIAL, *letters, *(f"##{letter}" for letter in letters), *words]
+        tokenizer = Tokenizer(models.WordPiece({piece: n for n, piece in enumerate(pieces)}, unk_token="<unk>"))
         tokenizer.normalizer = normalizers.BertNormalizer(lowercase=False)
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        trainer = trainers.WordPieceTrainer(vocab_size=90, special_tokens=_SPECIAL, show_progress=False)
     elif family == "bpe":
         tokenizer = Tokenizer(models.BPE())
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -25,13 +30,11 @@ def _tokenizer(family):
         trainer = trainers.BpeTrainer(
             vocab_size=290, special_tokens=_SPECIAL, initial_alphabet=alphabet, show_progress=False
         )
+        tokenizer.train_from_iterator(TEXT, trainer)
     else:
-        tokenizer = Tokenizer(models.Unigram())
+        pieces = [*_SPECIAL, "\u2581", *letters, *(f"\u2581{word}" for word in words)]
+        tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=_SPECIAL.index("<unk>")))
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
-        trainer = trainers.UnigramTrainer(
-            vocab_size=70, special_tokens=_SPECIAL, unk_token="<unk>", show_progress=False
-        )
-    tokenizer.train_from_iterator(TEXT, trainer)
     tokenizer.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)])
     names = dict(zip(["bos_token", "pad_token", "eos_token", "unk_token"], _SPECIAL, strict=True))
     return hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **names)

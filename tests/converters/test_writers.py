@@ -64,7 +64,7 @@ corpora = st.lists(sentences(), min_size=1, max_size=4).map(lambda values: sorte
 def convert(source, from_, to, target):
     conversion = Conversion.of([source], from_, FORMATS[to], Options())
     with ExitStack() as stack:
-        output = Output(conversion, stack)
+        output = Output(conversion, stack, may_be_empty=False)
         output.folder(target, None, {}) if FORMATS[to].write_folder else output.file(target)
     return conversion.account
 

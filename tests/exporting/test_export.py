@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -18,7 +19,9 @@ from tests.tiny_models import trained, untrained
 pytestmark = pytest.mark.filterwarnings("ignore:This model")
 FAST = {"word_layer": "cnn", "span_layer": "ends", "layers": 4, "char_dim": 0, "hidden_dim": 32, "span_dim": 32}
 TAGGED = [value | {"pos": [word[0] for word in value["tokens"]]} for value in SENTENCES]
-OTHERS = [sentence("Zoë [SEP] 東京"), sentence("Velmora"), sentence("the mayor of Velmora , " * 30), {"text": "A b. C"}]
+# A phrase that repeats would give tied scores, and rounding would choose among them.
+LONG = " ".join(Random(0).choices([word for value in SENTENCES for word in value["tokens"]], k=150))
+OTHERS = [sentence("Zoë [SEP] 東京"), sentence("Velmora"), sentence(LONG), {"text": "A b. C"}]
 KINDS = {
     "lstm": {"pos_dim": 4},
     "fast": FAST,
