@@ -28,20 +28,29 @@ class Strings:
         lengths: defaultdict[str, set[int]] = defaultdict(set)
         for string in self.types:
             lengths[string[0]].add(len(string))
-        runs = (
-            tuple(s.words[start : start + length])
-            for s in sentences
-            for start, word in enumerate(s.words)
-            for length in lengths.get(word, ())
-            if start + length <= len(s.words)
-        )
-        self.occurrences = Counter(run for run in runs if run in self.types)
+        names = {type_ for types in self.types.values() for type_ in types}
+        self.occurrences = Counter[tuple[str, ...]]()
+        self._unknown = Counter[tuple[tuple[str, ...], str]]()
+        for sentence in sentences:
+            words = sentence.words
+            runs = {
+                (start, start + length): run
+                for start, word in enumerate(words)
+                for length in lengths.get(word, ())
+                if start + length <= len(words) and (run := tuple(words[start : start + length])) in self.types
+            }
+            self.occurrences.update(runs.values())
+            possible = {Mention(*span, type_) for span in runs for type_ in names}
+            unknown = possible - known_mentions(Example(sentence), possible)
+            self._unknown.update((runs[start, end], type_) for start, end, type_ in unknown)
 
     def elsewhere(self, sentence: Record, mention: Mention) -> tuple[Counter[str], int]:
-        """The types of the mention's string in its other places, and the number of those."""
+        """The types of the mention's string in its other places, and how many of those are labelled for its type."""
         string = tuple(sentence.words[mention.start : mention.end])
         here = Counter(own.type for own in set(sentence.mentions) if own[:2] == mention[:2])
-        return self.types.get(string, Counter()) - here, max(0, self.occurrences[string] - 1)
+        known = self.occurrences[string] - self._unknown[string, mention.type]
+        others = known - len(known_mentions(Example(sentence), {mention}))
+        return self.types.get(string, Counter()) - here, max(0, others)
 
 
 class Finding(NamedTuple):

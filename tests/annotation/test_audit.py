@@ -57,6 +57,13 @@ def test_what_a_partial_record_leaves_unknown_is_not_missing():
     assert [finding.mention.type for finding in findings(partial, probabilities, Strings([partial]))] == ["GPE"]
 
 
+@pytest.mark.parametrize(("complete", "places"), [(True, 3), (["PER"], 3), (["GPE"], 1), (False, 1)])
+def test_a_place_that_a_partial_record_leaves_unknown_does_not_count_against_a_label(complete, places):
+    unlabelled = sentence("Ana left", nnertk={"complete": complete})
+    sentences = records([*[sentence("Ana left", (0, 1, "PER"))] * 2, unlabelled, unlabelled])
+    assert Strings(sentences).elsewhere(sentences[0], Mention(0, 1, "PER")) == ({"PER": 1}, places)
+
+
 def test_documents_and_copies_of_a_sentence_share_a_fold():
     values = [value | {"doc_id": number // 4} for number, value in enumerate(corpus())]
     folds = held_out._folds(records([*values, *corpus()]), 3, 1)
