@@ -31,8 +31,11 @@ def tagged_output(output: Path, to: str | None) -> Iterator[tuple[Path, OutputFo
         yield output, OutputFormat.by_name(output)
     else:
         from nnertk.converters.convert import check_single_output, convert
+        from nnertk.converters.formats import format_named
         from nnertk.converters.support.options import Merge, Options
 
+        if to:
+            format_named(to, "--to", also=OutputFormat)
         check_single_output(output, to)
         kept = (
             locked_work_folder(output, [f"{_TAGGED}.partial", _TAGGED]) if can_resume(output) else TemporaryDirectory()

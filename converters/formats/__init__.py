@@ -69,13 +69,13 @@ def installed_formats() -> dict[str, Format]:
     return formats
 
 
-def format_named(name: str, flag: str) -> Format:
-    """The format for `--from` or `--to`, whatever its name's letter case, hyphens and underscores."""
+def format_named(name: str, flag: str, also: Iterable[str] = ()) -> Format:
+    """The format for `--from` or `--to`, whatever its case and punctuation. A typo may also mean one of `also`."""
     key = normalize_name(_OTHER_NAMES.get(normalize_name(name), name))
     formats = installed_formats()
     found = next((format_ for format_ in formats.values() if normalize_name(format_.name) == key), None)
     names = [other.name for other in formats.values() if flag == "--from" or other.write or other.write_folder]
     if found is None or found.name not in names:
         cause = "this format is read, but not written" if found else "there is no such format"
-        raise InputError(f"{flag} {name}", cause, suggest("" if found else name, names))
+        raise InputError(f"{flag} {name}", cause, suggest("" if found else name, {*names, *also}))
     return found

@@ -110,5 +110,6 @@ def test_a_converted_output_resumes_and_is_checked_first(cli, predict, preloaded
         ("out.conll", "brat", "several files"),
         (".", "brat", "not empty"),
         ("a", "genia", "not written"),
+        ("a", "parquett", "Did you mean 'parquet'"),
     ):
         assert message in cli.fails(*absent, output, "--to", to)
