@@ -1,7 +1,7 @@
 """spaCy's spancat, the peer of the tagging benchmark: train it on nnertk's files, and tag with it.
 
 python benchmarks/spancat.py train CORPUS_FOLDER MODEL_FOLDER MOST_STEPS
-python benchmarks/spancat.py predict MODEL_FOLDER INPUT.jsonl OUTPUT.jsonl BATCH_SIZE N_PROCESS
+python benchmarks/spancat.py predict MODEL_FOLDER INPUT.jsonl OUTPUT.jsonl BATCH_SIZE N_PROCESS blis|numpy
 """
 
 import sys
@@ -12,6 +12,7 @@ import orjson
 import spacy
 from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
+from thinc.api import NumpyOps, set_current_ops
 
 LONGEST_NGRAM = 8
 THRESHOLDS = [step / 20 for step in range(2, 19)]
@@ -87,4 +88,5 @@ if __name__ == "__main__":
     if command == "train":
         train(Path(arguments[0]), Path(arguments[1]), int(arguments[2]))
     else:
+        set_current_ops(NumpyOps(use_blis=arguments[5] == "blis"))
         predict(Path(arguments[0]), Path(arguments[1]), Path(arguments[2]), int(arguments[3]), int(arguments[4]))

@@ -3,7 +3,7 @@
     python benchmarks/tagging.py CORPUS_FOLDER MODEL_FOLDER... ["MODEL_FOLDER --set KEY=VALUE"...]
 
 CORPUS_FOLDER holds train.jsonl, dev.jsonl and test.jsonl. spancat is trained on it once, and kept in --work.
-Its batch size and its processes are searched on a tenth of the words, and every ratio is against the best of those.
+Its BLAS, batch size and processes are searched on a tenth of the words, and every ratio is against the best of those.
 Each tool is timed as whole processes, from start-up to the last line of output. nnertk's models also tag the same
 words as raw documents, and one sentence alone, which gives the time to the first entity. Use an idle machine.
 """
@@ -43,9 +43,12 @@ class Peer(NamedTuple):
     """Separate ones, each with a share of the input. Sharing it out is not timed."""
     n_process: int = 1
     """spaCy's own workers."""
+    blas: str = "blis"
+    """spaCy's default, or "numpy". On a processor that it does not know, BLIS falls back on slow generic code."""
 
     def __str__(self) -> str:
-        return f"spancat, batch_size={self.batch_size}, n_process={self.n_process}, processes: {self.processes}"
+        settings = f"batch_size={self.batch_size}, n_process={self.n_process}"
+        return f"spancat, {self.blas}, {settings}, processes: {self.processes}"
 
 
 def measure(*commands: Sequence[object], environment: dict[str, str] | None = None) -> tuple[float, int]:
@@ -69,7 +72,7 @@ def run_peer(peer: Peer, model: Path, source: Path, target: Path) -> tuple[float
     shards = [(source.with_suffix(f".{n}.in"), source.with_suffix(f".{n}.out")) for n in range(peer.processes)]
     for number, (shard, _) in enumerate(shards):
         shard.write_bytes(b"".join(lines[number :: peer.processes]))
-    commands = [[*SPANCAT, "predict", model, *shard, peer.batch_size, peer.n_process] for shard in shards]
+    commands = [[*SPANCAT, "predict", model, *shard, peer.batch_size, peer.n_process, peer.blas] for shard in shards]
     result = measure(*commands, environment=ONE_THREAD if peer.processes * peer.n_process > 1 else None)
     for number, (_, output) in enumerate(shards):
         lines[number :: peer.processes] = output.read_bytes().splitlines(keepends=True)
@@ -78,10 +81,11 @@ def run_peer(peer: Peer, model: Path, source: Path, target: Path) -> tuple[float
 
 
 def fastest_peer(seconds: Callable[[Peer], float], cores: int) -> Peer:
-    """The best batch size with a process on each core, and then the best way to use the cores with that size."""
+    """The best BLAS and then batch size, with a process on each core, and then the best way to use the cores."""
     seconds = cache(seconds)
-    size = min((Peer(size, cores) for size in BATCH_SIZES), key=seconds).batch_size
-    return min(Peer(size, cores), Peer(size, 1), Peer(size, 1, cores), key=seconds)
+    best = min(Peer(32, cores, blas="blis"), Peer(32, cores, blas="numpy"), key=seconds)
+    best = min((best._replace(batch_size=size) for size in BATCH_SIZES), key=seconds)
+    return min(best, best._replace(processes=1), best._replace(processes=1, n_process=cores), key=seconds)
 
 
 def trained_spancat(corpus: Path, work: Path, steps: int) -> Path:

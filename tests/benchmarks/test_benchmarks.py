@@ -75,9 +75,11 @@ def test_the_operations_of_decoding_are_counted_inside_the_lstm(model_folder):
     assert 1 < peak.operations(recognizer, records([sentence("Ana")])) / (of_the_bilstm + spans) < 1.2
 
 
-@pytest.mark.parametrize("best", [tagging.Peer(64, 2), tagging.Peer(8, 1), tagging.Peer(1000, 1, 2)])
-def test_the_peer_gets_its_best_batch_size_and_processes(best):
-    assert tagging.fastest_peer(lambda peer: abs(peer.batch_size - best.batch_size) + (peer[1:] != best[1:]), 2) == best
+@pytest.mark.parametrize("blas", ["blis", "numpy"])
+@pytest.mark.parametrize("shape", [(64, 2, 1), (8, 1, 1), (1000, 1, 2)])
+def test_the_peer_gets_its_best_blas_batch_size_and_processes(shape, blas):
+    best = tagging.Peer(*shape, blas)
+    assert tagging.fastest_peer(lambda peer: sum(a != b for a, b in zip(peer, best, strict=True)), 2) == best
 
 
 def test_the_peers_processes_share_the_input_and_keep_its_order(tmp_path, monkeypatch):
