@@ -37,11 +37,13 @@ def tagged_output(output: Path, to: str | None) -> Iterator[tuple[Path, OutputFo
         if to:
             format_named(to, "--to", also=OutputFormat)
         check_single_output(output, to)
-        kept = (
-            locked_work_folder(output, [f"{_TAGGED}.partial", _TAGGED]) if can_resume(output) else TemporaryDirectory()
-        )
-        with kept as folder:
+        is_kept, options = can_resume(output), Options(suggestions=True, merge=Merge.KEEP)
+        with locked_work_folder(output, [f"{_TAGGED}.partial", _TAGGED]) if is_kept else TemporaryDirectory() as folder:
             yield (tagged := Path(folder, _TAGGED)), OutputFormat.JSONL
-            convert(
-                [tagged], output, Options(suggestions=True, merge=Merge.KEEP), note, warn, "jsonl", to, is_whole=True
-            )
+            try:
+                convert([tagged], output, options, note, warn, "jsonl", to, is_whole=True)
+            except BaseException:
+                if is_kept:
+                    note(f"The tagged records are kept in {tagged}, for `nnertk convert`.")
+                raise
+            tagged.unlink()

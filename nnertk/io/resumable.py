@@ -82,7 +82,7 @@ def open_job(
         with open_output(target) as stream:
             yield Output(stream, Totals())
         return
-    with locked_work_folder(target, [_STATE, _DRAFT, _FINISHED]) as folder, write_errors(target):
+    with locked_work_folder(target, [_STATE], [_DRAFT, _FINISHED]) as folder, write_errors(target):
         draft, state_file = folder / _DRAFT, folder / _STATE
         state = _State(orjson.loads(encode_json(fingerprint)), Totals(), 0)
         if resume and state_file.exists() and draft.exists():

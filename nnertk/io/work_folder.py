@@ -20,9 +20,9 @@ def work_folder(target: Path) -> Path:
 
 
 @contextmanager
-def locked_work_folder(target: Path, files: Sequence[str]) -> Iterator[Path]:
-    """The work folder, for this process alone. It is removed at the end, unless it holds the first of its `files`."""
-    folder, own = work_folder(target), {*files, _LOCK}
+def locked_work_folder(target: Path, kept: Sequence[str], others: Sequence[str] = ()) -> Iterator[Path]:
+    """The work folder, for this process alone. It is removed at the end, unless it holds one of the `kept` files."""
+    folder, own = work_folder(target), {*kept, *others, _LOCK}
     if folder.exists() and not (folder.is_dir() and all(p.name in own or p.match(_DRAFTS) for p in folder.iterdir())):
         raise InputError(folder, "nnertk needs this name for its unfinished work", "Move it, or choose another -o.")
     lock = FileLock(folder / _LOCK, timeout=0)
@@ -38,7 +38,7 @@ def locked_work_folder(target: Path, files: Sequence[str]) -> Iterator[Path]:
         yield folder
     finally:
         lock.release()
-        if not (folder / files[0]).exists():
+        if not any((folder / name).exists() for name in kept):
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -82,9 +82,7 @@ class Training:
         corpora = read_corpora(self.train, self.dev, self.listener.warn)
         self._choose_settings(sum(len(corpus.sentences) for part, corpus in corpora.items() if part != "dev"))
         checkpoints = Checkpoints(self.output, self._fingerprint(corpora), self.checkpoint_minutes, self.processes)
-        with (
-            locked_work_folder(self.output, [checkpoints.path.name, *WORK_FILES]) if is_main_process else nullcontext()
-        ):
+        with locked_work_folder(self.output, [checkpoints.path.name], WORK_FILES) if is_main_process else nullcontext():
             log = []
             if self.resume and self._has_finished(checkpoints.run_id):
                 note(f"This run has finished already, and its model is in {self.output}.")

@@ -113,3 +113,11 @@ def test_a_converted_output_resumes_and_is_checked_first(cli, predict, preloaded
         ("a", "parquett", "Did you mean 'parquet'"),
     ):
         assert message in cli.fails(*absent, output, "--to", to)
+
+
+def test_the_tagging_outlives_a_conversion_that_fails(cli, predict, preloaded):
+    log = strike("ctrl-c", "nnertk.converters.convert.convert", 1, *predict, "out.conll")
+    (kept,) = Path("out.conll.partial").glob("*.jsonl")
+    assert str(kept) in log and not Path("out.conll").exists()
+    cli("convert", kept, "-o", "rescued.conll"), cli(*predict, "out.conll")
+    assert Path("rescued.conll").read_text() == Path("out.conll").read_text() and not kept.parent.exists()
