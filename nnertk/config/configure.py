@@ -21,7 +21,7 @@ _SHAPE_KEYS = {
     *(key for key, about in KEYS.items() if about.group in ("embedding", "features")),
     *("model", "encoder", "word_layer", "hidden_dim", "layers", "memory", "span_layer", "span_dim"),
     *("mixed_layers", "standardize", "pooling", "window"),
-    *("members", "encoders", "generator_dim", "query", "bidirectional", "biaffine_dim"),
+    *("members", "encoders", "generator_dim", "query", "bidirectional", "biaffine_dim", "language_model_dim"),
 } - {"rare_word_dropout", "min_count"}
 """What a trained model's weights depend on."""
 _TUNING_KEYS = ("tuned_layers", "transformer_learning_rate", "transformer_warmup", "checkpointing")
@@ -105,6 +105,8 @@ def configure(
     _refuse_unused([Choice(key, None, f"--preset {preset}") for key, is_on in essential.items() if is_on], settings)
     if settings.spans.span_layer == "ends" and settings.spans.biaffine_dim:
         raise InputError("span_layer=ends", "it has no biaffine term", "Use --set biaffine_dim=0.")
+    if settings.language_model_dim and not earlier and "raw" not in sources:
+        raise InputError("language_model_dim", "the language model has no text to learn from", "Give train --raw.")
     sizes = settings.embedding
     if settings.encoder == "lstm" and not (sizes.word_dim or sizes.shape_dim or sizes.char_dim or sizes.pos_dim):
         remedy = "Raise word_dim, shape_dim, char_dim or pos_dim above 0."

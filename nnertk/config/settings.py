@@ -183,8 +183,8 @@ class LoopSettings(Struct, frozen=True):
 
 
 class RawSettings(Struct, frozen=True):
-    raw_minutes: Annotated[Amount, About("Most time for reading `--raw` text, its vectors and language model.")] = 60
-    pretrain_words: Annotated[CountOrOff, About("How many words the language model reads; 0 is none.")] = 8_000_000
+    raw_minutes: Annotated[Amount, About("Most time for reading `--raw` text, its vectors and language model.")] = 90
+    pretrain_words: Annotated[CountOrOff, About("How many words the language model reads; 0 is none.")] = 10_000_000
     raw_words: Annotated[
         CountOrOff | Literal["auto"],
         About("How much of it a teacher labels. [Raw text](training.md#raw-text) says what `auto` is."),
@@ -211,6 +211,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     model: Annotated[str, About("The structure that is decoded.")] = "segmental"
     encoder: Annotated[str, About("`lstm`, `features`, or a transformer's hub name or folder.")] = "lstm"
     embedding: Annotated[EmbeddingSettings, About(only=("lstm", "transformer"))] = EmbeddingSettings()
+    language_model_dim: Annotated[
+        SizeOrOff, About("Size of each direction of the language model that `--raw` trains; 0 is none.", only=("lstm",))
+    ] = 0
     input_dropout: Annotated[Rate, About("Dropout on the joined inputs, or of hand-crafted features.")] = 0.5
     lstm: Annotated[LSTMSettings, About(only=("lstm", "transformer"))] = LSTMSettings()
     transformer: Annotated[TransformerSettings, About(only=("transformer",))] = TransformerSettings()

@@ -10,6 +10,7 @@ from nnertk.models.local import LocalModel
 from nnertk.models.segmental import SegmentalModel
 from nnertk.models.semi_crf import SemiCRF
 from nnertk.nn.embeddings import Embeddings
+from nnertk.nn.language_model import LanguageModel
 from nnertk.nn.sparse import FeatureEncoder
 from nnertk.nn.transformer import Transformer
 from nnertk.nn.words import NETWORKS, WordEncoder
@@ -36,7 +37,8 @@ def build_model(settings: Settings, vocabulary: Vocabulary, transformer: Transfo
     if vocabulary.features:
         encoder = FeatureEncoder(vocabulary.features, kind.feature_outputs(types), dropout, settings.optimizer)
         return kind(encoder, types, settings)
-    dim, count = transformer.size if transformer else 0, kind.networks(settings)
+    language_model = LanguageModel(settings, vocabulary) if settings.language_model_dim else None
+    dim, count = pretrained.size if (pretrained := transformer or language_model) else 0, kind.networks(settings)
     network = NETWORKS[settings.lstm.word_layer]
     networks = [network(Embeddings(settings.embedding, vocabulary), dim, dropout, settings.lstm) for _ in range(count)]
-    return kind(WordEncoder(networks, transformer, settings.spans), types, settings)
+    return kind(WordEncoder(networks, transformer, language_model, settings.spans), types, settings)

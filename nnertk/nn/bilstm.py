@@ -17,11 +17,11 @@ class BiLSTM(nn.Module):
         self.rightwards = nn.LSTM(input_dim, hidden_dim, batch_first=True)
         self.leftwards = nn.LSTM(input_dim, hidden_dim, batch_first=True)
 
-    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """[batch, word, input] to [batch, word, 2 x hidden]."""
+    def forward(self, inputs: Tensor, lengths: Tensor, in_bf16: bool = False) -> Tensor:
+        """[batch, word, input] to [batch, word, 2 x hidden]. `in_bf16` is for a CPU that has it."""
         # In float32 under autocast too. oneDNN has no half-precision LSTM on most CPUs, and autocast gives cuDNN's
         # fp16 even when bf16 was asked for, where nothing scales the loss.
-        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+        with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16), torch.autocast("cuda", enabled=False):
             inputs = inputs.float()
             leftwards = mirror(self.leftwards(mirror(inputs, lengths))[0], lengths)
             return torch.cat([self.rightwards(inputs)[0], leftwards], 2)

@@ -33,11 +33,15 @@ def choose_dtype(precision: str, device: torch.device, *, runs_transformer: bool
     """The network's dtype. On a CPU, `auto` is bf16 only where training runs a transformer, twice as fast."""
     has_bf16 = device.type != "cuda" or torch.cuda.get_device_capability(device)[0] >= 8
     if precision == "auto":
-        gains = has_bf16 if device.type == "cuda" else runs_transformer and torch.cpu._is_avx512_bf16_supported()
+        gains = has_bf16 if device.type == "cuda" else runs_transformer and cpu_has_bf16()
         return torch.bfloat16 if gains else torch.float32
     if precision == "bf16" and not has_bf16:
         raise InputError("precision=bf16", "this GPU has no bf16", "Use --set precision=fp16.")
     return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
+
+
+def cpu_has_bf16() -> bool:
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def set_up_device(device: torch.device, precision: str) -> None:

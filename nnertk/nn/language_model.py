@@ -1,35 +1,66 @@
-"""A network's inputs and first BiLSTM layer as a language model, which reads both ways."""
+"""A small language model that reads both ways. Its states are further inputs, as in ELMo (Peters et al. 2018)."""
 
 import torch
+from msgspec.structs import replace
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, dropout, embedding, pad
+from torch.nn.functional import cross_entropy, embedding
 
+from nnertk.config.settings import Settings
+from nnertk.inputs.lexicon import Vocabulary
+from nnertk.nn.bilstm import BiLSTM
+from nnertk.nn.embeddings import Embeddings
 from nnertk.nn.protocols import Batch
-from nnertk.nn.words import Network
+from nnertk.nn.standardizer import Standardizer
 from nnertk.structures.masks import word_mask
 
-_SIZE, _DROPOUT, _IGNORED = 128, 0.1, -100
+_SIZE, _IGNORED = 128, -100
 
 
 class LanguageModel(nn.Module):
+    """It is frozen, because tuning it on the labels washes out most of what it has learned."""
+
+    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.embeddings = Embeddings(replace(settings.embedding, pos_dim=0, rare_word_dropout=0), vocabulary)
+        self.layer = BiLSTM(self.embeddings.size, settings.language_model_dim)
+        self.size = 2 * settings.language_model_dim
+        self.standardizer = Standardizer(self.size)
+        self.requires_grad_(False)
+        if self.embeddings.words:  # Its vectors are never trained, so a word that is given none must say nothing.
+            self.embeddings.words.weight.zero_()
+
+    def forward(self, batch: Batch) -> Tensor:
+        """[batch, word, size]."""
+        states: Tensor = self.standardizer(self.layer(torch.cat(self.embeddings(batch), 2), batch["lengths"]))
+        return states
+
+    def learned(self) -> dict[str, Tensor]:
+        """Its weights and buffers, less the word vectors. None of them depends on the vocabulary's words."""
+        return {name: own for name, own in self.state_dict(keep_vars=True).items() if name != "embeddings.words.weight"}
+
+
+class NextWord(nn.Module):
     """Each direction picks the next word from among the batch's distinct words, which it knows by their own inputs.
 
     So there is no softmax over a vocabulary, and a rare word teaches as much as its spelling says.
     """
 
-    def __init__(self, network: Network, hidden_dim: int) -> None:
+    def __init__(self, model: LanguageModel) -> None:
         super().__init__()
-        self.embeddings, self.layer = network.embeddings, network.layers[0]
-        self.rightwards, self.leftwards = nn.Linear(hidden_dim, _SIZE), nn.Linear(hidden_dim, _SIZE)
-        size = self.embeddings.form_size
-        self.candidates = nn.Sequential(nn.Linear(size, 2 * _SIZE), nn.ReLU(), nn.Linear(2 * _SIZE, _SIZE))
+        self.model, inputs = model, model.embeddings.size
+        self.rightwards, self.leftwards = nn.Linear(model.size // 2, _SIZE), nn.Linear(model.size // 2, _SIZE)
+        self.candidates = nn.Sequential(nn.Linear(inputs, 2 * _SIZE), nn.ReLU(), nn.Linear(2 * _SIZE, _SIZE))
+        for weight in model.learned().values():
+            weight.requires_grad_(isinstance(weight, nn.Parameter))
 
-    def forward(self, batch: Batch) -> Tensor:
-        """The mean loss of a prediction. POS tags are left at 0, since raw text has none."""
-        forms, lengths, own = batch["forms"], batch["lengths"], torch.cat(self.embeddings.of_forms(batch), 1)
-        inputs = pad(dropout(own, _DROPOUT, self.training), (0, self.embeddings.size - own.shape[1]))
-        rightwards, leftwards = self.layer(embedding(forms, inputs), lengths).chunk(2, 2)
-        queries = torch.stack([self.rightwards(rightwards[:, :-1]), self.leftwards(leftwards[:, 1:])])
+    def forward(self, batch: Batch, in_bf16: bool = False) -> Tensor:
+        """The mean loss of a prediction. `in_bf16` is for a CPU that has it."""
+        forms, lengths = batch["forms"], batch["lengths"]
+        with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16):
+            own = torch.cat(self.model.embeddings.of_forms(batch), 1)
+            rightwards, leftwards = self.model.layer(embedding(forms, own), lengths, in_bf16).chunk(2, 2)
+            queries = torch.stack([self.rightwards(rightwards[:, :-1]), self.leftwards(leftwards[:, 1:])])
+            scores = queries.flatten(0, 2) @ self.candidates(own).T
         is_pair = word_mask(lengths, forms.shape[1])[:, 1:]
         wanted = torch.stack([forms[:, 1:], forms[:, :-1]]).where(is_pair, _IGNORED)
-        return cross_entropy(queries.flatten(0, 2) @ self.candidates(own).T, wanted.flatten(), ignore_index=_IGNORED)
+        return cross_entropy(scores.float(), wanted.flatten(), ignore_index=_IGNORED)

@@ -12,6 +12,7 @@ from nnertk.config.settings import LSTMSettings, SpanSettings
 from nnertk.nn.bilstm import BiLSTM
 from nnertk.nn.convolutions import Convolutions, SpanEnds
 from nnertk.nn.embeddings import Embeddings
+from nnertk.nn.language_model import LanguageModel
 from nnertk.nn.memory import Memory
 from nnertk.nn.protocols import Batch, SpanScorer
 from nnertk.nn.spans import SpanLSTM
@@ -21,19 +22,14 @@ from nnertk.nn.transformer import Transformer
 class Network(nn.Module):
     """Equations 1 to 4 of the local paper."""
 
-    def __init__(self, embeddings: Embeddings, transformer_dim: int, dropout: float, settings: LSTMSettings) -> None:
+    def __init__(self, embeddings: Embeddings, contextual_dim: int, dropout: float, settings: LSTMSettings) -> None:
         super().__init__()
         self.embeddings = embeddings
-        sizes = [embeddings.size + transformer_dim] + [2 * settings.hidden_dim] * settings.layers
+        sizes = [embeddings.size + contextual_dim] + [2 * settings.hidden_dim] * settings.layers
         self.layers = nn.ModuleList(BiLSTM(size, settings.hidden_dim) for size in sizes[:-1])
         self.input_dropout, self.hidden_dropout = nn.Dropout(dropout), nn.Dropout(settings.hidden_dropout)
         self.size = sizes[-1]
         self.memory = Memory(self.size) if settings.memory else None
-
-    def pretrainable(self) -> dict[str, nn.Parameter]:
-        """The weights that a language model learns."""
-        parts = ("embeddings.shapes.", "embeddings.chars.", "layers.0.")
-        return {name: weight for name, weight in self.named_parameters() if name.startswith(parts)}
 
     def forward(self, batch: Batch, contextual: Tensor | None) -> Tensor:
         parts = self.embeddings(batch) + ([] if contextual is None else [contextual])
@@ -46,10 +42,10 @@ class Network(nn.Module):
 class ConvolutionalNetwork(nn.Module):
     """What depends on a word's form alone is brought to the layers' size once for each distinct form of a batch."""
 
-    def __init__(self, embeddings: Embeddings, transformer_dim: int, dropout: float, settings: LSTMSettings) -> None:
+    def __init__(self, embeddings: Embeddings, contextual_dim: int, dropout: float, settings: LSTMSettings) -> None:
         super().__init__()
         self.embeddings, self.size = embeddings, settings.hidden_dim
-        by_form, by_place = embeddings.form_size, embeddings.size - embeddings.form_size + transformer_dim
+        by_form, by_place = embeddings.form_size, embeddings.size - embeddings.form_size + contextual_dim
         self.forms = nn.Sequential(nn.Linear(by_form, self.size), nn.LayerNorm(self.size)) if by_form else None
         self.places = nn.Linear(by_place, self.size) if by_place else None
         self.input_dropout = nn.Dropout(dropout)
@@ -72,20 +68,26 @@ NETWORKS: dict[str, type[Network | ConvolutionalNetwork]] = {"lstm": Network, "c
 
 
 class WordEncoder(nn.Module):
-    """Networks of one shape. Each has its own copy of the transformer, unless that is frozen."""
+    """Networks of one shape. They share a language model or a frozen transformer, and each tunes a copy of its own."""
 
     def __init__(
-        self, networks: Sequence[Network | ConvolutionalNetwork], transformer: Transformer | None, spans: SpanSettings
+        self,
+        networks: Sequence[Network | ConvolutionalNetwork],
+        transformer: Transformer | None,
+        language_model: LanguageModel | None,
+        spans: SpanSettings,
     ) -> None:
         super().__init__()
         self.size, self._spans = networks[0].size, spans
         self.readers = nn.ModuleList(networks)  # Their name in saved weights.
+        self.language_model = language_model
         self.transformers = nn.ModuleList([transformer] if transformer else [])
         if transformer and not transformer.frozen:
             self.transformers.extend(deepcopy(transformer) for _ in networks[1:])
 
     def forward(self, batch: Batch) -> list[Tensor]:
-        contextual = [transformer(batch) for transformer in self.transformers] or [None]
+        pretrained = [self.language_model] if self.language_model else self.transformers
+        contextual = [model(batch) for model in pretrained] or [None]
         return [network(batch, states) for network, states in zip(self.readers, cycle(contextual))]
 
     def word_scorer(self, outputs: int) -> nn.Module:

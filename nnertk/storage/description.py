@@ -28,6 +28,7 @@ _LATER_SETTINGS = {
     "tuned_layers": "all",
     "biaffine_dim": 0,
     "calibrate": False,
+    "language_model_dim": 0,
 }
 """The settings that formats 2 and 3 added, with the values in effect for a model that does not name them."""
 WEIGHTS_FILE, GRAPH_FILE, PIECES_FILE = "weights.safetensors", "model.onnx", "pieces.json"

@@ -1,7 +1,7 @@
-"""Training a network as a language model, and starting a model's networks from it."""
+"""Training the language model on raw text, and giving its weights to a model."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from random import Random
@@ -13,25 +13,25 @@ import torch
 from nnertk.config.settings import Settings
 from nnertk.data import Example, Record
 from nnertk.errors import plural
-from nnertk.inputs.batches import plan_batches
 from nnertk.io.writing import open_output
 from nnertk.models.base import Model
-from nnertk.nn.devices import to_device
-from nnertk.nn.language_model import LanguageModel
-from nnertk.nn.words import Network
-from nnertk.training.checkpoints import Checkpoints, random_state, set_random_state
+from nnertk.nn.devices import cpu_has_bf16, to_device
+from nnertk.nn.embeddings import Embeddings
+from nnertk.nn.language_model import LanguageModel, NextWord
+from nnertk.nn.protocols import Batch
+from nnertk.structures.masks import word_mask
+from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.log import Listener
 from nnertk.training.passages import Ranked, read_passages
 from nnertk.training.prepare import prepare
 
-_BATCH_TOKENS, _RATE, _WARMUP_STEPS, _MOST_PASSES = 1500, 0.004, 50, 3
-_PASSAGES_AT_ONCE = 500
-_TUNING_FACTOR = 0.25
-"""At the full rate, training on the labels washes out much of what was learned."""
+_ROWS, _ROW_WORDS = 32, 48
+_RATE, _WARMUP_STEPS, _MOST_PASSES = 0.006, 50, 3
+_PASSAGES_AT_ONCE, _SAMPLE_ROWS = 500, 256
 
 
 class Pretraining:
-    """Reads about `pretrain_words` words: the passages, up to three times if they are few, and the training text."""
+    """Reads about `pretrain_words` words: the passages and the training text, in up to three passes."""
 
     def __init__(
         self,
@@ -43,13 +43,11 @@ class Pretraining:
     ) -> None:
         self._passages, self._chosen, self._train, self._seed = passages, chosen, train, settings.seed
         words = sum(passage.words for passage in chosen) + sum(len(record.words) for record in train)
-        self._passes = max(1, min(_MOST_PASSES, settings.raw.pretrain_words // words))
+        self._passes = max(1, min(_MOST_PASSES, round(settings.raw.pretrain_words / words)))
         self.words, self._device = words * self._passes, device
-        model, self._preprocessor = prepare(train, [], settings.changed(rare_word_dropout=0), Listener())
-        self._network = _networks(model)[0]
-        if self._network.embeddings.words:  # They stay as they are, like those of the words outside the table.
-            self._network.embeddings.words.requires_grad_(False)
-        self._model = LanguageModel(self._network, settings.lstm.hidden_dim).to(device)
+        self._in_bf16 = device.type == "cpu" and settings.precision in ("auto", "bf16") and cpu_has_bf16()
+        model, self._preprocessor = prepare(train, [], settings.changed(pos_dim=0), Listener())
+        self._model = NextWord(_language_model(model)).to(device)
         self._optimizer = torch.optim.AdamW(self._model.parameters(), _RATE, fused=True)
 
     def run(self, seconds: float, checkpoints: Checkpoints, saved: dict[str, Any] | None, listener: Listener) -> None:
@@ -66,47 +64,62 @@ class Pretraining:
                     checkpoints.save({"pretraining": self._state(step)})
             done += sum(map(len, batch))
 
+    @torch.no_grad()
     def save(self, path: Path) -> None:
-        weights = {name: weight.detach().cpu() for name, weight in self._network.pretrainable().items()}
+        """Write the weights, once the states have been measured on rows that are spread over the training text."""
+        model, rows = self._model.model, _rows(record.words for record in self._train)
+        batch = self._batch(rows[:: 1 + len(rows) // _SAMPLE_ROWS])
+        model.standardizer.fit(model(batch)[word_mask(batch["lengths"], batch["forms"].shape[1])])
         with open_output(path) as stream:
-            stream.write(safetensors.torch.save(weights))
+            stream.write(safetensors.torch.save({name: own.detach().cpu() for name, own in model.learned().items()}))
 
     def _batches(self) -> Iterator[list[list[str]]]:
         shuffle, offsets = Random(self._seed), [passage.offset for passage in self._chosen]
         parts = 1 + len(offsets) // _PASSAGES_AT_ONCE
+        own = _rows(record.words for record in self._train)
         for _ in range(self._passes):
             shuffle.shuffle(offsets)
             for part in range(parts):
-                raw = chain.from_iterable(read_passages(self._passages, offsets[part::parts]))
-                sentences = [s for s in chain(raw, (r.words for r in self._train[part::parts])) if len(s) > 1]
-                for batch in plan_batches([*map(len, sentences)], _BATCH_TOKENS, None, shuffle):
-                    yield [sentences[index] for index in batch]
+                raw = _rows(chain.from_iterable(read_passages(self._passages, offsets[part::parts])))
+                rows = [row for row in raw + own[part::parts] if len(row) > 1]
+                shuffle.shuffle(rows)
+                yield from (rows[first : first + _ROWS] for first in range(0, len(rows), _ROWS))
 
-    def _step(self, sentences: list[list[str]], share_of_rate: float) -> None:
+    def _batch(self, rows: list[list[str]]) -> Batch:
+        return to_device(self._preprocessor([Example(Record(tokens=words)) for words in rows]), self._device)
+
+    def _step(self, rows: list[list[str]], share_of_rate: float) -> None:
         self._optimizer.param_groups[0]["lr"] = _RATE * share_of_rate
-        batch = self._preprocessor([Example(Record(tokens=words)) for words in sentences])
-        self._model(to_device(batch, self._device)).backward()
+        self._model(self._batch(rows), self._in_bf16).backward()
         torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)
         self._optimizer.step()
         self._optimizer.zero_grad()
 
     def _state(self, steps: int) -> dict[str, Any]:
         weights, optimizer = self._model.state_dict(), self._optimizer.state_dict()
-        return {"steps": steps, "weights": weights, "optimizer": optimizer, "random": random_state(self._device)}
+        return {"steps": steps, "weights": weights, "optimizer": optimizer}
 
     def _restore(self, state: dict[str, Any]) -> int:
         self._model.load_state_dict(state["weights"])
         self._optimizer.load_state_dict(state["optimizer"])
-        set_random_state(state["random"], self._device)
         return int(state["steps"])
 
 
 def start_from(model: Model, path: Path) -> None:
-    """Give each of the model's networks the weights that `Pretraining.save` wrote."""
-    for network in _networks(model):
-        network.load_state_dict(safetensors.torch.load_file(path), strict=False)
-        model.rate_factors |= dict.fromkeys(network.pretrainable().values(), _TUNING_FACTOR)
+    """Give the model what `Pretraining.save` wrote. Its other networks start to read spelling in the same way."""
+    weights = safetensors.torch.load_file(path)
+    _language_model(model).load_state_dict(weights, strict=False)
+    spelling = {name.removeprefix("embeddings."): weight for name, weight in weights.items()}
+    for module in model.modules():
+        if isinstance(module, Embeddings):
+            module.load_state_dict(spelling, strict=False)
 
 
-def _networks(model: Model) -> list[Network]:
-    return [module for module in model.modules() if isinstance(module, Network)]
+def _language_model(model: Model) -> LanguageModel:
+    return next(module for module in model.modules() if isinstance(module, LanguageModel))
+
+
+def _rows(sentences: Iterable[Sequence[str]]) -> list[list[str]]:
+    """Running text in rows of one length, which need no padding and teach the model to read past a sentence's end."""
+    words = [*chain.from_iterable(sentences)]
+    return [words[first : first + _ROW_WORDS] for first in range(0, len(words), _ROW_WORDS)]

@@ -3,6 +3,7 @@
 Each stage leaves a whole file in the work folder, so a resumed run goes on from the stage that it was in.
 """
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -46,11 +47,12 @@ class RawText:
         self._train, self._settings, self._listener = train, settings, listener
         self._passages, self._vectors, self._paths, self._language_model = (folder / name for name in RAW_FILES)
         is_neural, embedding = settings.encoder != "features", settings.embedding
-        is_lstm = settings.encoder == settings.lstm.word_layer == "lstm"
         self._learns_vectors = is_new and is_neural and embedding.vectors == "train" and embedding.word_dim > 0
         self._learns_clusters = is_new and not is_neural and settings.features.clusters == "train"
         reads_forms = embedding.word_dim or embedding.shape_dim or embedding.char_dim
-        self._pretrains = is_new and is_lstm and all((reads_forms, settings.lstm.layers, settings.raw.pretrain_words))
+        self._pretrains = is_new and all((reads_forms, settings.language_model_dim, settings.raw.pretrain_words))
+        if is_new and not self._pretrains:
+            self._settings = settings.changed(language_model_dim=0)
         gains = settings.encoder == "lstm" and len(train) < FEW_SENTENCES
         auto = _TEACHER_WORDS if has_teacher else _SELF_TRAINING_WORDS * gains
         self.words_to_label = auto if settings.raw.raw_words == "auto" else settings.raw.raw_words
@@ -81,12 +83,13 @@ class RawText:
         return self._settings
 
     def language_model(self, settings: Settings, device: torch.device, checkpoints: Checkpoints) -> Path | None:
-        """The file of pretrained weights, if the model can use one."""
+        """The file of its weights, if the model has one."""
         saved = (checkpoints.resumed or {}).pop("pretraining", None)
         if self._pretrains and not self._language_model.exists():
-            chosen = closest_passages(self._passages, self._train, settings.raw.pretrain_words)
+            words = math.ceil(settings.raw.pretrain_words / 2)  # The closer half, to be read twice.
+            chosen = closest_passages(self._passages, self._train, words)
             pretraining = Pretraining(self._passages, chosen, self._train, settings, device)
-            self._listener.note(f"Training the BiLSTM as a language model, on {plural(pretraining.words, 'word')}.")
+            self._listener.note(f"Training a language model on {plural(pretraining.words, 'word')}.")
             pretraining.run(self._seconds(_LANGUAGE_MODEL_SHARE), checkpoints, saved, self._listener)
             pretraining.save(self._language_model)
         return self._language_model if self._pretrains else None

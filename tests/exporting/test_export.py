@@ -23,7 +23,7 @@ TAGGED = [value | {"pos": [word[0] for word in value["tokens"]]} for value in SE
 LONG = " ".join(Random(0).choices([word for value in SENTENCES for word in value["tokens"]], k=150))
 OTHERS = [sentence("Zoë [SEP] 東京"), sentence("Velmora"), sentence(LONG), {"text": "A b. C"}]
 KINDS = {
-    "lstm": {"pos_dim": 4},
+    "lstm": {"pos_dim": 4, "language_model_dim": 8},
     "fast": FAST,
     "accurate": {"members": 2, "memory": True, "passage": 9, "char_encoder": "lstm", "biaffine_dim": 4},
     "best and uncapped": {"decoding": "best", "max_length": "none", "layers": 0},

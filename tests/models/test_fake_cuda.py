@@ -19,7 +19,7 @@ from tests.tiny_models import untrained
 # A fake LSTM takes a long time for each word and character.
 SHORT = [sentence("a b", (0, 2, "X"), (1, 2, "Y"), pos=["N", "V"]), sentence("a", pos=["N"])]
 HAND_CRAFTED = [{"model": model, "encoder": "features"} for model in ("segmental", "local")]
-ACCURATE = {"passage": 20, "memory": True, "members": 2, "prune_margin": 2.0}
+ACCURATE = {"passage": 20, "memory": True, "members": 2, "prune_margin": 2.0, "language_model_dim": 4}
 
 
 @pytest.fixture(scope="module")

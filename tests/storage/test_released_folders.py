@@ -11,7 +11,15 @@ from tests.helpers import parse_jsonl, read_jsonl, spans
 
 
 @pytest.mark.parametrize(
-    "name", ["format_1/segmental", "format_1/local", "format_2/accurate", "format_3/segmental", "format_3/exported"]
+    "name",
+    [
+        "format_1/segmental",
+        "format_1/local",
+        "format_2/accurate",
+        "format_3/segmental",
+        "format_3/raw",
+        "format_3/exported",
+    ],
 )
 def test_it_predicts_what_it_did(cli, name):
     folder = Path(__file__).parent / name

@@ -11,15 +11,18 @@ from safetensors.torch import load_file
 
 import nnertk
 from nnertk.config.settings import Settings
-from nnertk.data import Record
+from nnertk.data import Example, Record
 from nnertk.features.vectors import stream_vectors
 from nnertk.io.texts import InputOptions
-from nnertk.nn.language_model import LanguageModel
+from nnertk.nn.devices import cpu_has_bf16, to_device
+from nnertk.nn.embeddings import SCALE
+from nnertk.nn.language_model import NextWord
+from nnertk.training.earlier import load_earlier
 from nnertk.training.log import Listener
 from nnertk.training.passages import read_passages, write_passages
 from nnertk.training.raw import RawText
 from tests.faults import strike
-from tests.helpers import SENTENCES, TINY, records, sentence, write_jsonl
+from tests.helpers import SENTENCES, records, sentence, write_jsonl
 from tests.tiny_models import untrained
 
 SMALL = [f"--set={pair}" for pair in ("word_dim=8", "char_dim=8", "hidden_dim=8", "batch_size=4", "epochs=2")]
@@ -63,27 +66,69 @@ def test_the_closest_passages_come_first_and_leave_out_labelled_sentences(cli):
     assert len(raw.closest_sentences(999)) == 4
 
 
-def test_a_language_model_learns_the_next_word_and_never_sees_it(cli):
+@pytest.mark.parametrize("in_bf16", [False, True] if cpu_has_bf16() else [False])
+def test_a_language_model_learns_the_next_word_and_never_sees_it(cli, in_bf16):
     """The second word says what the third is. Nothing says what the fourth is, but that says what the fifth is."""
-    predictor, _ = untrained([sentence("go a b A B x y X Y", (0, 1, "A"))] * 2, word_dim=0)
-    model = LanguageModel(predictor.model.encoder.readers[0], TINY["hidden_dim"])
+    predictor, _ = untrained([sentence("go a b A B x y X Y", (0, 1, "A"))] * 2, word_dim=0, language_model_dim=16)
+    model = NextWord(predictor.model.encoder.language_model)
     values = [sentence(f"go {first} {first.upper()} {last} {last.upper()}") for first in "ab" for last in "xy"]
     batch = predictor.batch([*predictor.preprocessor.examples(records([*values, sentence("go")]))])
     optimizer = torch.optim.Adam(model.parameters(), 0.01)
     for _ in range(80):
         optimizer.zero_grad()
-        model(batch).backward()
+        model(batch, in_bf16).backward()
         optimizer.step()
     assert model.eval()(batch).item() == pytest.approx(3 * math.log(2) / 8, abs=0.03)
 
 
-def test_every_network_starts_from_the_language_model(cli, train):
-    still = [*SMALL, "--set=raw_words=0", "--set=members=2", "--set=learning_rate=0", "--set=average=0"]
-    for words, is_shared in ((0, False), (999, True)):
-        cli(*train, "-o", "model", "--overwrite", *still, f"--set=pretrain_words={words}")
-        weights = load_file("model/weights.safetensors")
-        first, second = (weights[f"encoder.readers.{n}.layers.0.leftwards.weight_hh_l0"] for n in (0, 1))
-        assert first.equal(second) == is_shared
+def language_model(folder):
+    weights = load_file(f"{folder}/weights.safetensors")
+    return {name.split(".", 2)[2]: weight for name, weight in weights.items() if ".language_model." in name}
+
+
+def test_the_labels_leave_the_language_model_as_it_was(cli, train):
+    flags = [*SMALL, "--set=raw_words=0", "--set=members=2", "--set=pos_dim=4"]
+    write_jsonl("a.jsonl", [value | {"pos": [word[0] for word in value["tokens"]]} for value in SENTENCES])
+    cli(*train, "-o", "model", *flags), cli(*train, "-o", "still", *flags, "--set=learning_rate=0")
+    trained, still = language_model("model"), language_model("still")
+    assert trained["layer.leftwards.weight_hh_l0"].shape == (4 * 256, 256)
+    assert all(weight.equal(still[name]) for name, weight in trained.items())
+    networks = load_file("still/weights.safetensors")
+    for network in (0, 1):
+        name = "embeddings.chars.filters.weight"
+        assert networks[f"encoder.readers.{network}.{name}"].equal(still[name])
+
+
+def test_the_language_models_states_have_the_scale_of_the_other_inputs(cli, train):
+    cli(*train, "-o", "model", *SMALL, "--set=raw_words=0", "--set=language_model_dim=8")
+    model, preprocessor = load_earlier(Path("model"))
+    text = Record(tokens=[word for value in SENTENCES for word in value["tokens"]])
+    states = model.encoder.language_model(to_device(preprocessor([Example(text)]), model.device))[0]
+    assert states.mean(0).abs().max() < 0.01 and states.std(0, correction=0).median() == pytest.approx(SCALE, abs=0.01)
+
+
+def test_going_on_keeps_the_language_model_and_what_it_makes_of_words_from_raw_text(cli, train):
+    cli(*train, "-o", "old", *SMALL, "--set=raw_words=0", "--set=language_model_dim=8")
+    new = sentence("Quill melts zinc unseen", (0, 1, "NEW"))
+    cli("train", write_jsonl("b.jsonl", [new]), "--init", "old", "-o", "model", "--epochs=2")
+    assert "quill" in part("vocabulary", "old")["outside"] and "quill" in part("vocabulary")["words"]
+    before, after = (
+        model.encoder.language_model(to_device(preprocessor([Example(*records([new]))]), model.device))
+        for model, preprocessor in map(load_earlier, (Path("old"), Path("model")))
+    )
+    torch.testing.assert_close(before, after)
+    assert "cannot change" in cli.fails(*train, "--init", "old", "-o", "other", "--set=language_model_dim=4")
+
+
+@pytest.mark.parametrize("flag", ["--set=pretrain_words=0", "--set=language_model_dim=0", "--preset=fast"])
+def test_a_model_may_have_no_language_model(cli, train, flag):
+    assert "language model" not in cli(*train, "-o", "model", *SMALL, "--set=raw_words=0", flag).err
+    assert not language_model("model")
+
+
+def test_a_language_model_needs_raw_text_and_the_lstm_encoder(cli, train):
+    assert "Give train --raw" in cli.fails(*train[:2], "-o", "model", "--set=language_model_dim=8")
+    assert "no effect" in cli.fails(*train, "-o", "model", "--set=language_model_dim=8", "--encoder=features")
 
 
 def test_streamed_vectors_keep_the_needed_words_and_the_commonest_others(monkeypatch):
