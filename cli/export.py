@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from nnertk.api import models
 from nnertk.cli.console import note
 from nnertk.cli.shared import ModelArgument, OverwriteOption
 from nnertk.config.configure import from_flags
@@ -23,11 +24,9 @@ def export(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a model that runs on ONNX Runtime, without torch. It is checked against the original first."""
-    from nnertk import api
-
     require_records([*filter(None, [dev])])
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
-    report = api.export(model, output, dev=dev, settings=settings, overwrite=overwrite)
+    report = models.export(model, output, dev=dev, settings=settings, overwrite=overwrite)
     note(f"Wrote {output}: {report.precision}, {report.size / 1e6:,.1f} MB.")
     if report.before and report.after:
         scores = f"from {report.before.f1:.2f} to {report.after.f1:.2f}"

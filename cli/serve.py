@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from nnertk.api import serving
 from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, ModelArgument, SetOption
 from nnertk.config.configure import from_flags
@@ -20,8 +21,6 @@ def serve(
     set_: SetOption = None,
 ) -> None:
     """Tag over HTTP. If NNERTK_TOKEN is set, a request must bear it."""
-    from nnertk import api
-
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
     limits = {"max_bytes": max_bytes, "max_queue": max_queue, "max_batch": max_batch}
-    api.serve(model, host=host, port=port, device=device, settings=settings, report=note, **limits)
+    serving.serve(model, host=host, port=port, device=device, settings=settings, report=note, **limits)

@@ -14,7 +14,10 @@ __all__ += ["info", "match", "read", "select", "serve", "show", "train", "write"
 
 if TYPE_CHECKING:
     from nnertk.annotation.reports import AuditReport, CalibrationReport, Doubt
-    from nnertk.api import audit, calibrate, evaluate, export, info, match, read, select, serve, show, train, write
+    from nnertk.api.labelling import audit, match, select
+    from nnertk.api.models import calibrate, export, info, train
+    from nnertk.api.records import evaluate, read, show, write
+    from nnertk.api.serving import serve
     from nnertk.data.records import Entity, Record
     from nnertk.display.page import Page
     from nnertk.errors import InputError
@@ -24,13 +27,27 @@ if TYPE_CHECKING:
     from nnertk.inference.recognizer import Recognizer
     from nnertk.training.log import Epoch
 else:
-    _HOMES = {"Counts": "evaluation.scores", "Entity": "data.records", "Epoch": "training.log", "InputError": "errors"}
-    _HOMES |= {"Doubt": "annotation.reports"}
+    _MODULES = {
+        "annotation.reports": ("AuditReport", "CalibrationReport", "Doubt"),
+        "api.labelling": ("audit", "match", "select"),
+        "api.models": ("calibrate", "export", "info", "train"),
+        "api.records": ("evaluate", "read", "show", "write"),
+        "api.serving": ("serve",),
+        "data.records": ("Entity", "Record"),
+        "display.page": ("Page",),
+        "errors": ("InputError",),
+        "evaluation.breakdowns": ("Evaluation",),
+        "evaluation.scores": ("Counts",),
+        "exporting.report": ("ExportReport",),
+        "inference.recognizer": ("Recognizer",),
+        "training.log": ("Epoch",),
+    }
+    _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'nnertk' has no attribute {name!r}")
-        return getattr(import_module(f"nnertk.{_HOMES.get(name, 'api')}"), name)
+        return getattr(import_module(f"nnertk.{_MODULE_OF[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__
