@@ -20,19 +20,17 @@ from nnertk.cli.console import Style, print_table
 from nnertk.config.configure import configure, from_flags
 from nnertk.config.settings import FeatureSettings
 from nnertk.data import Mention, Record
+from nnertk.decoding.rule import Decoding
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.export import bilou_tags, word_features
 from nnertk.features.paths import read_paths, write_paths
 from nnertk.features.templates import Templates
-from nnertk.inference.predictor import Predictor
-from nnertk.inference.torch_backend import TorchBackend
 from nnertk.training.corpus import read_corpus
+from nnertk.training.distributed import SINGLE_PROCESS
+from nnertk.training.fitting import Fitter
 from nnertk.training.log import Listener
-from nnertk.training.loop import Trainer
-from nnertk.training.prepare import prepare
-from nnertk.training.tuning import tune_penalty
 
 L2_WEIGHTS = (0.01, 0.1, 1.0)
 
@@ -50,15 +48,14 @@ def row(name: str, test: list[Record], predictions: Iterator[Record], training_s
 def run_nnertk(parts: Parts, paths: Path) -> tuple[list[Row], FeatureSettings]:
     settings = configure(from_flags(["model=linear-crf", "encoder=features", f"clusters={paths}"]))
     began = time.perf_counter()
-    model, preprocessor = prepare(parts["train"], parts["dev"], settings, Listener())
-    train, dev = (list(preprocessor.examples(parts[part])) for part in ("train", "dev"))
-    Trainer(model, preprocessor, train, Listener()).fit(dev)
-    tune_penalty(model, preprocessor, dev, Listener())
-    seconds, predictor, rows = time.perf_counter() - began, Predictor(preprocessor, TorchBackend(model)), []
-    for penalty in dict.fromkeys([model.settings.mention_penalty, 0.0]):
-        model.settings = model.settings.changed(mention_penalty=penalty)
+    fitter = Fitter(parts["train"], parts["dev"], None, torch.device("cpu"), None, SINGLE_PROCESS, Listener())
+    fitted = fitter.fit(settings)
+    seconds = time.perf_counter() - began
+    rows = []
+    for penalty in dict.fromkeys([fitted.settings.mention_penalty, 0.0]):
+        predictor = fitted.predictor(Decoding.of(fitted.settings.changed(mention_penalty=penalty)))
         rows.append(row(f"nnertk, mention penalty {penalty}", parts["test"], predictor.predict(parts["test"]), seconds))
-    return rows, model.settings.features
+    return rows, fitted.settings.features
 
 
 def mentions_of(tags: list[str]) -> Iterator[Mention]:

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from nnertk.cli.console import Style, print_table
 from nnertk.data import Record
+from nnertk.decoding.rule import Decoding
 from nnertk.display.tables import Row, Table
 from nnertk.inference.job import Job
 from nnertk.inference.recognizer import Recognizer
@@ -35,14 +36,14 @@ _WORDS_A_MENTION = 10
 class StubBackend:
     batch_tokens = BATCH_TOKENS["cuda"]
 
-    def decode(self, batches: Iterable[Arrays]) -> list[NDArray[np.float64]]:
+    def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
         return [self._mentions(batch["lengths"]) for batch in batches]
 
     @staticmethod
     def _mentions(lengths: NDArray[np.int64]) -> NDArray[np.float64]:
         """Each has two words, the first type and a probability of 0.9."""
         row, start = (np.arange(lengths.max()) < lengths[:, None] - 1).nonzero()
-        mentions = np.column_stack([row, start, start + 2, np.zeros_like(row), np.full(len(row), 0.9)])
+        mentions = np.column_stack([row, start, start + 2, np.zeros_like(row), np.full((len(row), 2), [0.9, 0.1])])
         return mentions[::_WORDS_A_MENTION]
 
 

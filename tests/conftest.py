@@ -10,6 +10,7 @@ import nnertk
 from nnertk.cli.main import run
 from tests.faults import fork_server
 from tests.helpers import SENTENCES, TINY_FLAGS, write_jsonl
+from tests.invented import QUICK, corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -114,3 +115,12 @@ def preloaded():
 def exported_folder(tmp_path_factory, model_folder):
     nnertk.export(model_folder, folder := tmp_path_factory.mktemp("models") / "exported")
     return folder
+
+
+@pytest.fixture(scope="session")
+def unsure_folder(tmp_path_factory):
+    """A calibrated model of the invented corpus, which it gets partly wrong."""
+    folder = tmp_path_factory.mktemp("unsure")
+    data = write_jsonl(folder / "first-corpus.jsonl", corpus(200, seed=1))
+    nnertk.train(data, folder / "model", dev=corpus(300, seed=2), settings=QUICK)
+    return folder / "model"

@@ -9,7 +9,7 @@ from tests.helpers import ROOT
 
 PAGE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
 ORDER = [
-    *("errors", "config", "data", "io", "evaluation", "display", "features", "inputs"),
+    *("errors", "config", "data", "io", "evaluation", "decoding", "display", "features", "inputs"),
     *("structures", "nn", "models", "storage", "inference", "training", "exporting", "annotation", "experiments"),
     *("integrations", "api", "converters", "cli"),
 ]

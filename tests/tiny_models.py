@@ -1,11 +1,15 @@
 """Models small enough to train in a test."""
 
+from dataclasses import replace
+
 from nnertk.config.settings import Settings
+from nnertk.decoding.rule import Decoding
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.torch_backend import TorchBackend
 from nnertk.storage.description import Description
 from nnertk.storage.weights import save_model
+from nnertk.training.length_cap import with_length_cap
 from nnertk.training.log import Listener
 from nnertk.training.loop import Trainer, training_batch
 from nnertk.training.prepare import prepare
@@ -16,6 +20,10 @@ class TinyPredictor(Predictor):
     @property
     def model(self):
         return self.backend.model
+
+    def with_settings(self, **changes):
+        """The same model under another decision rule."""
+        return replace(self, decoding=Decoding.of(self.model.settings.changed(**changes)))
 
     def batch(self, examples):
         return training_batch(self.model, self.preprocessor, examples)
@@ -33,10 +41,12 @@ class TinyPredictor(Predictor):
 def untrained(values=SENTENCES, **changes):
     """A predictor, and the examples that it was made for."""
     sentences = records(values)
+    changes = {"auto_threshold": 0.45} | changes if changes.get("model") == "local" else changes
     sparse = HAND_CRAFTED if changes.get("encoder") == "features" else {}
     settings = Settings.from_dict({**TINY, "span_dim": 16, "generator_dim": 32, **sparse, **changes})
-    model, preprocessor = prepare(sentences, [], settings, Listener())
-    return TinyPredictor(preprocessor, TorchBackend(model)), list(preprocessor.examples(sentences))
+    model, preprocessor = prepare(sentences, [], with_length_cap(settings, sentences, [], []), Listener())
+    predictor = TinyPredictor(preprocessor, TorchBackend(model), Decoding.of(model.settings))
+    return predictor, list(preprocessor.examples(sentences))
 
 
 def trained(values=SENTENCES, **changes):

@@ -3,6 +3,7 @@
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from nnertk.decoding.rule import Decoding
 from nnertk.models.score_models import SpanModel
 from nnertk.nn.protocols import Batch
 from nnertk.structures.masks import span_mask
@@ -23,6 +24,6 @@ class SpanClassifier(SpanModel):
         logits, mask = self(batch)
         return binary_cross_entropy_with_logits(logits, batch["gold"].float(), reduction="none").where(mask, 0).sum()
 
-    def decode(self, batch: Batch) -> Predictions:
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
         logits, mask = self(batch)
-        return Predictions.from_mask((logits > self.penalty) & mask, logits.sigmoid())
+        return Predictions.from_mask((logits > decoding.mention_penalty) & mask, logits.sigmoid())

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from nnertk.data import Record
+from nnertk.decoding.rule import Decoding
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.uncertain import Uncertain
 
@@ -22,7 +23,8 @@ def entropies(
         from nnertk.inference.torch_backend import EntropyBackend
 
         backend = EntropyBackend(cast("TorchBackend", recognizer.predictor.backend).model)
-        for record in replace(recognizer.predictor, backend=backend, calibration=None).predict(records):
+        plain = Decoding(mention_penalty=recognizer.predictor.decoding.mention_penalty)
+        for record in replace(recognizer.predictor, backend=backend, decoding=plain).predict(records):
             yield record, sum(word.score or 0 for word in record.entities or ())
         return
     note("Only a segmental model in torch has an exact entropy. This one's is the sum of its mentions' own.")

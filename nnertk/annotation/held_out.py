@@ -37,7 +37,7 @@ def held_out_probabilities(
             listener.preparing("cross-validating", fold, folds)
             train = [record for record, own in zip(sentences, fold_of, strict=True) if own != fold]
             numbers = [number for number, own in enumerate(fold_of) if own == fold]
-            model, preprocessor, _ = Fitter(train, [], None, device, None, SINGLE_PROCESS, Listener()).fit(settings)
+            model, preprocessor, *_ = Fitter(train, [], None, device, None, SINGLE_PROCESS, Listener()).fit(settings)
             probabilities = Uncertain.of(model, preprocessor).probabilities([sentences[n] for n in numbers])
             found.update(zip(numbers, probabilities, strict=True))
     return [found[number] for number in range(len(sentences))]

@@ -2,16 +2,15 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from nnertk.annotation.reports import CalibrationReport
 from nnertk.config.configure import for_training, from_mapping
-from nnertk.data.partial import refuse_partial_gold
 from nnertk.exporting.report import ExportReport
 from nnertk.inference.recognizer import Recognizer
-from nnertk.io.datasets import Data, StrPath, load_annotated
+from nnertk.io.datasets import Data, StrPath
 from nnertk.io.extras import import_extra, require_torch
 from nnertk.io.texts import InputOptions, list_files
 from nnertk.storage.description import read_description
@@ -85,13 +84,21 @@ def calibrate(
     output: StrPath,
     *,
     precision: float | None = None,
+    recall: float | None = None,
+    types: Iterable[str] | None = None,
     device: str = "auto",
     overwrite: bool = False,
 ) -> CalibrationReport:
-    """Write a model with calibrated scores, and a threshold for each type: for the best F1, or for `precision`."""
-    from nnertk.annotation.calibrate import calibrate_model
+    """Write a model with calibrated scores and a threshold for each type.
 
-    return calibrate_model(model_folder(model), dev, Path(output), precision, device, overwrite, _LOG.warning)
+    The thresholds give the best F1, or for every type the `precision` or the `recall`, from 0 to 1. If dev cannot
+    support that, the `InputError` says what it can. `types` names those that the new model marks, if not all.
+    """
+    from nnertk.annotation.calibrate import Aim, calibrate_model
+
+    names = None if types is None else [types] if isinstance(types, str) else list(types)
+    aim = Aim(precision, recall)
+    return calibrate_model(model_folder(model), dev, Path(output), aim, names, device, overwrite, _LOG.warning)
 
 
 def export(
@@ -108,8 +115,7 @@ def export(
         import_extra(module, "export", "export")
     from nnertk.exporting.folder import export_model
 
-    refuse_partial_gold(gold := [] if dev is None else load_annotated(dev, "dev"))
-    return export_model(model_folder(model), Path(output), from_mapping(settings or {}), gold, overwrite)
+    return export_model(model_folder(model), Path(output), from_mapping(settings or {}), dev, overwrite)
 
 
 def info(model: StrPath) -> dict[str, Any]:

@@ -129,6 +129,8 @@ def going_on(
     kept = {key: value for key, value in old.items() if KEYS[key].group not in _RUN_GROUPS and key not in _RUN_KEYS}
     kind = [Choice(key, old[key], "--init") for key in ("model", "encoder")]
     settings = configure([*kind, *checked], preset, kept, sources=sources)
+    if settings.mention_penalty != "auto" and all(choice.key != "mention_penalty" for choice in checked):
+        settings = settings.changed(mention_penalty=earlier.mention_penalty)
     newly_frozen = settings.has_transformer and settings.transformer.frozen and not earlier.transformer.frozen
     if newly_frozen or settings.transformer.cache:
         remedy = "Leave out freeze and embeddings. To train less, set tuned_layers."

@@ -69,7 +69,7 @@ class TransformerSettings(Struct, frozen=True):
     mixed_layers: Annotated[Size | Literal["half"], About("How many of its last layers are averaged.")] = "half"
     standardize: Annotated[bool, About("Centre and scale each dimension, as measured on the training text.")] = True
     pooling: Annotated[Literal["first", "last", "mean", "max"], About("From pieces to a word.")] = "mean"
-    window: Annotated[SizeOrOff, About("Most pieces read at once; 0 is the model's limit.")] = 0
+    window: Annotated[SizeOrOff, About("Most pieces read at once; 0 is the model's limit, up to 512.")] = 0
     context: Annotated[SizeOrOff, About("Words of the same document read on each side.")] = 0
     tuned_layers: Annotated[Size | Literal["all"], About("How many of its top layers are trained.")] = "all"
     freeze: Annotated[bool, About("Keep its weights as they are.")] = False
@@ -104,7 +104,8 @@ class FeatureSettings(Struct, frozen=True):
 
 class SpanSettings(Struct, frozen=True):
     max_length: Annotated[
-        Size | Literal["auto", "none"], About("The longest mention, c. `auto` covers 99.5% of them; `none` is c = n.")
+        Size | Literal["auto", "none"],
+        About("The longest mention, in tokens. `auto` covers 99.5% of train's and dev's; `none` is no limit."),
     ] = "auto"
     span_layer: Annotated[Literal["lstm", "ends"], About("What scores a span: a BiLSTM in it, or its ends.")] = "lstm"
     span_dim: Annotated[Size, About("Size of each direction of the span BiLSTM, or of the layer over ends.")] = 64
@@ -131,7 +132,10 @@ class SegmentalSettings(Struct, frozen=True):
     decoding: Annotated[
         Literal["probability", "best"], About("Mentions above `threshold`, or the best set.", decoding=True)
     ] = "probability"
-    threshold: Annotated[Probability, About("The probability that a mention must pass.", decoding=True)] = 0.5
+    threshold: Annotated[
+        Probability | Literal["auto"],
+        About("The least score of a mention. `auto` is the model's own line for each type.", decoding=True),
+    ] = "auto"
     prune_margin: Annotated[
         Amount | Literal["auto", "none"],
         About(
@@ -156,8 +160,8 @@ class LocalSettings(Struct, frozen=True):
     decode_lambda: Annotated[Amount, About("The same, in decoding.", decoding=True)] = 1.5
     end_threshold: Annotated[Probability, About("The end probability that a mention needs.", decoding=True)] = 0.2
     merge_threshold: Annotated[
-        Probability, About("The mean probability that a mention needs, when bidirectional.", decoding=True)
-    ] = 0.45
+        Probability | Literal["auto"], About("As `threshold`, for a bidirectional local model.", decoding=True)
+    ] = "auto"
 
 
 class LoopSettings(Struct, frozen=True):
@@ -224,6 +228,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         Annotated[float, Meta(ge=-1e3, le=1e3)] | Literal["auto"],
         About("What starting a mention costs in decoding. `auto` is tuned on dev.", unless="local", decoding=True),
     ] = 0.0
+    auto_threshold: Annotated[
+        Probability,
+        About("The model's own line: the probability, before calibration, to pass.", only=("segmental", "local")),
+    ] = 0.5
     local: Annotated[LocalSettings, About(only=("local",))] = LocalSettings()
     loop: Annotated[LoopSettings, About()] = LoopSettings()
     raw: Annotated[RawSettings, About()] = RawSettings()
@@ -280,13 +288,19 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return {} if vectors in ("train", "random") or not self.embedding.word_dim else {"vectors": user_path(vectors)}
 
     @property
-    def score_threshold(self) -> tuple[str, float] | None:
-        """The key and value of the threshold that every decoded mention has passed, if there is one."""
+    def threshold_key(self) -> str | None:
+        """The setting that says how many mentions decoding gives, if it can give more or fewer."""
         if self.model == "segmental" and self.segmental.decoding == "probability":
-            return "threshold", self.segmental.threshold
+            return "threshold"
         if self.model == "local" and self.local.bidirectional:
-            return "merge_threshold", self.local.merge_threshold
+            return "merge_threshold"
         return None
+
+    @property
+    def chosen_threshold(self) -> float | None:
+        """That setting's value, unless it is `auto`."""
+        threshold = self.local.merge_threshold if self.model == "local" else self.segmental.threshold
+        return None if threshold == "auto" or not self.threshold_key else threshold
 
 
 class Key(NamedTuple):

@@ -51,17 +51,16 @@ def to_examples(sentences: Iterable[Record], context: int = 0) -> Iterator[Examp
     yield from waiting
 
 
-def known_mentions(example: Example, found: set[Mention]) -> set[Mention]:
-    """Those of the mentions that the example's labels say are true or false."""
+def scorable_mentions(example: Example, mentions: set[Mention]) -> set[Mention]:
+    """Those whose sentence is complete for their type, and does not call their span unknown."""
     if not any(coverage_of(sentence).is_partial for _, sentence in example.sentences):
-        return found
-    known = found.intersection(example.record.mentions)
+        return mentions
+    scorable = set()
     for first, sentence in example.sentences:
         coverage = coverage_of(sentence)
-        unknown, rejected = {span.mention[:2] for span in coverage.unknown}, {s.mention for s in coverage.rejected}
-        for mention in found:
-            own = Mention(mention.start - first, mention.end - first, mention.type)
-            is_false = own in rejected or (coverage.covers(own.type) and own[:2] not in unknown)
-            if is_false and 0 <= own.start < len(sentence.words):
-                known.add(mention)
-    return known
+        unknown = {span.mention[:2] for span in coverage.unknown}
+        for mention in mentions:
+            span = (mention.start - first, mention.end - first)
+            if 0 <= span[0] < len(sentence.words) and coverage.covers(mention.type) and span not in unknown:
+                scorable.add(mention)
+    return scorable

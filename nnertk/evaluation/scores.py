@@ -10,6 +10,9 @@ class Counts:
     predicted: int = 0
     correct: int = 0
 
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.gold + other.gold, self.predicted + other.predicted, self.correct + other.correct)
+
     def add(self, gold: Set[object], predicted: Set[object]) -> None:
         self.gold += len(gold)
         self.predicted += len(predicted)

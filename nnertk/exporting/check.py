@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
-from typing import Any
 
-from nnertk.config.settings import Settings
+from msgspec.structs import replace as replace_rule
+
 from nnertk.data import Record
+from nnertk.decoding.rule import Decoding
 from nnertk.inference.predictor import Predictor
 from nnertk.inputs.lexicon import Vocabulary
 
@@ -23,16 +24,25 @@ def probe_sentences(vocabulary: Vocabulary) -> list[Record]:
     return [Record(tokens=random.choices(words, k=length), place="a probe") for length in _LENGTHS]
 
 
-def lenient(settings: Settings) -> dict[str, Any]:
-    """Decoding settings under which any sentence has mentions to compare."""
-    if settings.model == "local":
-        return {"end_threshold": 0.0, "merge_threshold": 0.0, "decode_lambda": 4.0}
-    return {"threshold": 1e-3, "prune_margin": "none", "mention_penalty": -10.0}
+def lenient(decoding: Decoding) -> Decoding:
+    """A rule under which any sentence has mentions to compare."""
+    threshold = None if decoding.threshold is None else 1e-3
+    return Decoding(threshold=threshold, mention_penalty=-10.0, decode_lambda=4.0, end_threshold=0.0)
 
 
 def difference(original: Predictor, exported: Predictor, sentences: Sequence[Record]) -> str | None:
-    """How the two disagree, if they do."""
-    ours, theirs = (_scores(predictor, sentences) for predictor in (original, exported))
+    """How the two disagree, if they do: as they will be used, or with many more mentions."""
+    # Calibration is no part of the graph.
+    as_used = replace_rule(original.decoding, calibration=None, min_score=0.0, left_out=frozenset())
+    for decoding in (as_used, lenient(as_used)):
+        if fault := _difference(replace(original, decoding=decoding), replace(exported, decoding=decoding), sentences):
+            return fault
+    return None
+
+
+def _difference(original: Predictor, exported: Predictor, sentences: Sequence[Record]) -> str | None:
+    ours = _scores(original, sentences)
+    theirs = _scores(exported, sentences)
     mentions = ours.keys() | theirs.keys()
     different = [key for key in mentions if abs(ours.get(key, -1) - theirs.get(key, -1)) > TOLERANCE]
     if len(different) > _MOST_DIFFERENT * len(mentions):
@@ -43,6 +53,5 @@ def difference(original: Predictor, exported: Predictor, sentences: Sequence[Rec
 def _scores(predictor: Predictor, sentences: Sequence[Record]) -> dict[object, float]:
     """In batches, and the shortest sentence also alone."""
     examples = [*predictor.preprocessor.examples(sentences)]
-    decode = replace(predictor, calibration=None).decode  # That is no part of the graph.
-    found = decode(examples) + decode(examples[:1])
-    return {(number, mention): score for number, own in enumerate(found) for mention, score in own.items()}
+    found = predictor.decode(examples) + predictor.decode(examples[:1])
+    return {(number, mention): score for number, scores in enumerate(found) for mention, score in scores.items()}

@@ -10,39 +10,36 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
 
-from nnertk.config.settings import KEYS
+from nnertk.decoding.rule import Decoding
 from nnertk.exporting.loops import DOMAIN, close_loops, record_loop
 from nnertk.exporting.operators import OPSET, own_operators
-from nnertk.inference.onnx_backend import setting_inputs
+from nnertk.inference.onnx_backend import decoding_inputs
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
 from nnertk.structures.loops import RUNNER
 
+_OUTPUTS = ["spans", "scores", "complements"]
+
 
 class _Decoder(nn.Module):
-    """The model, with a batch's arrays and its numeric decoding settings as arguments."""
+    """The model, with a batch's arrays and the numbers of its decision rule as arguments."""
 
-    def __init__(self, model: Model, names: list[str]) -> None:
+    def __init__(self, model: Model, decoding: Decoding, names: list[str]) -> None:
         super().__init__()
-        self.model, self._names = model, names
+        self.model = model
+        self._decoding = decoding
+        self._names = names
 
-    def forward(self, *tensors: Tensor) -> tuple[Tensor, Tensor]:
-        inputs, own = dict(zip(self._names, tensors, strict=True)), self.model.settings
-        for name in inputs.keys() & KEYS.keys():
-            group, changes = KEYS[name].group, dict[str, Any]({KEYS[name].field: inputs[name]})
-            if group:
-                changes = {group: replace(getattr(self.model.settings, group), **changes)}
-            self.model.settings = replace(self.model.settings, **changes)
-        try:
-            spans, scores = self.model.decode(inputs)
-        finally:
-            self.model.settings = own
-        return spans, scores
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        inputs = dict(zip(self._names, tensors, strict=True))
+        numbers: dict[str, Any] = {name: inputs[name] for name in decoding_inputs(self._decoding)}
+        return self.model.decode(inputs, replace(self._decoding, **numbers)).with_complements()
 
 
-def trace(model: Model, batch: Arrays) -> onnx.ModelProto:
-    """A graph from any batch like this one, and `setting_inputs`, to the `spans` and `scores` of its mentions."""
-    arrays, file = batch | setting_inputs(model.settings), io.BytesIO()
+def trace(model: Model, batch: Arrays, decoding: Decoding) -> onnx.ModelProto:
+    """A graph from any batch like this one, and `decoding_inputs`, to the three tensors of `Predictions`."""
+    arrays = batch | decoding_inputs(decoding)
+    file = io.BytesIO()
     free = {name: {axis: f"{name}_{axis}" for axis in range(array.ndim)} for name, array in arrays.items()}
     for name in arrays.keys() & {"shapes", "outside"}:  # A row's size is part of the weights' shapes.
         del free[name][1]
@@ -52,14 +49,14 @@ def trace(model: Model, batch: Arrays) -> onnx.ModelProto:
         RUNNER.set(record_loop)
         torch._C._jit_set_onnx_log_enabled(False)  # A fault would print the graph.
         torch.onnx.export(
-            _Decoder(model, [*arrays]).eval(),
+            _Decoder(model, decoding, [*arrays]).eval(),
             tuple(map(torch.from_numpy, arrays.values())),
             file,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=OPSET,
             input_names=[*arrays],
-            output_names=["spans", "scores"],
-            dynamic_axes=free | {"spans": {0: "mentions"}, "scores": {0: "mentions"}},
+            output_names=_OUTPUTS,
+            dynamic_axes=free | {name: {0: "mentions"} for name in _OUTPUTS},
         )
 
     # The tracer warns of every size that Python reads. Whether one was wrongly fixed shows in the check that follows.

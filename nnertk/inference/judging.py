@@ -1,17 +1,80 @@
-"""A model's own scores on annotated sentences, with whether each mention is right."""
+"""A model against annotated records: its counts, and which of its candidates are right."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace as replace_fields
+from typing import NamedTuple
 
-from nnertk.data import Example
-from nnertk.data.examples import known_mentions
-from nnertk.evaluation.calibration import Judged
+from msgspec.structs import replace
+
+from nnertk.data import Example, Record
+from nnertk.data.examples import scorable_mentions
+from nnertk.data.partial import COMPLETE, coverage_of, with_coverage
+from nnertk.decoding.calibration import sigmoid
+from nnertk.decoding.fitting import LOWEST_LOG_ODDS, Candidate
+from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.evaluation.scores import Counts
 from nnertk.inference.predictor import Predictor
 
 
-def judged_mentions(predictor: Predictor, examples: Sequence[Example]) -> list[Judged]:
-    """Those that a partial record says nothing of are left out."""
-    judged = []
+class Judgement(NamedTuple):
+    """Both leave out the types that a record is not complete for, whose hits would count and whose errors could not."""
+
+    candidates: list[Candidate]
+    gold: Counter[str]
+
+    def of_types(self, types: Collection[str]) -> "Judgement":
+        candidates = [candidate for candidate in self.candidates if candidate.type in types]
+        return Judgement(candidates, Counter({type_: self.gold[type_] for type_ in types}))
+
+
+def counts_by_example(predictor: Predictor, examples: Sequence[Example]) -> list[Counts]:
+    counts = []
     for example, found in zip(examples, predictor.decode(examples), strict=True):
-        gold = set(example.record.mentions)
-        judged += [Judged(m.type, found[m], m in gold) for m in sorted(known_mentions(example, set(found)))]
-    return judged
+        gold = scorable_mentions(example, set(example.record.mentions))
+        predicted = scorable_mentions(example, set(found))
+        counts.append(Counts(len(gold), len(predicted), len(gold & predicted)))
+    return counts
+
+
+def count(predictor: Predictor, examples: Sequence[Example]) -> Counts:
+    return sum(counts_by_example(predictor, examples), Counts())
+
+
+def judge(predictor: Predictor, examples: Sequence[Example]) -> Judgement:
+    """Every span that any threshold could make a mention, with whether it is right.
+
+    A type of which the examples have no mention is left out, since they may not have been labelled for it.
+    """
+    decoding = predictor.decoding
+    if decoding.threshold is not None:
+        decoding = replace(decoding, threshold=float(sigmoid(LOWEST_LOG_ODDS)))
+    judgement = Judgement([], Counter())
+    for example, found in zip(examples, replace_fields(predictor, decoding=decoding).log_odds(examples), strict=True):
+        gold = scorable_mentions(example, set(example.record.mentions))
+        judgement.gold.update(mention.type for mention in gold)
+        for mention in sorted(scorable_mentions(example, set(found))):
+            judgement.candidates.append(Candidate(mention.type, found[mention], mention in gold))
+    return judgement.of_types(set(judgement.gold))
+
+
+def evaluate(predictor: Predictor, records: Sequence[Record]) -> Evaluation:
+    """What `predict` and then `evaluate` give. A partial record is scored on what it is complete for."""
+    gold = [_scorable(record, record) for record in records]
+    predicted = map(_scorable, predictor.predict(records), records)
+    return Evaluation.of(gold, list(predicted))
+
+
+def _scorable(record: Record, gold: Record) -> Record:
+    """The record with only those entities of which the gold's labels say whether they are right."""
+    coverage = coverage_of(gold)
+    if not coverage.is_partial:
+        return record
+    is_raw = gold.tokens is None
+    unknown = {span.char_span if is_raw else span.mention[:2] for span in coverage.unknown}
+    entities = [
+        entity
+        for entity in record.entities or ()
+        if coverage.covers(entity.type) and (entity.char_span if is_raw else entity.mention[:2]) not in unknown
+    ]
+    return with_coverage(replace(record, entities=entities), COMPLETE)

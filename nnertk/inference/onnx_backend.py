@@ -4,29 +4,34 @@ import math
 import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnertk.config.settings import KEYS, Settings
+from nnertk.config.settings import Settings
+from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError
 from nnertk.inputs.batches import Arrays
 from nnertk.io.extras import import_extra
 
 FIXED_BY_EXPORT = ("decoding", "precision")
 """The decoding settings that shape the graph. The others are its inputs."""
+_FORMAT_3_INPUTS = {"merge_threshold": "threshold"}
 
 
-def setting_inputs(settings: Settings) -> Arrays:
-    values = settings.as_dict()
-    if values["prune_margin"] in ("none", "auto"):
-        values["prune_margin"] = math.inf
-    if values["mention_penalty"] == "auto":
-        values["mention_penalty"] = 0
-    keys = [key for key in KEYS if KEYS[key].about.decoding and settings.uses(key) and key not in FIXED_BY_EXPORT]
-    return {key: np.array(values[key], np.float32) for key in keys}
+def decoding_inputs(decoding: Decoding) -> Arrays:
+    """The graph's inputs besides a batch, by the names of the rule's fields."""
+    values = {
+        "prune_margin": math.inf if decoding.prune_margin is None else decoding.prune_margin,
+        "mention_penalty": decoding.mention_penalty,
+        "decode_lambda": decoding.decode_lambda,
+        "end_threshold": decoding.end_threshold,
+    }
+    if decoding.threshold is not None:
+        values["threshold"] = decoding.threshold
+    return {name: np.array(value, np.float32) for name, value in values.items()}
 
 
 def usable_cores() -> int:
@@ -48,22 +53,25 @@ class OnnxBackend:
         options.log_severity_level = 4  # Its faults are raised too.
         options.enable_mem_pattern = False  # It would keep a plan for each shape of batch.
         self._session = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._names, self._settings = [own.name for own in self._session.get_inputs()], setting_inputs(settings)
+        self._names = [input_.name for input_ in self._session.get_inputs()]
         self._shares_products = settings.has_transformer
 
-    def decode(self, batches: Iterable[Arrays]) -> list[NDArray[np.float64]]:
+    def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
+        run = partial(self._run, decoding_inputs(decoding))
         first = [*islice(rest := iter(batches), 2)]
         if self._shares_products or len(first) < 2 or (cores := usable_cores()) == 1:
-            return [*map(self._run, chain(first, rest))]
+            return [*map(run, chain(first, rest))]
         with ThreadPoolExecutor(cores) as pool:
-            return [*pool.map(self._run, chain(first, rest))]
+            return [*pool.map(run, chain(first, rest))]
 
-    def _run(self, arrays: Arrays) -> NDArray[np.float64]:
-        inputs: dict[str, Any] = arrays | self._settings
+    def _run(self, rule: Arrays, batch: Arrays) -> NDArray[np.float64]:
+        inputs = batch | rule
         try:
-            spans, scores = self._session.run(None, {name: inputs[name] for name in self._names})
+            feed = {name: inputs[_FORMAT_3_INPUTS.get(name, name)] for name in self._names}
+            spans, scores, *complements = self._session.run(None, feed)
         except Exception as error:  # Its errors have no base class.
             if "allocate memory" in str(error) or "bad_alloc" in str(error):
                 raise InputError("cpu", "out of memory", "Lower --batch-size.") from None
             raise
-        return np.column_stack([spans.astype(np.float64), scores])
+        # A graph of format 3 gives no complements.
+        return np.column_stack([spans.astype(np.float64), scores, complements[0] if complements else 1 - scores])

@@ -1,24 +1,25 @@
 """From records to their entities: windows, examples, batches, a backend, and back."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Protocol
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from nnertk.data import Entity, Example, Mention, Record
 from nnertk.data.partial import COMPLETE, KEY, with_coverage
 from nnertk.data.passages import by_sentence, is_in_one_sentence
-from nnertk.evaluation.calibration import Calibration
+from nnertk.decoding.calibration import Floats, logit
+from nnertk.decoding.rule import Decoding
 from nnertk.inference.windows import Window, windows
 from nnertk.inputs.batches import Arrays, plan_batches
 from nnertk.inputs.preprocessor import Preprocessor
 
 _BATCHES_READ_AHEAD, _MOST_TOKENS_READ_AHEAD = 40, 400_000
+_MOST_CANDIDATES_A_TOKEN = 4
 
 
 class Backend(Protocol):
@@ -28,16 +29,21 @@ class Backend(Protocol):
     def batch_tokens(self) -> int:
         """The most tokens that it wants in a padded batch."""
 
-    def decode(self, batches: Iterable[Arrays]) -> list[NDArray[np.float64]]:
-        """For each batch, a row for each mention: sentence, start, exclusive end, type's number, probability."""
+    def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[Floats]:
+        """For each batch, a row for each mention: sentence, start, exclusive end, type's number, p and 1 - p."""
 
 
 @dataclass
 class Predictor:
     preprocessor: Preprocessor
     backend: Backend
+    decoding: Decoding
     batch_size: int | None = None
-    calibration: Calibration | None = None
+
+    @property
+    def types(self) -> list[str]:
+        """Those that it marks."""
+        return [type_ for type_ in self.preprocessor.types if type_ not in self.decoding.left_out]
 
     @property
     def read_ahead(self) -> int:
@@ -71,26 +77,37 @@ class Predictor:
         deque(self.predict([Record(text="One. Two.")]))
 
     def decode(self, examples: Sequence[Example]) -> list[dict[Mention, float]]:
-        """Each example's mentions, with their probabilities."""
-        preprocessor = self.preprocessor
-        batches = plan_batches(preprocessor.sizes(examples), self.backend.batch_tokens, self.batch_size)
-        decoded = self.backend.decode(preprocessor([examples[index] for index in batch]) for batch in batches)
-        results: list[dict[Mention, float]] = [{} for _ in examples]
-        for batch, rows in zip(batches, map(self._calibrated, decoded), strict=True):
-            for (row, start, end, type_), score in zip(
-                rows[:, :4].astype(int).tolist(), rows[:, 4].tolist(), strict=True
-            ):
-                example = examples[index := batch[row]]
-                if not example.parts or is_in_one_sentence(example, start, end):
-                    results[index][Mention(start, end, preprocessor.types[type_])] = score
-        return results
+        """Each example's mentions, with their scores."""
+        return self._decode(examples, self.decoding.choose)
 
-    def _calibrated(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-        if self.calibration:
-            least = np.array([self.calibration.thresholds.get(type_, 0) for type_ in self.preprocessor.types])
-            rows = rows[rows[:, 4] >= least[rows[:, 3].astype(int)]]
-            rows[:, 4] = self.calibration(rows[:, 4])
-        return rows
+    def log_odds(self, examples: Sequence[Example]) -> list[dict[Mention, float]]:
+        """What the network finds in each example, before the rule chooses, with the network's own log odds."""
+
+        def likeliest(rows: Floats, _: Sequence[str]) -> Floats:
+            """A barely trained network finds every span, so each batch has a limit."""
+            log_odds = logit(rows[:, 4], rows[:, 5])
+            order = np.argsort(-log_odds, kind="stable")[: _MOST_CANDIDATES_A_TOKEN * self.backend.batch_tokens]
+            return np.column_stack([rows[:, :4], log_odds])[order]
+
+        return self._decode(examples, likeliest)
+
+    def _decode(
+        self, examples: Sequence[Example], choose: Callable[[Floats, Sequence[str]], Floats]
+    ) -> list[dict[Mention, float]]:
+        preprocessor = self.preprocessor
+        types = preprocessor.types
+        batches = plan_batches(preprocessor.sizes(examples), self.backend.batch_tokens, self.batch_size)
+        arrays = (preprocessor([examples[index] for index in batch]) for batch in batches)
+        results: list[dict[Mention, float]] = [{} for _ in examples]
+        for batch, found in zip(batches, self.backend.decode(arrays, self.decoding), strict=True):
+            rows = choose(found, types)
+            spans = rows[:, :4].astype(int).tolist()
+            for (row, start, end, type_), score in zip(spans, rows[:, 4].tolist(), strict=True):
+                index = batch[row]
+                example = examples[index]
+                if not example.parts or is_in_one_sentence(example, start, end):
+                    results[index][Mention(start, end, types[type_])] = score
+        return results
 
 
 def _chunks(examples: Iterable[Example], tokens: int) -> Iterator[list[Example]]:

@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from nnertk import __version__
 from nnertk.config.configure import for_decoding, from_mapping
 from nnertk.data import Entity, Record
+from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError
 from nnertk.inference.onnx_backend import FIXED_BY_EXPORT, OnnxBackend
 from nnertk.inference.predictor import Backend, Predictor
@@ -33,23 +32,21 @@ class Recognizer:
     def __init__(self, folder: Path, options: dict[str, Any]) -> None:
         self._folder, self._options = folder.absolute(), options
         description = read_description(folder)
-        self._selection = Selection.checked(options["min_score"], options["types"], options["keep"], description.types)
+        min_score = options["min_score"]
+        self._selection = Selection.checked(min_score, options["types"], options["keep"], description.marked_types)
         self.is_exported = bool(description.export)
         if not self.is_exported:
             require_torch(folder)
-        self.settings = for_decoding(description.decoding_settings, from_mapping(options["settings"]))
+        self.settings = for_decoding(description.settings, from_mapping(options["settings"]))
         preprocessor = load_preprocessor(folder, self.settings, description)
         load = _onnx_backend if description.export else _torch_backend
         backend = load(folder, description, preprocessor, options["device"])
-        key, threshold = self.settings.score_threshold or ("", 0)
-        if (calibration := description.calibration) and key in options["settings"]:  # The user's replaces the types'.
-            calibration = replace(calibration, thresholds={})
-        self.predictor = Predictor(preprocessor, backend, options["batch_size"], calibration)
-        self._warn_of_tokens, self._warn_of_documents = not description.own_tokens, bool(self.settings.lstm.passage)
-        threshold = round(float(calibration(threshold)), 4) if calibration and key else threshold
-        if 0 < self._selection.min_score < threshold:
-            cause = f"Decoding gives no mention under {threshold}, so a lower minimum score adds none."
-            warnings.warn(f"{cause} For more, lower the setting {key}.", stacklevel=3)
+        decoding = Decoding.of(self.settings, description.calibration, description.left_out)
+        if min_score and "threshold" not in options["settings"] and "merge_threshold" not in options["settings"]:
+            decoding = decoding.with_min_score(min_score)
+        self.predictor = Predictor(preprocessor, backend, decoding, options["batch_size"])
+        self._warn_of_tokens = not description.own_tokens
+        self._warn_of_documents = bool(self.settings.lstm.passage)
 
     @classmethod
     def load(
@@ -65,8 +62,9 @@ class Recognizer:
     ) -> "Recognizer":
         """Load a model folder, or `hf://owner/name`. No code from it is run, and nothing else is downloaded.
 
-        `min_score`, `types` and `keep` choose among the mentions, in that order. `keep` is "all", "outermost",
-        "innermost" or "non-overlapping". `settings` changes decoding settings, as in `{"threshold": 0.3}`.
+        `min_score`, `types` and `keep` choose among the mentions, in that order. `min_score` takes the place of the
+        model's thresholds, so a low one finds more. `keep` is "all", "outermost", "innermost" or "non-overlapping".
+        `settings` changes decoding settings, as in `{"prune_margin": "none"}`.
         """
         if batch_size is not None and batch_size < 1:
             raise InputError(f"batch_size={batch_size}", "a batch holds at least one sentence", "Raise it.")
@@ -76,8 +74,8 @@ class Recognizer:
 
     @property
     def types(self) -> tuple[str, ...]:
-        """The types that the model knows."""
-        return tuple(self.predictor.preprocessor.types)
+        """The types that the model marks."""
+        return tuple(self.predictor.types)
 
     def __call__(self, text: RecordLike) -> list[Entity]:
         """The mentions of one text or record, by start, end and type. For many, `stream` is much faster."""

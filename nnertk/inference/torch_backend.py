@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from nnertk.decoding.rule import Decoding
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
 from nnertk.models.segmental import SegmentalModel
@@ -34,27 +35,29 @@ class TorchBackend:
     def batch_tokens(self) -> int:
         return BATCH_TOKENS[self.model.device.type]
 
-    def decode(self, batches: Iterable[Arrays]) -> list[NDArray[np.float64]]:
+    def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
         model, device = self.model.eval(), self.model.device
         dtype = choose_dtype(model.settings.precision, device)
 
         def run(arrays: Arrays) -> NDArray[np.float64]:
             with torch.inference_mode(), autocast(dtype, device):
-                spans, scores = self._find(to_device(arrays, device))
-                return torch.cat([spans.double(), scores.double().unsqueeze(1)], 1).cpu().numpy()  # One copy a batch.
+                found = self._find(to_device(arrays, device), decoding)
+                # One copy a batch. float32 holds every position of a batch exactly.
+                rows = torch.column_stack([column.float() for column in found.with_complements()])
+                return rows.cpu().double().numpy()
 
         with explain_out_of_memory(device, "Lower --batch-size."):
             return map_batches(run, batches, device)
 
-    def _find(self, batch: Batch) -> Predictions:
-        return self.model.decode(batch)
+    def _find(self, batch: Batch, decoding: Decoding) -> Predictions:
+        return self.model.decode(batch, decoding)
 
 
 class EntropyBackend(TorchBackend):
     """For a segmental model. In place of mentions it gives every word, with its entropy as its score."""
 
-    def _find(self, batch: Batch) -> Predictions:
-        return cast(SegmentalModel, self.model).entropies(batch)
+    def _find(self, batch: Batch, decoding: Decoding) -> Predictions:
+        return cast(SegmentalModel, self.model).entropies(batch, decoding.mention_penalty)
 
 
 def map_batches(run: Callable[[Item], Result], batches: Iterable[Item], device: torch.device) -> list[Result]:

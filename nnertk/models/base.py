@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from nnertk.config.settings import Settings
 from nnertk.data import Mention
+from nnertk.decoding.rule import Decoding
 from nnertk.inputs.batches import Arrays
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures.predictions import Predictions
@@ -21,6 +22,8 @@ class Model(nn.Module, ABC):
     reads_spans: ClassVar[bool] = False
     output_blocks: ClassVar[int] = 1
     """Its word scores are [block, type, ...]. `--init` must know, to make room for a new type."""
+    has_outputs_by_type: ClassVar[bool] = False
+    """Whether a new type can be learned by its own outputs alone, while all other weights are frozen."""
     learns_from_partial: ClassVar[bool] = False
     """Whether `loss` heeds the batch's `unknown` and `unlisted_cost`, which have the shape of its target `gold`."""
     learns_from_probabilities: ClassVar[bool] = False
@@ -60,4 +63,5 @@ class Model(nn.Module, ABC):
         """The sum of the sentences' losses. It never waits for the device."""
 
     @abstractmethod
-    def decode(self, batch: Batch) -> Predictions: ...
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
+        """The mentions that the rule allows, with the network's own probabilities."""

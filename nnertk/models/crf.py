@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from nnertk.config.settings import Settings
+from nnertk.decoding.rule import Decoding
 from nnertk.evaluation.nesting import outermost
 from nnertk.inputs.batches import Arrays, padded
 from nnertk.models.base import Gold
@@ -42,8 +43,8 @@ class LinearCRF(WordModel):
         scores, lengths = self(batch)
         return (chain.log_partition(scores, lengths) - chain.score(scores, batch["states"], lengths)).sum()
 
-    def decode(self, batch: Batch) -> Predictions:
-        return bilou.decode(*self(batch, self.penalty))
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
+        return bilou.decode(*self(batch, decoding.mention_penalty))
 
 
 class CascadedCRF(LinearCRF):
@@ -66,5 +67,6 @@ class CascadedCRF(LinearCRF):
         chains = [[(s, e, 0) for s, e, t in mentions if t == type_] for mentions in gold for type_ in range(self.types)]
         return super().targets(chains, [length for length in lengths for _ in range(self.types)])
 
-    def decode(self, batch: Batch) -> Predictions:
-        return self.from_chains(*super().decode(batch))
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
+        found = super().decode(batch, decoding)
+        return self.from_chains(found.spans, found.scores)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from nnertk.config.settings import Settings
+from nnertk.decoding.rule import Decoding
 from nnertk.inputs.batches import Arrays, padded
 from nnertk.models.base import Gold
 from nnertk.models.score_models import Mentions, WordModel
@@ -46,10 +47,10 @@ class MentionHypergraph(FlagModel):
         gold = mention_hypergraph.score(scores, batch["flags"], lengths)
         return (mention_hypergraph.log_partition(scores, lengths) - gold).sum()
 
-    def decode(self, batch: Batch) -> Predictions:
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
         edges, lengths = self(batch)
         tx, ti, ii, ix = edges.unbind(2)
-        scores = mention_hypergraph.Scores(tx, ti - self.penalty, ii, ix)
+        scores = mention_hypergraph.Scores(tx, ti - decoding.mention_penalty, ii, ix)
         spans = to_spans(mention_hypergraph.best(scores, lengths))
         return self.from_chains(spans, mention_hypergraph.probabilities(scores, lengths, spans))
 
@@ -64,9 +65,9 @@ class MentionSeparators(FlagModel):
         scores, states = separators.to_chain(edges, lengths), separators.to_states(batch["flags"])
         return (chain.log_partition(scores, lengths + 1) - chain.score(scores, states, lengths + 1)).sum()
 
-    def decode(self, batch: Batch) -> Predictions:
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
         edges, lengths = self(batch)
-        scores = separators.to_chain(edges, lengths, self.penalty)
+        scores = separators.to_chain(edges, lengths, decoding.mention_penalty)
         spans = to_spans(separators.best(scores, lengths))
         longest = max((spans[:, 2] - spans[:, 1]).tolist(), default=0)
         return self.from_chains(spans, separators.probabilities(scores, lengths, spans, longest))

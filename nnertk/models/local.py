@@ -9,6 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from nnertk.config.settings import LocalSettings, Settings
 from nnertk.data import Mention
+from nnertk.decoding.rule import Decoding
 from nnertk.errors import plural
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Gold, Model
@@ -113,22 +114,22 @@ class LocalModel(Model):
                 loss = loss + generator.loss(query.flatten(0, 1), content.flatten(0, 1), false.flatten(), gold)
         return loss
 
-    def decode(self, batch: Batch) -> Predictions:
-        settings, lengths = self.settings.local, batch["lengths"]
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
+        lengths = batch["lengths"]
         starts, ends, query, content = self(batch)
         rows = torch.arange(starts.shape[0] * starts.shape[1], device=starts.device).view_as(starts)
 
         def read(generator: Generator, starts: Tensor, ends: Tensor, rows: Tensor) -> Predictions:
-            candidates = local.candidates(starts, lengths, settings.decode_lambda)
+            candidates = local.candidates(starts, lengths, decoding.decode_lambda)
             found = generator.generate(query.flatten(0, 1), content.flatten(0, 1), rows.flatten(), candidates, lengths)
-            return found.where(ends[found.spans[:, 0], found.spans[:, 2] - 1].sigmoid() >= settings.end_threshold)
+            return found.where(ends[found.spans[:, 0], found.spans[:, 2] - 1].sigmoid() >= decoding.end_threshold)
 
         found = read(self.rightwards, starts, ends, rows)
-        if self.leftwards is None:
+        if self.leftwards is None or decoding.threshold is None:
             return found
         mirrored = (mirror(values, lengths) for values in (ends, starts, rows))
         found = local.average(found, local.unmirror(read(self.leftwards, *mirrored), lengths))
-        return found.where(found.scores > settings.merge_threshold)
+        return found.where(found.scores > decoding.threshold)
 
 
 def _pack(gold: Gold, lengths: Sequence[int]) -> Arrays:

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from math import ceil
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -17,13 +16,12 @@ from nnertk.models.base import Gold, Model
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures.predictions import Predictions
 
-AUTO_COVERAGE = 0.995
-
 Mentions = Sequence[tuple[int, int, Any]]
 """One sentence's, with their types as names or as numbers."""
 
 
 class WordModel(Model):
+    has_outputs_by_type = True
     word_outputs: ClassVar[int]
     """How many scores a word has for each type."""
     shortcoming: ClassVar[str]
@@ -56,11 +54,6 @@ class WordModel(Model):
             f"{sum(map(len, mentions)):,}, since {cls.shortcoming}. Scoring counts such mentions as missed."
         )
 
-    @property
-    def penalty(self) -> float:
-        """What starting a mention costs in decoding."""
-        return 0.0 if self.settings.mention_penalty == "auto" else self.settings.mention_penalty
-
     def word_scores(self, batch: Batch) -> Tensor:
         """[batch, word, type x output], in float32 whatever the network's precision."""
         return self.edges(self.encoder(batch)[0]).float()
@@ -90,15 +83,14 @@ class SpanModel(WordModel):
 
     @classmethod
     def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        if settings.spans.max_length == "none":
+        if (cap := settings.spans.cap) is None:
             return settings, "There is no length cap, so every mention is covered."
-        lengths = sorted(end - start for sentence in mentions for start, end, _ in sentence)
-        cap = settings.spans.cap or lengths[ceil(AUTO_COVERAGE * len(lengths)) - 1]
+        lengths = [end - start for sentence in mentions for start, end, _ in sentence]
         longer = sum(length > cap for length in lengths)
         note = f"A length cap of {cap} covers {1 - longer / len(lengths):.2%} of the training mentions."
         if longer:
             note += f" Training leaves out {plural(longer, 'longer mention')}; scoring never does."
-        return settings.changed(max_length=cap), note
+        return settings, note
 
     def widths(self, words: int) -> int:
         """How many lengths of span are scored in a batch of this padded length."""

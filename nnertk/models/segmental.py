@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from nnertk.config.settings import SegmentalSettings, Settings
+from nnertk.config.settings import Settings
+from nnertk.decoding.rule import Decoding
 from nnertk.models.score_models import SpanModel
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import segmental
@@ -56,33 +57,30 @@ class SegmentalModel(SpanModel):
             segmental.log_partition(rivals, lengths) - expected - _agreeing(zeros.where(taught, scores), batch)
         ).sum()
 
-    def decode(self, batch: Batch) -> Predictions:
-        settings, lengths = self.settings.segmental, batch["lengths"]
-        if isinstance(settings.prune_margin, str) or not self.settings.uses("prune_margin"):
-            return self._choose(self(batch, self.penalty), lengths)
-        networks, rows = self._likely_chains(batch, _min_log_odds(settings, settings.prune_margin))
-        found = self._choose(networks, lengths.new_ones(1) * networks[0].ix.shape[2])
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
+        lengths = batch["lengths"]
+        if decoding.prune_margin is None:
+            return _choose(self(batch, decoding.mention_penalty), lengths, decoding)
+        # A lower threshold prunes less.
+        threshold = torch.as_tensor(0.5 if decoding.threshold is None else decoding.threshold)
+        networks, rows = self._likely_chains(batch, decoding.mention_penalty, threshold.logit() - decoding.prune_margin)
+        found = _choose(networks, lengths.new_ones(1) * networks[0].ix.shape[2], decoding)
         _, _, length, chain = found.spans.unbind(1)
-        row, words = rows[chain // self.types], batch["forms"].shape[1]
+        row = rows[chain // self.types]
+        words = batch["forms"].shape[1]
         spans = torch.stack([row // words, row % words, row % words + length, chain % self.types], 1)
-        return Predictions(spans, found.scores)
+        return found._replace(spans=spans)
 
-    def entropies(self, batch: Batch) -> Predictions:
+    def entropies(self, batch: Batch, penalty: float) -> Predictions:
         """Each word as a span of its own, with the entropy of the mentions that start at it, over all networks."""
-        values = _mean(segmental.entropy(scores, batch["lengths"]) for scores in self(batch, self.penalty))
+        values = _mean(segmental.entropy(scores, batch["lengths"]) for scores in self(batch, penalty))
         return Predictions.from_mask(
             word_mask(batch["lengths"], values.shape[1])[..., None, None], values[..., None, None]
         )
 
-    def _choose(self, networks: list[segmental.Scores], lengths: Tensor) -> Predictions:
-        settings = self.settings.segmental
-        probabilities = _mean(segmental.probabilities(scores, lengths) for scores in networks)
-        if settings.decoding == "best":
-            scores = segmental.Scores(*map(_mean, zip(*networks, strict=True)))
-            return Predictions.from_mask(segmental.best(scores, lengths), probabilities)
-        return Predictions.from_mask(probabilities > settings.threshold, probabilities)
-
-    def _likely_chains(self, batch: Batch, min_log_odds: Tensor) -> tuple[list[segmental.Scores], Tensor]:
+    def _likely_chains(
+        self, batch: Batch, penalty: float, min_log_odds: Tensor
+    ) -> tuple[list[segmental.Scores], Tensor]:
         """As `forward` for the starts of likely spans alone, and where those are in the flattened batch.
 
         A span whose word-level log odds are under `min_log_odds` for every type is not scored, and is no mention.
@@ -91,7 +89,7 @@ class SegmentalModel(SpanModel):
         parts = []
         for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True):
             words, widths = states.shape[1], self.widths(states.shape[1])
-            tx, ti, ii = _word_scores(edges(states), self.penalty)
+            tx, ti, ii = _word_scores(edges(states), penalty)
             is_likely = segmental.word_level_log_odds(tx, ti, ii, widths).amax(3) >= min_log_odds
             wanted = is_likely & span_mask(batch["lengths"], words, widths)
             parts.append((tx, ti, ii, wanted, spans.only(states, wanted, batch).float()))
@@ -122,9 +120,15 @@ def _agreeing(scores: segmental.Scores, batch: Batch) -> Tensor:
     return segmental.constrained_log_partition(with_prior, batch["gold"], unknown, batch["lengths"])
 
 
-def _min_log_odds(settings: SegmentalSettings, margin: float) -> Tensor:
-    """The log odds of the threshold, less the pruning margin. A lower threshold therefore prunes less."""
-    return torch.as_tensor(0.5 if settings.decoding == "best" else settings.threshold).logit() - margin
+def _choose(networks: list[segmental.Scores], lengths: Tensor, decoding: Decoding) -> Predictions:
+    marginals = [segmental.marginals(scores, lengths) for scores in networks]
+    probabilities, complements = map(_mean, zip(*marginals, strict=True))
+    if decoding.threshold is None:
+        mean_scores = segmental.Scores(*map(_mean, zip(*networks, strict=True)))
+        chosen = segmental.best(mean_scores, lengths)
+    else:
+        chosen = probabilities > decoding.threshold
+    return Predictions.from_mask(chosen, probabilities, complements)
 
 
 def _mean(tensors: Iterable[Tensor]) -> Tensor:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from nnertk.config.settings import Settings
 from nnertk.data import Mention
+from nnertk.decoding.rule import Decoding
 from nnertk.evaluation.nesting import outermost
 from nnertk.models.score_models import Mentions, SpanModel
 from nnertk.nn.protocols import Batch, Encoder
@@ -44,6 +45,6 @@ class SemiCRF(SpanModel):
         scores, lengths = self(batch), batch["lengths"]
         return (semi_markov.log_partition(scores, lengths) - semi_markov.score(scores, batch["gold"], lengths)).sum()
 
-    def decode(self, batch: Batch) -> Predictions:
-        scores, lengths = self(batch, self.penalty), batch["lengths"]
+    def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
+        scores, lengths = self(batch, decoding.mention_penalty), batch["lengths"]
         return Predictions.from_mask(semi_markov.best(scores, lengths), semi_markov.probabilities(scores, lengths))

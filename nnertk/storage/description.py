@@ -1,7 +1,7 @@
 """`model.json`: what a model is, in every format version, and the checksums of its other files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,39 +10,30 @@ import msgspec
 
 from nnertk import __version__
 from nnertk.config.settings import Settings
+from nnertk.data import Record
 from nnertk.data.tokens import TOKENIZER_VERSION
+from nnertk.decoding.calibration import Calibration
+from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError, first_line, valid_utf8
-from nnertk.evaluation.calibration import Calibration
+from nnertk.evaluation.scores import Counts
 from nnertk.io.json import indented_json, read_json
 from nnertk.io.reading import checksum
+from nnertk.storage.lineage import Ancestor, DataFile, is_mostly_in
+from nnertk.storage.migrations import migrate
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DESCRIPTION_FILE = "model.json"
-_LATER_SETTINGS = {
-    "prune_margin": "none",
-    "passage": 0,
-    "memory": False,
-    "members": 1,
-    "mixed_layers": 1,
-    "standardize": False,
-    "tuned_layers": "all",
-    "biaffine_dim": 0,
-    "calibrate": False,
-    "language_model_dim": 0,
-}
-"""The settings that formats 2 and 3 added, with the values in effect for a model that does not name them."""
 WEIGHTS_FILE, GRAPH_FILE, PIECES_FILE = "weights.safetensors", "model.onnx", "pieces.json"
 CHECKED_FILES = (WEIGHTS_FILE, "vectors.safetensors", "vocabulary.json", "tagger.json", GRAPH_FILE, PIECES_FILE)
 
 
-class DataFile(msgspec.Struct):
-    """What a model was trained or chosen on."""
+class DevScores(msgspec.Struct):
+    """What `predict` and `evaluate` give on a file, under the model's present rule."""
 
-    name: str
-    sha256: str | None
-    """None unless it was a file."""
-    sentences: int
-    mentions: int
+    file: str
+    total: Counts
+    by_type: dict[str, Counts] = {}
+    was_trained_on: bool = False
 
 
 class Export(msgspec.Struct):
@@ -53,6 +44,7 @@ class Export(msgspec.Struct):
 
 class Description(msgspec.Struct):
     types: list[str]
+    """Those that the network has outputs for, in their order."""
     tokenizer_version: Annotated[int, msgspec.Meta(ge=1)]
     """Of the rules by which the model cuts raw text into sentences and tokens."""
     own_tokens: bool
@@ -64,18 +56,50 @@ class Description(msgspec.Struct):
     checksums: dict[str, str | None] = {}
     """Of the files in which damage might not show."""
     calibration: Calibration | None = None
+    left_out: list[str] = []
+    """The types that the user chose not to mark."""
+    dev: DevScores | None = None
     export: Export | None = None
+    ancestors: list[Ancestor] = []
+    sketch: bytes = b""
+    """Of the training sentences."""
     format_version: int = FORMAT_VERSION
     nnertk_version: str = __version__
     """This and the format's are those of the folder that was read. Writing puts today's."""
 
     @property
-    def decoding_settings(self) -> Settings:
-        """The settings, with a threshold that reaches down to the lowest of the types' own."""
-        if (threshold := self.settings.score_threshold) and self.calibration and self.calibration.thresholds:
-            lowest = min(1.0, *self.calibration.thresholds.values())
-            return self.settings.changed(**{threshold[0]: max(0.0, lowest - 1e-6)})
-        return self.settings
+    def marked_types(self) -> list[str]:
+        return [type_ for type_ in self.types if type_ not in self.left_out]
+
+    @property
+    def decoding(self) -> Decoding:
+        return Decoding.of(self.settings, self.calibration, self.left_out)
+
+    def was_trained_on(self, file: DataFile, sentences: Sequence[Record]) -> bool:
+        """Whether this model or an ancestor was trained on the file, or on most of its sentences."""
+        for model in (self, *self.ancestors):
+            checksums = {data.sha256 for part, data in model.data.items() if part.startswith("train")}
+            if file.sha256 in checksums - {None} or is_mostly_in(sentences, model.sketch):
+                return True
+        return False
+
+
+def model_id(folder: Path) -> str:
+    """The start of the SHA-256 of `model.json`, which has the checksums of the other files."""
+    return (checksum(folder / DESCRIPTION_FILE) or "")[:12]
+
+
+def ancestors_of(parents: Iterable[tuple[str, Path]]) -> list[Ancestor]:
+    """The models in these folders, each with its role, and all that they descend from. None is listed twice."""
+    ancestors: dict[str, Ancestor] = {}
+    for role, folder in parents:
+        parent = read_description(folder)
+        settings = parent.settings
+        pretrained = [settings.encoder] if settings.has_transformer else []
+        pretrained += [path.name for path in settings.files.values()]
+        for model in (Ancestor(role, model_id(folder), parent.data, pretrained, parent.sketch), *parent.ancestors):
+            ancestors.setdefault(model.id, model)
+    return list(ancestors.values())
 
 
 def write_description(description: Description, folder: Path) -> None:
@@ -97,9 +121,7 @@ def read_description(folder: Path) -> Description:
         if (version := values["format_version"]) > FORMAT_VERSION:
             cause = f"the model has format version {version}, and this nnertk reads up to {FORMAT_VERSION}"
             raise InputError(path, cause, "Upgrade nnertk.")
-        values["settings"] = _LATER_SETTINGS | values["settings"]
-        if version < 3:
-            values["tokenizer_version"] = 1
+        migrate(values, folder)
         description = msgspec.convert(values | {"settings": Settings.from_dict(values["settings"])}, Description)
         if (version := description.tokenizer_version) > TOKENIZER_VERSION:
             cause = f"the model has tokeniser version {version}, and this nnertk has up to {TOKENIZER_VERSION}"

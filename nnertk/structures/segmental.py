@@ -62,10 +62,22 @@ def constrained_log_partition(scores: Scores, true: Tensor, unknown: Tensor, len
 
 def probabilities(scores: Scores, lengths: Tensor) -> Tensor:
     """Each mention's probability: it is the longest of its chain, or it ends on the way to a longer one."""
-    last = _last(scores, lengths, softplus)
-    longest = torch.cat([scores.tx.unsqueeze(2), last], 2).softmax(2)[:, :, 1:]
+    return marginals(scores, lengths)[0]
+
+
+def marginals(scores: Scores, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """Each span's probability of being a mention, and of not being one.
+
+    The second is summed and not subtracted from 1, so it still tells two mentions apart when the first rounds to 1.
+    """
+    chain = torch.cat([scores.tx.unsqueeze(2), _last(scores, lengths, softplus)], 2).softmax(2)
+    longest = chain[:, :, 1:]
+    shorter = chain[:, :, :-1].cumsum(2)
     longer = _sum_before(longest.flip(2)).flip(2)
-    return (longest + scores.ix.sigmoid() * longer).where(_mask(scores, lengths), 0)
+    present = longest + scores.ix.sigmoid() * longer
+    absent = shorter + (-softplus(scores.ix)).exp() * longer
+    mask = _mask(scores, lengths)
+    return present.where(mask, 0), absent.where(mask, 1)
 
 
 def entropy(scores: Scores, lengths: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from nnertk.errors import InputError, plural, valid_utf8
 from nnertk.io.datasets import Data, load_annotated, path_of
 from nnertk.io.json import encode_json
 from nnertk.io.reading import checksum, input_name
-from nnertk.storage.description import DataFile
+from nnertk.storage.lineage import DataFile
 
 _MISALIGNED_SHARE = 0.01
 """From this share of the mentions on, those that only a cut inside a word made possible are worth a warning."""
@@ -25,13 +25,29 @@ class Corpus(NamedTuple):
     summary: DataFile
     duplicates: int
     place: str
+    records: Sequence[Record] = ()
+    """As they were read. Only dev keeps them, to be scored as `evaluate` would."""
 
     @property
     def digest(self) -> str:
         """A digest of all that training reads, wherever the records came from."""
         read = [(record.doc_id, record.tokens, record.pos, record.mentions) for record in self.sentences]
         partial = [(number, record.extra) for number, record in enumerate(self.sentences) if record.extra]
-        return hashlib.sha256(encode_json([*read, *partial])).hexdigest()
+        scores = [entity.score for record in self.sentences for entity in record.entities or () if entity.score]
+        return hashlib.sha256(encode_json([*read, *partial, *scores])).hexdigest()
+
+
+def read_dev(data: Data, report: Callable[[str], None]) -> Corpus:
+    """Records that a model can be judged on."""
+    corpus = read_corpus(data, "dev", report)
+    for record in corpus.records:
+        if any(entity.score is not None for entity in record.entities or ()):
+            cause = "this dev record has a mention with a score, which is a guess and cannot judge a model"
+            raise InputError(record.place, cause, 'Review it, and remove "score" from the mentions that are right.')
+        if not coverage_of(record).complete:
+            cause = "this dev record is complete for no type, so nothing in it counts as wrong"
+            raise InputError(record.place, cause, "Give records that are labelled in full, at least for a type.")
+    return corpus
 
 
 def read_corpus(data: Data, part: str = "records", report: Callable[[str], None] = lambda _: None) -> Corpus:
@@ -44,7 +60,7 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
                 misaligned.add(as_raw(record))
             yield record
 
-    report_scored(records := load_annotated(data, part), report)
+    records = load_annotated(data, part)
     sentences = [*map(for_training, as_sentences(counted(records), report))]
     distinct = sum(len(set(record.mentions)) for record in sentences)
     place = input_name(path) if (path := path_of(data)) else part
@@ -55,7 +71,8 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
             "text a model cannot find such mentions. Correct their boundaries, or predict on tokens cut the same way."
         )
     name, sha256 = (valid_utf8(path.name), checksum(path)) if path else (part, None)
-    return Corpus(sentences, DataFile(name, sha256, len(sentences), distinct), duplicates, place)
+    summary = DataFile(name, sha256, len(sentences), distinct)
+    return Corpus(sentences, summary, duplicates, place, records if part == "dev" else ())
 
 
 def report_scored(records: Sequence[Record], report: Callable[[str], None]) -> None:
@@ -78,7 +95,7 @@ def read_corpora(train: Sequence[Data], dev: Data | None, report: Callable[[str]
     corpora = {part: read_corpus(data, part, report) for part, data in parts.items()}
     groups = [[*corpora.values()]]
     if dev is not None:
-        corpora["dev"] = read_corpus(dev, "dev", report)
+        corpora["dev"] = read_dev(dev, report)
         groups.append([corpora["dev"]])
     for group in groups:
         if not any(corpus.summary.mentions for corpus in group):
@@ -96,6 +113,8 @@ def describe(part: str, corpus: Corpus, types: set[str]) -> str:
     note = f"{part}: {plural(corpus.summary.sentences, 'sentence')}, {plural(corpus.summary.mentions, 'mention')}."
     if corpus.duplicates:
         note += f" Merged {plural(corpus.duplicates, 'duplicate')}."
+    if guesses := sum(entity.score is not None for record in corpus.sentences for entity in record.entities or ()):
+        note += f" {guesses:,} have a score, and are learned as guesses with that probability."
     if unseen := {mention.type for record in corpus.sentences for mention in record.mentions} - types:
         note += f" Training has no {', '.join(sorted(unseen))}, so those mentions will count as missed."
     return note

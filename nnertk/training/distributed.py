@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import torch
 from torch import Tensor, distributed, nn
 
+from nnertk.errors import InputError
 from nnertk.models.base import Model
 from nnertk.nn.protocols import Batch
 
@@ -23,22 +24,29 @@ class Processes(NamedTuple):
 
     @classmethod
     def from_environment(cls) -> "Processes":
-        size = int(os.environ.get("WORLD_SIZE", "1"))
-        return cls(int(os.environ["RANK"]), size) if size > 1 and "RANK" in os.environ else cls()
+        size = _number_in("WORLD_SIZE", 1)
+        return cls(_number_in("RANK", 0), size) if size > 1 and "RANK" in os.environ else cls()
 
     @property
     def is_main_process(self) -> bool:
         """Whether this is the one process that reports and writes."""
         return self.rank == 0
 
+    def local_rank(self, devices: int) -> int:
+        """Which of its machine's devices this process takes. Launchers that do not say number the machines in turn."""
+        return _number_in("LOCAL_RANK", self.rank % devices)
+
     @contextmanager
     def process_group(self, device: torch.device) -> Iterator[torch.device]:
         """Yields this process's own device."""
         if self.size > 1 and device.type == "cuda":
-            device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+            device = torch.device("cuda", self.local_rank(torch.cuda.device_count()))
             torch.cuda.set_device(device)
         starts = self.size > 1 and not distributed.is_initialized()
         if starts:
+            if missing := [name for name in ("MASTER_ADDR", "MASTER_PORT") if name not in os.environ]:
+                cause = f"WORLD_SIZE is {self.size}, and nothing says where the other processes are"
+                raise InputError(missing[0], cause, "Set it, start with torchrun, or unset WORLD_SIZE.")
             distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
         yield device
         self.all_gather(None)  # All wait for the save. After a fault none waits, and the launcher ends the rest.
@@ -78,6 +86,13 @@ class Processes(NamedTuple):
                 return parallel(batch)
 
         return loss
+
+
+def _number_in(variable: str, default: int) -> int:
+    text = os.environ.get(variable, "").strip() or str(default)
+    if not text.isdecimal():
+        raise InputError(variable, f"'{text}' is not a whole number", "Correct it, or unset it.")
+    return int(text)
 
 
 class _Loss(nn.Module):

@@ -2,6 +2,7 @@
 
 import math
 import time
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import astuple, dataclass, field
@@ -15,9 +16,10 @@ import torch
 from torch import Tensor
 
 from nnertk.data import Example
-from nnertk.data.examples import known_mentions
+from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.scores import Counts
+from nnertk.inference.judging import count
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.torch_backend import TorchBackend
 from nnertk.inputs.batches import plan_batches
@@ -25,9 +27,11 @@ from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models.base import Model
 from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
 from nnertk.nn.protocols import Batch
+from nnertk.nn.transformer import transformers_of
 from nnertk.training.batch_size import batch_factor, with_batch_factor
 from nnertk.training.checkpoints import Checkpoints, random_state, set_random_state
 from nnertk.training.distributed import SINGLE_PROCESS, Processes
+from nnertk.training.embed import encoder_digest
 from nnertk.training.lbfgs import LBFGS
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.optimizer import Optimizer, transformer_rate
@@ -36,6 +40,7 @@ from nnertk.training.prefetch import prefetch
 from nnertk.training.soft_labels import certain_mentions, soft_targets
 
 _FEWEST_BATCHES = 25
+_FEWEST_REPLAYED = 12
 OUT_OF_MEMORY = (
     "Lower batch_tokens, and raise accumulate to make up for it. With a transformer, set checkpointing=true "
     "or lower window or context; otherwise lower max_length or hidden_dim, or with features raise min_count."
@@ -56,11 +61,8 @@ def training_batch(
     return to_device(preprocessor(examples) | targets, model.device)
 
 
-def score(predictor: Predictor, examples: Sequence[Example]) -> Counts:
-    counts = Counts()
-    for example, mentions in zip(examples, predictor.decode(examples), strict=True):
-        counts.add(set(example.record.mentions), known_mentions(example, set(mentions)))
-    return counts
+def _length(example: Example) -> int:
+    return len(example.words)
 
 
 @dataclass
@@ -83,19 +85,23 @@ class Trainer:
         checkpoints: Checkpoints | None = None,
         processes: Processes = SINGLE_PROCESS,
         unknown: UnknownSpans | None = None,
+        replay: Sequence[Example] = (),
     ) -> None:
+        """Some of the `replay` examples join each batch."""
+        self._replay = sorted(replay, key=_length)
         self._model, self._preprocessor, self._train, self._listener = model, preprocessor, train, listener
         self._checkpoints, self._processes, self._unknown = checkpoints, processes, unknown
-        self._predictor = Predictor(preprocessor, TorchBackend(model))
+        self._predictor = Predictor(preprocessor, TorchBackend(model), Decoding.of(model.settings))
         sizes, saved = preprocessor.sizes(train), (checkpoints and checkpoints.resumed) or {}
         # A run keeps its batches when it is resumed on another device.
         self._batch_factor: int = saved.get("batch_factor") or batch_factor(model.device.type, sum(sizes))
         asked = model.settings.loop.tokens
-        model.settings = model.settings.changed(transformer_learning_rate=transformer_rate(model))
-        model.settings = with_batch_factor(model.settings, self._batch_factor)
-        if model.settings.loop.tokens != asked:
-            listener.note(f"Batches have {model.settings.loop.tokens:,} tokens, with the learning rates to match.")
-        settings, loop = model.settings, model.settings.loop
+        settings = model.settings.changed(transformer_learning_rate=transformer_rate(model, model.settings))
+        self.settings = settings = with_batch_factor(settings, self._batch_factor)
+        """The model's, with the rates and the batch size that it is really trained with."""
+        loop = settings.loop
+        if loop.tokens != asked:
+            listener.note(f"Batches have {loop.tokens:,} tokens, with the learning rates to match.")
         fine_tuning = settings.has_transformer and not settings.transformer.frozen
         self._dtype = choose_dtype(settings.precision, model.device, runs_transformer=fine_tuning)
         sentences = max(4, len(train) // _FEWEST_BATCHES) if loop.batch_size == "auto" else loop.batch_size
@@ -108,13 +114,14 @@ class Trainer:
         if settings.optimizer.name == "lbfgs":
             self._optimizer, self._batches_per_step = LBFGS(model, self._report_progress), batches
         else:
-            self._optimizer = Optimizer(model, steps * self._epochs, len(train) / steps, self._dtype)
+            self._optimizer = Optimizer(model, settings, steps * self._epochs, len(train) / steps, self._dtype)
             self._batches_per_step = loop.accumulate
         self._loss_function = processes.loss_function(model)
         self._shuffle, self._position = Random(settings.seed), _Position()
         self._best_weights: dict[str, Tensor] = {}
         if not processes.is_main_process:  # Its own dropout.
             torch.manual_seed(settings.seed + processes.rank)
+        self._encoder = self._encoder_digest() if checkpoints else None
         if checkpoints and checkpoints.resumed:
             self._restore(checkpoints)
         self._clock = time.perf_counter()
@@ -167,9 +174,23 @@ class Trainer:
 
     def _build(self, batch: list[int]) -> tuple[Batch, int]:
         """This process's share of a batch, on its device, and the weight of its loss."""
-        own, weight = self._processes.share(batch)
-        examples = [self._train[index] for index in own]
-        return training_batch(self._model, self._preprocessor, examples, self._unknown), weight
+        examples = [self._train[index] for index in batch]
+        share, weight = self._processes.share([*examples, *self._replayed(batch)])
+        return training_batch(self._model, self._preprocessor, share, self._unknown), weight
+
+    def _replayed(self, batch: list[int]) -> list[Example]:
+        """As many as the batch has, and hardly longer. A resumed run draws the same."""
+        if not self._replay:
+            return []
+        longest = max(_length(self._train[index]) for index in batch)
+        fitting = max(bisect_right(self._replay, longest, key=_length), math.ceil(len(self._replay) / 2))
+        random = Random(f"{self.settings.seed} {len(self._position.log)} {batch}")
+        return random.choices(self._replay[:fitting], k=max(len(batch), _FEWEST_REPLAYED))
+
+    def _encoder_digest(self) -> str | None:
+        """Of the transformer as it was loaded. A name on the hub may come to stand for other weights."""
+        pieces = self._preprocessor.pieces
+        return encoder_digest(pieces, transformers_of(self._model)[0]) if pieces else None
 
     def _loss(self, built: Iterator[tuple[Batch, int]], ends_step: bool) -> Tensor:
         """The loss of the next batch."""
@@ -178,7 +199,7 @@ class Trainer:
             return weight * self._loss_function(batch, ends_step)
 
     def _score(self, dev: Sequence[Example]) -> Counts:
-        shards = self._processes.all_gather(astuple(score(self._predictor, self._processes.shard(dev))))
+        shards = self._processes.all_gather(astuple(count(self._predictor, self._processes.shard(dev))))
         return Counts(*map(sum, zip(*shards, strict=True)))
 
     def _report_progress(self, share: float) -> None:
@@ -209,6 +230,7 @@ class Trainer:
                 "best_weights": self._best_weights,
                 "optimizer": self._optimizer.state_dict(),
                 "batch_factor": self._batch_factor,
+                "encoder": self._encoder,
                 "shuffle": shuffle,
                 "random": self._processes.all_gather(random_state(self._model.device)),
             }
@@ -216,6 +238,9 @@ class Trainer:
 
     def _restore(self, checkpoints: Checkpoints) -> None:
         state, checkpoints.resumed = checkpoints.resumed or {}, None
+        if state.get("encoder") != self._encoder:
+            cause = "its weights or tokeniser have changed since the run was stopped"
+            raise InputError(f"--encoder {self.settings.encoder}", cause, "Leave out --resume to start again.")
         try:
             self._position = msgspec.convert(state["position"], _Position)
             self._model.load_state_dict(self._frozen_weights() | state["weights"])

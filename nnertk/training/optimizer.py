@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR, ReduceLROnPlateau
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from nnertk.config.settings import Settings
 from nnertk.evaluation.scores import Counts
 from nnertk.models.base import Model
 from nnertk.nn.embeddings import word_tables
@@ -24,18 +25,19 @@ _OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
 }
 
 
-def transformer_rate(model: Model) -> float:
+def transformer_rate(model: Model, settings: Settings) -> float:
     """`auto` falls with the square of the transformer's width: at MiniLM's rate, RoBERTa's vectors collapse to one."""
-    if (rate := model.settings.transformer.transformer_learning_rate) != "auto":
+    if (rate := settings.transformer.transformer_learning_rate) != "auto":
         return rate
     width = max([_NARROW, *(transformer.size for transformer in transformers_of(model))])
-    return _NARROW_RATE * (_NARROW / width) ** 2 / (2 if model.settings.model == "local" else 1)
+    return _NARROW_RATE * (_NARROW / width) ** 2 / (2 if settings.model == "local" else 1)
 
 
-def parameter_groups(model: Model) -> list[dict[str, Any]]:
+def parameter_groups(model: Model, all_settings: Settings) -> list[dict[str, Any]]:
     """The weights that share a rate and a warm-up. The transformer's and the word vectors' have their own."""
-    settings, warmup = model.settings.optimizer, model.settings.transformer.transformer_warmup
-    slow = transformer_rate(model), settings.warmup if warmup == "same" else warmup
+    settings = all_settings.optimizer
+    warmup = all_settings.transformer.transformer_warmup
+    slow = transformer_rate(model, all_settings), settings.warmup if warmup == "same" else warmup
     own = {id(weight): slow for module in transformers_of(model) for weight in module.parameters()}
     if settings.vector_learning_rate != "same":
         own |= {id(table): (settings.vector_learning_rate, settings.warmup) for table in word_tables(model)}
@@ -48,8 +50,11 @@ def parameter_groups(model: Model) -> list[dict[str, Any]]:
 
 
 class Optimizer:
-    def __init__(self, model: Model, steps: int, sentences_per_step: float, dtype: torch.dtype) -> None:
-        settings, groups = model.settings.optimizer, parameter_groups(model)
+    def __init__(
+        self, model: Model, all_settings: Settings, steps: int, sentences_per_step: float, dtype: torch.dtype
+    ) -> None:
+        settings = all_settings.optimizer
+        groups = parameter_groups(model, all_settings)
         self.settings, self.steps_done, self._warmup = settings, 0, settings.warmup * steps
         # One divisor for every step, so that a token weighs the same in a batch of long or short sentences.
         self._model, self._divisor = model, sentences_per_step

@@ -18,24 +18,29 @@ from nnertk.training.log import Listener
 _ASSUMED_RECALL, _HIGHEST_RECALL = 0.5, 0.95
 
 
+def refuse_partial(train: Sequence[Record], settings: Settings) -> None:
+    """Unless the model can learn from such records."""
+    if model_class(settings.model).learns_from_partial:
+        return
+    for record in train:
+        if coverage_of(record).is_partial:
+            cause = f"the record is only partly labelled, and the {settings.model} model cannot learn from that"
+            raise InputError(record.place, cause, "Use --model segmental.")
+
+
 def check_partial(
     train: Sequence[Record], dev: Sequence[Record], settings: Settings, known: Sequence[str] = ()
 ) -> None:
     """Refuse partial records that training would misread. `known` are the types of a model that it starts from."""
+    if not known:  # An earlier model may yet complete the records.
+        refuse_partial(train, settings)
     types = {*known, *(mention.type for record in train for mention in record.mentions)}
     for record in train:
         coverage = coverage_of(record)
-        if coverage.is_partial and not model_class(settings.model).learns_from_partial:
-            cause = f"the record is only partly labelled, and the {settings.model} model cannot learn from that"
-            raise InputError(record.place, cause, "Use --model segmental.")
         if both := {span.mention for span in coverage.rejected}.intersection(record.mentions):
             start, end, type_ = min(both)
             cause = f"'{' '.join(record.words[start:end])}' is both a mention of {type_} and rejected as one"
             raise InputError(record.place, cause, "Remove one of the two.")
-    for record in dev:
-        if not coverage_of(record).complete:
-            cause = "this dev record is complete for no type, so its precision cannot be scored"
-            raise InputError(record.place, cause, "Give --dev records that are labelled in full, at least for a type.")
     types.update(mention.type for record in dev for mention in record.mentions)
     for record in (*train, *dev):
         complete = coverage_of(record).complete

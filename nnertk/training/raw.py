@@ -5,6 +5,7 @@ Each stage leaves a whole file in the work folder, so a resumed run goes on from
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -19,7 +20,7 @@ from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.paths import write_paths
 from nnertk.features.vectors import passes_over, stream_vectors, write_vectors
 from nnertk.io.texts import InputOptions, raise_errors, read_items
-from nnertk.storage.description import DataFile
+from nnertk.storage.lineage import DataFile
 from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.log import Listener
 from nnertk.training.passages import closest_passages, read_passages, write_passages
@@ -27,6 +28,7 @@ from nnertk.training.pretraining import Pretraining
 
 RAW_FILES = ("nnertk.passages", "nnertk.vectors.bin", "nnertk.paths", "nnertk.language-model")
 
+_MOST_NAMED = 20
 _READING_SHARE, _VECTORS_SHARE, _LANGUAGE_MODEL_SHARE = 0.1, 0.35, 0.55
 """Of `raw_minutes`."""
 _CLUSTER_WORDS, _SELF_TRAINING_WORDS, _TEACHER_WORDS = 2_000_000, 400_000, 5_000_000
@@ -67,8 +69,7 @@ class RawText:
         write_passages(records, self._passages, first_few(files), self._seconds(_READING_SHARE), self._listener)
 
     def summary(self, files: Sequence[str]) -> DataFile:
-        names = valid_utf8(first_few([Path(file).name for file in files]))
-        return DataFile(names, None, sum(map(len, read_passages(self._passages))), 0)
+        return DataFile(valid_utf8(_named_in_full(files)), None, sum(map(len, read_passages(self._passages))), 0)
 
     def with_word_features(self) -> Settings:
         """The settings, naming the vectors or clusters that are learned from the raw and the training text."""
@@ -136,3 +137,14 @@ class RawText:
         bigrams = Bigrams.of([*raw, *2 * [record.words for record in self._train]], min_count=2)
         progress = partial(self._listener.preparing, "clustering")
         write_paths(cluster(bigrams, self._settings.features.cluster_count, progress), self._paths)
+
+
+def _named_in_full(files: Sequence[str]) -> str:
+    """Every file's name, or for many files of one folder that folder's."""
+    by_folder: dict[Path, list[str]] = defaultdict(list)
+    for file in map(Path, files):
+        by_folder[file.absolute().parent].append(file.name)
+    return ", ".join(
+        ", ".join(names) if len(names) <= _MOST_NAMED else f"{plural(len(names), 'file')} in {folder.name}/"
+        for folder, names in by_folder.items()
+    )

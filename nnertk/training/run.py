@@ -17,20 +17,24 @@ from nnertk.io.datasets import Data
 from nnertk.io.reading import checksum
 from nnertk.io.texts import InputOptions
 from nnertk.io.work_folder import locked_work_folder
+from nnertk.models import model_class
 from nnertk.nn.devices import set_up_device
-from nnertk.storage.description import DESCRIPTION_FILE, Description, read_description
+from nnertk.storage.description import DESCRIPTION_FILE, Description, ancestors_of, read_description
 from nnertk.storage.folder import check_target, refuse_to_harm_model
+from nnertk.storage.lineage import sketch_of
 from nnertk.storage.weights import save_model
 from nnertk.training.advice import small_corpus_advice
 from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.corpus import Corpus, describe, has_own_tokens, read_corpora
 from nnertk.training.distributed import Processes
-from nnertk.training.fitting import Fitter
+from nnertk.training.fine_tuning import FineTuning
+from nnertk.training.fitting import Fitted, Fitter
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.partial import check_partial
+from nnertk.training.soft_labels import with_guesses_as_soft_labels
 from nnertk.training.sources import WORK_FILES, Sources, learn_from
 from nnertk.training.tensorboard import check_log_folder, tensorboard_log
-from nnertk.training.tuning import calibrate
+from nnertk.training.tuning import calibrate, dev_scores
 
 
 @dataclass
@@ -136,23 +140,57 @@ class Training:
     ) -> list[Epoch]:
         train = [sentence for part, corpus in corpora.items() if part != "dev" for sentence in corpus.sentences]
         dev = corpora["dev"].sentences if "dev" in corpora else []
-        known = read_description(self.init).types if self.init else []
+        fine_tuning = FineTuning.of(self.init, train) if self.init else None
+        known = fine_tuning.base.types if fine_tuning else []
         check_partial(train, dev, self.settings, known)
         types = {*known, *(mention.type for record in train for mention in record.mentions)}
         self._describe(corpora, train, types)
-        data, own_tokens = {part: corpus.summary for part, corpus in corpora.items()}, has_own_tokens(train)
-        fitter = Fitter(train, dev, self.init, device, checkpoints, self.processes, self.listener)
+        if fine_tuning:
+            self.listener.note(fine_tuning.describe())
+            files = (corpus.sentences for part, corpus in corpora.items() if part != "dev")
+            train = [sentence for file in files for sentence in fine_tuning.for_training(file)]
+            dev = fine_tuning.for_dev(dev)
+        is_soft = model_class(self.settings.model).learns_from_probabilities
+        train = [with_guesses_as_soft_labels(sentence, is_soft) for sentence in train]
+        fitter = Fitter(train, dev, fine_tuning, device, checkpoints, self.processes, self.listener)
         sources = Sources(self.raw, self.raw_options, self.teachers)
-        settings, taught, summaries = learn_from(sources, fitter, checkpoints, self.settings, types)
-        model, preprocessor, log = fitter.fit(settings, taught, callbacks)
+        marked = types.difference(fine_tuning.left_out if fine_tuning else ())
+        settings, taught, summaries = learn_from(sources, fitter, checkpoints, self.settings, marked)
+        fitted = fitter.fit(settings, taught, callbacks)
         if self.processes.is_main_process:
+            parents = [("--init", self.init)] if self.init else []
+            description = Description(
+                types=fitted.preprocessor.types,
+                tokenizer_version=fitted.preprocessor.tokenizer_version,
+                own_tokens=has_own_tokens(train),
+                data={part: corpus.summary for part, corpus in corpora.items()} | summaries,
+                settings=fitted.settings,
+                run=checkpoints.run_id,
+                left_out=fine_tuning.left_out if fine_tuning else [],
+                ancestors=ancestors_of([*parents, *(("--teacher", teacher) for teacher in self.teachers)]),
+                sketch=sketch_of(train),
+            )
+            self._measure(fitted, description, corpora.get("dev"), fine_tuning)
             check_target(self.output, self.overwrite)  # Something may have been put there in the meantime.
-            version, data = preprocessor.tokenizer_version, data | summaries
-            about = Description(preprocessor.types, version, own_tokens, data, model.settings, checkpoints.run_id)
-            if dev and model.settings.loop.calibrate:
-                about.calibration = calibrate(model, preprocessor, [*preprocessor.examples(dev)], self.listener)
-            save_model(model, preprocessor, about, map(Epoch.as_dict, log), self.output)
-        return log
+            save_model(fitted.model, fitted.preprocessor, description, map(Epoch.as_dict, fitted.log), self.output)
+        return fitted.log
+
+    def _measure(
+        self, fitted: Fitted, description: Description, dev: Corpus | None, fine_tuning: FineTuning | None
+    ) -> None:
+        """Give the description its calibration and its dev scores."""
+        if dev and fitted.settings.loop.calibrate:
+            if description.was_trained_on(dev.summary, dev.sentences):
+                self.listener.warn("Scores are not calibrated, since the model has been trained on dev's text.")
+            else:
+                examples = list(fitted.preprocessor.examples(dev.sentences))
+                description.calibration = calibrate(fitted.predictor(), examples, self.listener)
+        if fine_tuning:
+            own_threshold = fitted.settings.auto_threshold if fitted.settings.threshold_key else None
+            description.calibration = fine_tuning.calibration(description.calibration, own_threshold)
+        if dev:
+            fitted.preprocessor.cache = None  # It is rounded, and has no vectors of raw text cut in other ways.
+            description.dev = dev_scores(fitted.predictor(description.decoding), dev, description)
 
     def _describe(self, corpora: dict[str, Corpus], train: list[Record], types: set[str]) -> None:
         for part, corpus in corpora.items():

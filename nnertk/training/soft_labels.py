@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from nnertk.data import Entity, Example, Mention, Record
+from nnertk.errors import InputError
 from nnertk.inputs.batches import Arrays
 
 _KEY = "taught"
@@ -15,13 +16,28 @@ _KEY = "taught"
 def with_probabilities(
     sentence: Record, labels: Mapping[Mention, float], types: frozenset[str], is_soft: bool
 ) -> Record:
-    """The sentence with these mentions. Unless its model can learn soft labels, it gets those likelier than not."""
+    """The sentence with these further mentions, of these types. Those that it has already win.
+
+    Unless its model can learn soft labels, it gets those that are likelier than not.
+    """
+    listed = {entity.mention: 1.0 if entity.score is None else entity.score for entity in sentence.entities or ()}
     entities = [
         Entity(start=start, end=end, type=type_, score=probability)
-        for (start, end, type_), probability in labels.items()
+        for (start, end, type_), probability in {**labels, **listed}.items()
         if is_soft or probability >= 0.5
     ]
-    return replace(sentence, entities=entities, extra=sentence.extra | {_KEY: types} if is_soft else sentence.extra)
+    extra = sentence.extra | {_KEY: types.union(_taught(sentence))} if is_soft else sentence.extra
+    return replace(sentence, entities=entities, extra=extra)
+
+
+def with_guesses_as_soft_labels(sentence: Record, is_soft: bool) -> Record:
+    """A mention that has a score is a guess. It is learned as that probability, and never as gold."""
+    guesses = [entity for entity in sentence.entities or () if entity.score is not None]
+    if strange := [entity.score for entity in guesses if not 0 <= (entity.score or 0) <= 1]:
+        cause = f"a mention has the score {strange[0]}, which is not a probability"
+        raise InputError(sentence.place, cause, 'Scale the scores to lie from 0 to 1, or remove "score" from gold.')
+    guessed = frozenset(entity.type for entity in guesses)
+    return with_probabilities(sentence, {}, guessed, is_soft) if guessed else sentence
 
 
 def certain_mentions(example: Example) -> set[Mention]:

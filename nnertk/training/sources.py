@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from nnertk.config.settings import Settings
 from nnertk.data import Record
+from nnertk.decoding.rule import Decoding
 from nnertk.errors import plural
 from nnertk.inference.uncertain import Uncertain
 from nnertk.io.texts import InputOptions
 from nnertk.models import model_class
-from nnertk.storage.description import DataFile
+from nnertk.storage.lineage import DataFile
 from nnertk.training.checkpoints import Checkpoints
 from nnertk.training.fitting import Fitter
 from nnertk.training.prepare import check_inputs
@@ -37,7 +38,7 @@ def learn_from(
     if not sources.raw and not sources.teachers:
         return settings, [], {}
     listener, folder = fitter.listener, checkpoints.path.parent
-    is_new, has_teacher = not fitter.init, bool(sources.teachers)
+    is_new, has_teacher = not fitter.fine_tuning, bool(sources.teachers)
     raw = RawText(fitter.train, settings, is_new, has_teacher, folder, listener) if sources.raw else None
     if is_new:
         check_inputs(fitter.train, settings)
@@ -79,7 +80,8 @@ def _taught(
         if not teachers:
             fitter.listener.note("A first model learns from the labels alone, and then teaches a second.")
             untuned = {"mention_penalty": 0.0} if settings.mention_penalty == "auto" else {}  # The student's is tuned.
-            teachers = [Uncertain.of(*fitter.fit(settings.changed(**untuned))[:2])]
+            first = fitter.fit(settings.changed(**untuned))
+            teachers = [Uncertain.of(first.model, first.preprocessor, Decoding.of(first.settings))]
         fitter.listener.note(f"Labelling {words}.")
         write_labels(teachers, sentences, some, fitter.listener)
         checkpoints.save({})  # Before the labels are whole, so that the student never resumes as the teacher.

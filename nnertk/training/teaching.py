@@ -26,7 +26,7 @@ Labels = list[tuple[int, int, str, float]]
 
 def check_teachers(folders: Sequence[Path], types: set[str], listener: Listener) -> None:
     """The student has the `types`. Each needs a teacher, or the raw text would teach that it never occurs."""
-    taught = {type_ for folder in folders for type_ in read_description(folder).types}
+    taught = {type_ for folder in folders for type_ in read_description(folder).marked_types}
     if missing := sorted(types - taught):
         remedy = "Add a --teacher that does, or teach one the new types first with --init."
         raise InputError("--teacher", f"no teacher knows {first_few(missing)}, which the student must learn", remedy)
@@ -61,7 +61,7 @@ def _blocks(sentences: Sequence[Record]) -> Iterator[list[Record]]:
 
 def _mean_labels(teachers: Sequence[Uncertain], sentences: Sequence[Record]) -> list[Labels]:
     """A type's mean is over the teachers that know it."""
-    knowing = Counter(type_ for teacher in teachers for type_ in teacher.predictor.preprocessor.types)
+    knowing = Counter(type_ for teacher in teachers for type_ in teacher.predictor.types)
     return [
         [
             (m.start, m.end, m.type, round(sum(own.get(m, 0) for own in found) / knowing[m.type], 3))
@@ -92,13 +92,18 @@ def _copy_of(sentences: Sequence[Record], name: object) -> list[Record]:
     return [replace(record, file=f"{record.file}#{name}") for record in sentences]
 
 
+def _gold_copies(gold: int, taught: int) -> int:
+    return max(1, round(taught / _TAUGHT_TO_GOLD / gold))
+
+
 def mixed(gold: Sequence[Record], taught: Sequence[Record]) -> list[Record]:
     """What a student learns from. The gold is repeated, so that it is not drowned."""
-    copies = round(len(taught) / _TAUGHT_TO_GOLD / len(gold))
+    copies = _gold_copies(len(gold), len(taught))
     return [*gold, *chain.from_iterable(_copy_of(gold, number) for number in range(1, copies)), *taught]
 
 
-def student_settings(settings: Settings, gold_share: float) -> Settings:
+def student_settings(settings: Settings, gold: int, taught: int) -> Settings:
     """A student takes about as many steps as the gold alone would have had, or three epochs if that is more."""
     epochs = settings.loop.min_epochs
+    gold_share = gold / (gold * _gold_copies(gold, taught) + taught)
     return settings.changed(min_epochs=max(min(_STUDENT_EPOCHS, epochs), round(epochs * gold_share)))

@@ -1,78 +1,115 @@
-"""Settings that are chosen on dev, after training."""
+"""What is chosen and measured on dev, after training."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
+from nnertk.config.settings import Settings
 from nnertk.data import Example
+from nnertk.decoding.calibration import Calibration
+from nnertk.decoding.fitting import FEWEST_MENTIONS, fit_calibration
+from nnertk.decoding.rule import Decoding
 from nnertk.errors import plural
-from nnertk.evaluation.calibration import FEWEST_MENTIONS, Calibration, calibration_error, fit_calibration
-from nnertk.inference.judging import judged_mentions
+from nnertk.evaluation.scores import Counts
+from nnertk.inference.judging import counts_by_example, evaluate, judge
 from nnertk.inference.predictor import Predictor
-from nnertk.inference.torch_backend import TorchBackend
-from nnertk.inputs.preprocessor import Preprocessor
-from nnertk.models.base import Model
-from nnertk.models.segmental import SegmentalModel
+from nnertk.storage.description import Description, DevScores
+from nnertk.training.corpus import Corpus
 from nnertk.training.log import Listener
-from nnertk.training.loop import score
 
 _STEPS = (1.0, 0.5, 0.25)
 _FURTHEST = 10
+_STANDARD_ERRORS = 2
 _MARGINS = (1.0, 2.0, 3.0, 4.0, 6.0, 8.0)
-_FEWEST_TO_PRUNE, _MOST_CHANGED = 500, 0.001
+_FEWEST_TO_PRUNE = 500
+_MOST_CHANGED = 0.001
 
 
-def tune_penalty(model: Model, preprocessor: Preprocessor, dev: Sequence[Example], listener: Listener) -> None:
-    """Replace `mention_penalty=auto` with the best on dev, climbing from 0 in ever smaller steps, or with 0."""
-    if model.settings.mention_penalty != "auto":
-        return
+def tune_penalty(
+    predictor: Predictor, settings: Settings, dev: Sequence[Example], listener: Listener, start: float = 0.0
+) -> Settings:
+    """The settings with a number for `mention_penalty=auto`, found by climbing from `start` in ever smaller steps.
+
+    What climbs is the gain in F1 less two standard errors, so a small dev file moves it only for a clear gain.
+    """
+    if settings.mention_penalty != "auto":
+        return settings
 
     @cache
-    def f1(penalty: float) -> float:
-        model.settings = model.settings.changed(mention_penalty=penalty)
-        return score(Predictor(preprocessor, TorchBackend(model)), dev).f1
+    def counts(penalty: float) -> list[Counts]:
+        decoding = Decoding.of(settings.changed(mention_penalty=penalty))
+        return counts_by_example(replace(predictor, decoding=decoding), dev)
 
-    best = 0.0
+    def sure_gain(penalty: float) -> float:
+        gain, error = f1_difference(counts(start), counts(penalty))
+        return gain - _STANDARD_ERRORS * error
+
+    best = start
     if dev:
+        tried = [start]
         for step in _STEPS:
-            while abs(best) < _FURTHEST and f1(near := max(best - step, best + step, key=f1)) > f1(best):
-                best = near
-        listener.note(f"A mention penalty of {best:g} gives dev F1 {f1(best):.2f}, against {f1(0.0):.2f} with none.")
-    model.settings = model.settings.changed(mention_penalty=best)
+            while abs(best) < _FURTHEST:
+                tried += [best - step, best + step]
+                nearby = max(best, best - step, best + step, key=lambda penalty: _f1(counts(penalty)))
+                if nearby == best:
+                    break
+                best = nearby
+        best = max(tried, key=sure_gain)
+        scores = f"dev F1 {_f1(counts(best)):.2f}, against {_f1(counts(start)):.2f} with {start:g}"
+        stays = f"The mention penalty stays at {start:g}, since dev shows no clear gain from another."
+        listener.note(stays if best == start else f"A mention penalty of {best:g} gives {scores}.")
+    return settings.changed(mention_penalty=best)
 
 
-def tune_pruning(model: Model, preprocessor: Preprocessor, dev: Sequence[Example], listener: Listener) -> None:
-    """Replace `prune_margin=auto` with the least margin that changes one in 1,000 of dev's mentions at most.
+def _f1(counts: Sequence[Counts]) -> float:
+    return sum(counts, Counts()).f1
+
+
+def f1_difference(before: Sequence[Counts], after: Sequence[Counts]) -> tuple[float, float]:
+    """The gain in micro F1 on the same examples, and its standard error, by the delta method."""
+
+    def influences(counts: Sequence[Counts]) -> list[float]:
+        total = sum(counts, Counts())
+        size = max(1, total.gold + total.predicted)
+        return [(200 * one.correct - total.f1 * (one.gold + one.predicted)) / size for one in counts]
+
+    return _f1(after) - _f1(before), math.dist(influences(before), influences(after))
+
+
+def tune_pruning(predictor: Predictor, settings: Settings, dev: Sequence[Example], listener: Listener) -> Settings:
+    """The settings with the least margin for `prune_margin=auto` that changes one in 1,000 of dev's mentions at most.
 
     That bounds its cost at about 0.1 F1. If dev has too few mentions to tell, decoding stays exact.
     """
-    if model.settings.segmental.prune_margin != "auto":
-        return
+    if settings.segmental.prune_margin != "auto":
+        return settings
 
     def mentions(margin: float | str) -> set[object]:
-        model.settings = model.settings.changed(prune_margin=margin)
-        decoded = Predictor(preprocessor, TorchBackend(model)).decode(dev)
-        return {(number, mention) for number, own in enumerate(decoded) for mention in own}
+        decoded = replace(predictor, decoding=Decoding.of(settings.changed(prune_margin=margin))).decode(dev)
+        return {(number, mention) for number, found in enumerate(decoded) for mention in found}
 
-    can_prune = isinstance(model, SegmentalModel) and model.settings.uses("prune_margin")
+    can_prune = settings.model == "segmental" and settings.uses("prune_margin")
     if can_prune and len(exact := mentions("none")) >= _FEWEST_TO_PRUNE:
         for margin in _MARGINS:
             if (changed := len(mentions(margin) ^ exact)) <= _MOST_CHANGED * len(exact):
                 total = plural(len(exact), "dev mention")
                 listener.note(f"Pruning at a margin of {margin:g} changes {changed} of {total}.")
-                return
-    model.settings = model.settings.changed(prune_margin="none")
+                return settings.changed(prune_margin=margin)
+    return settings.changed(prune_margin="none")
 
 
-def calibrate(
-    model: Model, preprocessor: Preprocessor, dev: Sequence[Example], listener: Listener
-) -> Calibration | None:
-    """The map from the model's probabilities to how often it is right on dev."""
-    mentions = judged_mentions(Predictor(preprocessor, TorchBackend(model)), dev)
-    if not (calibration := fit_calibration(mentions)):
-        listener.note(f"Scores are not calibrated, since the model finds under {FEWEST_MENTIONS} mentions on dev.")
-        return None
-    after = calibration_error([mention._replace(score=float(calibration(mention.score))) for mention in mentions])
-    listener.note(
-        f"Calibration brings the scores' error on dev from {calibration_error(mentions):.1f} to {after:.1f} points."
-    )
+def calibrate(predictor: Predictor, dev: Sequence[Example], listener: Listener) -> Calibration | None:
+    """The map from the network's probabilities to how often it is right on dev."""
+    calibration = fit_calibration(judge(predictor, dev).candidates, predictor.preprocessor.types)
+    if calibration:
+        listener.note("Scores are calibrated on dev.")
+    else:
+        listener.note(f"Scores are not calibrated, since the model finds under {FEWEST_MENTIONS} of dev's mentions.")
     return calibration
+
+
+def dev_scores(predictor: Predictor, dev: Corpus, description: Description) -> DevScores:
+    evaluation = evaluate(predictor, dev.records)
+    was_trained_on = description.was_trained_on(dev.summary, dev.sentences)
+    return DevScores(dev.summary.name, evaluation.total, evaluation.by_type, was_trained_on)

@@ -1,103 +1,158 @@
-"""Calibrated scores, and thresholds by type."""
+"""Scores and thresholds as a user meets them: in `train`, `calibrate`, `predict`, `export` and `info`."""
 
-import json
-from itertools import product
+import shutil
 from pathlib import Path
+from statistics import fmean
 
-import numpy as np
 import pytest
 
 import nnertk
-from nnertk.evaluation.calibration import Judged, calibration_error, fit_calibration
-from nnertk.evaluation.thresholds import NEVER, cuts, for_best_f1, for_precision
+from nnertk import Recognizer
 from nnertk.inference.uncertain import Uncertain
-from tests.helpers import SENTENCES, TINY, records, sentence, write_jsonl
+from tests.helpers import ROOT, records, sentence, write_jsonl
+from tests.invented import QUICK, complete_for, corpus, found
 
-pytestmark = pytest.mark.filterwarnings("ignore:This model")
-# Half of the times that the model finds an ORG, it is wrong.
-DEV = SENTENCES * 10 + [v | {"entities": [e for e in v["entities"] if e["type"] != "ORG"]} for v in SENTENCES] * 10
-
-
-def drawn(count, slope, intercept, type_="A", seed=0):
-    random = np.random.default_rng(seed)
-    log_odds = random.normal(2, 3, count)
-    correct = random.random(count) < 1 / (1 + np.exp(-slope * log_odds - intercept))
-    return [
-        Judged(type_, 1 / (1 + np.exp(-own)), bool(is_right)) for own, is_right in zip(log_odds, correct, strict=True)
-    ]
+TRAIN = corpus(200, seed=1)
+DEV = corpus(300, seed=2)
+TEST = corpus(600, seed=3)
 
 
-def found(folder, **options):
-    stream = nnertk.Recognizer.load(folder, **options).stream(SENTENCES)
-    return {(number, *entity.mention): entity.score for number, r in enumerate(stream) for entity in r.entities}
+@pytest.fixture
+def dev_file():
+    return write_jsonl("dev.jsonl", DEV)
 
 
-def test_the_map_that_made_the_data_is_recovered():
-    calibration, new = fit_calibration(drawn(5000, 0.4, -1)), drawn(5000, 0.4, -1, seed=1)
-    assert (calibration.slope, calibration.intercept) == pytest.approx((0.4, -1), abs=0.1)
-    assert calibration_error([m._replace(score=calibration(m.score)) for m in new]) < 3 < 20 < calibration_error(new)
-    assert calibration_error(
-        [Judged("A", 0.9, True), Judged("A", 1.0, False), Judged("A", 0.2, False)]
-    ) == pytest.approx(110 / 3)
+def scores_on_test(folder, **options):
+    return nnertk.evaluate(TEST, Recognizer.load(folder, **options).stream(TEST))
 
 
-@pytest.mark.parametrize(
-    "mentions", [drawn(99, -1, 0), drawn(99, 0, 99), drawn(99, 0, -99), [Judged("A", 1.0, True)] * 50]
-)
-def test_the_map_always_rises(mentions):
-    calibration = fit_calibration(mentions)
-    assert (np.diff(calibration([0, 0.1, 0.5, 0.99, 1])) > 0).all()
-    precision = np.mean([mention.is_correct for mention in mentions])
-    assert calibration([mention.score for mention in mentions]).mean() == pytest.approx(precision, abs=0.03)
-    assert fit_calibration(mentions[:49]) is None
+def test_training_calibrates_and_finds_the_same_mentions(unsure_folder):
+    plain = nnertk.train(TRAIN, "plain", dev=DEV, settings=QUICK | {"calibrate": False})
+    calibrated = found(Recognizer.load(unsure_folder), TEST)
+    assert calibrated.keys() == found(plain, TEST).keys()
+    assert nnertk.info("plain")["calibration"] is None
+    assert scores_on_test(unsure_folder).calibration_error < 4 < scores_on_test("plain").calibration_error
 
 
-def test_thresholds_by_type_come_close_to_the_best_pair():
-    sides, gold = [drawn(300, 1, 0, "A"), drawn(400, 1, -3, "B")], 420
-    thresholds = for_best_f1([*sides[0], *sides[1]], gold, "ABC")
-    kept = [m for side in sides for m in side if m.score >= thresholds[m.type]]
-    best = max((a.correct + b.correct) / (gold + a.kept + b.kept) for a, b in product(*map(cuts, sides)))
-    assert sum(m.is_correct for m in kept) / (gold + len(kept)) == pytest.approx(best, abs=0.001)
-    assert thresholds["A"] < thresholds["C"] < thresholds["B"]
+@pytest.mark.parametrize("threshold", [0.05, 0.3, 0.9])
+def test_a_threshold_is_on_the_scale_of_the_scores_and_they_stay_true(unsure_folder, threshold):
+    everything = found(Recognizer.load(unsure_folder, settings={"threshold": 0.001, "prune_margin": "none"}), TEST)
+    expected = {mention: score for mention, score in everything.items() if score >= threshold}
+    exact = {"prune_margin": "none"}
+    assert found(Recognizer.load(unsure_folder, settings=exact | {"threshold": threshold}), TEST) == expected
+    assert found(Recognizer.load(unsure_folder, settings=exact, min_score=threshold), TEST) == expected
+    precision = scores_on_test(unsure_folder, min_score=threshold).total.precision
+    assert fmean(expected.values()) == pytest.approx(precision / 100, abs=0.03)
 
 
-def test_a_precision_needs_enough_mentions_and_ties_stay_together():
-    mentions = [Judged("A", 0.9, True)] * 18 + [Judged("A", 0.7, False)] * 2 + [Judged("A", 0.5, False)]
-    mentions += [Judged("B", 0.9, True)] * 19 + [Judged("C", 0.9, True)] * 30 + [Judged("C", 0.9, False)] * 9
-    assert for_precision(mentions, 0.9, "ABC") == {"A": 0.6, "B": NEVER, "C": NEVER}
+def test_a_threshold_that_is_set_in_training_is_on_that_scale_too():
+    recognizer = nnertk.train(TRAIN, "model", dev=DEV, settings=QUICK | {"threshold": 0.2})
+    assert 0.2 <= min(found(recognizer, TEST).values()) < 0.35
+    assert set(nnertk.info("model")["calibration"]["thresholds"].values()) == {0.2}
 
 
-def test_training_calibrates_and_finds_the_same_mentions():
-    for name, is_on in (("on", True), ("off", False)):
-        nnertk.train(SENTENCES, name, dev=DEV, settings=TINY | {"epochs": 25, "calibrate": is_on})
-    assert found("on").keys() == found("off").keys() and nnertk.info("off")["calibration"] is None
-    precision = nnertk.evaluate(DEV, nnertk.Recognizer.load("on").stream(DEV)).total.precision
-    assert np.mean([*found("on").values()]) == pytest.approx(precision / 100, abs=0.02)
-    assert found("on") != found("off")
+def test_sure_mentions_score_higher_than_likely_ones_where_the_network_rounds_both_to_one(unsure_folder):
+    predictor = Recognizer.load(unsure_folder, settings={"prune_margin": "none"}).predictor
+    for layer in (predictor.backend.model.edges, predictor.backend.model.spans):
+        layer.bias.data *= 3
+    predictor.backend.model.edges.weight.data *= 3
+    predictor.backend.model.spans.output.data *= 3
+    examples = list(predictor.preprocessor.examples(records(TEST[:50])))
+    saturated = [x for mentions in predictor.log_odds(examples) for x in mentions.values() if x > 17]
+    assert len(set(saturated)) == len(saturated) > 5
+    assert len(set(predictor.decoding.calibration.scores("PER", saturated))) == len(saturated)
 
 
-def test_a_new_model_reaches_the_precision_or_says_why_not(cli, model_folder):
-    before = {path: path.read_bytes() for path in model_folder.iterdir()}
-    result = cli("calibrate", model_folder, write_jsonl("dev.jsonl", DEV), "--precision", "0.9", "-o", "sure")
-    assert "cannot support a precision of 90% for ORG (at best 50.0%)" in result.err and "never" in result.out
-    assert found("sure").keys() == {key for key in found(model_folder) if key[-1] != "ORG"}
-    assert found("sure", settings={"threshold": 0.5}).keys() == found(model_folder).keys()
-    taught = Uncertain.load(Path("sure"), "cpu").probabilities(records(SENTENCES[:1]))
-    assert {mention.type for mention, probability in next(taught).items() if probability >= 0.5} == {"GPE"}
-    assert nnertk.info("sure")["settings"] == nnertk.info(model_folder)["settings"]  # They are what --init takes.
+def test_a_precision_that_a_type_cannot_reach_fails_and_says_what_can(cli, unsure_folder, dev_file):
+    error = cli.fails("calibrate", unsure_folder, dev_file, "--precision", "0.9", "-o", "sure")
+    assert "cannot support a precision of 0.9 on new text for ORG (at most 0." in error
+    assert "--type GPE --type PER" in error
+    assert not Path("sure").exists()
+
+
+def test_named_types_reach_the_precision_and_every_command_knows_the_rest_are_gone(cli, unsure_folder, dev_file):
+    cli("calibrate", unsure_folder, dev_file, "--precision", "0.9", "--type", "PER", "--type", "GPE", "-o", "sure")
     nnertk.export("sure", "exported")
-    assert found("exported") == pytest.approx(found("sure"), abs=2e-4)
-    report = nnertk.calibrate("exported", DEV, "best")
-    assert report.total == nnertk.evaluate(DEV, nnertk.Recognizer.load("best").stream(DEV)).total
-    assert report.thresholds["ORG"] and json.loads(Path("best/model.json").read_text())["data"]["calibration"]
-    assert {path: path.read_bytes() for path in model_folder.iterdir()} == before
+    for folder in ("sure", "exported"):
+        recognizer = Recognizer.load(folder)
+        assert nnertk.info(folder)["types"] == list(recognizer.types) == ["GPE", "PER"]
+        assert nnertk.info(folder)["dev"]["f1"] == nnertk.evaluate(DEV, recognizer.stream(DEV)).as_dict()["f1"]
+        assert "| never marked | ORG |" in Path(folder, "model-card.md").read_text()
+        assert scores_on_test(folder).by_type["PER"].precision >= 89
+        assert scores_on_test(folder, min_score=0.01).by_type["ORG"].predicted == 0
+        assert "no such type" in cli.fails("predict", folder, dev_file, "--type", "ORG")
+        assert "no teacher knows ORG" in cli.fails("train", dev_file, "--teacher", folder, "-o", "student")
+    assert nnertk.calibrate("exported", DEV, "same").thresholds["ORG"] is None
+    assert nnertk.calibrate("exported", DEV, "all", types=["GPE", "ORG", "PER"]).by_type["ORG"].predicted
 
 
-def test_what_cannot_be_calibrated_is_refused(cli, model_folder, sentences_file):
-    command, dev = ["calibrate", model_folder], write_jsonl("dev.jsonl", DEV)
-    assert "finds 10 mentions of it, and calibration needs 50" in cli.fails(*command, sentences_file, "-o", "new")
-    assert "dev cannot support a precision of 99.9%" in cli.fails(*command, dev, "-o", "new", "--precision", 0.999)
-    assert all("between 0 and 1" in cli.fails(*command, dev, "-o", "new", "--precision", p) for p in (90, "nan"))
-    assert "would harm" in cli.fails(*command, dev, "-o", model_folder, "--overwrite")
-    write_jsonl(dev, [sentence("a", nnertk={"complete": False})])
-    assert "complete for no type" in cli.fails(*command, dev, "-o", "new") and not Path("new").exists()
+def test_a_recall_is_reached_for_every_type(cli, unsure_folder, dev_file):
+    cli("calibrate", unsure_folder, dev_file, "--recall", "0.9", "-o", "thorough")
+    assert min(counts.recall for counts in scores_on_test("thorough").by_type.values()) >= 90
+    assert "a recall of 0.999" in cli.fails("calibrate", unsure_folder, dev_file, "--recall", "0.999", "-o", "all")
+
+
+def test_a_teacher_draws_its_line_where_it_was_calibrated_to(unsure_folder):
+    nnertk.calibrate(unsure_folder, DEV, "sure", precision=0.9, types="PER")
+    taught = enumerate(Uncertain.load(Path("sure"), "cpu").probabilities(records(TEST)))
+    likely = {(number, *mention) for number, labels in taught for mention, p in labels.items() if p >= 0.5}
+    assert likely == found(Recognizer.load("sure"), TEST).keys()
+
+
+def test_a_dev_file_says_nothing_of_the_types_that_it_is_not_complete_for(unsure_folder):
+    partial = complete_for(["PER"], DEV)
+    with pytest.raises(nnertk.InputError, match=r"GPE \(under 10 mentions\), ORG \(under 10 mentions\)"):
+        nnertk.calibrate(unsure_folder, partial, "sure", precision=0.8)
+    nnertk.train(TRAIN, "model", dev=partial, settings=QUICK)
+    assert list(nnertk.info("model")["dev"]["by_type"]) == ["PER"]
+    organisations = [score for key, score in found(Recognizer.load("model"), TEST).items() if key[-1] == "ORG"]
+    assert fmean(organisations) < 0.8
+
+
+def test_an_export_shows_no_dev_scores_that_are_not_its_own(unsure_folder):
+    nnertk.export(unsure_folder, "lowered", settings={"threshold": 0.1})
+    assert nnertk.info("lowered")["dev"] is None
+    assert "not measured" in Path("lowered/model-card.md").read_text()
+
+
+def test_a_released_model_that_dropped_a_type_says_so():
+    info = nnertk.info(ROOT / "tests/storage/format_3/precise")
+    assert info["types"] == ["GPE", "PER"]
+    assert info["left_out"] == ["ORG"]
+    assert info["dev"] is None
+
+
+@pytest.mark.parametrize("flag", ["--init", "--teacher"])
+def test_a_model_knows_the_data_of_its_ancestors(cli, unsure_folder, flag):
+    grandparent = nnertk.info(unsure_folder)
+    for parent, child in ((unsure_folder, "child"), ("child", "grandchild")):
+        data = write_jsonl(f"{child}.jsonl", corpus(20, seed=len(child)))
+        cli("train", data, flag, parent, "-o", child, "--epochs=1", "--set=vectors=random")
+    ancestors = nnertk.info("grandchild")["ancestors"]
+    assert [model["id"] for model in ancestors] == [nnertk.info("child")["id"], grandparent["id"]]
+    assert "first-corpus.jsonl" in Path("grandchild/model-card.md").read_text()
+    part_of_it = write_jsonl("dev.jsonl", TRAIN[:150] + DEV[:20])
+    assert "was trained on this text" in cli.fails("calibrate", "grandchild", part_of_it, "-o", "new")
+
+
+def test_training_does_not_calibrate_on_text_that_it_learned():
+    nnertk.train(TRAIN + DEV, "model", dev=DEV, settings=QUICK | {"epochs": 1})
+    assert nnertk.info("model")["calibration"] is None
+    assert nnertk.info("model")["dev"]["trained_on"]
+
+
+def test_what_cannot_be_calibrated_is_refused(cli, unsure_folder, dev_file):
+    model = shutil.copytree(unsure_folder, "model")
+    command = ["calibrate", model, dev_file, "-o", "new"]
+    for share in (90, "nan"):
+        assert "between 0 and 1" in cli.fails(*command, "--precision", share)
+    assert "cannot serve both" in cli.fails(*command, "--precision", 0.5, "--recall", 0.5)
+    assert "Choose from: GPE, ORG, PER" in cli.fails(*command, "--type", "per")
+    assert "would harm" in cli.fails(*command[:-1], model, "--overwrite")
+    write_jsonl(dev_file, DEV[:5])
+    assert "calibration needs 50" in cli.fails(*command)
+    write_jsonl(dev_file, [sentence("a", nnertk={"complete": False})])
+    assert "complete for no type" in cli.fails(*command)
+    write_jsonl(dev_file, [record.as_dict() for record in Recognizer.load(model).stream(DEV)])
+    assert "is a guess and cannot judge a model" in cli.fails(*command)
+    assert not Path("new").exists()

@@ -33,7 +33,7 @@ def test_a_grid_is_every_combination_and_decoding_settings_share_a_model():
         "toy, a, beta=1, threshold=0.5, seed 4",
     ]
     assert (len(runs), len({run.folder for run in runs}), len({run.model for run in runs})) == (8, 8, 4)
-    assert {run.settings.segmental.threshold for run in runs} == {0.5} and runs[0].decoding == {"threshold": 0.3}
+    assert {run.settings.segmental.threshold for run in runs} == {"auto"} and runs[0].decoding == {"threshold": 0.3}
 
 
 def test_the_order_of_settings():

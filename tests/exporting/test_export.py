@@ -11,7 +11,6 @@ import pytest
 
 import nnertk
 from nnertk.exporting import folder as exporting
-from nnertk.exporting.check import lenient
 from nnertk.inference.onnx_backend import OnnxBackend
 from tests.helpers import ROOT, SENTENCES, TINY, read_jsonl, sentence, write_jsonl
 from tests.tiny_models import trained, untrained
@@ -22,6 +21,10 @@ TAGGED = [value | {"pos": [word[0] for word in value["tokens"]]} for value in SE
 # A phrase that repeats would give tied scores, and rounding would choose among them.
 LONG = " ".join(Random(0).choices([word for value in SENTENCES for word in value["tokens"]], k=150))
 OTHERS = [sentence("Zoë [SEP] 東京"), sentence("Velmora"), sentence(LONG), {"text": "A b. C"}]
+LENIENT = {
+    "local": {"end_threshold": 0.0, "merge_threshold": 0.0, "decode_lambda": 4.0},
+    "segmental": {"threshold": 1e-3, "prune_margin": 1.0, "mention_penalty": -10.0},
+}
 KINDS = {
     "lstm": {"pos_dim": 4, "language_model_dim": 8},
     "fast": FAST,
@@ -46,7 +49,7 @@ def test_an_export_finds_the_same_for_any_batch_and_length(kind, transformers):
     predictor, _ = untrained(TAGGED, **changes)
     predictor.reloaded(Path("model"))
     nnertk.export("model", "exported")
-    many = lenient(predictor.model.settings) | ({} if "local" in changes.values() else {"prune_margin": 1.0})
+    many = LENIENT[predictor.model.settings.model]
     expected = scores("model", settings=many)
     assert len(expected) > 10
     for batch_size in (None, 1):
@@ -96,7 +99,7 @@ def test_what_cannot_be_exported_is_refused_and_nothing_is_written(cli, model_fo
 def test_a_graph_that_is_wrong_is_never_written(cli, model_folder, monkeypatch):
     other, trace = nnertk.Recognizer.load(model_folder).predictor.backend.model, exporting.trace
     other.spans.bias.data += 0.1
-    monkeypatch.setattr(exporting, "trace", lambda _, batch: trace(other, batch))
+    monkeypatch.setattr(exporting, "trace", lambda _, *given: trace(other, *given))
     assert "does not do what the model does" in cli.fails("export", model_folder, "-o", "out")
     assert not [*Path().iterdir()]
 

@@ -79,8 +79,7 @@ def test_end_threshold_only_removes_mentions():
     predictor, examples = trained(model="local", bidirectional=False, epochs=40)
     counts = []
     for threshold in (0.0, 0.2, 1.0):
-        predictor.model.settings = predictor.model.settings.changed(end_threshold=threshold)
-        counts.append(sum(map(len, predictor.decode(examples))))
+        counts.append(sum(map(len, predictor.with_settings(end_threshold=threshold).decode(examples))))
     assert counts[0] >= counts[1] > counts[2] == 0
 
 
@@ -94,7 +93,7 @@ def test_encoders_and_learning_rates(transformers, encoders, freeze, transformer
     rates = {"transformer_learning_rate": 1e-5, "vector_learning_rate": 1e-6, "learning_rate": 2e-4}
     model = untrained(model="local", encoder=transformers["bpe"], encoders=encoders, freeze=freeze, **rates)[0].model
     assert (len(model.encoder.readers), len(model.encoder.transformers)) == (encoders, transformers_held)
-    groups = {group["lr"]: group["params"] for group in parameter_groups(model)}
+    groups = {group["lr"]: group["params"] for group in parameter_groups(model, model.settings)}
     assert set(groups) == {1e-6, 2e-4} | (set() if freeze else {1e-5})
     assert len(groups[1e-6]) == encoders
     assert sum(map(len, groups.values())) == sum(parameter.requires_grad for parameter in model.parameters())

@@ -1,10 +1,11 @@
 """What must hold for every model, with every encoder and setting."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
 from nnertk.data.records import Record
-from nnertk.inference.predictor import Predictor
 from nnertk.models import MODELS
 from nnertk.nn.devices import autocast
 from tests.helpers import SENTENCES, records, sentence
@@ -129,7 +130,7 @@ def test_half_precision_keeps_the_loss_in_float32(changes):
     model, batch = predictor.model.eval(), predictor.batch(words_only(examples))
     with autocast(torch.bfloat16, torch.device("cpu")):
         loss = model.loss(batch)
-        assert model.decode(batch).scores.dtype == torch.float32
+        assert model.decode(batch, predictor.decoding).scores.dtype == torch.float32
     loss.backward()
     assert loss.dtype == torch.float32
     assert loss.item() == pytest.approx(model.loss(batch).item(), rel=0.02)
@@ -142,7 +143,7 @@ def test_cores_share_out_batches_without_changing_the_result(changes):
     try:
         for cores in (1, 3):
             torch.set_num_threads(cores)
-            results.append(Predictor(predictor.preprocessor, predictor.backend, batch_size=2).decode(examples * 4))
+            results.append(replace(predictor, batch_size=2).decode(examples * 4))
             assert torch.get_num_threads() == cores
     finally:
         torch.set_num_threads(before)

@@ -19,6 +19,10 @@ from tests.helpers import parse_jsonl, read_jsonl, spans
         "format_3/segmental",
         "format_3/raw",
         "format_3/exported",
+        "format_3/precise",
+        "format_3/exported_local",
+        "format_4/extended",
+        "format_4/exported",
     ],
 )
 def test_it_predicts_what_it_did(cli, name):
@@ -34,6 +38,9 @@ def test_it_predicts_what_it_did(cli, name):
 def test_its_settings_keep_their_keys_and_values(name):
     folder = Path(__file__).parent / name
     written = json.loads((folder / "model.json").read_bytes())["settings"]
+    moved = written["merge_threshold" if written["model"] == "local" else "threshold"]
+    assert read_description(folder).settings.auto_threshold == moved
+    written |= {"threshold": "auto", "merge_threshold": "auto"}
     assert [item for item in read_description(folder).settings.as_dict().items() if item[0] in written] == [
         *written.items()
     ]

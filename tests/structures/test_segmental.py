@@ -64,6 +64,20 @@ def test_inference_equals_enumeration(lengths, widths, types, seed):
     torch.testing.assert_close(segmental.probabilities(scores, sizes), expected)
 
 
+@shapes
+def test_a_span_is_a_mention_or_is_not(lengths, widths, types):
+    present, absent = segmental.marginals(random_scores(lengths, widths, types), torch.tensor(lengths))
+    torch.testing.assert_close(present + absent, torch.ones_like(present))
+
+
+def test_the_chance_of_being_wrong_survives_where_float32_rounds_the_probability_to_one():
+    scores = Scores(*(30 * part for part in random_scores([4], 3, 2)))
+    exact = segmental.marginals(scores, torch.tensor([4]))[1]
+    present, absent = segmental.marginals(Scores(*(part.float() for part in scores)), torch.tensor([4]))
+    assert (present == 1).any()
+    torch.testing.assert_close(absent.double(), exact, rtol=1e-3, atol=1e-30)
+
+
 def test_score_of_every_set():
     scores = random_scores([3], 3, 1)
     for mentions, total in zip(*enumerate_paths(scores, 0, 3), strict=True):

@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 
 import nnertk
 from nnertk.models import MODELS
+from nnertk.training.distributed import Processes
 from tests.helpers import ROOT, SENTENCES, TINY, TINY_FLAGS, read_jsonl
 
 
@@ -43,3 +44,18 @@ def test_gradients_models_and_the_command_are_those_of_one_process(cli, transfor
     assert log.count("epoch 2/2") == log.count("Saved epoch") == 1 and len([*Path("command").iterdir()]) == 2
     weights = (load_file(f"command/{name}/weights.safetensors") for name in ("together", "alone"))
     torch.testing.assert_close(*weights, atol=1e-3, rtol=0)
+
+
+def test_a_launcher_that_gives_no_local_rank_still_gets_a_device_each(monkeypatch):
+    monkeypatch.delenv("LOCAL_RANK", raising=False)
+    assert [Processes(rank, 4).local_rank(devices=2) for rank in range(4)] == [0, 1, 0, 1]
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    assert Processes(2, 4).local_rank(devices=2) == 1
+
+
+@pytest.mark.parametrize(("size", "message"), [("2", "MASTER_ADDR: WORLD_SIZE is 2"), ("two", "not a whole number")])
+def test_a_launchers_variables_that_are_half_set_are_named(cli, sentences_file, monkeypatch, size, message):
+    monkeypatch.delenv("MASTER_ADDR", raising=False)
+    monkeypatch.setenv("RANK", "0")
+    monkeypatch.setenv("WORLD_SIZE", size)
+    assert message in cli.fails("train", sentences_file, "-o", "model")

@@ -11,8 +11,8 @@ import nnertk
 from nnertk.config.configure import from_flags, going_on
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.torch_backend import TorchBackend
-from nnertk.training.earlier import extend
 from nnertk.training.log import Listener
+from nnertk.training.warm_start import extend
 from tests.helpers import ROOT, SENTENCES, TINY, read_jsonl, records, sentence, write_jsonl
 from tests.models.test_models import BASELINES, PAIRS, TAGGED, changes, every, learned  # noqa: F401
 from tests.tiny_models import trained
@@ -42,7 +42,9 @@ def test_a_grown_model_finds_what_the_earlier_one_did(changes):  # noqa: F811
     # Without its new type, it must be the earlier model. Where types compete, that one is priced out.
     with torch.no_grad():
         silence(model)
-    found = Predictor(preprocessor, TorchBackend(model)).decode([*preprocessor.examples(records(TAGGED))])
+    found = Predictor(preprocessor, TorchBackend(model), earlier.decoding).decode(
+        [*preprocessor.examples(records(TAGGED))]
+    )
     for ours, theirs in zip(found, expected, strict=True):
         assert {m: p for m, p in ours.items() if m.type != "CRAFT"} == pytest.approx(theirs, abs=1e-4)
 
@@ -70,24 +72,13 @@ def test_a_word_with_an_outside_vector_keeps_it_when_training_meets_the_word():
     torch.testing.assert_close(scores(model, preprocessor, values), scores(earlier.model, earlier.preprocessor, values))
 
 
-def test_a_new_type_is_learned_from_records_labelled_for_it_alone(cli, model_folder):
-    before = {path: path.read_bytes() for path in model_folder.iterdir()}
-    labels = {"entities": [], "nnertk": {"complete": ["TIME"]}}
-    values = [value | labels for value in SENTENCES]
-    values[2] |= {"entities": [{"start": 2, "end": 3, "type": "TIME"}]}
-    values[3] = SENTENCES[3] | {"nnertk": {"complete": ["TIME"]}}  # One old mention does not speak for the rest.
-    flags = ["--init", model_folder, "-o", "model", "--epochs", "40", "--set", "learning_rate=0.02"]
-    assert "labels its own types" in cli("train", write_jsonl("time.jsonl", values), *flags).err
-    gold = [*SENTENCES[:2], sentence("nothing happened today", (2, 3, "TIME")), *SENTENCES[3:]]
-    assert nnertk.evaluate(gold, nnertk.Recognizer.load("model").stream(gold)).total.f1 == 100
-    assert {path: path.read_bytes() for path in model_folder.iterdir()} == before
-
-
 @pytest.mark.filterwarnings("ignore:This model reads")
 @pytest.mark.parametrize("name", ["format_1/segmental", "format_1/local", "format_2/accurate", "format_3/segmental"])
 def test_a_folder_of_any_format_goes_on_from_where_it_was(name):
     folder = ROOT / "tests/storage" / name
     values = read_jsonl(f"{folder}.jsonl")
+    for entity in (entity for value in values for entity in value["entities"]):
+        del entity["score"]
     files = [write_jsonl("a.jsonl", values[:1]), write_jsonl("b.jsonl", values[1:])]
     recognizer = nnertk.train(files, "model", init=folder, settings={"epochs": 1, "learning_rate": 0.0})
     assert nnertk.evaluate(values, recognizer.stream(values)).total.f1 == 100
@@ -113,8 +104,6 @@ def test_what_would_change_or_harm_the_earlier_model_is_refused(cli, model_folde
     assert all("would harm the model" in cli.fails(*train, output) for output in ("earlier", "earlier/inside"))
     assert "no such model" in cli.fails("train", sentences_file, "--init", "missing", "-o", "new")
     assert [*Path().iterdir()] == [Path("earlier")]
-    log = cli("train", write_jsonl("new.jsonl", NEW), *train[2:], "new", "--epochs", "1").err
-    assert "no mention of GPE, ORG, so the model may unlearn that" in log
 
 
 def test_stats_reports_the_sentences_that_files_share(cli, sentences_file):

@@ -5,13 +5,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nnertk.config.settings import Settings
-from nnertk.data.records import Mention, Record
+from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.evaluation.scores import Counts
+from nnertk.inference.judging import count
 from nnertk.inputs.batches import plan_batches
 from nnertk.inputs.preprocessor import MAX_UNCAPPED_SENTENCE
-from nnertk.models.segmental import SegmentalModel
 from nnertk.training import loop
 from tests.helpers import SENTENCES
 from tests.tiny_models import trained, untrained
@@ -71,20 +70,11 @@ def test_only_a_frozen_transformer_keeps_its_weights(transformers, freeze):
     assert all(torch.equal(*pair) for pair in pairs) == freeze
 
 
-@pytest.mark.parametrize(
-    ("setting", "cap", "coverage"), [("auto", 3, "99.50%"), (2, 2, "95.00%"), ("none", "none", "every")]
-)
-def test_length_cap(setting, cap, coverage):
-    mentions = [{Mention(0, length, "A")} for length in [1] * 190 + [3] * 9 + [40]]
-    settings, note = SegmentalModel.adapt(Settings().changed(max_length=setting), mentions)
-    assert settings.spans.max_length == cap and coverage in note
-
-
 def test_mentions_past_the_cap_leave_the_loss_but_not_the_score():
     predictor, examples = trained(max_length=2)
     lengths = [entity["end"] - entity["start"] for value in SENTENCES for entity in value["entities"]]
     short = sum(length <= 2 for length in lengths)
-    assert loop.score(predictor, examples) == Counts(len(lengths), short, short)
+    assert count(predictor, examples) == Counts(len(lengths), short, short)
 
 
 def test_an_uncapped_model_refuses_a_huge_sentence():
@@ -100,7 +90,7 @@ def test_out_of_memory_names_the_settings_to_lower(monkeypatch):
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr(predictor.model, "loss", exhausted)
-    monkeypatch.setattr(predictor.model, "decode", lambda batch: torch.empty(2**60, dtype=torch.uint8))
+    monkeypatch.setattr(predictor.model, "decode", lambda *_: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(InputError, match=r"out of memory.*batch_tokens.*checkpointing"):
         predictor.fit(examples)
     with pytest.raises(InputError, match=r"out of memory.*--batch-size"):

@@ -8,7 +8,8 @@ from tests.tiny_models import untrained
 
 
 def optimizer(steps, **changes):
-    return Optimizer(untrained(learning_rate=1, **changes)[0].model, steps, 1, torch.float32)
+    model = untrained(learning_rate=1, **changes)[0].model
+    return Optimizer(model, model.settings, steps, 1, torch.float32)
 
 
 def rate(optimizer):
@@ -43,7 +44,7 @@ def test_plateau_schedule_cuts_after_four_stalled_epochs(correct, expected):
 def test_the_average_follows_the_weights_with_a_decay_that_grows_to_the_setting():
     predictor, examples = untrained(average=0.25)
     model, batch = predictor.model, predictor.batch(examples[:2])
-    trainer, expected = Optimizer(model, 5, 1, torch.float32), weights(model)
+    trainer, expected = Optimizer(model, model.settings, 5, 1, torch.float32), weights(model)
     for decay in (1 / 10, 2 / 11, 0.25, 0.25, 0.25):
         trainer.train_step([lambda: model.loss(batch)])
         expected = decay * expected + (1 - decay) * weights(model)
@@ -72,7 +73,7 @@ def test_training_ends_with_the_averaged_weights(average, monkeypatch):
 def test_a_wide_transformer_learns_more_slowly(transformers, model, width, expected):
     built = untrained(model=model, encoder=transformers["bpe"])[0].model
     built.encoder.transformers[0].size = width
-    assert transformer_rate(built) == pytest.approx(expected)
+    assert transformer_rate(built, built.settings) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("warmup", "peak"), [(0.25, 25), ("same", 5)])

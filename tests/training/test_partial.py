@@ -6,7 +6,7 @@ import pytest
 
 import nnertk
 from nnertk.data import Mention, to_examples
-from nnertk.data.examples import known_mentions
+from nnertk.data.examples import scorable_mentions
 from nnertk.data.partial import coverage_of
 from nnertk.data.passages import to_passages
 from nnertk.evaluation.scores import Counts
@@ -61,11 +61,11 @@ def test_which_spans_of_a_passage_are_unknown_and_what_they_cost():
     assert arrays["unlisted_cost"][1, 1, 0, 0] == pytest.approx(math.log(2))  # It lists half as many as the other.
 
 
-def test_dev_is_scored_on_what_it_knows():
+def test_dev_is_scored_on_the_types_that_it_is_complete_for():
     labels = {"complete": ["A"], "unknown": [{"start": 1, "end": 2}], "rejected": [{"start": 0, "end": 1, "type": "B"}]}
     (example,) = to_examples(records([sentence("a b c", (2, 3, "B"), nnertk=labels)]))
     found = {Mention(start, start + 1, type_) for start in range(3) for type_ in "AB"}
-    assert known_mentions(example, found) == {(0, 1, "A"), (2, 3, "A"), (0, 1, "B"), (2, 3, "B")}
+    assert scorable_mentions(example, found) == {(0, 1, "A"), (2, 3, "A")}
 
 
 def test_a_texts_rejected_and_unknown_spans_follow_it_into_sentences_and_finer_tokens(cli):

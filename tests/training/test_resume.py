@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from nnertk.training import prepare
 from tests.faults import strike
 from tests.helpers import SENTENCES, read_jsonl, write_jsonl
 
@@ -91,3 +92,18 @@ def test_resuming_refuses_a_changed_encoder(cli, train, transformers):
     cli(*command)
     Path("encoder/config.json").write_text(Path("encoder/config.json").read_text() + " ")
     assert "already here" in cli.fails(*command, "--resume")
+
+
+def test_resuming_refuses_an_encoder_whose_name_now_stands_for_other_weights(cli, train, transformers, monkeypatch):
+    """As when its owner updates it on the hub, where no folder of the user's shows the change."""
+    command = [*train, *NEURAL, "-o", "model", "--encoder", transformers["bpe"]]
+    strike("kill", STEP, 8, *command)
+    load = prepare.load_pretrained
+
+    def updated(*arguments):
+        pieces, transformer = load(*arguments)
+        next(transformer.parameters()).data[5, 0] += 1
+        return pieces, transformer
+
+    monkeypatch.setattr(prepare, "load_pretrained", updated)
+    assert "have changed since the run was stopped" in cli.fails(*command, "--resume")

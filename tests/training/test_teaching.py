@@ -2,15 +2,16 @@
 
 import json
 import shutil
-from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import nnertk
 from nnertk.data import Mention
-from nnertk.inference import uncertain
-from nnertk.inference.uncertain import Uncertain
+from nnertk.decoding.rule import Decoding
+from nnertk.inference.uncertain import Uncertain, centred
 from nnertk.training import teaching
 from nnertk.training.log import Listener
 from nnertk.training.soft_labels import with_probabilities
@@ -23,21 +24,17 @@ FEW = [sentence("Ostravia", (0, 1, "GPE")), sentence("Ana Rue", (0, 2, "PER")), 
 UNLABELLED = [{"tokens": value["tokens"]} for value in SENTENCES]
 
 
-class FixedTeacher(Uncertain):
-    def probabilities(self, sentences):
-        return (self.thresholds for _ in sentences)
-
-
 def fixed(types, probabilities):
-    predictor, _ = untrained([sentence("a", *((0, 1, type_) for type_ in types))])
-    return FixedTeacher(predictor, {Mention(*mention): p for mention, p in probabilities.items()})
+    labels = {Mention(*mention): p for mention, p in probabilities.items()}
+    predictor = SimpleNamespace(types=list(types))
+    return SimpleNamespace(predictor=predictor, probabilities=lambda sentences: (labels for _ in sentences))
 
 
 def test_a_student_learns_the_probabilities_themselves_beside_gold_of_another_type():
     wanted = {Mention(0, 1, "A"): 0.8, Mention(0, 2, "A"): 0.3, Mention(2, 3, "A"): 0.1, Mention(1, 3, "B"): 1.0}
     value = sentence("one two three", (0, 2, "A"), (1, 3, "B"))
     predictor, _ = untrained([value], epochs=150, threshold=0.05, average=0)
-    taught = with_probabilities(records([value])[0], wanted, frozenset("A"), is_soft=True)
+    taught = with_probabilities(records([sentence("one two three")])[0], wanted, frozenset("A"), is_soft=True)
     predictor.fit(examples := [*predictor.preprocessor.examples([taught])])
     assert predictor.decode(examples) == [pytest.approx(wanted, abs=0.02)]
 
@@ -50,10 +47,13 @@ def test_teachers_are_averaged_over_those_that_know_a_type():
     assert hard.mentions == [(0, 1, "B")]
 
 
-@pytest.mark.parametrize("threshold", [0.0, 0.2, 0.9, 1.0])
+@pytest.mark.parametrize("threshold", [0.2, 0.9, 0.999])
 def test_a_teachers_threshold_becomes_one_half(threshold):
-    rescaled = partial(uncertain.rescaled, threshold=threshold)
-    assert rescaled(threshold) == 0.5 and rescaled(threshold * 0.99) <= 0.5 <= rescaled(1) <= 1 and rescaled(0) >= 0
+    teaching_rule = centred(Decoding(threshold=threshold), ["A"])
+    rows = np.array([[0, 0, 1, 0, p, 1 - p] for p in (threshold * 0.999, threshold, 1.0)])
+    below, at, above = teaching_rule.choose(rows, ["A"])[:, 4]
+    assert at == pytest.approx(0.5)
+    assert below < 0.5 < above
 
 
 def test_labelling_goes_on_after_its_last_whole_block(model_folder, monkeypatch):
@@ -98,3 +98,13 @@ def test_the_teachers_must_know_the_students_types(cli, model_folder):
     assert "no such model" in cli.fails(*command, "absent") and not [*Path().glob("model*")]
     write_jsonl("a.jsonl", FEW[:2])
     assert "no mention of ORG, so the student does not learn that" in cli(*command, model_folder).err
+
+
+def test_a_mention_with_a_score_is_learned_as_a_guess_and_not_as_gold():
+    guessed = sentence("one two three", (0, 1, "A"), (2, 3, "A"))
+    guessed["entities"][1]["score"] = 0.3
+    recognizer = nnertk.train([guessed], "model", settings=TINY | {"epochs": 100, "threshold": 0.1, "average": 0})
+    assert [entity.score for entity in recognizer(guessed)] == pytest.approx([1, 0.3], abs=0.03)
+    guessed["entities"][1]["score"] = 30
+    with pytest.raises(nnertk.InputError, match="not a probability"):
+        nnertk.train([guessed], "other")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -39,19 +40,31 @@ def extend(
     settings: Settings,
     listener: Listener,
     taught: Sequence[Record] = (),
+    freezes_base: bool = False,
 ) -> tuple[Model, Preprocessor]:
-    """A model that gives the old one's scores for the old types, and has room for what `train` adds."""
+    """A model that gives the old one's scores for the old types, and has room for what `train` adds.
+
+    With `freezes_base`, training can change only what the old one lacked.
+    """
     torch.manual_seed(settings.seed)
     new_types = sorted({mention.type for record in train for mention in record.mentions}.difference(before.types))
-    types, settings = before.types + new_types, _adapted(old.settings, settings, train, listener)
+    types = before.types + new_types
+    settings, note = model_class(settings.model).adapt(settings, [set(record.mentions) for record in train])
+    listener.note(note)
+    if freezes_base:
+        settings = settings.changed(weight_decay=0.0)  # Decay needs no gradient, so it would move frozen entries.
     examples = [*map(before.with_pos, to_examples(train))]
     lexicon = _grown_lexicon(before.lexicon, examples, taught, settings)
     transformer = next((Transformer(own.network, settings.transformer) for own in transformers_of(old)), None)
     if transformer and settings.transformer.checkpointing:
         enable_checkpointing(transformer.network)
     model = build_model(settings, lexicon.vocabulary, transformer, len(types))
-    _copy_weights(old, model, before.lexicon, lexicon)
-    model.rate_factors = dict.fromkeys(_output_weights(old, model) if new_types else (), _NEW_TYPE_FACTOR)
+    is_new = _copy_weights(old, model, before.lexicon, lexicon)
+    if freezes_base:
+        _freeze_all_but(model, is_new)
+    if new_types and settings.encoder != "features":
+        quick = [*_output_weights(old, model), *(word_tables(model) if freezes_base else ())]
+        model.rate_factors = dict.fromkeys(quick, _NEW_TYPE_FACTOR)
     added = len(lexicon.vocabulary.words) - len(before.lexicon.vocabulary.words)
     growth = "new features" if lexicon.vocabulary.features else plural(added, "word")
     listener.note(f"The earlier model gains {growth}, and {first_few(new_types, 10) or 'no type'}.")
@@ -62,19 +75,20 @@ def _output_weights(old: Model, new: Model) -> list[Tensor]:
     """The last linear layers of a neural model, which are those outside its encoder that grow with the types."""
     shapes = {name: weight.shape for name, weight in old.named_parameters()}
     grown = [(name, weight) for name, weight in new.named_parameters() if weight.shape != shapes[name]]
-    is_neural = new.settings.encoder != "features"
-    return [weight for name, weight in grown if is_neural and not name.startswith("encoder") and "biaffine" not in name]
+    return [weight for name, weight in grown if not name.startswith("encoder") and "biaffine" not in name]
 
 
-def _adapted(old: Settings, settings: Settings, train: Sequence[Record], listener: Listener) -> Settings:
-    """The settings fitted to the training mentions. `max_length=auto` never lowers the earlier cap."""
-    adapt, mentions = model_class(settings.model).adapt, [set(record.mentions) for record in train]
-    if settings.spans.max_length == "auto" and settings.uses("max_length"):
-        needed = adapt(settings, mentions)[0].spans.cap or 1
-        settings = settings.changed(max_length=max(needed, old.spans.cap) if old.spans.cap else "none")
-    settings, note = adapt(settings, mentions)
-    listener.note(note)
-    return settings
+def _freeze_all_but(model: Model, is_new: Mapping[str, Tensor]) -> None:
+    """`is_new` has a mask for each weight that has new entries."""
+
+    def masked(mask: Tensor, gradient: Tensor) -> Tensor:
+        return gradient * mask.to(gradient.device)
+
+    for name, weight in model.named_parameters():
+        if name in is_new and weight.requires_grad:
+            weight.register_hook(partial(masked, is_new[name]))
+        else:
+            weight.requires_grad_(False)
 
 
 def _grown_lexicon(
@@ -104,21 +118,35 @@ def _united(old: Mapping[str, list[str]], new: Mapping[str, list[str]]) -> dict[
 
 
 @torch.no_grad()
-def _copy_weights(old: Model, new: Model, before: Lexicon, after: Lexicon) -> None:
-    """A new word, character or tag starts as the model read it until now, and a new feature at 0."""
-    weights, rows = new.state_dict(), dict(_old_rows(before.vocabulary, after.vocabulary))
+def _copy_weights(old: Model, new: Model, before: Lexicon, after: Lexicon) -> dict[str, Tensor]:
+    """A new word, character or tag starts as the model read it until now, and a new feature at 0.
+
+    Gives a mask of the new types' outputs and the new words' vectors, for each weight that has any.
+    """
+    weights = new.state_dict()
+    rows = dict(_old_rows(before.vocabulary, after.vocabulary))
+    known_words = {*before.vocabulary.words, *before.vocabulary.outside}
+    is_new_word = torch.tensor([False] * FIRST + [word not in known_words for word in after.vocabulary.words])
+    masks = {}
     for name, weight in old.state_dict().items():
-        table = next((own for ending, own in rows.items() if name.endswith(ending)), None)
+        table = next((numbers for ending, numbers in rows.items() if name.endswith(ending)), None)
         # The layers that score words hold their outputs in blocks, with a place for each type in each.
         blocks = new.output_blocks if "edges." in name else 1
         if name == "encoder.words.weight" and new.reads_spans:  # A hand-crafted one has a block more, for spans.
             blocks = new.output_blocks + 1
-        _copy_into(weights[name], weight if table is None else weight[table], blocks)
+        source = weight if table is None else weight[table]
+        _copy_into(weights[name], source, blocks)
+        if source.shape != weights[name].shape:
+            masks[name] = torch.ones_like(weights[name], dtype=torch.bool)
+            _copy_into(masks[name], torch.zeros_like(source, dtype=torch.bool), blocks)
+        elif name.endswith("embeddings.words.weight"):
+            masks[name] = is_new_word.unsqueeze(1)
     if before.outside_vectors is not None:
         outside = {word: row for row, word in enumerate(before.vocabulary.outside)}
         moved = {row: outside[word] for row, word in enumerate(after.vocabulary.words, FIRST) if word in outside}
         for table_of_words in word_tables(new):
             table_of_words[[*moved]] = torch.from_numpy(before.outside_vectors[[*moved.values()]])
+    return masks
 
 
 def _old_rows(old: Vocabulary, new: Vocabulary) -> Iterator[tuple[str, list[int]]]:

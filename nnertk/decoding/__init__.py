@@ -1,0 +1,1 @@
+"""The decision rule: which spans become mentions, and with what score."""
