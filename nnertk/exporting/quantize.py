@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 from numpy.typing import NDArray
 from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper
-from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from nnertk.config.settings import Settings
 from nnertk.inputs.batches import Arrays
+from nnertk.io.telemetry import import_onnxruntime
 
 _SMALLEST_SIDE = 32
 """A smaller layer gives scores themselves, and costs little time."""
@@ -39,6 +38,9 @@ def quantize(path: Path, settings: Settings, samples: Iterable[Arrays]) -> None:
 
 
 def _with_batch_scales(model: ModelProto, left_alone: list[str], path: Path) -> None:
+    import_onnxruntime()
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
     level = logging.root.manager.disable
     logging.disable(logging.WARNING)  # It gives advice on the root logger.
     try:
@@ -60,7 +62,7 @@ def _largest_values(model: ModelProto, names: list[str], samples: Iterable[Array
     watched, largest = ModelProto(), dict.fromkeys(names, 1e-6)
     watched.CopyFrom(model)
     watched.graph.output.extend(map(helper.make_empty_tensor_value_info, largest))
-    session = onnxruntime.InferenceSession(watched.SerializeToString(), providers=["CPUExecutionProvider"])
+    session = import_onnxruntime().InferenceSession(watched.SerializeToString(), providers=["CPUExecutionProvider"])
     for sample in samples if names else ():
         values = session.run([*largest], {own.name: sample[own.name] for own in session.get_inputs()})
         largest = {name: np.abs(own).max(initial=largest[name]) for name, own in zip(largest, values, strict=True)}

@@ -10,6 +10,7 @@ from typing import Any
 from nnertk.config.settings import TransformerSettings
 from nnertk.errors import InputError, first_line
 from nnertk.inputs.pieces import PieceTokenizer
+from nnertk.io.telemetry import disable_hub_telemetry, without_hub_conversion
 
 TRY_BERT = "Choose an encoder of the BERT family, such as google-bert/bert-base-cased."
 ENCODER_HALVES = ("t5", "mt5", "umt5")
@@ -24,6 +25,7 @@ def load_config(name: str, place: str) -> Any:
     """The config of a model on the hub or in a folder, after every check that needs no weights."""
     from transformers import AutoConfig, PreTrainedConfig
 
+    disable_hub_telemetry()
     values, _ = PreTrainedConfig.get_config_dict(name)
     if values.keys() >= _BERT_KEYS and values.keys().isdisjoint({"model_type", "auto_map"}):
         # Checkpoints as old as BioBERT have no model_type.
@@ -97,7 +99,7 @@ def loading_encoder(name: str) -> Iterator[str]:
     """Turn the faults of loading `--encoder` into messages. Yields the place that they name."""
     place = f"--encoder {name}"
     try:
-        with quiet_transformers():
+        with quiet_transformers(), without_hub_conversion():
             yield place
     except (InputError, MemoryError):
         raise

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from nnertk.errors import InputError, first_line
+from nnertk.io.telemetry import disable_hub_telemetry
 from nnertk.storage.folder import ALL_FILES
 
 _PREFIX = re.compile(r"hf://?", re.IGNORECASE)  # `Path` makes one slash of two.
@@ -22,6 +23,7 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
         )
     from huggingface_hub import snapshot_download
 
+    disable_hub_telemetry()
     try:
         return Path(snapshot_download(match[1], revision=match[2], allow_patterns=[*ALL_FILES]))
     except Exception as error:  # The hub's, its HTTP client's and the file system's.
