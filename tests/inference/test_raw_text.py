@@ -12,7 +12,7 @@ import nnertk
 from nnertk.data.records import Mention, Record, squeeze
 from nnertk.data.tokens import TOKENIZER_VERSION, token_spans
 from nnertk.display.excerpts import select_excerpts
-from nnertk.inference.windows import LEAD, REACH, STRIDE, windows
+from nnertk.inference.windows import LEAD, LONGEST_WHOLE, REACH, STRIDE, windows
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, write_jsonl
 
 PARTS = [
@@ -62,6 +62,24 @@ def test_windows_find_each_mention_up_to_the_cap_once(length, cap):
     assert [entity.char_span for entity in found] == [(2 * i, 2 * (i + cap) - 1) for i in range(length - cap + 1)]
 
 
+@pytest.mark.parametrize("length", [LONGEST_WHOLE, LONGEST_WHOLE + 1, LEAD + 4 * STRIDE + REACH, 3000])
+@pytest.mark.parametrize("cap", [5, 150])
+def test_a_long_tokenised_record_is_read_in_windows_that_find_each_mention_once(length, cap):
+    words = [str(number) for number in range(length)]
+    offsets = token_spans(text := "-".join(words))[::2]
+    record = Record(doc_id="a", text=text, tokens=words, pos=words, offsets=offsets)
+    parts = [*windows(record, cap, TOKENIZER_VERSION)]
+    longest = length if length <= LONGEST_WHOLE else LEAD + STRIDE + max(cap, REACH)
+    assert max(len(part.sentence.words) for part in parts) == longest
+    assert all(part.sentence.pos == part.sentence.words for part in parts)
+    assert [part.is_last for part in parts] == [False] * (len(parts) - 1) + [True]
+
+    def of_the_cap(words):
+        return {Mention(i, i + cap, "X"): 1 for i in range(len(words) - cap + 1)}
+
+    assert entities_of(record, of_the_cap, cap) == [record.entity(m, 1, offsets) for m in of_the_cap(words)]
+
+
 @pytest.mark.filterwarnings("ignore:This model was trained on tokens")
 @given(st.lists(TEXTS, max_size=4))
 def test_offsets_slice_the_original_text(recognizer, texts):
@@ -94,6 +112,8 @@ def test_twenty_thousand_words_with_no_stop_are_tagged_to_the_end(cli, flags):
     cli("train", write_jsonl("a.jsonl", values), "-o", "model", "--epochs", "40", *TINY_FLAGS, *flags)
     found = nnertk.Recognizer.load("model")(phrase * 4000)
     assert [entity.char_start for entity in found] == [7 + copy * len(phrase) for copy in range(4000)]
+    found = nnertk.Recognizer.load("model")({"tokens": phrase.split() * 400})
+    assert [entity.start for entity in found] == [2 + 5 * copy for copy in range(400)]
 
 
 def as_raw(value):
