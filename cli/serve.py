@@ -14,6 +14,9 @@ def serve(
     model: ModelArgument,
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is all.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Another name of this server. May be repeated.")
+    ] = None,
     max_bytes: Annotated[int, typer.Option(min=1, metavar="N", help="The largest body of a request.")] = 1_000_000,
     max_queue: Annotated[int, typer.Option(min=1, metavar="N", help="Most requests that wait.")] = 256,
     max_batch: Annotated[int, typer.Option(min=1, metavar="N", help="Most requests tagged together.")] = 64,
@@ -22,5 +25,15 @@ def serve(
 ) -> None:
     """Tag over HTTP. If NNERTK_TOKEN is set, a request must bear it."""
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
-    limits = {"max_bytes": max_bytes, "max_queue": max_queue, "max_batch": max_batch}
-    serving.serve(model, host=host, port=port, device=device, settings=settings, report=note, **limits)
+    serving.serve(
+        model,
+        host=host,
+        port=port,
+        allow_hosts=allow_host or (),
+        device=device,
+        settings=settings,
+        max_bytes=max_bytes,
+        max_queue=max_queue,
+        max_batch=max_batch,
+        report=note,
+    )

@@ -41,11 +41,50 @@ def test_it_suggests_in_the_projects_own_names(serve):
         "it is not XML": {"label_config": "<View>"},
         "no Labels for a Text": {"label_config": "<View/>"},
         "with no URL": {"label_config": CONFIG.replace('value="$body"', 'value="$body" valueType="url"')},
-        'task 1: its data has no text in "body"': {"tasks": [{"data": {"text": "a"}}]},
+        "not Label Studio's request": {"tasks": None},
     }
     for message, changes in faults.items():
         status, answer = client("/label-studio/predict", asked | changes, **basic)
         assert status == 422 and message in answer["detail"]
+
+
+def test_a_whole_project_is_answered_task_by_task(serve):
+    annotations = [{"result": "drawn before " * 100}]
+    texts = [" " * number + TEXT for number in range(700)]
+    tasks = [{"id": number, "data": {"body": text}, "annotations": annotations} for number, text in enumerate(texts)]
+    status, answer = serve()("/label-studio/predict", {"tasks": tasks, "label_config": CONFIG})
+    assert status == 200
+    assert [regions(result)[0][2] for result in answer["results"]] == [3 + number for number in range(700)]
+
+
+@pytest.mark.parametrize(
+    ("task", "cause"),
+    [
+        ({"id": 7, "data": {"body": None}}, 'task 7: its data has no text in "body"'),
+        ({"id": 7, "data": {"body": ["secret"]}}, "no text"),
+        ({"id": 7, "data": None}, "no text"),
+        ("secret", "task 2: it cannot be read"),
+        ({"id": 7, "data": {"body": "secret" * 2000}}, "a token has 12,000 characters"),
+        ({"id": 7, "data": {"body": "secret " * 3000}}, "limit of 20,000 bytes"),
+    ],
+)
+def test_a_bad_task_fails_alone_and_is_named(serve, caplog, task, cause):
+    good = {"data": {"body": TEXT}}
+    asked = {"tasks": [good, task, good], "label_config": CONFIG}
+    status, answer = serve(max_bytes=20_000)("/label-studio/predict", asked)
+    assert status == 200
+    assert [*map(regions, answer["results"])] == [FOUND, [], FOUND]
+    assert cause in answer["results"][1]["error"]
+    assert "no suggestions for 1 task: task " in caplog.text
+    assert "secret" not in caplog.text
+
+
+def test_half_a_character_moves_no_offset(serve):
+    texts = [TEXT, "\ud83c" + TEXT[1:], "\udf0d" + TEXT[1:]]
+    tasks = [{"data": {"title": "\\ud83c", "body": text}} for text in texts]
+    status, answer = serve()("/label-studio/predict", {"tasks": tasks, "label_config": CONFIG})
+    assert status == 200
+    assert [*map(regions, answer["results"])] == [FOUND] * 3
 
 
 @pytest.mark.label_studio

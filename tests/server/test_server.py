@@ -8,17 +8,12 @@ import signal
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from pathlib import Path
-from threading import Event
 
 import pytest
 
 import nnertk
-from tests.helpers import SENTENCES, parse_jsonl, sentence, write_jsonl
+from tests.helpers import SENTENCES, parse_jsonl, write_jsonl
 from tests.server.conftest import Client, wait_for
-from tests.tiny_models import untrained
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model")
 TEXT = "Bank of Velmora fell"
@@ -26,30 +21,6 @@ TEXT = "Bank of Velmora fell"
 
 def found(answer):
     return [[entity["text"] for entity in record["entities"]] for record in answer["records"]]
-
-
-@contextmanager
-def queued(client, bodies, monkeypatch):
-    """Holds one request in the model until the others wait behind it. Yields their futures, and the batches' sizes."""
-    recognizer, go_on, sizes = client.service.recognizer, Event(), []
-
-    def predict(records, real=recognizer.predict):
-        sizes.append(len(records))
-        assert go_on.wait(60)
-        if any(record.text == "secret fault" for record in records):
-            raise RuntimeError("secret fault")
-        return real(records)
-
-    monkeypatch.setattr(recognizer, "predict", predict)
-    with ThreadPoolExecutor(len(bodies) + 1) as pool:
-        pool.submit(client, "/predict", {"texts": [""]})
-        wait_for(lambda: sizes)
-        futures = [pool.submit(client, "/predict", body) for body in bodies]
-        wait_for(lambda: len(client.service.batcher._waiting) == len(bodies))
-        try:
-            yield futures, sizes
-        finally:
-            go_on.set()
 
 
 def test_it_answers_as_predict_writes(cli, serve, exported_folder):
@@ -88,26 +59,28 @@ def test_a_bad_body_gets_its_cause(serve):
     assert client("/predict", b'{"texts": []}'.ljust(200))[0] == 200
 
 
-def test_requests_share_a_batch_and_a_bad_one_fails_alone(serve, monkeypatch, caplog):
-    untrained(max_length="none", passage=50, threshold=0.02)[0].reloaded(Path("model"))
-    client, good = serve("model", max_bytes=99_000), [{"records": [value]} for value in SENTENCES]
-    alone = [client("/predict", body) for body in good]  # Several have one doc_id, and must not see each other.
-    with queued(client, good, monkeypatch) as (futures, sizes):
-        pass
-    assert [future.result() for future in futures] == alone and sizes == [1, len(good)]
-    bad = [{"records": [sentence("a " * 2501)]}, {"texts": ["secret fault"]}]
-    with queued(client, [*bad, *good], monkeypatch) as (futures, _):
-        pass
-    too_long, faulty, *rest = (future.result() for future in futures)
-    assert (too_long[0], faulty[0], rest) == (422, 500, alone) and "limit of 2,500" in too_long[1]["detail"]
-    assert "RuntimeError" in caplog.text and "secret" not in caplog.text
+def test_no_page_loads_anything_from_another_host(serve):
+    client = serve()
+    for path in ("/", "/docs"):
+        status, page = client(path)
+        assert status == 200
+        assert "//" not in page
+    assert "POST /predict" in page
+    assert "min_score" in page
 
 
-def test_a_full_queue_turns_requests_away(serve, monkeypatch):
-    client = serve(max_queue=2)
-    with queued(client, [{"texts": [TEXT]}] * 2, monkeypatch) as (futures, _):
-        assert (client("/predict", {"texts": [TEXT]})[0], client("/health")[0]) == (503, 200)
-    assert [future.result()[0] for future in futures] == [200, 200]
+def test_an_exporter_in_the_process_hears_of_no_request(serve, monkeypatch):
+    trace = pytest.importorskip("opentelemetry.trace")
+    asked = []
+
+    class Provider(trace.TracerProvider):
+        def get_tracer(self, name, *_, **__):
+            asked.append(name)
+            return trace.NoOpTracer()
+
+    monkeypatch.setattr(trace, "get_tracer_provider", Provider)
+    assert serve()("/predict", {"texts": [TEXT]})[0] == 200
+    assert asked == []
 
 
 def test_a_token_guards_all_that_uses_the_model(serve):
@@ -115,7 +88,7 @@ def test_a_token_guards_all_that_uses_the_model(serve):
     for path, body in (("/predict", {"texts": []}), ("/model", None)):
         given = [{}, {"Authorization": "Bearer sesamé"}, {"Authorization": "bearer sesame"}]
         assert [client(path, body, **headers)[0] for headers in given] == [401, 401, 200]
-    assert [client("/", f"text=a&token={token}")[0] for token in ("", "sesame")] == [401, 200]
+    assert [client("/", f"text=a&token={token}")[0] for token in ("", "sesame", "sesame+")] == [401, 200, 200]
     assert client("/health")[0] == client("/")[0] == 200 and "GPE" not in client("/")[1]
 
 
@@ -123,6 +96,7 @@ def test_the_command_refuses_a_taken_port_and_an_empty_token(cli, exported_folde
     with socket.create_server(("127.0.0.1", 0)) as taken:
         command = ["serve", exported_folder, "--port", taken.getsockname()[1]]
         assert "cannot listen here" in cli.fails(*command)
+        assert "not one host's name" in cli.fails(*command, "--allow-host", "*")
         monkeypatch.setenv("NNERTK_TOKEN", " ")
         assert "set, but empty" in cli.fails(*command)
 

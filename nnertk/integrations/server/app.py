@@ -1,6 +1,7 @@
 """The routes."""
 
-from dataclasses import dataclass
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
@@ -11,50 +12,46 @@ from fastapi.security import HTTPBearer
 from nnertk import __version__
 from nnertk.data import Record
 from nnertk.errors import InputError
-from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Selection
-from nnertk.integrations.server.batcher import Batcher, QueueFullError, TaggingError
 from nnertk.integrations.server.label_studio import label_studio_routes
 from nnertk.integrations.server.page import form_page
+from nnertk.integrations.server.reference import reference_page
 from nnertk.integrations.server.requests import (
     Answer,
     Question,
     check_token,
     given_token,
+    json_list,
     parse_body,
-    read_body,
     schema_of,
 )
+from nnertk.integrations.server.scheduler import Steps
+from nnertk.integrations.server.service import BUSY, Service
+from nnertk.integrations.server.slices import collect
 from nnertk.io.json import encode_json
 from nnertk.io.reading import decode_utf8
 
 _FAULTS = {
     401: "The token is missing or wrong.",
+    403: "The request is from another site's page, or names a host that is not this server.",
+    408: "The request came too slowly.",
     413: "The body is too large.",
     422: "The body is not valid, and `detail` says why.",
-    503: "Too many requests are waiting. Try again shortly.",
+    503: BUSY,
 }
-
-
-@dataclass
-class Service:
-    recognizer: Recognizer
-    info: dict[str, Any]
-    batcher: Batcher
-    max_bytes: int
-    token: str | None
-
-    async def tag(self, records: list[Record], size: int) -> list[Record]:
-        try:
-            return await self.batcher.tag(records, size)
-        except QueueFullError:
-            raise HTTPException(503, _FAULTS[503], {"Retry-After": "1"}) from None
-        except TaggingError:
-            raise HTTPException(500, "Tagging failed. This is a fault in nnertk.") from None
+_NO_TELEMETRY: Any = dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False)
+"""FastAPI would give addresses and errors' messages to any OpenTelemetry exporter in the process."""
 
 
 def build_app(service: Service) -> FastAPI:
-    app = FastAPI(title="nnertk", version=__version__, summary="Nested named entity recognition.", redoc_url=None)
+    app = FastAPI(
+        title="nnertk",
+        version=__version__,
+        summary="Nested named entity recognition.",
+        docs_url=None,
+        redoc_url=None,
+        telemetry=_NO_TELEMETRY,
+    )
 
     async def authorize(request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
         check_token(given_token(request.headers), service.token)
@@ -68,6 +65,10 @@ def build_app(service: Service) -> FastAPI:
         """Whether the server is up. It needs no token."""
         return {"status": "ok"}
 
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        return HTMLResponse(reference_page(app.openapi()))
+
     for router in (_api(service), label_studio_routes(service)):
         app.include_router(router, dependencies=[Depends(authorize)] if service.token else [])
     app.include_router(_form(service), include_in_schema=False)
@@ -78,18 +79,25 @@ def _api(service: Service) -> APIRouter:
     router = APIRouter()
     responses: dict[int | str, Any] = {200: schema_of(Answer), **{k: {"description": v} for k, v in _FAULTS.items()}}
 
+    def answer(body: bytearray) -> Steps[bytes]:
+        question = parse_body(body, Question)
+        types = None if question.types is None else tuple(question.types)
+        selection = Selection.checked(question.min_score, types, question.keep, service.info["types"])
+
+        def write(record: Record) -> bytes:
+            record.entities = selection(record.entities or [])
+            return encode_json(record.as_dict())
+
+        records = yield from collect(question.as_records())  # All are checked before any is tagged.
+        return json_list("records", (yield from service.tag(records, write)))
+
     @router.post(
         "/predict", openapi_extra={"requestBody": {"required": True, **schema_of(Question)}}, responses=responses
     )
     async def predict(request: Request) -> Response:
         """Find the mentions of texts or records."""
-        question = parse_body(body := await read_body(request, service.max_bytes), Question)
-        types = None if question.types is None else tuple(question.types)
-        selection = Selection.checked(question.min_score, types, question.keep, service.info["types"])
-        records = await service.tag(question.as_records(), len(body))
-        for record in records:
-            record.entities = selection(record.entities or [])
-        return Response(encode_json({"records": [r.as_dict() for r in records]}), media_type="application/json")
+        async with service.body(request) as body:
+            return Response(await service.run(request, answer(body), len(body)), media_type="application/json")
 
     @router.get("/model")
     async def model() -> dict[str, Any]:
@@ -101,6 +109,7 @@ def _api(service: Service) -> APIRouter:
 
 def _form(service: Service) -> APIRouter:
     router = APIRouter()
+    drawing = ThreadPoolExecutor(1)  # A long text takes seconds to draw, and that cannot pause.
 
     def page(fields: dict[str, str], result: Record | str, status: int = 200) -> Response:
         token = fields.get("token", "") if service.token else None
@@ -115,13 +124,19 @@ def _form(service: Service) -> APIRouter:
     async def show(request: Request) -> Response:
         fields: dict[str, str] = {}
         try:
-            fields = dict(parse_qsl(decode_utf8(body := await read_body(request, service.max_bytes), "the form")))
-            check_token(fields.get("token", ""), service.token)
-            (record,) = await service.tag(Question([fields.get("text", "")]).as_records(), len(body))
+            async with service.body(request) as body:
+                fields = await asyncio.to_thread(_form_fields, body)
+                check_token(fields.get("token", "").strip(), service.token)
+                steps = service.tag(Question([fields.get("text", "")]).as_records(), lambda record: record)
+                (record,) = await service.run(request, steps, len(body))
+                return await asyncio.get_running_loop().run_in_executor(drawing, page, fields, record)
         except HTTPException as error:
             return page(fields, _FAULTS[401] if error.status_code == 401 else error.detail, error.status_code)
         except InputError as error:
             return page(fields, str(error), 422)
-        return page(fields, record)
 
     return router
+
+
+def _form_fields(body: bytearray) -> dict[str, str]:
+    return dict(parse_qsl(decode_utf8(bytes(body), "the form")))

@@ -1,30 +1,41 @@
 """Label Studio's protocol for an ML backend. It gives suggestions, and is never trained."""
 
+import asyncio
+import logging
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+import msgspec
 from fastapi import APIRouter, Request, Response
 from lxml import etree
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from nnertk.errors import InputError, first_few
-from nnertk.integrations.server.requests import Question, parse_body, read_body
+from nnertk.data import Record
+from nnertk.data.validation import parse_record
+from nnertk.errors import InputError, first_few, plural
+from nnertk.integrations.server.requests import json_list, parse_body
+from nnertk.integrations.server.scheduler import Steps
+from nnertk.integrations.server.service import Service
+from nnertk.integrations.server.slices import collect
 from nnertk.io.json import encode_json
 from nnertk.io.label_studio import prediction
 
-if TYPE_CHECKING:
-    from nnertk.integrations.server.app import Service
-
 _PLACE = "the labeling config"
+_ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
+"""In JSON: a backslash, a surrogate pair, or in the group half of one."""
 
 
 class Task(Struct):
-    data: dict[str, Any]
+    id: Any = None
+    data: Any = None
 
 
 class Tasks(Struct):
-    tasks: list[Task]
+    tasks: list[Raw]
+    """Each is decoded in its turn, without the annotations that come with it."""
     label_config: str | None = None
 
 
@@ -66,18 +77,76 @@ def read_config(config: str | None, types: list[str]) -> Field:
     raise InputError(_PLACE, cause, "Add those labels, or name them in a Label's predicted_values.")
 
 
-def _text_of(task: Task, key: str, number: int) -> str:
-    value: Any = task.data
-    for step in [key] if key in value else key.split("."):
+def _read_tasks(body: bytearray) -> Tasks:
+    try:
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(body, type=Tasks)
+        # Half a character in one task must not fail them all. Its replacement keeps the offsets.
+        return msgspec.json.decode(_ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], body), type=Tasks)
+    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise InputError("the body", f"it is not Label Studio's request ({error})", 'Send {"tasks": [...]}.') from None
+
+
+def _read_task(encoded: Raw, number: int, key: str, max_bytes: int) -> Record | InputError:
+    """The task's text, or why it has none that can be tagged. Either is placed by the task's id."""
+    try:
+        task = msgspec.json.decode(encoded, type=Task)
+    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+        return InputError(f"task {number}", f"it cannot be read ({error})", "Import it again.")
+    place = f"task {task.id if isinstance(task.id, int) else number}"
+    text = _value_at(task.data, key) if isinstance(task.data, dict) else None
+    if not isinstance(text, str):
+        return InputError(place, f'its data has no text in "{key}"', "Check the labeling config.")
+    if len(text.encode()) > max_bytes:
+        return InputError(place, f"its text is past the limit of {max_bytes:,} bytes", "Raise --max-bytes.")
+    try:
+        return parse_record({"text": text}, place)
+    except InputError as error:
+        return error
+
+
+def _value_at(data: dict[str, Any], key: str) -> Any:
+    value: Any = data
+    for step in [key] if key in data else key.split("."):
         value = value.get(step) if isinstance(value, dict) else None
-    value = task.data.get("$undefined$") if value is None else value  # What a plain text file is imported as.
-    if not isinstance(value, str):
-        raise InputError(f"task {number}", f'its data has no text in "{key}"', "Check the labeling config.")
-    return value
+    return data.get("$undefined$") if value is None else value  # What a plain text file is imported as.
 
 
-def label_studio_routes(service: "Service") -> APIRouter:
-    router, version = APIRouter(prefix="/label-studio", tags=["Label Studio"]), f"nnertk-{service.info['id']}"
+def _suggestions(service: Service, body: bytearray, version: str) -> Steps[bytes]:
+    """One prediction for each task. Label Studio takes any error as none for all, so a bad task's is only empty."""
+    asked = _read_tasks(body)
+    field = read_config(asked.label_config, service.info["types"])
+    tasks = yield from collect(
+        _read_task(task, number, field.key, service.max_bytes) for number, task in enumerate(asked.tasks, 1)
+    )
+
+    def write(record: Record) -> bytes:
+        entities = [replace(e, type=field.names[e.type]) for e in record.entities or () if e.type in field.names]
+        return encode_json(prediction(record.text or "", entities, version, field.labels, field.target))
+
+    def answers(tagged: Iterator[bytes]) -> Iterator[bytes]:
+        for task in tasks:
+            if isinstance(task, Record):
+                yield next(tagged)
+            else:
+                yield encode_json(prediction("", [], version) | {"error": str(task)})
+
+    tagged = yield from service.tag((task for task in tasks if isinstance(task, Record)), write)
+    _log_faults([task for task in tasks if isinstance(task, InputError)])
+    return json_list("results", (yield from collect(answers(iter(tagged)))))
+
+
+def _log_faults(faults: list[InputError]) -> None:
+    """Label Studio shows none of them. A remedy may quote the text, so it is left out."""
+    if faults:
+        places = first_few([fault.place for fault in faults], 10)
+        message = "Label Studio got no suggestions for %s: %s. For the first, %s."
+        logging.getLogger("nnertk").warning(message, plural(len(faults), "task"), places, faults[0].cause)
+
+
+def label_studio_routes(service: Service) -> APIRouter:
+    router = APIRouter(prefix="/label-studio", tags=["Label Studio"])
+    version = f"nnertk-{service.info['id']}"
 
     @router.get("/health")
     async def health() -> dict[str, str]:
@@ -86,19 +155,16 @@ def label_studio_routes(service: "Service") -> APIRouter:
     @router.post("/setup")
     async def setup(request: Request) -> dict[str, str]:
         """Check the project's labeling config. The access token that comes with it is not kept."""
-        read_config(parse_body(await read_body(request, service.max_bytes), Setup).schema, service.info["types"])
+        async with service.body(request) as body:
+            await asyncio.to_thread(lambda: read_config(parse_body(body, Setup).schema, service.info["types"]))
         return {"model_version": version}
 
     @router.post("/predict")
     async def predict(request: Request) -> Response:
-        asked = parse_body(body := await read_body(request, service.max_bytes), Tasks)
-        field = read_config(asked.label_config, service.info["types"])
-        texts = [_text_of(task, field.key, number) for number, task in enumerate(asked.tasks, 1)]
-        answers = []
-        for text, record in zip(texts, await service.tag(Question(texts).as_records(), len(body)), strict=True):
-            entities = [replace(e, type=field.names[e.type]) for e in record.entities or () if e.type in field.names]
-            answers.append(prediction(text, entities, version, field.labels, field.target))
-        return Response(encode_json({"results": answers}), media_type="application/json")
+        """Suggest mentions for each task."""
+        async with service.body(request, is_bulk=True) as body:
+            answer = await service.run(request, _suggestions(service, body, version), len(body))
+        return Response(answer, media_type="application/json")
 
     @router.get("/versions")
     async def versions() -> dict[str, list[str]]:

@@ -1,13 +1,20 @@
 """Running the app until it is told to stop."""
 
+import asyncio
 import ipaddress
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import uvicorn
-from fastapi import FastAPI
 
 from nnertk.errors import InputError
+from nnertk.integrations.server.app import build_app
+from nnertk.integrations.server.connections import Connection
+from nnertk.integrations.server.guard import Guard
+from nnertk.integrations.server.service import Service
+
+SHUTDOWN_SECONDS = 8.0
+"""Docker kills a container ten seconds after its SIGTERM."""
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -21,11 +28,32 @@ def bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def listen(app: FastAPI, listener: socket.socket, has_token: bool, report: Callable[[str], None]) -> None:
-    """SIGTERM or Ctrl-C closes the port, and then the requests in flight are finished."""
-    host, port = listener.getsockname()[:2]
-    if not has_token and not ipaddress.ip_address(host).is_loopback:
+class Server(uvicorn.Server):
+    """SIGTERM or Ctrl-C closes the port, and the requests in flight then have `SHUTDOWN_SECONDS` to finish."""
+
+    def __init__(self, service: Service, host: str, is_local: bool, allowed_hosts: Iterable[str]) -> None:
+        app = Guard(build_app(service), host, is_local, bool(service.token), allowed_hosts)
+        # An access log would hold whatever a client put in an address.
+        config = uvicorn.Config(app, http=Connection, ws="none", lifespan="off", access_log=False, log_level="warning")
+        super().__init__(config)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(SHUTDOWN_SECONDS, self._drop_connections)
+        await super().shutdown(sockets)
+
+    def _drop_connections(self) -> None:
+        for connection in [*self.server_state.connections]:
+            if isinstance(connection, Connection):
+                connection.drop(503, "The server is stopping. Send the request again.")
+
+
+def listen(
+    service: Service, listener: socket.socket, host: str, allowed_hosts: Iterable[str], report: Callable[[str], None]
+) -> None:
+    address, port = listener.getsockname()[:2]
+    is_local = ipaddress.ip_address(address).is_loopback
+    server = Server(service, host, is_local, allowed_hosts)
+    if not service.token and not is_local:
         report("Anyone who can reach this port can use the model. To require a token, set NNERTK_TOKEN.")
-    report(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}")
-    # An access log would hold whatever a client put in an address.
-    uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning", lifespan="off")).run([listener])
+    report(f"Serving on http://{f'[{address}]' if ':' in address else address}:{port}")
+    server.run([listener])

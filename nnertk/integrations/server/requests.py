@@ -1,15 +1,14 @@
-"""From a request's bytes to records: the token, the limit on size, and the body's form."""
+"""From a request's bytes to records: the token, and the forms of the body and the answer."""
 
 import hmac
 from base64 import b64decode
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
-from fastapi import HTTPException, Request
+from fastapi import HTTPException
 from msgspec import Meta, Struct
-from starlette.requests import ClientDisconnect
 
 from nnertk.data import Record
 from nnertk.errors import InputError
@@ -29,11 +28,11 @@ class Question(Struct, forbid_unknown_fields=True):
     types: list[str] | None = None
     keep: Literal["all", "outermost", "innermost", "non-overlapping"] = "all"
 
-    def as_records(self) -> list[Record]:
+    def as_records(self) -> Iterator[Record]:
         if self.texts is not None and self.records is None:
-            return [*to_records(self.texts, "texts")]
+            return to_records(self.texts, "texts")
         if self.records is not None and self.texts is None:
-            return [*to_records(self.records, "records")]
+            return to_records(self.records, "records")
         raise InputError("the body", 'it must have either "texts" or "records"', 'Send {"texts": ["Ana left."]}.')
 
 
@@ -61,29 +60,14 @@ def check_token(given: str, token: str | None) -> None:
         raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
-async def read_body(request: Request, most: int) -> bytes:
-    """No more than the limit is ever held."""
-    too_large = HTTPException(413, f"The body is past the limit of {most:,} bytes. Send less, or raise --max-bytes.")
-    if _declared_length(request.headers) > most:
-        raise too_large
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            if len(body) + len(chunk) > most:
-                raise too_large
-            body += chunk
-    except ClientDisconnect:
-        raise HTTPException(400, "The body was cut off.") from None
-    return bytes(body)
-
-
-def _declared_length(headers: Mapping[str, str]) -> int:
-    return int(length) if (length := headers.get("content-length", "")).isdecimal() else 0
-
-
-def parse_body(data: bytes, kind: type[Body]) -> Body:
-    value = decode_json(decode_utf8(data, "the body"), "the body", remedy="Send one JSON object.")
+def parse_body(data: bytearray, kind: type[Body]) -> Body:
+    value = decode_json(decode_utf8(bytes(data), "the body"), "the body", remedy="Send one JSON object.")
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
         raise InputError("the body", f"it is not a valid request: {error}", "/docs describes one.") from None
+
+
+def json_list(key: str, items: list[bytes]) -> bytes:
+    """An object with one list, whose items are JSON already."""
+    return b'{"%b":[%b]}' % (key.encode(), b",".join(items))

@@ -1,0 +1,69 @@
+"""Tagging as steps, each of which is short however long the request is."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from time import perf_counter
+from typing import TypeVar
+
+from nnertk.data import Example, Record
+from nnertk.inference.assembly import Assembler
+from nnertk.inference.onnx_backend import usable_cores
+from nnertk.inputs.batches import plan_batches
+from nnertk.inputs.preprocessor import Preprocessor
+from nnertk.integrations.server.scheduler import Found, Steps
+
+Item = TypeVar("Item")
+
+STEP_SECONDS = 0.02
+"""Reading and writing pause this often."""
+BATCH_TOKENS = 2_000
+"""A slice has a batch of this size for each core, up to `_MOST_BATCHES`."""
+_MOST_BATCHES = 4
+_TOKENS_READ_AHEAD = 40_000
+"""So many are sorted by length, which keeps padding out of the batches."""
+
+
+def collect(items: Iterable[Item]) -> Steps[list[Item]]:
+    """A list of the items, with pauses while they are made."""
+    collected = []
+    pause_at = perf_counter() + STEP_SECONDS
+    for item in items:
+        collected.append(item)
+        if perf_counter() > pause_at:
+            yield []
+            pause_at = perf_counter() + STEP_SECONDS
+    return collected
+
+
+def tag(preprocessor: Preprocessor, records: Iterable[Record], write: Callable[[Record], Item]) -> Steps[list[Item]]:
+    """What `write` makes of each record, once it has the entities that `Predictor.predict` would give it."""
+    assembler = Assembler(preprocessor)
+    examples = assembler.examples(records)
+    written: list[Item] = []
+    while chunk := (yield from collect(_read_ahead(examples))):
+        found = yield from _decode(preprocessor, chunk)
+        # One list for each example, so that there are pauses inside a long record too.
+        parts = yield from collect([*map(write, completed)] for completed in map(assembler.records, chunk, found))
+        written += chain.from_iterable(parts)
+    return written
+
+
+def _read_ahead(examples: Iterator[Example]) -> Iterator[Example]:
+    tokens = 0
+    for example in examples:
+        yield example
+        tokens += len(example.words) + 1
+        if tokens >= _TOKENS_READ_AHEAD:
+            return
+
+
+def _decode(preprocessor: Preprocessor, examples: list[Example]) -> Steps[Found]:
+    batches = plan_batches(preprocessor.sizes(examples), BATCH_TOKENS)
+    at_once = min(usable_cores(), _MOST_BATCHES)
+    found: Found = [{} for _ in examples]
+    for first in range(0, len(batches), at_once):
+        indices = [*chain.from_iterable(batches[first : first + at_once])]
+        decoded = yield [examples[index] for index in indices]
+        for index, mentions in zip(indices, decoded, strict=True):
+            found[index] = mentions
+    return found
