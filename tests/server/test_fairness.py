@@ -1,6 +1,7 @@
 """How requests share the model. These tests go by the order of events, and time nothing."""
 
 import json
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
@@ -96,6 +97,17 @@ def test_checking_many_texts_stalls_neither_the_health_check_nor_a_short_request
     assert short.result()[0] == 200
     assert long.result()[0] == 200
     assert events.index("Ostravia") == 2  # A turn has two steps.
+
+
+def test_a_tiny_text_takes_little_memory(serve):
+    client = serve(max_bytes=10**6)
+    client("/predict", SHORT)
+    tracemalloc.start()
+    try:
+        assert client("/predict", {"texts": [""] * 3000})[0] == 200
+        assert tracemalloc.get_traced_memory()[1] < 3000 * 2000
+    finally:
+        tracemalloc.stop()
 
 
 def test_work_stops_when_its_client_leaves(serve, gate, caplog):

@@ -21,6 +21,7 @@ from nnertk.integrations.server.requests import (
     Question,
     check_token,
     given_token,
+    json_item,
     json_list,
     parse_body,
     schema_of,
@@ -28,7 +29,6 @@ from nnertk.integrations.server.requests import (
 from nnertk.integrations.server.scheduler import Steps
 from nnertk.integrations.server.service import BUSY, Service
 from nnertk.integrations.server.slices import collect
-from nnertk.io.json import encode_json
 from nnertk.io.reading import decode_utf8
 
 _FAULTS = {
@@ -86,7 +86,7 @@ def _api(service: Service) -> APIRouter:
 
         def write(record: Record) -> bytes:
             record.entities = selection(record.entities or [])
-            return encode_json(record.as_dict())
+            return json_item(record.as_dict())
 
         records = yield from collect(question.as_records())  # All are checked before any is tagged.
         return json_list("records", (yield from service.tag(records, write)))

@@ -16,11 +16,10 @@ from msgspec.structs import replace
 from nnertk.data import Record
 from nnertk.data.validation import parse_record
 from nnertk.errors import InputError, first_few, plural
-from nnertk.integrations.server.requests import json_list, parse_body
+from nnertk.integrations.server.requests import json_item, json_list, parse_body
 from nnertk.integrations.server.scheduler import Steps
 from nnertk.integrations.server.service import Service
 from nnertk.integrations.server.slices import collect
-from nnertk.io.json import encode_json
 from nnertk.io.label_studio import prediction
 
 _PLACE = "the labeling config"
@@ -122,14 +121,14 @@ def _suggestions(service: Service, body: bytearray, version: str) -> Steps[bytes
 
     def write(record: Record) -> bytes:
         entities = [replace(e, type=field.names[e.type]) for e in record.entities or () if e.type in field.names]
-        return encode_json(prediction(record.text or "", entities, version, field.labels, field.target))
+        return json_item(prediction(record.text or "", entities, version, field.labels, field.target))
 
     def answers(tagged: Iterator[bytes]) -> Iterator[bytes]:
         for task in tasks:
             if isinstance(task, Record):
                 yield next(tagged)
             else:
-                yield encode_json(prediction("", [], version) | {"error": str(task)})
+                yield json_item(prediction("", [], version) | {"error": str(task)})
 
     tagged = yield from service.tag((task for task in tasks if isinstance(task, Record)), write)
     _log_faults([task for task in tasks if isinstance(task, InputError)])

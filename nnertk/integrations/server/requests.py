@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from nnertk.data import Record
 from nnertk.errors import InputError
 from nnertk.io.datasets import to_records
-from nnertk.io.json import decode_json
+from nnertk.io.json import decode_json, encode_json
 from nnertk.io.reading import decode_utf8
 
 Body = TypeVar("Body")
@@ -68,6 +68,11 @@ def parse_body(data: bytearray, kind: type[Body]) -> Body:
         raise InputError("the body", f"it is not a valid request: {error}", "/docs describes one.") from None
 
 
+def json_item(value: Any) -> bytes:
+    """The value after a comma. That makes a copy, as it must: orjson's own result holds 4 KB however short it is."""
+    return b"," + encode_json(value)
+
+
 def json_list(key: str, items: list[bytes]) -> bytes:
-    """An object with one list, whose items are JSON already."""
-    return b'{"%b":[%b]}' % (key.encode(), b",".join(items))
+    """An object with one list, of results of `json_item`."""
+    return b'{"%b":[%b]}' % (key.encode(), b"".join(items)[1:])

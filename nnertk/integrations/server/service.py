@@ -62,8 +62,9 @@ class Service:
         except QueueFullError:
             raise HTTPException(503, BUSY, _RETRY) from None
         departure = asyncio.ensure_future(request.receive())  # After the body, the only message is a disconnection.
+        either: list[asyncio.Future[Any]] = [answer, departure]
         try:
-            await asyncio.wait([answer, departure], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not answer.done():
                 raise ClientDisconnect
             return answer.result()
