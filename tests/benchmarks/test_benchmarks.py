@@ -7,9 +7,10 @@ from importlib import import_module
 import pytest
 
 import nnertk
-from benchmarks import lookup, peak, reader_inputs, tagging
+from benchmarks import lookup, peak, reader_inputs, serve, tagging
 from nnertk.converters.formats import FORMATS, WRITTEN
 from nnertk.inference import torch_backend
+from nnertk.io.json import encode_json
 from tests.helpers import ROOT, SENTENCES, TINY, records, sentence
 
 
@@ -88,3 +89,19 @@ def test_the_peers_processes_share_the_input_and_keep_its_order(tmp_path, monkey
     (tmp_path / "in").write_text("a\nb\nc\n")
     tagging.run_peer(tagging.Peer(4, 2), tmp_path, tmp_path / "in", tmp_path / "out")
     assert (tmp_path / "out").read_text() == "0a\n1b\n0c\n"
+
+
+def test_the_servers_long_requests_fill_a_body_and_fit_in_it():
+    bodies = serve.long_requests(["The mayor of Velmora spoke."], 990_000)
+    assert [*bodies] == ["a text of 990 KB", "a record of 99,000 tokens", "240,000 texts of one letter"]
+    assert all(600_000 < len(encode_json(body)) <= 1_000_000 for body in bodies.values())
+
+
+@pytest.mark.filterwarnings("ignore:This model")
+def test_the_servers_benchmark_checks_the_sentences_beside_a_long_request(exported_folder):
+    questions = serve.questions_for(exported_folder, ["Bank of Velmora fell"])
+    row = serve.measure_fairness(exported_folder, "", {"texts": ["Ana left. " * 5000]}, questions)
+    figures = dict(zip(serve.FAIRNESS_HEADER, row, strict=True))
+    assert figures["sentences meanwhile"] > 0
+    assert figures["wrong"] == 0
+    assert figures["MB at most"] >= figures["MB idle"] > 0
