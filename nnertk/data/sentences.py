@@ -7,6 +7,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import Any, cast
 
 import regex
@@ -71,6 +72,9 @@ def _punkt() -> Any:
     parameters = module.PunktParameters()
     parameters.abbrev_types = set(_ABBREVIATIONS)
     punkt = module.PunktSentenceTokenizer(parameters)
+    # NLTK 3.10 ends a search after five seconds, and counts the time between its matches. This one is linear.
+    pattern = punkt._lang_vars.period_context_re()
+    punkt._lang_vars._re_period_context = getattr(pattern, "_rx", pattern)
     weigh = punkt.text_contains_sentbreak
 
     def is_break(context: str) -> bool:
@@ -84,28 +88,39 @@ def _punkt() -> Any:
 
 def sentence_spans(text: str, start: int = 0, end: int | None = None, version: int = TOKENIZER_VERSION) -> list[Span]:
     """The sentences of `text[start:end]`. A blank line or the full stop of another script always ends one."""
-    text = text[start:end]
+    return [(start + first, start + last) for first, last in each_sentence_span(text[start:end], version)]
+
+
+def each_sentence_span(text: str, version: int) -> Iterator[Span]:
+    """As `sentence_spans`, but each is found only when it is asked for."""
     if version == 1 or text.isascii():
-        return [(start + first, start + last) for first, last in _sentences(text, version)]
+        return _sentences(text, version)
     # Where each ignorable character was, counted in the text without them.
     removed = [match.start() - count for count, match in enumerate(IGNORABLE.finditer(text))]
-    return [
-        (start + first + bisect_right(removed, first), start + last + bisect_right(removed, last))
+    return (
+        (first + bisect_right(removed, first), last + bisect_right(removed, last))
         for first, last in _sentences(without_ignorables(text) if removed else text, version)
-    ]
+    )
 
 
 def _sentences(text: str, version: int) -> Iterator[Span]:
     start = 0
-    for stop in (*(match.end() for match in _BREAKS[version].finditer(text)), len(text)):
-        block = text[start:stop]
-        spans: list[Span] = []
-        for first, last in _punkt_spans(block):
-            if spans and version > 1 and _is_false_end(block, spans[-1][1], first):
-                first = spans.pop()[0]
-            spans.append((first, last))
-        yield from ((start + first, start + last) for first, last in spans)
+    for stop in chain((match.end() for match in _BREAKS[version].finditer(text)), [len(text)]):
+        for first, last in _block_sentences(text[start:stop], version):
+            yield start + first, start + last
         start = stop
+
+
+def _block_sentences(block: str, version: int) -> Iterator[Span]:
+    held: Span | None = None
+    for first, last in _punkt_spans(block):
+        if held and version > 1 and _is_false_end(block, held[1], first):
+            first = held[0]
+        elif held:
+            yield held
+        held = first, last
+    if held:
+        yield held
 
 
 def _punkt_spans(block: str) -> Iterable[Span]:

@@ -7,8 +7,7 @@ from nnertk.display.page import HEAD, Page
 from nnertk.display.reports import confusion_table, evaluation_table
 from nnertk.display.tables import as_html
 from nnertk.evaluation.breakdowns import Evaluation
-from nnertk.evaluation.calibration import reliability
-from nnertk.evaluation.thresholds import cuts
+from nnertk.evaluation.calibration import precision_and_recall, reliability
 
 _SIDE, _MARGIN, _MOST_POINTS = 260, 45, 300
 
@@ -30,7 +29,7 @@ def _plots(evaluation: Evaluation) -> str:
     if (error := evaluation.calibration_error) is None:
         return "<p>There is nothing to plot, since not every prediction has a score.</p>"
     mentions, gold = evaluation.judged, max(1, evaluation.total.gold)
-    curve = [(cut.correct / gold, cut.correct / cut.kept) for cut in cuts(mentions)[1:]]
+    curve = [(recall, precision) for precision, recall in precision_and_recall(mentions, gold)]
     line = _line([*curve[:: 1 + len(curve) // _MOST_POINTS], curve[-1]], "curve")
     dots = "".join(
         '<circle cx="{}" cy="{}" r="{:.1f}"><title>{:,} mentions</title></circle>'.format(

@@ -38,3 +38,13 @@ def calibration_error(mentions: Sequence[Judged]) -> float:
     """The expected calibration error, in points."""
     errors = (bin_.mentions * abs(bin_.score - bin_.precision) for bin_ in reliability(mentions))
     return 100 * sum(errors) / max(1, len(mentions))
+
+
+def precision_and_recall(mentions: Sequence[Judged], gold: int) -> list[tuple[float, float]]:
+    """At each distinct score, from the highest to the lowest. Both run from 0 to 1."""
+    points = {}
+    correct = 0
+    for kept, mention in enumerate(sorted(mentions, key=lambda mention: -mention.score), 1):
+        correct += mention.is_correct
+        points[mention.score] = correct / kept, correct / gold
+    return list(points.values())

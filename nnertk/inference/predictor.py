@@ -3,18 +3,15 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Protocol
 
 import numpy as np
-from msgspec.structs import replace
 
-from nnertk.data import Entity, Example, Mention, Record
-from nnertk.data.partial import COMPLETE, KEY, with_coverage
-from nnertk.data.passages import by_sentence, is_in_one_sentence
+from nnertk.data import Example, Mention, Record
+from nnertk.data.passages import is_in_one_sentence
 from nnertk.decoding.calibration import Floats, logit
 from nnertk.decoding.rule import Decoding
-from nnertk.inference.windows import Window, windows
+from nnertk.inference.assembly import Assembler
 from nnertk.inputs.batches import Arrays, plan_batches
 from nnertk.inputs.preprocessor import Preprocessor
 
@@ -52,25 +49,10 @@ class Predictor:
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each sentence or raw text with its entities replaced, in order. Streams."""
-        waiting: deque[Window] = deque()
-        longest_mention = self.preprocessor.settings.spans.cap or 0
-
-        def sentences() -> Iterator[Record]:
-            for record in records:
-                for window in windows(record, longest_mention, self.preprocessor.tokenizer_version):
-                    waiting.append(window)
-                    yield window.sentence
-
-        entities: list[Entity] = []
-        for chunk in _chunks(self.preprocessor.examples(sentences()), self.read_ahead):
-            for mentions in chain.from_iterable(map(by_sentence, chunk, self.decode(chunk))):
-                window = waiting.popleft()
-                entities += window.entities(mentions)
-                if window.is_last:
-                    # What the record said of its old labels does not hold for these.
-                    record = replace(window.source, entities=entities)
-                    yield with_coverage(record, COMPLETE) if isinstance(record.extra.get(KEY), dict) else record
-                    entities = []
+        assembler = Assembler(self.preprocessor)
+        for chunk in _chunks(assembler.examples(records), self.read_ahead):
+            for example, found in zip(chunk, self.decode(chunk), strict=True):
+                yield from assembler.records(example, found)
 
     def warm_up(self) -> None:
         """Do now whatever the first text would wait for."""

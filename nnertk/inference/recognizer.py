@@ -94,17 +94,20 @@ class Recognizer:
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
         """As `stream`, for records that have been validated."""
-        for record in self.predictor.predict(records):
-            if self._warn_of_tokens and record.tokens is None:
-                self._warn_of_tokens = False
-                cause = "This model was trained on tokens unlike nnertk's, so it may miss mentions in raw text."
-                warnings.warn(f"{cause} Train on the output of `nnertk convert --retokenize`.", stacklevel=2)
-            if self._warn_of_documents and record.tokens is not None and record.doc_id is None:
-                self._warn_of_documents = False
-                cause = "This model reads a document's sentences together, and may do worse on one that stands alone."
-                warnings.warn(f'{cause} Give them their "doc_id".', stacklevel=2)
-            record.entities = self._selection(record.entities or [])
-            yield record
+        yield from map(self.finish, self.predictor.predict(records))
+
+    def finish(self, record: Record) -> Record:
+        """A record from the predictor, with only the chosen mentions. Warns once of input unlike the model's data."""
+        if self._warn_of_tokens and record.tokens is None:
+            self._warn_of_tokens = False
+            cause = "This model was trained on tokens unlike nnertk's, so it may miss mentions in raw text."
+            warnings.warn(f"{cause} Train on the output of `nnertk convert --retokenize`.", stacklevel=3)
+        if self._warn_of_documents and record.tokens is not None and record.doc_id is None:
+            self._warn_of_documents = False
+            cause = "This model reads a document's sentences together, and may do worse on one that stands alone."
+            warnings.warn(f'{cause} Give them their "doc_id".', stacklevel=3)
+        record.entities = self._selection(record.entities or [])
+        return record
 
     def fingerprint(self) -> dict[str, Any]:
         """All that its output depends on, by the names that a message would use."""

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from nnertk.data import Entity, Mention, Record, Span, squeeze
-from nnertk.data.sentences import sentence_spans
+from nnertk.data.sentences import each_sentence_span
 from nnertk.data.tokens import each_token_span
 
 Token = TypeVar("Token")
@@ -60,7 +60,7 @@ def _of_text(record: Record, reach: int, tokenizer_version: int) -> Iterator[Win
     """Its sentences, and then an empty window, which parts it from the next document."""
     text = record.text or ""
     name = f"the text at {record.place}"
-    for span in sentence_spans(text, version=tokenizer_version):
+    for span in each_sentence_span(text, tokenizer_version):
         for offsets, starts in _runs(each_token_span(text, *span, tokenizer_version), reach):
             tokens = [text[start:end] for start, end in offsets]
             doc_id = name if len(starts) == len(tokens) else None

@@ -59,6 +59,11 @@ def test_a_bad_body_gets_its_cause(serve):
     assert client("/predict", b'{"texts": []}'.ljust(200))[0] == 200
 
 
+def test_it_warns_of_raw_text_as_predict_does(serve):
+    with pytest.warns(UserWarning, match="--retokenize"):
+        serve()("/predict", {"texts": [TEXT]})
+
+
 def test_no_page_loads_anything_from_another_host(serve):
     client = serve()
     for path in ("/", "/docs"):

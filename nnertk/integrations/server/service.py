@@ -75,7 +75,8 @@ class Service:
             departure.cancel()
 
     def tag(self, records: Iterable[Record], write: Callable[[Record], Result]) -> Steps[list[Result]]:
-        return slices.tag(self.recognizer.predictor.preprocessor, records, write)
+        recognizer = self.recognizer
+        return slices.tag(recognizer.predictor.preprocessor, records, lambda record: write(recognizer.finish(record)))
 
 
 def _check_size(size: int, most: int) -> None:
