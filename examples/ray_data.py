@@ -1,9 +1,9 @@
 """Tag texts on a Ray cluster, with a copy of the model in each worker.
 
     pip install "ray[data]"
-    python examples/ray_data.py MODEL_FOLDER TEXTS.txt OUTPUT_FOLDER [WORKERS]
+    python examples/ray_data.py MODEL TEXTS.txt OUTPUT_FOLDER [WORKERS]
 
-TEXTS.txt has a text a line. Every worker must be able to read MODEL_FOLDER.
+TEXTS.txt has a text a line. MODEL is hf://owner/name, or a folder that every worker can read.
 """
 
 import json
@@ -30,10 +30,15 @@ def as_row(entity: nnertk.Entity) -> dict[str, Any]:
     return {"char_start": entity.char_start, "char_end": entity.char_end, "type": entity.type, "score": entity.score}
 
 
+def for_workers(model: str) -> str:
+    """A worker may run in another folder, so a path is made absolute. A hub's name is no path."""
+    return str(Path(model).resolve()) if Path(model).exists() else model
+
+
 def main(model: str, texts: str, output: str, workers: str = "1") -> None:
     tagged = ray.data.read_text(texts).map_batches(
         Tag,
-        fn_constructor_args=[str(Path(model).resolve())],
+        fn_constructor_args=[for_workers(model)],
         compute=ray.data.ActorPoolStrategy(size=int(workers)),
         batch_size=256,
     )

@@ -4,10 +4,13 @@ import json
 import logging
 import os
 import pickle
+import runpy
+import shutil
 import subprocess
 import sys
 from itertools import islice, repeat
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -147,6 +150,46 @@ def test_the_spacy_component(model_folder, tmp_path):
     coarse = (doc := nlp(Doc(nlp.vocab, ["Bank of Velmora", "fell"]))).spans["sc"]
     assert len(doc) == 2
     assert [span.text for span in coarse] == ["Bank of Velmora"] * 2 and coarse.attrs["offsets"] == [[0, 15], [8, 15]]
+
+
+@pytest.fixture
+def on_the_hub(model_folder, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda name, **_: {"ana/tagger": model_folder}[name])
+    return "hf://ana/tagger"
+
+
+def test_the_spacy_component_takes_a_hubs_model_and_saves_it(on_the_hub, tmp_path):
+    import spacy
+
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("nnertk", config={"folder": on_the_hub})
+    doc = nlp(TEXT)
+    assert [(span.start_char, span.end_char, span.label_) for span in doc.spans["sc"]] == FOUND
+    nlp.to_disk("pipeline")
+    assert spans(nnertk.Recognizer.load("pipeline/nnertk")(TEXT)) == FOUND
+
+
+def test_a_saved_pipeline_has_the_model_and_not_the_data_beside_it(model_folder, monkeypatch):
+    import spacy
+
+    shutil.copytree(model_folder, "model")
+    Path("model/train.jsonl").write_text("private")
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("nnertk", config={"folder": "model"})
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    for _ in range(2):
+        nlp.to_disk("pipeline")
+    assert {path.name for path in Path("pipeline/nnertk").iterdir()} == {path.name for path in model_folder.iterdir()}
+
+
+def test_the_ray_data_example_takes_a_hubs_model(on_the_hub, monkeypatch):
+    dataset = Mock()
+    monkeypatch.setattr("ray.data.read_text", lambda _: dataset)
+    example = runpy.run_path(str(ROOT / "examples/ray_data.py"))
+    example["main"](on_the_hub, "texts.txt", "out")
+    tag = example["Tag"](*dataset.map_batches.call_args.kwargs["fn_constructor_args"])
+    assert spans(tag.recognizer(TEXT)) == FOUND
 
 
 def test_the_ray_data_example(model_folder, tmp_path):

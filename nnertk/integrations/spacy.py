@@ -11,13 +11,25 @@ from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 
 from nnertk.inference.recognizer import Recognizer
+from nnertk.io.staging import staged
+from nnertk.storage.description import read_description
+from nnertk.storage.folder import own_files
+from nnertk.storage.hub import model_folder
 
 
 class Component:
     """The model loads on first use, because a saved pipeline brings its own copy of the folder."""
 
-    def __init__(self, folder: Path, spans_key: str, options: dict[str, Any]) -> None:
-        self._folder, self._spans_key, self._options = folder.absolute(), spans_key, options
+    def __init__(self, model: str, spans_key: str, options: dict[str, Any]) -> None:
+        self._model = model
+        self._working_folder = Path.cwd()
+        self._spans_key = spans_key
+        self._options = options
+
+    @cached_property
+    def _folder(self) -> Path:
+        """A hub's model is downloaded. A relative path means what it did when the component was made."""
+        return self._working_folder / model_folder(self._model)
 
     @cached_property
     def _recognizer(self) -> Recognizer:
@@ -37,8 +49,16 @@ class Component:
             yield doc
 
     def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
-        if not (Path(path).exists() and self._folder.samefile(path)):
-            shutil.copytree(self._folder, path, dirs_exist_ok=True)
+        """Copy the model's files. Whatever else lies in its folder, such as its training data, stays behind."""
+        target = Path(path)
+        if target.exists() and self._folder.samefile(target):
+            return
+        read_description(self._folder)
+        with staged(target, own_files(target)) as draft:
+            for name in own_files(self._folder):
+                if (self._folder / name).is_file():
+                    (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(self._folder / name, draft / name)
 
     def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> "Component":
         self._folder = Path(path).absolute()
@@ -61,4 +81,4 @@ def make_component(
     types: list[str] | None,
     keep: str,
 ) -> Component:
-    return Component(Path(folder), spans_key, {"device": device, "min_score": min_score, "types": types, "keep": keep})
+    return Component(folder, spans_key, {"device": device, "min_score": min_score, "types": types, "keep": keep})
