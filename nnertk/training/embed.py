@@ -42,8 +42,9 @@ def write_cache(
     with staged(folder, (INDEX_FILE, VECTORS_FILE)) as draft:
         draft.mkdir()
         allocate = partial(np.lib.format.open_memmap, draft / VECTORS_FILE, "w+")
-        cache = embed(examples, pieces, transformer.to(device), settings, progress, allocate)
-        (draft / INDEX_FILE).write_bytes(encode_json(CacheIndex(digest, shaping_settings(settings), cache.rows)))
+        # Only the rows are kept, so that the file is unmapped here: Windows renames no folder with a mapped file.
+        rows = embed(examples, pieces, transformer.to(device), settings, progress, allocate).rows
+        (draft / INDEX_FILE).write_bytes(encode_json(CacheIndex(digest, shaping_settings(settings), rows)))
 
 
 def embed(

@@ -130,3 +130,17 @@ def test_a_small_corpus_keeps_the_transformer_frozen(cli, transformers, sentence
     monkeypatch.setattr("nnertk.training.run.FEW_SENTENCES", few)
     log = cli("train", sentences_file, "-o", "model", "--encoder", transformers["bpe"], "--epochs", 1, *TINY_FLAGS).err
     assert json.loads(Path("model/model.json").read_text())["settings"]["freeze"] == ("stays frozen" in log) == frozen
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="no list of mapped files")
+def test_embed_has_unmapped_its_file_when_it_renames_the_folder(cli, transformers, sentences_file, monkeypatch):
+    replace = Path.replace
+
+    def as_on_windows(source, target):
+        if str(source) in Path("/proc/self/maps").read_text():
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    cli("features", "embed", sentences_file, "-o", "cache", "--encoder", transformers["bpe"])
+    assert Path("cache/vectors.npy").exists()
