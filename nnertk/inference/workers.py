@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -23,6 +24,8 @@ from nnertk.io.texts import Line
 
 _SAFE_PATH = "PYTHONSAFEPATH"
 _MOST_BY_DEFAULT = 8
+_LONGEST_TEMPORARY_FOLDER = 64
+"""In bytes. The fork server's socket lies some 35 deeper, and macOS allows a socket's path 103."""
 _TORCH_MODULES = ["nnertk.inference.torch_backend", "nnertk.storage.weights"]
 
 
@@ -44,7 +47,7 @@ def start_process(
     It is forked from a server where it can be. Without `imported_once` it is forked from this process.
     """
     context: Any = multiprocessing.get_context("fork" if imported_once is None else "spawn")
-    if imported_once is not None and "forkserver" in multiprocessing.get_all_start_methods():
+    if imported_once is not None and _can_use_fork_server():
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(imported_once)
     process: BaseProcess = context.Process(target=_follow_parent, args=(target, *arguments))
@@ -57,6 +60,11 @@ def start_process(
         if not is_set:
             del os.environ[_SAFE_PATH]
     return process
+
+
+def _can_use_fork_server() -> bool:
+    has_room = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_FOLDER
+    return has_room and "forkserver" in multiprocessing.get_all_start_methods()
 
 
 def _follow_parent(target: Callable[..., None], *arguments: Any) -> None:
