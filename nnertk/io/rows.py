@@ -11,6 +11,7 @@ import msgspec
 from nnertk.data import Record
 from nnertk.data.validation import parse_record
 from nnertk.errors import InputError, first_few, plural
+from nnertk.io import reading
 from nnertk.io.fields import find_column
 
 Item = Record | InputError
@@ -97,6 +98,9 @@ def table_items(header: Sequence[str], rows: Iterable[Row], name: str, columns: 
             if len(cells) < needed or not is_blank(cells[len(keys) :]):
                 cause = f"the row has {plural(len(cells), 'cell')}, and the table {plural(len(keys), 'column')}"
                 raise InputError(place, cause, "Put quotes around a cell that holds the delimiter or a line break.")
+            if _size(cells) > reading.MAX_LINE_BYTES:
+                cause = f"the row is longer than the limit of {reading.MAX_LINE_BYTES // 2**20} MB"
+                raise InputError(place, cause, "Split it into several rows.")
             row = dict(zip(keys, cells, strict=False))
             yield parse_record(with_fields(_json_values(row), fields, place), name, number)
         except InputError as error:
@@ -128,6 +132,15 @@ def with_fields(value: Any, fields: Mapping[str, str], place: str) -> Any:
 
 def _name(cell: Any) -> str:
     return "" if cell is None else str(cell).strip()
+
+
+def _size(value: Any) -> int:
+    """The bytes of its texts, at any depth."""
+    if isinstance(value, str):
+        return len(value) if value.isascii() else len(value.encode(errors="surrogatepass"))
+    if isinstance(value, list | tuple | dict):
+        return sum(map(_size, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, bytes) else 0
 
 
 def _filled(cells: Cells) -> int:

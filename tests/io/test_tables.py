@@ -273,3 +273,19 @@ def test_a_text_may_start_as_parquet_does():
 def test_a_formula_with_no_saved_value_is_reported(cli, model_folder):
     Path("a.xlsx").write_bytes(as_xlsx(Sheet=[["id", "text"], [1, "Ana left"], [2, '=B2&"!"']]))
     assert "a.xlsx has 1 row with no text" in cli("predict", model_folder, "a.xlsx").err
+
+
+@pytest.mark.parametrize("cell", ["é " * 400, ["word"] * 300], ids=["text", "list"])
+def test_a_parquet_row_past_the_limit_spoils_only_itself(monkeypatch, cell):
+    monkeypatch.setattr(reading, "MAX_LINE_BYTES", 1000)
+    parquet.write_table(pa.table({"text": ["a", "b"], "other": [cell, cell[:1]]}), "a.parquet")
+    fault, record = read_items(["a.parquet"], InputOptions(), print)
+    assert "a.parquet:1: the row is longer than the limit" in str(fault)
+    assert record.text == "b"
+
+
+def test_a_workbooks_row_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(reading, "MAX_LINE_BYTES", 1000)
+    Path("a.xlsx").write_bytes(as_xlsx(One=[["text"], ["a " * 600]]))
+    with pytest.raises(nnertk.InputError, match="the row is longer than the limit"):
+        [*nnertk.read("a.xlsx")]
