@@ -111,7 +111,8 @@ def test_a_living_runs_draft_is_not_cleared(tmp_path):
 def test_a_split_never_replaces_a_file_that_the_user_wrote_or_corrected(cli, splits, manifest):
     if not manifest:
         Path("data/manifest.json").unlink()
-        assert cli(*SPLIT) and contents("data") == splits[0]  # The same bytes lose nothing.
+        cli(*SPLIT)
+        assert contents("data") == splits[0]  # The same bytes lose nothing.
         Path("data/manifest.json").unlink()
     add_mine("data", "dev.jsonl")
     before = contents("data")

@@ -2,7 +2,6 @@
 
 import warnings
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 
 import pytest
 import torch
@@ -19,6 +18,7 @@ from tests.tiny_models import untrained
 # A fake LSTM takes a long time for each word and character.
 SHORT = [sentence("a b", (0, 2, "X"), (1, 2, "Y"), pos=["N", "V"]), sentence("a", pos=["N"])]
 HAND_CRAFTED = [{"model": model, "encoder": "features"} for model in ("segmental", "local")]
+READS_NO_VALUE = ("segmental", "semi-crf")
 ACCURATE = {"passage": 20, "memory": True, "members": 2, "prune_margin": 2.0, "language_model_dim": 4}
 
 
@@ -54,9 +54,13 @@ def check(settings, dtype):
         for module in model.modules():
             module.training = False
         # Some decoders go on by what they have found, and fake tensors hold no values.
-        with suppress(GuardOnDataDependentSymNode), torch.no_grad(), autocast(dtype, model.device):
-            spans, scores = model.decode(batch)
-            assert (spans.dtype, scores.dtype, scores.device.type) == (torch.int64, torch.float32, "cuda")
+        with torch.no_grad(), autocast(dtype, model.device):
+            if model.settings.model in READS_NO_VALUE and "prune_margin" not in settings:
+                spans, scores = model.decode(batch)
+                assert (spans.dtype, scores.dtype, scores.device.type) == (torch.int64, torch.float32, "cuda")
+            else:
+                with pytest.raises(GuardOnDataDependentSymNode):
+                    model.decode(batch)
     # Decoding got through the network, if that has an LSTM. A hand-crafted model may only add up its weights.
     assert len(from_lstms) > in_training or not in_training
     assert set(from_lstms) <= {torch.float32}, f"an LSTM ran in {set(from_lstms)}"
@@ -73,6 +77,14 @@ def test_bf16(with_fake_gpu, changes):  # noqa: F811
 @every([*PAIRS[:2], *PAIRS[4:6], *BASELINES, *HAND_CRAFTED, ACCURATE])
 def test_other_precisions(with_fake_gpu, changes, dtype):  # noqa: F811
     with_fake_gpu(check, changes, dtype)
+
+
+@every([*PAIRS[4:6], *BASELINES, *HAND_CRAFTED, ACCURATE])
+def test_the_decoders_that_need_values_give_float32_under_the_cpus_bf16(changes):  # noqa: F811
+    predictor, examples = untrained(SHORT, **changes)
+    with torch.no_grad(), autocast(torch.bfloat16, predictor.model.device):
+        spans, scores = predictor.model.eval().decode(predictor.batch(examples))
+    assert (spans.dtype, scores.dtype) == (torch.int64, torch.float32)
 
 
 @every(PAIRS[:1])

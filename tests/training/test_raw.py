@@ -202,10 +202,11 @@ def test_a_run_resumes_in_each_stage(cli, train):
         ('{"text": "fine"}\n', ["--set=pos_dim=8"], 'no "pos"'),
     ],
 )
-def test_bad_input_is_refused_before_any_training(cli, train, content, flags, message):
+def test_bad_input_is_refused_before_any_training(cli, train, monkeypatch, content, flags, message):
     Path("raw.jsonl").write_text(content)
-    log = cli.fails(*train, "-o", "model", *flags)
-    assert message in log and "Training word vectors" not in log and not [*Path().glob("model*")]
+    monkeypatch.setattr("gensim.models.Word2Vec", lambda *_, **__: pytest.fail("word vectors were trained"))
+    assert message in cli.fails(*train, "-o", "model", *flags)
+    assert not [*Path().glob("model*")]
 
 
 def test_field_needs_raw(cli, train):
