@@ -1,19 +1,23 @@
 """Marking texts with a term list. The result is partial records, since no list holds every mention."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, starmap
 from pathlib import Path
 from unicodedata import normalize
 
 from ahocorasick_rs import AhoCorasick, Implementation
-from msgspec.structs import replace
 
 from nnertk.data import Entity, Mention, Record, squeeze, token_spans, tokenize, without_ignorables
-from nnertk.data.partial import ANY_TYPE, Coverage, with_coverage
-from nnertk.errors import InputError, plural
+from nnertk.data.labels import Labels, with_labels
+from nnertk.data.partial import ANY_TYPE
+from nnertk.errors import InputError, first_few, plural
 from nnertk.inference.selection import Keep, Selection
 from nnertk.io.reading import input_name
 from nnertk.io.terms import read_terms
+from nnertk.io.type_names import TypeNames
+
+_TYPES_LISTED = 30
 
 
 class Matcher:
@@ -22,20 +26,30 @@ class Matcher:
     def __init__(
         self, path: Path, report: Callable[[str], None], ignore_case: bool = False, keep: Keep = Keep.ALL
     ) -> None:
-        self._ignore_case, self._selection = ignore_case, Selection(keep=keep)
+        self._ignore_case = ignore_case
+        self._selection = Selection(keep=keep)
+        self._counts = Counter[str]()
+        names = TypeNames()
         types: dict[str, tuple[str, ...]] = {}
         shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # So that a million terms need only a few tuples.
         for text, type_, place in read_terms(path, report):
             if not (key := self._key(text)):
                 raise InputError(place, "the term has no visible text", "Remove the line.")
-            own = types.get(key := f" {key}", ())
-            own = own if type_ is None or type_ in own else (*own, type_)
-            types[key] = shared.setdefault(own, own)
-        self._types = [*types.values()]
+            known = types.get(key := f" {key}", ())
+            if type_ is not None and (name := names.add(type_)) not in known:
+                known = (*known, name)
+            types[key] = shared.setdefault(known, known)
+        spelled = {known: tuple(map(names.spelling, known)) for known in shared}
+        self._types = [spelled[known] for known in types.values()]
         if not (typed := sum(map(bool, self._types))):
             cause = "no term has a type" if types else "the list has no terms"
             raise InputError(input_name(path), cause, "Write a term on each line, then a tab and its type.")
+        by_type = Counter(chain.from_iterable(self._types))
+        listed = first_few([f"{type_} {terms:,}" for type_, terms in by_type.most_common()], _TYPES_LISTED)
         report(f"{input_name(path)}: {plural(typed, 'term')} with a type, and {len(types) - typed:,} without.")
+        report(f"Types: {listed}.")
+        for other, spelling in names.respelled.items():
+            report(f"Read the type '{other}' as '{spelling}'.")
         self._automaton = AhoCorasick(types, store_patterns=False, implementation=Implementation.ContiguousNFA)
 
     def _key(self, text: str) -> str:
@@ -43,21 +57,47 @@ class Matcher:
         plain = text if text.isascii() else normalize("NFC", without_ignorables(text)).replace("\u2019", "'")
         return "".join(f"{token} " for token in tokenize(plain.casefold() if self._ignore_case else plain))
 
-    def __call__(self, record: Record) -> Record:
-        """The record with the typed terms as its entities, and the others as unknown spans."""
-        text = record.text or ""
-        spans = token_spans(text) if record.tokens is None else []
-        words = [text[start:end] for start, end in spans] if record.tokens is None else record.tokens
-        mentions = sorted(self._find(words))
-        if record.tokens is None:
-            edges = ((spans[start][0], spans[end - 1][1], type_) for start, end, type_ in mentions)
-            found = [Entity(type=t, text=squeeze(text[s:e]), char_start=s, char_end=e) for s, e, t in edges]
-        else:
+    def mark(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Each record with the typed terms as entities, and the others as unknown spans, beside its own labels."""
+        return starmap(self._marked, with_labels(records))
+
+    @property
+    def summary(self) -> str:
+        """What `mark` has done so far."""
+        counts = self._counts
+        sentences = [f"Found {plural(counts['found'], 'mention')} in {plural(counts['records'], 'record')}."]
+        if counts["labels"]:
+            sentences.append(f"Kept {plural(counts['labels'], 'label')} of the records' own.")
+        if counts["complete"]:
+            sentences.append(f"Left {plural(counts['complete'], 'fully labelled record')} unchanged.")
+        if counts["overruled"]:
+            sentences.append(f"Left out {plural(counts['overruled'], 'term')} where the records say otherwise.")
+        if counts["guesses"]:
+            sentences.append(f"Left out {plural(counts['guesses'], 'mention')} with a model's score.")
+        return " ".join(sentences)
+
+    def _marked(self, record: Record, labels: Labels) -> Record:
+        self._counts.update(records=1, labels=len(labels.entities), complete=int(labels.is_complete))
+        if labels.is_complete:
+            return record
+        found = self._entities(record)
+        typed = [entity for entity in found if entity.type != ANY_TYPE]
+        allowed = labels.allowed(typed)
+        kept = self._selection.beside(labels.entities, allowed)
+        guesses = len(record.entities or ()) - len(labels.entities)
+        self._counts.update(found=len(kept), overruled=len(typed) - len(allowed), guesses=guesses)
+        return labels.with_unknown(entity for entity in found if entity.type == ANY_TYPE).onto(record, kept)
+
+    def _entities(self, record: Record) -> list[Entity]:
+        if record.tokens is not None:
+            mentions = sorted(self._find(record.tokens))
             positions = record.token_positions if mentions else []
-            found = [record.entity(mention, None, positions) for mention in mentions]
-        entities = self._selection([entity for entity in found if entity.type != ANY_TYPE])
-        unknown = tuple(entity for entity in found if entity.type == ANY_TYPE)
-        return with_coverage(replace(record, entities=entities), Coverage(False, (), unknown))
+            return [record.entity(mention, None, positions) for mention in mentions]
+        text = record.text or ""
+        spans = token_spans(text)
+        mentions = sorted(self._find([text[start:end] for start, end in spans]))
+        edges = ((spans[start][0], spans[end - 1][1], type_) for start, end, type_ in mentions)
+        return [Entity(type=t, text=squeeze(text[s:e]), char_start=s, char_end=e) for s, e, t in edges]
 
     def _find(self, words: Sequence[str]) -> Iterator[Mention]:
         keys = [*map(self._key, words)]

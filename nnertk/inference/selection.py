@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from nnertk.data import Entity, Span
+from nnertk.data.labels import span_of
 from nnertk.errors import InputError, suggest
 
 
@@ -36,13 +37,19 @@ class Selection(NamedTuple):
         wanted = [e for e in entities if _score(e) >= self.min_score and (self.types is None or e.type in self.types)]
         return _CHOOSERS[self.keep](wanted)
 
+    def beside(self, labels: list[Entity], entities: list[Entity]) -> list[Entity]:
+        """The entities to keep, where the labels are kept whatever happens."""
+        if self.keep is not Keep.ALL:
+            entities = [entity for entity in entities if not any(self._clash(entity, label) for label in labels)]
+        return self(entities)
+
+    def _clash(self, first: Entity, second: Entity) -> bool:
+        overlap = span_of(first)[0] < span_of(second)[1] and span_of(second)[0] < span_of(first)[1]
+        return overlap and len(_CHOOSERS[self.keep]([first, second])) < 2
+
 
 def _score(entity: Entity) -> float:
     return entity.score or 0.0
-
-
-def _span(entity: Entity) -> Span:
-    return entity.char_span if entity.start is None else entity.mention[:2]
 
 
 def _uncontained(spans: Iterable[Span]) -> set[Span]:
@@ -54,14 +61,14 @@ def _uncontained(spans: Iterable[Span]) -> set[Span]:
 
 
 def _outermost(entities: list[Entity]) -> list[Entity]:
-    spans = _uncontained(map(_span, entities))
-    return [entity for entity in entities if _span(entity) in spans]
+    spans = _uncontained(map(span_of, entities))
+    return [entity for entity in entities if span_of(entity) in spans]
 
 
 def _innermost(entities: list[Entity]) -> list[Entity]:
     """The entities that contain no other. Swapping each start with its end turns containment around."""
-    spans = _uncontained(_span(entity)[::-1] for entity in entities)
-    return [entity for entity in entities if _span(entity)[::-1] in spans]
+    spans = _uncontained(span_of(entity)[::-1] for entity in entities)
+    return [entity for entity in entities if span_of(entity)[::-1] in spans]
 
 
 def _best_non_overlapping(entities: list[Entity]) -> list[Entity]:
@@ -69,12 +76,12 @@ def _best_non_overlapping(entities: list[Entity]) -> list[Entity]:
 
     A matched term has no score, and counts by the square of its length, so that a long one beats its parts.
     """
-    by_end = sorted(entities, key=lambda entity: _span(entity)[1])
-    ends = [_span(entity)[1] for entity in by_end]
-    before = [bisect_right(ends, _span(entity)[0]) for entity in by_end]
+    by_end = sorted(entities, key=lambda entity: span_of(entity)[1])
+    ends = [span_of(entity)[1] for entity in by_end]
+    before = [bisect_right(ends, span_of(entity)[0]) for entity in by_end]
     best = [0.0]
     for entity, free in zip(by_end, before, strict=True):
-        start, end = _span(entity)
+        start, end = span_of(entity)
         best.append(max(best[-1], best[free] + ((end - start) ** 2 if entity.score is None else entity.score)))
     kept, left = [], len(by_end)
     while left:

@@ -1,7 +1,9 @@
 """A term list: a term on each line, and after a tab or a comma its type."""
 
 import csv
-from collections.abc import Callable, Iterator
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +15,11 @@ _SAMPLE_LINES, _HEADER_LINES = 1_000, 5
 _TERM_NAMES = ("term", "terms", "name", "text", "phrase", "pattern", "word", "mention", "entity", "synonym")
 _TYPE_NAMES = ("type", "types", "label", "category", "class", "tag", "entitytype", "entity")
 _SHAPE = "Write a term on each line, then a tab and its type."
+_MOST_LINES_IN_A_ROW = 50
+_COMMA_IN_A_NAME = re.compile(r"[0-9]['\u2032]*(?:[A-Za-z]|alpha|beta)?,[0-9]|(?:^|[\s(-])[NOSnop]'?,[NOSnop]'*-")
+"""As in 1,25-dihydroxyvitamin, 2',3'-dideoxy, 20,000 Leagues and N,N-dimethyl."""
+
+_Line = tuple[int, str]
 
 
 class Term(NamedTuple):
@@ -29,51 +36,109 @@ class _Layout(NamedTuple):
     """The number of the header's line, or 0."""
 
 
+class _Row(NamedTuple):
+    number: int
+    """Of its first line."""
+    text: str
+    cells: list[str]
+
+
 def read_terms(path: Path, report: Callable[[str], None]) -> Iterator[Term]:
     """Streams. A term with no type has None."""
-    name, lines = input_name(path), ((number, line) for number, line in read_lines(path) if line.strip(" \t,;"))
+    name = input_name(path)
+    lines = read_lines(path)
     sample = [*islice(lines, _SAMPLE_LINES)]
-    delimiter = _delimiter([line for _, line in sample], path)
-    layout = _layout([(number, _cells(line, delimiter)) for number, line in sample])
+    delimiter = _delimiter(sample, path)
+    first_rows = [*_rows(sample, delimiter)]
+    layout = _layout([(row.number, row.cells) for row in first_rows])
     if layout.header:
-        titles = sum(number < layout.header for number, _ in sample)
+        titles = sum(row.number < layout.header for row in first_rows)
         above = f", and left out {plural(titles, 'line')} above it" if titles else ""
         report(f"{name}: read line {layout.header} as the header{above}.")
-    for number, line in chain(sample, lines):
-        if number <= layout.header:
+    commas = _Commas([row for row in first_rows if row.number > layout.header])
+    for row in _rows(chain(sample, lines), delimiter):
+        if row.number <= layout.header:
             continue
-        cells, place = _cells(line, delimiter), f"{name}:{number}"
-        if any(cells[layout.width :]):
+        place = f"{name}:{row.number}"
+        if any(row.cells[layout.width :]):
             remedy = "Quote a term that holds the separator, or name the columns term and type in a header."
-            raise InputError(place, f"the line has {len(cells)} cells, not {layout.width}", remedy)
-        cells += [""] * layout.width
+            raise InputError(place, f"the line has {len(row.cells)} cells, not {layout.width}", remedy)
+        if delimiter == "," and (layout.term, layout.type) == (0, 1) and commas.may_be_in_the_term(row):
+            cause = f"this may be one term with no type, or the term {row.cells[0]!r} of type {row.cells[1]!r}"
+            raise InputError(place, cause, "Put quotes around the term, or part terms from types with tabs.")
+        cells = row.cells + [""] * layout.width
         if not cells[layout.term]:
             raise InputError(place, "the line has no term", _SHAPE)
         yield Term(cells[layout.term], None if layout.type is None else cells[layout.type] or None, place)
 
 
-def _delimiter(lines: list[str], path: Path) -> str | None:
+class _Commas:
+    """Tells a line whose comma may belong to its term, by how the first rows are written."""
+
+    def __init__(self, rows: list[_Row]) -> None:
+        typed = [row for row in rows if len(row.cells) > 1 and row.cells[1]]
+        tight = Counter(row.cells[1].casefold() for row in typed if ", " not in row.text)
+        self._types = set(tight)
+        self._is_tight = max(tight.values(), default=0) > 1 and 2 * tight.total() > len(typed)
+        self._has_numbered_types = 2 * sum(row.cells[1].isdecimal() for row in typed) > len(typed)
+
+    def may_be_in_the_term(self, row: _Row) -> bool:
+        if len(row.cells) != 2 or not row.cells[1] or '"' in row.text:
+            return False
+        if ", " in row.text:  # Washington, D.C.
+            return self._is_tight and row.cells[1].casefold() not in self._types
+        return bool(_COMMA_IN_A_NAME.search(row.text)) and not (self._has_numbered_types and row.cells[1].isdecimal())
+
+
+def _delimiter(sample: list[_Line], path: Path) -> str:
     """A tab, if any line has one. Terms may hold commas, so another must part most lines, or the file be a CSV."""
-    counts = {delimiter: sum(len(_cells(line, delimiter)) > 1 for line in lines) for delimiter in ";|,"}
+    tables = {delimiter: [*_rows(sample, delimiter)] for delimiter in ";|,"}
+    counts = {delimiter: sum(len(row.cells) > 1 for row in rows) for delimiter, rows in tables.items()}
     best = max(counts, key=counts.__getitem__)
-    after_tabs = [line.rpartition("\t")[2] for line in lines if "\t" in line]
+    half = len(tables[best]) / 2
+    after_tabs = [row.text.rpartition("\t")[2] for row in tables[best] if "\t" in row.text]
     # A few tabs may lie inside the terms of another separator's lines.
-    are_stray = len(after_tabs) < len(lines) / 2 < counts[best] and all(best in rest for rest in after_tabs)
+    are_stray = len(after_tabs) < half < counts[best] and all(best in rest for rest in after_tabs)
     if after_tabs and not are_stray:
         return "\t"
-    if counts[best] > len(lines) / 2:
+    if counts[best] > half:
         return best
-    return (best if counts[best] else ",") if ".csv" in map(str.lower, path.suffixes) else None
+    return (best if counts[best] else ",") if ".csv" in map(str.lower, path.suffixes) else "\t"
 
 
-def _cells(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None:
-        return [line.strip()]
+def _rows(lines: Iterable[_Line], delimiter: str) -> Iterator[_Row]:
+    """The rows that are not blank. A quoted cell may run over lines; a quote that opens none is part of its term."""
+    lines = iter(lines)
+    ahead: deque[_Line] = deque()
+    while line := ahead.popleft() if ahead else next(lines, None):
+        number, text = line
+        if not text.strip(" \t,;"):
+            continue
+        if (cells := _cells([text], delimiter)) is None:
+            ahead.extend(islice(lines, _MOST_LINES_IN_A_ROW - len(ahead)))
+            texts = [text, *(later for _, later in ahead)]
+            if length := _lines_in_row(texts, delimiter):
+                cells = _cells(texts[:length], delimiter)
+                text = "\n".join(texts[:length])
+                for _ in range(length - 1):
+                    ahead.popleft()
+        yield _Row(number, text, [cell.strip() for cell in cells or text.split(delimiter)])
+
+
+def _lines_in_row(lines: list[str], delimiter: str) -> int:
+    """How many lines the first row takes, or 0 if its quotes are not a cell's. No cell holds a tab and a line break."""
+    for length in range(2, len(lines) + 1):
+        if cells := _cells(lines[:length], delimiter):
+            return 0 if any("\t" in cell and "\n" in cell for cell in cells) else length
+    return 0
+
+
+def _cells(lines: list[str], delimiter: str) -> list[str] | None:
+    """The first row's cells, or None if its quotes do not close well within these lines."""
     try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:  # The quote is part of the term.
-        cells = line.split(delimiter)
-    return [cell.strip() for cell in cells]
+        return next(csv.reader(["\n".join(lines)], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None
 
 
 def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
@@ -83,10 +148,10 @@ def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
         if position == 0 and names in (["term"], ["terms"]):
             return _Layout(header=number)
         type_ = next((names.index(name) for name in _TYPE_NAMES if name in names), None)
-        if type_ is None or any(own[type_ : type_ + 1] == [cells[type_]] for other, own in rows if other != number):
+        if type_ is None or any(row[type_ : type_ + 1] == [cells[type_]] for other, row in rows if other != number):
             continue
         term = next((names.index(name) for name in _TERM_NAMES if name in names and names.index(name) != type_), None)
-        if term is not None and not any(len(own) > 1 and own[1] for _, own in rows[:position]):
+        if term is not None and not any(len(row) > 1 and row[1] for _, row in rows[:position]):
             return _Layout(term, type_, len(names), number)
         if position == 0 and type_ == 1:
             return _Layout(0, 1, len(names), number)
