@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from nnertk.config.feature_groups import SPAN_GROUPS
 from nnertk.config.settings import Settings
 from nnertk.data import Record
-from nnertk.errors import plural
+from nnertk.data.partial import coverage_of
+from nnertk.errors import InputError, plural
 from nnertk.evaluation.nesting import outermost
 from nnertk.features.groups import choose_groups
 from nnertk.features.paths import read_paths
@@ -65,15 +66,25 @@ def to_crfsuite(templates: Templates, sentence: Record) -> str:
     return "".join("\t".join(cell.translate(_CRFSUITE) for cell in (tag, *found)) + "\n" for tag, found in rows) + "\n"
 
 
+def _widths(sentences: Sequence[Record], settings: Settings) -> int:
+    if settings.spans.max_length == "none":
+        return max((len(sentence.words) for sentence in sentences), default=1)
+    return settings.spans.cap or _WIDTHS
+
+
 def write_features(
     sentences: Sequence[Record], settings: Settings, path: Path, crfsuite: bool, report: Callable[[str], None]
 ) -> None:
     """Write JSONL with each token's and span's features, or CRFsuite's format, which has no spans."""
+    if crfsuite and (partial := next((s for s in sentences if coverage_of(s).is_partial), None)):
+        cause = "the record is only partly labelled, and CRFsuite's tags would say that the rest is no mention"
+        raise InputError(partial.place, cause, "Write JSONL, or give records that are labelled in full.")
     if settings.features.clusters == "train":  # Clusters learned from each file apart would not agree with each other.
         settings = settings.changed(clusters="none")
     groups = choose_groups(settings.features, sentences, spans=not crfsuite)
     clusters = read_paths(settings.files["clusters"]) if "clusters" in groups else {}
-    templates, widths = Templates(replace(settings.features, groups=groups), clusters), settings.spans.cap or _WIDTHS
+    templates = Templates(replace(settings.features, groups=groups), clusters)
+    widths = _widths(sentences, settings)
     has_spans = not templates.groups.isdisjoint(SPAN_GROUPS)
     with open_output(path) as stream:
         for record in sentences:
@@ -86,3 +97,5 @@ def write_features(
     report(f"Wrote the groups {groups.replace(',', ', ')} for {plural(len(sentences), 'sentence')}.")
     if crfsuite and (lost := sum(len(set(s.mentions)) - len(outermost(s.mentions)) for s in sentences)):
         report(f"CRFsuite's tags are flat, and leave out {plural(lost, 'mention')} that a longer one overlaps.")
+    if not crfsuite and has_spans and (lost := sum(m.end - m.start > widths for s in sentences for m in s.mentions)):
+        report(f"The spans leave out {plural(lost, 'mention')} of over {widths} words. Raise max_length for them.")
