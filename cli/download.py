@@ -1,5 +1,6 @@
 """nnertk download"""
 
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -26,7 +27,7 @@ def download(
     target = output / archive.name
     if checksum(target) == archive.sha256:
         note(f"{target} is here already, and its SHA-256 is right.")
-    elif target.exists():
+    elif os.path.lexists(target):
         raise InputError(target, "this exists, and is not the official archive", "Remove it, or choose another -o.")
     else:
         check_writable(target)

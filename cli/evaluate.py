@@ -11,7 +11,7 @@ from nnertk.converters.detection import require_records
 from nnertk.data import Record
 from nnertk.display.evaluation_page import evaluation_page
 from nnertk.display.excerpts import excerpts_of_errors
-from nnertk.display.page import Page
+from nnertk.display.page import PAGE, Page
 from nnertk.display.reports import comparison_table, confusion_table, evaluation_table
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.breakdowns import Evaluation
@@ -19,9 +19,8 @@ from nnertk.evaluation.matching import Match
 from nnertk.evaluation.published import recognize
 from nnertk.evaluation.significance import Comparison, compare
 from nnertk.io.datasets import load_annotated
-from nnertk.io.reading import checksum, input_name
-from nnertk.io.texts import ending_of
-from nnertk.io.writing import open_output, refuse_to_overwrite_input
+from nnertk.io.destination import Destination
+from nnertk.io.reading import checksum, input_name, is_stream
 
 _ERRORS_DRAWN = 1000
 
@@ -50,16 +49,17 @@ def evaluate(
     require_records(inputs := [gold, predicted, *filter(None, [against]), *(train or ())])
     if fail_under is not None and not (fail_under == 0 or 1 <= fail_under <= 100):
         raise InputError(f"--fail-under {fail_under:g}", "F1 is in percent, from 1 to 100", "Write it as in 75.5.")
-    if output:
-        refuse_to_overwrite_input(output, inputs)
-        if ending_of(output) not in (".html", ".htm"):
-            raise InputError(output, "the report is a page", "Name it .html. For the scores alone, use --format.")
+    if output and is_stream(output):
+        raise InputError("-o -", "standard output is for the scores", "Name the report .html.")
+    report = Destination.checked(output, PAGE, inputs) if output else None
     sides = [load_annotated(gold, "gold"), load_annotated(predicted, "predicted")]
     seen = [record for path in train for record in load_annotated(path, "train")] if train else None
     evaluation = Evaluation.of(sides[0], sides[1], match, seen)
     for path, duplicates in ((gold, evaluation.gold_duplicates), (predicted, evaluation.predicted_duplicates)):
         if duplicates:
             note(f"{input_name(path)}: merged {plural(duplicates, 'duplicate')}.")
+    if guesses := sum(entity.score is not None for record in sides[0] for entity in record.entities or ()):
+        note(f"{input_name(gold)} has scores on {plural(guesses, 'mention')}, so this is agreement with a model.")
     if evaluation.compared_by == "characters":
         note("The files do not have the same tokens, so mentions are compared by character offsets.")
     if evaluation.misaligned.total:
@@ -67,9 +67,9 @@ def evaluate(
     comparison = (
         compare(sides[0], sides[1], load_annotated(against, "other"), samples, seed, match) if against else None
     )
-    if output:
+    if report:
         errors = Page(*excerpts_of_errors(sides[0], sides[1], _ERRORS_DRAWN))
-        with open_output(output) as stream:
+        with report.open() as stream:
             stream.write(evaluation_page(evaluation, errors).encode())
     _print(evaluation, comparison, gold, sides[0], Style.JSON if json else style, confusion)
     if fail_under is not None and evaluation.total.f1 < fail_under:

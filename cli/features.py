@@ -1,6 +1,7 @@
 """nnertk features"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -20,16 +21,40 @@ from nnertk.features.paths import write_paths
 from nnertk.features.pos import add_pos, choose_pos_tagger
 from nnertk.features.vectors import train_vectors, write_vectors
 from nnertk.inputs.cache import INDEX_FILE
+from nnertk.io.destination import Destination, Kind, starts_with
 from nnertk.io.jsonl import read_records
+from nnertk.io.outputs import JSONL_ENDINGS
 from nnertk.io.reading import check_readable, is_stream, read_lines
-from nnertk.io.staging import check_replaceable, check_writable
+from nnertk.io.staging import has_signature
 from nnertk.io.texts import TEXT_ENDINGS
-from nnertk.io.writing import refuse_to_overwrite_input
 
 app = typer.Typer(no_args_is_help=True, help="Prepare inputs that a training setting reads.")
 
 TextArgument = Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSONL records, or plain text named .txt.")]
 SentencesArgument = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Sentences, as JSONL.")]
+
+
+def _has_key(key: str) -> Callable[[Path], bool]:
+    """A test of whether a file's first record has this key."""
+
+    def has_key(path: Path) -> bool:
+        with suppress(InputError):
+            return key in next(read_records(path)).as_dict()
+        return False
+
+    return has_key
+
+
+def _is_cache(folder: Path) -> bool:
+    return has_signature(folder / INDEX_FILE, b'{"encoder":')
+
+
+_VECTORS = Kind("a file of word vectors", starts_with(rb"[0-9]+ [0-9]+\n"))
+_PATHS = Kind("a file of clusters", starts_with(rb"[01]+\t[^\t\n]+\t[0-9]+\n"), (".tsv",))
+_WITH_POS = Kind("a file of records with POS tags", _has_key("pos"), JSONL_ENDINGS)
+_WITH_FEATURES = Kind("a file of features", _has_key("token_features"), JSONL_ENDINGS)
+_CRFSUITE = Kind("a file of CRFsuite's features", starts_with(rb"[^\t\n]+\tbias\b"), (".crfsuite", ".tsv"))
+_CACHE = Kind("a cache of embeddings", _is_cache, is_folder=True)
 
 
 class Target(StrEnum):
@@ -46,8 +71,7 @@ def vectors(
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 1,
 ) -> None:
     """Train skip-gram word vectors, for train --set vectors=OUT."""
-    refuse_to_overwrite_input(output, files)
-    check_writable(output)
+    Destination.checked(output, _VECTORS, files)
     text = [words for path in files for words in _lines_of_words(path) if words]
     if not text:
         raise _no_words(files, "Give files that hold some text.")
@@ -64,8 +88,7 @@ def clusters(
     min_count: Annotated[int, typer.Option(min=1, help="Leave out words seen less often.")] = 1,
 ) -> None:
     """Learn Brown clusters, for train --encoder features --set clusters=OUT."""
-    refuse_to_overwrite_input(output, files)
-    check_writable(output)
+    Destination.checked(output, _PATHS, files)
     bigrams = Bigrams.of((words for path in files for words in _lines_of_words(path)), min_count)
     if not bigrams.words:
         raise _no_words(files, "Give files that hold some text, or lower --min-count.")
@@ -93,8 +116,7 @@ def pos(
     require_records(inputs)
     for path, target in zip(files, targets, strict=True):
         check_readable(path)
-        check_writable(target)
-        refuse_to_overwrite_input(target, inputs)
+        Destination.checked(target, _WITH_POS, inputs)
     add_pos(choose_pos_tagger(train, seed, note), files, targets, note)
 
 
@@ -108,11 +130,12 @@ def extract(
 ) -> None:
     """Write each token's and span's hand-crafted features as text.
 
-    Spans have up to 6 words, unless max_length is a number. Clusters come from --set clusters=PATHS alone.
+    Spans have up to 6 words, unless max_length is set. Clusters come from --set clusters=PATHS alone.
     """
     settings = configure([*from_flags(set_ or ()), Choice("encoder", "features", "features extract")], preset)
     require_records(files)
-    refuse_to_overwrite_input(output, [*files, *settings.files.values()])
+    kind = _CRFSUITE if to is Target.CRFSUITE else _WITH_FEATURES
+    Destination.checked(output, kind, [*files, *settings.files.values()])
     sentences = [record for path in files for record in as_sentences(read_records(path), note)]
     write_features(sentences, settings, output, to is Target.CRFSUITE, note)
 
@@ -136,7 +159,7 @@ def embed(
     if not settings.has_transformer:
         raise InputError(f"--encoder {encoder}", "only a transformer's vectors can be cached", "Name one.")
     chosen = choose_device(device)
-    check_replaceable(output, INDEX_FILE, b'{"encoder":', "a cache of embeddings")
+    Destination.checked(output, _CACHE, files)
     parts = [[*map(with_plain_words, as_sentences(read_records(path), note))] for path in files]
     if not (words := sum(len(record.words) for part in parts for record in part)):
         raise _no_words(files, "Give files that hold some sentences.")

@@ -1,22 +1,19 @@
 """nnertk match"""
 
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nnertk.cli.console import note
-from nnertk.cli.shared import FieldOption, choice
-from nnertk.data import Record
-from nnertk.errors import InputError, plural
+from nnertk.cli.earlier_guesses import EarlierGuesses
+from nnertk.cli.shared import FieldOption, HeaderOption, choice
+from nnertk.cli.tagged_output import TaggedOutput, input_folders, read_again
+from nnertk.errors import InputError
 from nnertk.inference.selection import Keep
-from nnertk.io.outputs import OutputFormat, write_output
+from nnertk.io.outputs import OutputFormat
 from nnertk.io.reading import is_stream
-from nnertk.io.staging import check_writable
-from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items, refuse_output_among_inputs
-from nnertk.io.writing import refuse_to_overwrite_input
+from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
 
 
 def match(
@@ -27,27 +24,21 @@ def match(
     keep: Annotated[Keep, choice("Which of nested or overlapping terms to keep.")] = Keep.ALL,
     from_: Annotated[InputFormat | None, choice("As in predict.  [default: detected]", "--from")] = None,
     field: FieldOption = None,
+    header: HeaderOption = None,
 ) -> None:
     """Mark texts with a term list, as partial records that train can learn from.
 
-    A term with no type marks its span as unknown.
+    A term with no type marks its span as unknown. A record keeps its own labels and rejections.
     """
     from nnertk.inference.matcher import Matcher
 
     if is_stream(terms) and any(map(is_stream, inputs)):
         raise InputError("-", "standard input cannot be both the terms and a text", "Give one of them as a file.")
-    options, output_format = InputOptions.parse(from_, field or (), None), OutputFormat.by_name(output)
-    refuse_output_among_inputs(output, inputs, options)
+    options = InputOptions.parse(from_, field or (), header)
     files = list_files(inputs, options, note)
-    refuse_to_overwrite_input(output, [terms, *map(Path, files)])
-    output_format.check(output)
-    check_writable(output)
-    matcher, totals = Matcher(terms, note, ignore_case, keep), Counter[str]()
-
-    def matched() -> Iterator[Record]:
-        for record in map(matcher, raise_errors(read_items(files, options, note))):
-            totals.update(records=1, mentions=len(record.entities or ()))
-            yield record
-
-    write_output(matched(), output, output_format)
-    note(f"Found {plural(totals['mentions'], 'mention')} in {plural(totals['records'], 'record')}.")
+    target = TaggedOutput(output, OutputFormat.by_name(output))
+    earlier = EarlierGuesses(read_again(files, options), are_terms=True)
+    target.check([terms, *map(Path, files)], input_folders(inputs, output, options), earlier)
+    matcher = Matcher(terms, note, ignore_case, keep)
+    target.write(matcher.mark(raise_errors(read_items(files, options, note))))
+    note(matcher.summary)

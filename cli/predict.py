@@ -9,17 +9,25 @@ from typing import Annotated
 import typer
 
 from nnertk.cli.console import note
-from nnertk.cli.shared import DeviceOption, FieldOption, ModelArgument, OnError, SetOption, choice, progress_bar
-from nnertk.cli.tagged_output import ToOption, tagged_output
+from nnertk.cli.earlier_guesses import EarlierGuesses
+from nnertk.cli.shared import (
+    DeviceOption,
+    FieldOption,
+    HeaderOption,
+    ModelArgument,
+    OnError,
+    SetOption,
+    choice,
+    progress_bar,
+)
+from nnertk.cli.tagged_output import TaggedOutput, ToOption, input_folders, model_parts
 from nnertk.config.configure import from_flags
 from nnertk.errors import plural
 from nnertk.inference.job import Job, Shard
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Keep
 from nnertk.io.reading import is_stream
-from nnertk.io.texts import InputFormat, InputOptions, list_files, refuse_output_among_inputs
-from nnertk.io.writing import refuse_to_overwrite_input
-from nnertk.storage.folder import refuse_to_overwrite_model
+from nnertk.io.texts import InputFormat, InputOptions, list_files
 from nnertk.storage.hub import model_folder
 
 
@@ -34,9 +42,7 @@ def predict(
         InputFormat | None, choice("text is a text a file, and lines a text a line.  [default: detected]", "--from")
     ] = None,
     field: FieldOption = None,
-    header: Annotated[
-        bool | None, typer.Option("--header/--no-header", help="Whether a table has a header, if --field is a number.")
-    ] = None,
+    header: HeaderOption = None,
     to: ToOption = None,
     min_score: Annotated[float, typer.Option(metavar="P", help="Leave out mentions of lower probability.")] = 0.0,
     types: Annotated[
@@ -45,7 +51,7 @@ def predict(
     keep: Annotated[Keep, choice("Which of nested or overlapping mentions to keep.")] = Keep.ALL,
     on_error: Annotated[OnError, choice("Stop at a bad record, or report it and go on.")] = OnError.FAIL,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Tag every Nth document; I counts from 0.")] = "0/1",
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with a job that was stopped.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Fail if a stopped job cannot go on.")] = False,
     workers: Annotated[
         int | None,
         typer.Option(min=1, max=256, metavar="N", help="Processes that tag.  [default: 1, or if exported the cores]"),
@@ -59,25 +65,26 @@ def predict(
     For a table, or JSON with other keys, name the text, id or tokens: --field text=body --field id=ticket.
     """
     options = InputOptions.parse(from_, field or (), header)
-    refuse_to_overwrite_model(output, model := model_folder(model))
-    refuse_output_among_inputs(output, inputs, options)
-    files, part = list_files(inputs, options, note), Shard.parse(shard)
-    refuse_to_overwrite_input(output, map(Path, files))
+    folder = model_folder(model)
+    files = list_files(inputs, options, note)
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
-    with tagged_output(output, to) as (target, output_format):
-        job = Job(files, target, options, output_format, part, on_error is OnError.SKIP, resume, workers)
-        job.check()
-        recognizer = Recognizer.load(
-            model, device=device, min_score=min_score, types=types, keep=keep, settings=settings, batch_size=batch_size
-        )
-        gc.freeze()  # Or each collection would walk the model and its libraries, and copy them into each worker.
-        began = time.monotonic()
-        # The bar would be drawn over records that go to the terminal.
-        with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:
-            task = bar.add_task("predicting", total=None)
-            totals = job.run(
-                recognizer, note, lambda done: bar.update(task, description=plural(done.records, "record"))
-            )
+    target = TaggedOutput.parse(output, to)
+    protected = [*model_parts(folder), *input_folders(inputs, output, options)]
+    target.check(map(Path, files), protected, EarlierGuesses())
+    convert = target.convert if target.converted_to else None
+    job = Job(
+        files, output, options, target.format, Shard.parse(shard), on_error is OnError.SKIP, resume, workers, convert
+    )
+    job.check()
+    recognizer = Recognizer.load(
+        folder, device=device, min_score=min_score, types=types, keep=keep, settings=settings, batch_size=batch_size
+    )
+    gc.freeze()  # Or each collection would walk the model and its libraries, and copy them into each worker.
+    began = time.monotonic()
+    # The bar would be drawn over records that go to the terminal.
+    with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:
+        task = bar.add_task("predicting", total=None)
+        totals = job.run(recognizer, note, lambda done: bar.update(task, description=plural(done.records, "record")))
     skipped = f" Skipped {plural(totals.skipped, 'bad record')}." if totals.skipped else ""
     seconds = time.monotonic() - began
     found = f"{plural(totals.mentions, 'mention')} in {plural(totals.records, 'record')}"

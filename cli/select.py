@@ -7,14 +7,13 @@ import typer
 
 from nnertk.annotation.select import select_texts
 from nnertk.cli.console import note
-from nnertk.cli.shared import DeviceOption, FieldOption, ModelArgument, choice, progress_bar
-from nnertk.cli.tagged_output import ToOption, tagged_output
+from nnertk.cli.earlier_guesses import EarlierGuesses
+from nnertk.cli.shared import DeviceOption, FieldOption, HeaderOption, ModelArgument, choice, progress_bar
+from nnertk.cli.tagged_output import TaggedOutput, ToOption, input_folders, model_parts, read_again
 from nnertk.errors import plural
-from nnertk.io.outputs import write_output
-from nnertk.io.staging import check_writable
-from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items, refuse_output_among_inputs
-from nnertk.io.writing import refuse_to_overwrite_input
-from nnertk.storage.folder import refuse_to_overwrite_model
+from nnertk.io.labelled import list_labelled, read_labelled
+from nnertk.io.record_tables import CHOSEN_TEXTS
+from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
 from nnertk.storage.hub import model_folder
 
 
@@ -28,19 +27,20 @@ def select(
     ] = None,
     from_: Annotated[InputFormat | None, choice("Of the pool, as in predict.  [default: detected]", "--from")] = None,
     field: FieldOption = None,
+    header: HeaderOption = None,
     to: ToOption = None,
     device: DeviceOption = "auto",
 ) -> None:
     """Keep the texts that are most worth labelling, with the model's suggestions."""
-    options, plain = InputOptions.parse(from_, field or (), None), InputOptions()
-    refuse_to_overwrite_model(output, model := model_folder(model))
-    refuse_output_among_inputs(output, inputs, options)
-    files, others = list_files(inputs, options, note), list_files(labelled or (), plain, note)
-    refuse_to_overwrite_input(output, map(Path, [*files, *others]))
-    check_writable(output)
-    with tagged_output(output, to) as (target, format_), progress_bar() as bar:
-        format_.check(target)
+    options = InputOptions.parse(from_, field or (), header)
+    folder = model_folder(model)
+    files = list_files(inputs, options, note)
+    labelled_files = list_labelled(labelled or (), options, note)
+    target = TaggedOutput.parse(output, to, CHOSEN_TEXTS)
+    protected = [*model_parts(folder), *input_folders(inputs, output, options)]
+    target.check(map(Path, [*files, *labelled_files]), protected, EarlierGuesses(read_again(files, options)))
+    with progress_bar() as bar:
         pool = bar.track(raise_errors(read_items(files, options, note)), description="selecting")
-        chosen = select_texts(model, pool, n, raise_errors(read_items(others, plain, note)), device, note)
-        write_output(chosen, target, format_)
+        chosen = select_texts(folder, pool, n, read_labelled(labelled_files, options, note), device, note)
+    target.write(chosen)
     note(f"Kept {plural(len(chosen), 'text')}.")

@@ -19,6 +19,9 @@ FieldOption = Annotated[
     list[str] | None,
     typer.Option("--field", metavar="ROLE=NAME", help="The key or column that holds a part. May be repeated."),
 ]
+HeaderOption = Annotated[
+    bool | None, typer.Option("--header/--no-header", help="Whether a table has a header, if --field is a number.")
+]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
 ]

@@ -10,10 +10,10 @@ from rich.text import Text
 from nnertk.cli.console import note, write
 from nnertk.converters.detection import require_records
 from nnertk.display.excerpts import select_excerpts
-from nnertk.display.page import Page
+from nnertk.display.page import PAGE, Page
 from nnertk.display.terminal import draw
+from nnertk.io.destination import Destination
 from nnertk.io.tables import printable
-from nnertk.io.writing import refuse_to_overwrite_input
 
 
 def show(
@@ -26,10 +26,11 @@ def show(
     """Draw nested and crossing mentions. Given predictions too, mark their errors."""
     files = [file, *filter(None, [predicted])]
     require_records(files)
+    page = Destination.checked(output, PAGE, files) if output else None
     excerpts, remark = select_excerpts(file, predicted, errors, limit)
-    if output:
-        refuse_to_overwrite_input(output, files)
-        Page(excerpts, remark).save(output)
+    if page:
+        with page.open() as stream:
+            stream.write(Page(excerpts, remark).html.encode())
     else:
         console, name = Console(soft_wrap=True), None
         for excerpt in excerpts:

@@ -1,49 +1,99 @@
-"""`--to` for the commands that write a model's mentions: their own formats, or any that `convert` writes."""
+"""The output of a command that writes guesses: in nnertk's own formats, or in any that `convert` writes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from nnertk.cli.console import note, warn
-from nnertk.io.outputs import CONVERTED, OutputFormat
-from nnertk.io.resumable import can_resume
-from nnertk.io.texts import ending_of
-from nnertk.io.work_folder import locked_work_folder
+from nnertk.cli.earlier_guesses import EarlierGuesses
+from nnertk.data import Record
+from nnertk.io.destination import Destination, Kind, Protected
+from nnertk.io.jsonl import encode_record
+from nnertk.io.outputs import CONVERTED, JSONL_ENDINGS, OutputFormat, write_output
+from nnertk.io.reading import is_special, is_stream
+from nnertk.io.record_tables import MENTIONS, Table
+from nnertk.io.scratch import scratch_file
+from nnertk.io.texts import InputOptions, ending_of, read_items
 
 ToOption = Annotated[
     str | None,
     typer.Option(metavar="FORMAT", help="jsonl, tsv, csv, parquet, or one that convert writes.  [default: by -o]"),
 ]
 
-_TAGGED = "nnertk.tagged.jsonl"
 
+@dataclass(frozen=True)
+class TaggedOutput:
+    path: Path
+    format: OutputFormat
+    converted_to: str | None = None
+    """A format of `convert`, which is made from JSONL."""
+    table: Table = MENTIONS
 
-@contextmanager
-def tagged_output(output: Path, to: str | None) -> Iterator[tuple[Path, OutputFormat]]:
-    """Where to write, and how. For a format of `convert`, that is JSONL, which is converted when the block ends."""
-    if to and to.lower() in [*OutputFormat]:
-        yield output, OutputFormat(to.lower())
-    elif not to and ending_of(output) not in CONVERTED:
-        yield output, OutputFormat.by_name(output)
-    else:
-        from nnertk.converters.convert import check_single_output, convert
+    @classmethod
+    def parse(cls, path: Path, to: str | None, table: Table = MENTIONS) -> "TaggedOutput":
+        """From `-o` and `--to`."""
+        if to and to.lower() in [*OutputFormat]:
+            return cls(path, OutputFormat(to.lower()), None, table)
+        if not to and ending_of(path) not in CONVERTED:
+            return cls(path, OutputFormat.by_name(path), None, table)
         from nnertk.converters.formats import format_named
+
+        target = format_named(to or CONVERTED[ending_of(path)], "--to", also=OutputFormat)
+        return cls(path, OutputFormat.JSONL, target.name, table)
+
+    def check(self, inputs: Iterable[Path], protected: Iterable[Protected], earlier: EarlierGuesses) -> None:
+        """Fail before slow work, rather than after it."""
+        self.format.check(self.path)
+        if self.converted_to:
+            from nnertk.converters.convert import check_single_output
+            from nnertk.converters.formats import format_named
+
+            check_single_output(self.path, self.converted_to)
+            target = format_named(self.converted_to, "--to")
+            earlier = replace(earlier, marks_guesses=target.marks_suggestions)
+            kind = Kind(f"a {target.name} file of guesses", earlier, (target.ending,), (), bool(target.write_folder))
+        elif self.format is OutputFormat.JSONL:
+            kind = Kind("a file of tagged records", earlier, JSONL_ENDINGS, ())
+        else:
+            kind = Kind(self.table.name, self.table.is_held_by, (f".{self.format}",), ())
+        Destination.checked(self.path, kind, inputs, protected)
+
+    def write(self, records: Iterable[Record]) -> None:
+        if not self.converted_to:
+            write_output(records, self.path, self.format, self.table)
+            return
+        with scratch_file() as tagged:
+            with tagged.open("wb") as stream:
+                stream.writelines(map(encode_record, records))
+            self.convert(tagged)
+
+    def convert(self, tagged: Path) -> None:
+        """Write the output from a file of the tagged records."""
+        from nnertk.converters.convert import convert
         from nnertk.converters.support.options import Merge, Options
 
-        if to:
-            format_named(to, "--to", also=OutputFormat)
-        check_single_output(output, to)
-        is_kept, options = can_resume(output), Options(suggestions=True, merge=Merge.KEEP)
-        with locked_work_folder(output, [f"{_TAGGED}.partial", _TAGGED]) if is_kept else TemporaryDirectory() as folder:
-            yield (tagged := Path(folder, _TAGGED)), OutputFormat.JSONL
-            try:
-                convert([tagged], output, options, note, warn, "jsonl", to, is_whole=True)
-            except BaseException:
-                if is_kept:
-                    note(f"The tagged records are kept in {tagged}, for `nnertk convert`.")
-                raise
-            tagged.unlink()
+        options = Options(suggestions=True, merge=Merge.KEEP)
+        convert([tagged], self.path, options, note, warn, "jsonl", self.converted_to, is_whole=True)
+
+
+def input_folders(inputs: Iterable[Path], output: Path, options: InputOptions) -> list[Protected]:
+    """The folders from which the next shard, or the next run, would read this output."""
+    folders = [path for path in inputs if path.is_dir() and options.takes(output)]
+    return [Protected(folder, f"lie in the input folder {folder}") for folder in folders]
+
+
+def model_parts(folder: Path) -> list[Protected]:
+    """The files that the model has, or could have. Others may lie in its folder."""
+    from nnertk.storage.folder import ALL_FILES, TRANSFORMER_FOLDER
+
+    harm = f"replace a part of the model {folder}"
+    return [Protected(folder / name, harm) for name in (*ALL_FILES, TRANSFORMER_FOLDER)]
+
+
+def read_again(files: Sequence[str], options: InputOptions) -> Iterator[Record]:
+    """The sound records of those inputs that can be read twice. The command's own reading reports the rest."""
+    regular = [file for file in files if not is_stream(Path(file)) and not is_special(Path(file))]
+    return (item for item in read_items(regular, options, lambda _: None) if isinstance(item, Record))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from nnertk.annotation.entropy import entropies
 from nnertk.annotation.shortlist import Shortlist, shingles
 from nnertk.data import Record
-from nnertk.data.partial import coverage_of
+from nnertk.data.labels import Labels
 from nnertk.data.tokens import tokenize
 from nnertk.errors import InputError, plural
 from nnertk.inference.recognizer import Recognizer
@@ -31,8 +31,7 @@ def select_texts(
 
     def unlabelled() -> Iterator[Record]:
         for record in pool:
-            own = shingles(_words(record)) if known else frozenset()
-            is_labelled = _has_gold(record) or (bool(own) and len(own & known) >= _LABELLED_SHARE * len(own))
+            is_labelled = Labels.of(record).is_complete or _is_among(record, known)
             counts["labelled" if is_labelled else "new"] += 1
             if not is_labelled:
                 yield record
@@ -49,19 +48,28 @@ def select_texts(
     if len(best) < n:
         note(f"Only {len(best):,} are left once near-duplicates and empty texts are set aside.")
     tagged = recognizer.predictor.predict(record for _, record in best)
-    return [replace(r, extra=r.extra | {"entropy": round(v, 4)}) for r, (v, _) in zip(tagged, best, strict=True)]
+    return [_chosen(record, guessed, value) for (value, record), guessed in zip(best, tagged, strict=True)]
+
+
+def _chosen(record: Record, guessed: Record, entropy: float) -> Record:
+    """The record with its entropy, its own labels, and the suggestions that those leave open."""
+    labels = Labels.of(record)
+    chosen = guessed if labels.is_empty else labels.onto(record, labels.allowed(guessed.entities or ()))
+    return replace(chosen, extra=chosen.extra | {"entropy": round(entropy, 4)})
 
 
 def _standing_alone(record: Record) -> Record:
     """Two chosen sentences of one document are no neighbours, so each becomes a document of its own."""
     is_part = record.tokens is not None and record.doc_id is not None
-    return replace(record, entities=None, doc_id=f"{record.doc_id}#{record.line}" if is_part else record.doc_id)
+    return replace(record, doc_id=f"{record.doc_id}#{record.line}" if is_part else record.doc_id)
 
 
 def _words(record: Record) -> list[str]:
     return tokenize((record.text or "") if record.tokens is None else " ".join(record.tokens))
 
 
-def _has_gold(record: Record) -> bool:
-    """A model's or a term list's marks do not count. An empty list may be either's, so it does not."""
-    return any(entity.score is None for entity in record.entities or ()) and not coverage_of(record).is_partial
+def _is_among(record: Record, known: set[int]) -> bool:
+    if not known:
+        return False
+    runs = shingles(_words(record))
+    return len(runs & known) >= _LABELLED_SHARE * len(runs)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from nnertk.annotation.doubts import WORTH_A_LOOK
 from nnertk.annotation.reports import AuditReport
 from nnertk.config.configure import from_mapping
 from nnertk.data import Record
@@ -18,11 +19,14 @@ _LOG = logging.getLogger("nnertk")
 def match(
     terms: StrPath, texts: Iterable[RecordLike], *, ignore_case: bool = False, keep: str = "all"
 ) -> Iterator[Record]:
-    """Stream the texts as partial records, marked with the term list in the file `terms`."""
+    """Stream the texts as partial records, marked with the term list in the file `terms`.
+
+    A record keeps its own labels and rejections, and no term contradicts them.
+    """
     from nnertk.inference.matcher import Matcher
 
     chosen = Selection.checked(0, None, keep, []).keep
-    return map(Matcher(Path(terms), _LOG.info, ignore_case, chosen), to_records(texts, "texts"))
+    return Matcher(Path(terms), _LOG.info, ignore_case, chosen).mark(to_records(texts, "texts"))
 
 
 def select(
@@ -36,9 +40,15 @@ def select(
     )
 
 
-def audit(*files: Data, folds: int = 5, settings: Mapping[str, Any] | None = None, device: str = "auto") -> AuditReport:
+def audit(
+    *files: Data,
+    folds: int = 5,
+    min_score: float = WORTH_A_LOOK,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
+) -> AuditReport:
     """The labels that are probably wrong or missing, by cross-validation. Each file may also be records."""
     from nnertk.annotation.audit import audit_files
     from nnertk.training.log import LoggingListener
 
-    return audit_files(files, from_mapping(settings or {}), folds, device, LoggingListener())
+    return audit_files(files, from_mapping(settings or {}), folds, device, LoggingListener(), min_score)

@@ -11,8 +11,8 @@ from nnertk.display.excerpts import Excerpt
 from nnertk.display.layout import cut, lanes
 from nnertk.evaluation.verdicts import Mark, Verdict
 from nnertk.io.datasets import StrPath
+from nnertk.io.destination import FORMAT_ENDINGS, Destination, Kind, starts_with
 from nnertk.io.tables import printable
-from nnertk.io.writing import open_output
 
 HEAD = """<!DOCTYPE html>
 <meta charset="utf-8">
@@ -21,6 +21,7 @@ HEAD = """<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>nnertk</title>
 """
+PAGE = Kind("a page", starts_with(rb"<!DOCTYPE html>"), (".html", ".htm"), FORMAT_ENDINGS | {".txt"})
 _LONGEST_OVERHANG = 18
 
 
@@ -38,7 +39,7 @@ class Page:
         return HEAD + self.fragment
 
     def save(self, path: StrPath) -> None:
-        with open_output(Path(path)) as stream:
+        with Destination.checked(Path(path), PAGE).open() as stream:
             stream.write(self.html.encode())
 
     def _repr_html_(self) -> str:

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from nnertk.data.tokens import without_ignorables
 from nnertk.errors import InputError, first_line
 from nnertk.io.reading import is_gzipped, open_input, read_lines
+from nnertk.io.scratch import scratch_file
 from nnertk.io.writing import open_output
 
 Floats = NDArray[np.float32]
@@ -86,10 +86,14 @@ def stream_vectors(
 def write_vectors(vectors: Vectors, path: Path) -> None:
     """word2vec's format: binary if the file is named .bin, else text."""
     with open_output(path) as stream:
-        stream.write(f"{len(vectors.words)} {vectors.values.shape[1]}\n".encode())
-        for word, row in zip(vectors.words, vectors.values, strict=True):
-            values = row.tobytes() if _is_binary(path) else " ".join(map(str, row)).encode()
-            stream.write("\xa0".join(word.split() or [""]).encode() + b" " + values + b"\n")
+        stream.writelines(vector_lines(vectors, _is_binary(path)))
+
+
+def vector_lines(vectors: Vectors, is_binary: bool = False) -> Iterator[bytes]:
+    yield f"{len(vectors.words)} {vectors.values.shape[1]}\n".encode()
+    for word, row in zip(vectors.words, vectors.values, strict=True):
+        values = row.tobytes() if is_binary else " ".join(map(str, row)).encode()
+        yield "\xa0".join(word.split() or [""]).encode() + b" " + values + b"\n"
 
 
 def read_vectors(path: Path, needed: Collection[str], limit: int) -> Vectors:
@@ -151,8 +155,8 @@ def _unpacked(path: Path) -> Iterator[Path]:
         if not is_gzipped(path):
             yield path.resolve()
             return
-        with TemporaryDirectory() as folder:
-            with (copy := Path(folder, "vectors.bin")).open("wb") as target:
+        with scratch_file() as copy:
+            with copy.open("wb") as target:
                 shutil.copyfileobj(stream, target)
             yield copy
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,10 +17,9 @@ from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.workers import default_workers, tag_in_workers
 from nnertk.io.outputs import OutputFormat, parquet_from_draft
 from nnertk.io.reading import checksum, is_special, is_stream
-from nnertk.io.resumable import Totals, can_resume, open_job
+from nnertk.io.resumable import DRAFT, RECORDS_DRAFT, Finish, Resume, Totals, can_resume, open_job
 from nnertk.io.rows import Item
 from nnertk.io.texts import InputOptions, parsed, read_unparsed
-from nnertk.io.writing import refuse_to_overwrite_input
 
 _SAVED_FORMATS = {OutputFormat.JSONL: False, OutputFormat.TSV: True}
 """As release 0.1 saved `--to`, so that its unfinished jobs resume."""
@@ -65,27 +65,26 @@ class Job:
     resume: bool = False
     workers: int | None = 1
     """None is as many as suit the model."""
+    convert: Callable[[Path], None] | None = None
+    """Writes the target from a file of the tagged records, for a format that is not an `OutputFormat`."""
 
     def check(self) -> None:
         """Fail before the model is loaded."""
-        refuse_to_overwrite_input(self.target, map(Path, self.files))
-        self.output_format.check(self.target)
         if self.resume and not can_resume(self.target):
             raise InputError("--resume", "a pipe cannot be resumed", "Write to a file, with -o.")
-        if self.resume and any(is_stream(path) or is_special(path) for path in map(Path, self.files)):
+        if self.resume and self._reads_a_pipe:
             raise InputError("--resume", "a pipe cannot be checked for changes", "Read from files.")
 
     def run(self, recognizer: Recognizer, report: Callable[[str], None], progress: Callable[[Totals], None]) -> Totals:
         fingerprint = self._fingerprint() | recognizer.fingerprint() if can_resume(self.target) else {}
-        finish = parquet_from_draft if self.output_format is OutputFormat.PARQUET else None
-        with open_job(self.target, fingerprint, self.resume, report, finish) as output:
+        with open_job(self.target, fingerprint, self._resuming, report, self._finish) as output:
             totals = output.totals
             with closing(self._tagged_blocks(recognizer, totals, report)) as tagged_blocks:
                 for tagged in tagged_blocks:
                     with output.block() as stream:
                         for lines, mentions in tagged:
                             if not totals.records:  # Not sooner, so that a job that fails at once writes nothing.
-                                stream.write(self.output_format.header)
+                                stream.write(self.output_format.header())
                             stream.write(lines)
                             totals.records += 1
                             totals.mentions += mentions
@@ -95,8 +94,28 @@ class Job:
                     cause = f"nothing is left to tag after skipping {plural(totals.skipped, 'bad record')}"
                     raise InputError("--on-error skip", cause, "Correct the faults that are listed above.")
                 with output.block() as stream:
-                    stream.write(self.output_format.header)
+                    stream.write(self.output_format.header())
         return totals
+
+    @property
+    def _reads_a_pipe(self) -> bool:
+        return any(is_stream(path) or is_special(path) for path in map(Path, self.files))
+
+    @property
+    def _resuming(self) -> Resume:
+        if self.resume:
+            return Resume.OR_FAIL
+        if self._reads_a_pipe:
+            return Resume.NEVER
+        return Resume.IF_THE_SAME if self.skip_faults else Resume.IF_NONE_SKIPPED
+
+    @property
+    def _finish(self) -> Finish | None:
+        if self.convert:
+            return Finish(RECORDS_DRAFT, self.convert)
+        if self.output_format is OutputFormat.PARQUET:
+            return Finish(DRAFT, partial(parquet_from_draft, target=self.target))
+        return None
 
     def _tagged_blocks(
         self, recognizer: Recognizer, totals: Totals, report: Callable[[str], None]

@@ -1,10 +1,9 @@
-"""What `predict` writes: records as JSONL, or a row for each mention as CSV, TSV or Parquet."""
+"""What the commands that tag write: records as JSONL, or as a table in CSV, TSV or Parquet."""
 
 import shlex
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import IO, Any
 
 import orjson
 
@@ -13,21 +12,12 @@ from nnertk.errors import InputError, valid_utf8
 from nnertk.io.jsonl import encode_record
 from nnertk.io.parquet import import_parquet, write_parquet
 from nnertk.io.reading import is_gzipped, is_special, is_stream
+from nnertk.io.record_tables import MENTIONS, Rows, Table
 from nnertk.io.tables import spreadsheet_rows
 from nnertk.io.texts import ending_of
 from nnertk.io.writing import open_output
 
-_MENTION_COLUMNS = {
-    "document": "string",
-    "source": "string",
-    "type": "string",
-    "text": "string",
-    "score": "float64",
-    "char_start": "int64",
-    "char_end": "int64",
-    "start": "int64",
-    "end": "int64",
-}
+JSONL_ENDINGS = (".jsonl", ".json", ".ndjson")
 CONVERTED = {
     ".conll": "conll",
     ".iob": "iob",
@@ -56,7 +46,7 @@ class OutputFormat(StrEnum):
             target = path.with_name(stem) if format_ == "brat" else path
             command = shlex.join(["nnertk", "convert", records, "--to", format_, "-o", str(target)])
             remedy = f"Write {records}, and then run: {command}"
-            raise InputError(path, f"the name says {format_}, which is not written from Python", remedy)
+            raise InputError(path, f"the name says {format_}, which is not written here", remedy)
         if ending in NOT_WRITTEN:
             remedy = "Name it .jsonl, .csv, .tsv or .parquet. A spreadsheet opens .csv."
             raise InputError(path, f"{ending} files are not written", remedy)
@@ -69,41 +59,37 @@ class OutputFormat(StrEnum):
             if is_stream(path) or is_special(path) or is_gzipped(path):
                 raise InputError(path, "Parquet cannot go to a pipe or through gzip", "Write to a file NAME.parquet.")
 
-    @property
-    def header(self) -> bytes:
-        return self._delimited([_MENTION_COLUMNS]) if self in (OutputFormat.CSV, OutputFormat.TSV) else b""
+    def header(self, table: Table = MENTIONS) -> bytes:
+        return self._delimited([table.columns], table) if self in (OutputFormat.CSV, OutputFormat.TSV) else b""
 
-    def lines(self, record: Record) -> bytes:
+    def lines(self, record: Record, table: Table = MENTIONS) -> bytes:
         """The record's lines. For Parquet they are a draft, which `parquet_from_draft` reads."""
         if self is OutputFormat.JSONL:
             return encode_record(record)
         if self is OutputFormat.PARQUET:
-            return b"".join(orjson.dumps(row) + b"\n" for row in _parquet_rows(record))
-        return self._delimited(mention_rows(record))
+            return b"".join(orjson.dumps(row) + b"\n" for row in _parquet_rows(record, table))
+        return self._delimited(table.rows(record), table)
 
-    def _delimited(self, rows: Iterable[Iterable[object]]) -> bytes:
-        return spreadsheet_rows(rows, "," if self is OutputFormat.CSV else "\t").encode()
-
-
-def mention_rows(record: Record) -> list[tuple[Any, ...]]:
-    names, entities = (record.document_name, record.place), record.entities or ()
-    return [(*names, e.type, e.text, e.score, e.char_start, e.char_end, e.start, e.end) for e in entities]
+    def _delimited(self, rows: Iterable[Iterable[object]], table: Table) -> bytes:
+        return spreadsheet_rows(rows, "," if self is OutputFormat.CSV else "\t", table.keeps_lines).encode()
 
 
-def parquet_from_draft(draft: IO[bytes], stream: IO[bytes]) -> None:
+def parquet_from_draft(draft: Path, target: Path) -> None:
     """A Parquet file cannot be added to, so a job keeps its rows as lines of JSON until it ends."""
-    write_parquet(map(orjson.loads, draft), _MENTION_COLUMNS, stream)
+    with draft.open("rb") as lines, open_output(target) as stream:
+        write_parquet(map(orjson.loads, lines), MENTIONS.columns, stream)
 
 
-def write_output(records: Iterable[Record], path: Path, format_: OutputFormat) -> None:
+def write_output(records: Iterable[Record], path: Path, format_: OutputFormat, table: Table = MENTIONS) -> None:
+    """`table` gives the rows, for every format but JSONL."""
     format_.check(path)
     with open_output(path) as stream:
         if format_ is OutputFormat.PARQUET:
-            write_parquet((row for record in records for row in _parquet_rows(record)), _MENTION_COLUMNS, stream)
+            write_parquet((row for record in records for row in _parquet_rows(record, table)), table.columns, stream)
         else:
-            stream.write(format_.header)
-            stream.writelines(map(format_.lines, records))
+            stream.write(format_.header(table))
+            stream.writelines(format_.lines(record, table) for record in records)
 
 
-def _parquet_rows(record: Record) -> list[tuple[Any, ...]]:
-    return [(document, valid_utf8(source), *rest) for document, source, *rest in mention_rows(record)]
+def _parquet_rows(record: Record, table: Table) -> Rows:
+    return [(document, valid_utf8(source), *rest) for document, source, *rest in table.rows(record)]

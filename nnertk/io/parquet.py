@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
 from nnertk.errors import InputError, first_line
@@ -24,6 +25,12 @@ def parquet_items(stream: IO[bytes], name: str, columns: Columns) -> Iterator[It
         batches = file.iter_batches(_ROWS_READ, use_threads=False)
         rows = (row for batch in batches for row in zip(*map(_values, batch.columns), strict=True))
         yield from table_items(file.schema_arrow.names, enumerate(rows, 1), name, columns)
+
+
+def parquet_columns(path: Path) -> list[str]:
+    parquet = import_parquet(path)
+    with _parquet_errors(str(path)), path.open("rb") as stream:
+        return list(parquet.read_schema(stream).names)
 
 
 def write_parquet(rows: Iterable[Sequence[Any]], types: Mapping[str, str], stream: IO[bytes]) -> None:

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from enum import Enum, auto
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import msgspec
 import orjson
@@ -12,11 +13,33 @@ import orjson
 from nnertk.errors import InputError, plural
 from nnertk.io.json import encode_json, read_json
 from nnertk.io.reading import is_gzipped, is_special, is_stream
+from nnertk.io.scratch import scratch_file
 from nnertk.io.staging import staged, write_errors
 from nnertk.io.work_folder import locked_work_folder, refuse_changes
 from nnertk.io.writing import compressing, open_output
 
-_DRAFT, _STATE, _FINISHED = "nnertk.output", "nnertk.progress", "nnertk.finished"
+DRAFT = "nnertk.output"
+RECORDS_DRAFT = "nnertk.tagged.jsonl"
+"""Named for what it is, since a user may convert it by hand."""
+_STATE = "nnertk.progress"
+
+
+class Finish(NamedTuple):
+    """The last step of a job whose format cannot be added to."""
+
+    draft: str
+    """`DRAFT` or `RECORDS_DRAFT`."""
+    write: Callable[[Path], None]
+    """Writes the output, whole or not at all, from the file of all the blocks."""
+
+
+class Resume(Enum):
+    NEVER = auto()
+    IF_THE_SAME = auto()
+    """Go on with the same job. Replace any other."""
+    IF_NONE_SKIPPED = auto()
+    """As `IF_THE_SAME`, for a job that may not leave out a bad record."""
+    OR_FAIL = auto()
 
 
 class Totals(msgspec.Struct):
@@ -70,44 +93,69 @@ def can_resume(target: Path) -> bool:
 def open_job(
     target: Path,
     fingerprint: Mapping[str, Any],
-    resume: bool,
+    resume: Resume,
     report: Callable[[str], None],
-    finish: Callable[[IO[bytes], IO[bytes]], None] | None = None,
+    finish: Finish | None = None,
 ) -> Iterator[Output]:
-    """The output, whose `totals` say how much an earlier run did.
-
-    `finish` reads all the blocks and writes the file, for a format that cannot be added to. A pipe cannot have one.
-    """
-    if not can_resume(target) or target.is_dir():
-        with open_output(target) as stream:
+    """The output, whose `totals` say how much an earlier run did. The work is kept until `finish` has succeeded."""
+    if not can_resume(target):
+        with _open_pipe(target, finish) as stream:
             yield Output(stream, Totals())
         return
-    with locked_work_folder(target, [_STATE], [_DRAFT, _FINISHED]) as folder, write_errors(target):
-        draft, state_file = folder / _DRAFT, folder / _STATE
-        state = _State(orjson.loads(encode_json(fingerprint)), Totals(), 0)
-        if resume and state_file.exists() and draft.exists():
-            state = _resumed(target, folder, state)
+    with locked_work_folder(target, [_STATE], [DRAFT, RECORDS_DRAFT]) as folder, write_errors(target):
+        draft = folder / (finish.draft if finish else DRAFT)
+        state_file = folder / _STATE
+        fresh = _State(orjson.loads(encode_json(fingerprint)), Totals(), 0)
+        if state := _state_to_resume(target, draft, fresh, resume):
             report(f"Resuming after {plural(state.totals.records + state.totals.skipped, 'record')}.")
-        elif resume or state_file.exists():
-            report("There is nothing to resume, so the job starts." if resume else "Replacing an unfinished job.")
-            state_file.unlink(missing_ok=True)
+        elif resume is Resume.OR_FAIL:
+            report("There is nothing to resume, so the job starts.")
+        elif state_file.exists():
+            report("Replacing an unfinished job.")
+        if not state:
+            for name in (_STATE, DRAFT, RECORDS_DRAFT):
+                (folder / name).unlink(missing_ok=True)
+            state = fresh
         try:
             with draft.open("r+b" if state.size else "wb") as stream:
                 stream.truncate(stream.seek(state.size))
-                yield _Resumable(stream, state, state_file, is_gzipped(target))
+                yield _Resumable(stream, state, state_file, is_gzipped(target) and not finish)
             if finish:
-                with draft.open("rb") as blocks, (folder / _FINISHED).open("wb") as stream:
-                    finish(blocks, stream)
-                    stream.flush()
-                    os.fsync(stream.fileno())
+                finish.write(draft)
+            else:
+                draft.replace(target.resolve())
         except BaseException:
             if state_file.exists() and _read_state(folder).totals.records:
-                report(f"The work so far is kept in {folder}. Add --resume to go on.")
+                kept = f"The work so far is kept in {draft}, and the same command goes on with it."
+                report(f"{kept} Add --resume to have it stop if it cannot.")
             else:
                 state_file.unlink(missing_ok=True)
             raise
-        (folder / _FINISHED if finish else draft).replace(target.resolve())
         state_file.unlink()
+
+
+@contextmanager
+def _open_pipe(target: Path, finish: Finish | None) -> Iterator[IO[bytes]]:
+    if not finish:
+        with open_output(target) as stream:
+            yield stream
+        return
+    with scratch_file() as draft:
+        with draft.open("wb") as stream:
+            yield stream
+        finish.write(draft)
+
+
+def _state_to_resume(target: Path, draft: Path, fresh: _State, resume: Resume) -> _State | None:
+    if resume is Resume.NEVER or not (draft.parent / _STATE).exists() or not draft.exists():
+        return None
+    if resume is Resume.OR_FAIL:
+        return _resumed(target, draft, fresh)
+    with suppress(InputError):
+        state = _resumed(target, draft, fresh)
+        if resume is Resume.IF_THE_SAME or not state.totals.skipped:
+            return state
+    return None
 
 
 def _read_state(folder: Path) -> _State:
@@ -117,11 +165,11 @@ def _read_state(folder: Path) -> _State:
         raise _damaged(folder) from None
 
 
-def _resumed(target: Path, folder: Path, fresh: _State) -> _State:
-    state = _read_state(folder)
+def _resumed(target: Path, draft: Path, fresh: _State) -> _State:
+    state = _read_state(draft.parent)
     refuse_changes(target, state.fingerprint, fresh.fingerprint)
-    if (folder / _DRAFT).stat().st_size < state.size:
-        raise _damaged(folder)
+    if draft.stat().st_size < state.size:
+        raise _damaged(draft.parent)
     if not state.totals.records:  # The draft holds at most a header, which the job writes with its first record.
         state.size = 0
     return state

@@ -31,7 +31,7 @@ def write_errors(place: object) -> Iterator[None]:
 def check_writable(target: Path) -> None:
     """Fail before slow work, rather than after it. Clears what a killed run left."""
     if not is_stream(target) and not is_special(target):
-        with write_errors(target), _scratch(target.resolve()):
+        with write_errors(target), scratch_folder(target.resolve()):
             pass
 
 
@@ -64,7 +64,7 @@ def staged(target: Path, own: Collection[str] = ()) -> Iterator[Path]:
     A folder that exists loses its `own` files, an earlier output's, and keeps every other where it is.
     """
     final = target.resolve()
-    with write_errors(target), _scratch(final) as scratch:
+    with write_errors(target), scratch_folder(final) as scratch:
         yield (draft := scratch / _DRAFT)
         for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
             with file.open("rb+") as stream:
@@ -102,7 +102,7 @@ def _move_files(source: Path, target: Path, names: Iterable[str]) -> None:
 
 
 @contextmanager
-def _scratch(target: Path) -> Iterator[Path]:
+def scratch_folder(target: Path) -> Iterator[Path]:
     """A hidden folder on the target's file system. Its lock tells a living run's from one that was killed."""
     home = next(path for path in (target, *target.parents) if path.is_dir() or (path != target and path.exists()))
     prefix = f".nnertk-{crc32(os.fsencode(target.name)):08x}-"

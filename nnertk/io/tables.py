@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import regex
 
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\p{Cs}]")
+_NOT_LAYOUT = regex.compile(r"(?![\t\r\n])[\p{Cc}\p{Cs}]")
 
 
 def printable(text: str) -> str:
@@ -14,14 +15,16 @@ def printable(text: str) -> str:
     return str(_UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text))
 
 
-def spreadsheet_safe(text: str) -> str:
+def spreadsheet_safe(text: str, keeps_lines: bool = False) -> str:
     """The text, with a quote before it if a spreadsheet would run it as a formula."""
-    text = printable(text)
+    text = _NOT_LAYOUT.sub(lambda match: printable(match[0]), text) if keeps_lines else printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def spreadsheet_rows(rows: Iterable[Iterable[object]], delimiter: str) -> str:
+def spreadsheet_rows(rows: Iterable[Iterable[object]], delimiter: str, keeps_lines: bool = False) -> str:
+    """With `keeps_lines`, a cell keeps its line breaks, tabs and direction marks, since it holds a whole text."""
     text = io.StringIO()
-    safe = ([spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(safe)
+    safe = ([spreadsheet_safe(cell, keeps_lines) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    line_end = "\r\n" if keeps_lines else "\n"  # The writer quotes a cell that holds a character of this.
+    csv.writer(text, delimiter=delimiter, lineterminator=line_end).writerows(safe)
     return text.getvalue()

@@ -21,7 +21,6 @@ from nnertk.io.parquet import parquet_items
 from nnertk.io.peeking import peek
 from nnertk.io.rows import ROLES, Columns, Item, sheet_items, with_fields
 from nnertk.io.workbooks import workbook_items
-from nnertk.io.writing import refuse_output_inside
 
 TEXT_ENDINGS = (".txt", ".txt.gz")
 
@@ -123,12 +122,6 @@ def list_files(paths: Iterable[Path], options: InputOptions, report: Callable[[s
             report(f"Left out {plural(len(others), 'file')}, neither {kinds}: {valid_utf8(first_few(others))}.")
         files += found
     return files
-
-
-def refuse_output_among_inputs(output: Path, paths: Iterable[Path], options: InputOptions) -> None:
-    """Refuse an output that the next shard, or the next run, would read."""
-    if not reading.is_stream(output) and options.takes(output):
-        refuse_output_inside(output, paths)
 
 
 def read_items(files: Iterable[str], options: InputOptions, report: Callable[[str], None]) -> Iterator[Item]:

@@ -9,8 +9,9 @@ import torch
 
 import nnertk
 from nnertk.annotation.shortlist import Shortlist, shingles
+from nnertk.converters.formats import FORMATS, WRITTEN
 from nnertk.structures import segmental
-from tests.helpers import SENTENCES, read_jsonl, sentence, write_jsonl
+from tests.helpers import SENTENCES, read_jsonl, sentence, spans, write_jsonl
 from tests.structures.test_segmental import enumerate_paths, random_scores, shapes
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model")
@@ -69,3 +70,53 @@ def test_labelled_texts_are_left_out_however_they_were_cut(cli, model_folder, se
     assert "also an input" in cli.fails(*command, "pool.jsonl")
     write_jsonl("pool.jsonl", SENTENCES[:2])
     assert "2 of its 2 texts are labelled" in cli.fails(*command[:5], "-o", "none.jsonl")
+
+
+QUIET = "nothing\nhappened today"
+
+
+@pytest.mark.parametrize("name", ["chosen.csv", "chosen.tsv", "chosen.parquet"])
+def test_a_table_has_a_row_for_each_chosen_text_and_reads_back(cli, model_folder, name):
+    write_jsonl("pool.jsonl", [{"id": "a", "text": KNOWN}, {"id": "b", "text": QUIET}])
+    assert "Kept 2 texts" in cli("select", model_folder, "pool.jsonl", "-n", 2, "-o", name).err
+    rows = {(record.doc_id, record.text, record.extra["mentions"]) for record in nnertk.read(name)}
+    assert rows == {("a", KNOWN, "the mayor of Velmora (PER); Velmora (GPE); Ana Rue (PER)"), ("b", QUIET, "")}
+
+
+@pytest.mark.parametrize("to", [name for name in WRITTEN if name != "docbin"])
+def test_every_format_holds_a_chosen_text_that_has_no_mention(cli, model_folder, to):
+    write_jsonl("pool.jsonl", [{"text": KNOWN}, {"text": QUIET}])
+    output = Path(f"chosen{FORMATS[to].ending}")
+    cli("select", model_folder, "pool.jsonl", "-n", 2, "--to", to, "-o", output)
+    assert any("happened" in path.read_text() for path in (output.iterdir() if output.is_dir() else [output]))
+
+
+def test_a_record_keeps_its_labels_and_nothing_that_it_rules_out_is_suggested(model_folder):
+    coverage = {"complete": False, "rejected": [{"start": 3, "end": 4, "type": "GPE"}]}
+    (chosen,) = nnertk.select(model_folder, [sentence(KNOWN, (6, 8, "ORG"), nnertk=coverage)], 1)
+    assert spans(chosen.as_dict()) == [(0, 4, "PER"), (6, 8, "ORG")]
+    assert [entity.score is None for entity in chosen.entities] == [False, True]
+    assert chosen.extra["nnertk"] == coverage
+    (chosen,) = nnertk.select(model_folder, [sentence(KNOWN, nnertk={"complete": ["PER"]})], 1)
+    assert spans(chosen.as_dict()) == [(3, 4, "GPE")]
+    assert chosen.extra["nnertk"] == {"complete": ["PER"]}
+
+
+@pytest.mark.parametrize("done", ["done/a.csv", "done", "done.jsonl", "done.txt"])
+def test_labelled_files_may_be_laid_out_as_the_pool_or_as_records(cli, model_folder, done):
+    Path("pool.csv").write_text(f"ticket,body\n1,{KNOWN}\n2,{STRANGE}\n")
+    Path("done").mkdir()
+    Path("done/a.csv").write_text(f"body,checked\n{STRANGE},yes\n")
+    Path("done.txt").write_text(STRANGE)
+    write_jsonl("done.jsonl", [sentence(STRANGE)])
+    fields = ["--field", "text=body", "--field", "id=ticket"]
+    cli("select", model_folder, "pool.csv", *fields, "-n", 2, "--labelled", done, "-o", "next.jsonl")
+    assert [value["text"] for value in read_jsonl("next.jsonl")] == [KNOWN]
+
+
+@pytest.mark.parametrize("command", ["select -n1 {model}", "match terms.tsv"])
+def test_the_flag_that_a_table_without_a_header_asks_for_exists(cli, model_folder, command):
+    Path("terms.tsv").write_text("Velmora\tGPE\n")
+    Path("pool.csv").write_text("first,Velmora\n")
+    cli(*command.format(model=model_folder).split(), "pool.csv", "--field", "text=2", "--no-header", "-o", "out.jsonl")
+    assert [value["text"] for value in read_jsonl("out.jsonl")] == ["Velmora"]

@@ -76,3 +76,9 @@ def test_a_raw_file_scores_fully_against_its_own_conversion(cli):
     write_jsonl("raw.jsonl", [{"text": "Ana left. Good.", "entities": entities}, {"id": 9, "text": "", "entities": []}])
     cli("convert", "raw.jsonl", "-o", "cut.jsonl")
     assert json.loads(cli("evaluate", "raw.jsonl", "cut.jsonl", "--json").out)["f1"] == 100
+
+
+def test_gold_that_is_a_models_output_is_called_so(cli):
+    guessed = sentence("Ana left") | {"entities": [{"start": 0, "end": 1, "type": "PER", "score": 0.6}]}
+    path = write_jsonl("a.jsonl", [guessed])
+    assert "has scores on 1 mention, so this is agreement with a model" in cli("evaluate", path, path).err

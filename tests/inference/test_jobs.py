@@ -13,6 +13,7 @@ from nnertk.errors import InputError
 from nnertk.inference import torch_backend, workers
 from nnertk.inference.blocks import blocks
 from nnertk.inference.job import Shard
+from nnertk.io import outputs
 from nnertk.io import reading as files
 from nnertk.io.texts import Line
 from nnertk.io.work_folder import locked_work_folder
@@ -101,7 +102,7 @@ def content(name):
         ("out.jsonl", [("kill", ENCODE, 3), ("kill", ENCODE, 40), ("ctrl-c", ENCODE, 30), ("term", ENCODE, 20)]),
         ("out.jsonl", [("kill", "os.fsync", 5), ("kill", "os.fsync", 4), ("full disk", ENCODE, 9)]),
         ("out.jsonl.gz", [("kill", ENCODE, 50), ("ctrl-c", ENCODE, 25)]),
-        ("out.tsv", [("kill", "nnertk.io.outputs.mention_rows", 50), ("kill", "pathlib.Path.replace", 2)]),
+        ("out.tsv", [("kill", "nnertk.io.outputs.spreadsheet_rows", 50), ("kill", "pathlib.Path.replace", 2)]),
     ],
 )
 def test_a_stopped_job_resumes_to_the_same_records(cli, job, name, faults):
@@ -188,3 +189,28 @@ def test_a_worker_that_dies_ends_the_job_with_a_message(cli, job, preloaded, mon
     monkeypatch.setattr(workers._Worker, "send", lambda self, block: self._process.kill() or send(self, block))
     assert "a worker process ended" in cli.fails(*job, "--workers", "2", "-o", "out.jsonl")
     assert not Path("out.jsonl").exists() and not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize(("to", "name"), [("label-studio", "tasks.json"), ("conll", "out.conll.gz")])
+def test_a_job_that_was_killed_while_it_converted_tags_nothing_again(cli, job, monkeypatch, to, name):
+    command = [*job, "--to", to, "-o"]
+    cli(*command, f"whole-{name}")
+    strike("kill", "nnertk.converters.convert.convert", 1, *command, name)
+    monkeypatch.setattr(outputs, "encode_record", lambda _: pytest.fail("a record was tagged again"))
+    assert f"Resuming after {len(VALUES) + 2} records" in cli(*command, name, "--resume").err
+    assert content(name) == content(f"whole-{name}")
+    assert not Path(f"{name}.partial").exists()
+
+
+def test_the_same_job_goes_on_without_the_flag(cli, job):
+    cli(*job, "-o", "whole.jsonl")
+    strike("kill", ENCODE, 60, *job, "-o", "out.jsonl")
+    assert "Resuming after" in cli(*job, "-o", "out.jsonl").err
+    assert content("out.jsonl") == content("whole.jsonl")
+
+
+def test_without_the_flag_another_job_starts_again(cli, job):
+    strike("kill", ENCODE, 60, *job, "-o", "out.jsonl")
+    assert "Replacing an unfinished job" in cli(*job, "-o", "out.jsonl", "--keep", "outermost").err
+    strike("kill", ENCODE, 60, *job, "-o", "out.jsonl")
+    assert "a.jsonl:1: broken JSON" in cli.fails(*job[:-2], "-o", "out.jsonl")

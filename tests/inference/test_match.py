@@ -108,3 +108,84 @@ def test_its_output_trains_a_model_that_finds_what_the_list_lacks(cli):
     cli("train", "marked.jsonl", "-o", "model", "--epochs", "30", *TINY_FLAGS)
     output = cli("predict", "model", write_jsonl("new.jsonl", [sentence("A flew to Ansel today .")])).out
     assert spans(parse_jsonl(output)[0]) == [(3, 4, "GPE")]
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_quoted_cell_may_hold_a_line_break(cli, delimiter, line_end):
+    rows = ["IL-2|protein", '"IL-2\n\ngene"|DNA', '"1,2-diol"|chemical', '"gene\ntherapy"|']
+    terms = "".join(f"{row}\n" for row in rows).replace("|", delimiter).replace("\n", line_end)
+    assert matched(cli, terms, name="terms.txt") == matched(cli, TERMS)
+
+
+def test_a_quote_that_opens_no_cell_is_part_of_its_term(cli):
+    assert matched(cli, f'"open\tprotein\n{TERMS}5"\tprotein\n') == matched(cli, TERMS)
+
+
+@pytest.mark.parametrize(
+    "term", ["1,25-dihydroxyvitamin D3", "2',3'-dideoxyinosine", "N,N-dimethylformamide", "Washington, D.C."]
+)
+def test_a_comma_that_may_lie_inside_an_untyped_term_is_not_guessed_at(cli, sentences_file, term):
+    Path("terms.csv").write_text(f"aspirin,drug\nheparin,drug\n{term}\n")
+    assert "terms.csv:3: this may be one term with no type" in cli.fails("match", "terms.csv", sentences_file)
+    Path("terms.csv").write_text(f'aspirin,drug\nheparin,drug\n"{term}"\n')
+    (record,) = nnertk.match("terms.csv", [f"1 dose of {term}"])
+    assert record.entities == []
+    assert [span["text"] for span in record.extra["nnertk"]["unknown"]] == [term]
+
+
+def test_types_may_be_numbers(cli):
+    assert texts(matched(cli, "IL-2,1\ntherapy,2\n")) == [("1", "IL - 2"), ("2", "therapy")]
+
+
+def test_types_are_found_below_any_number_of_untyped_terms(cli):
+    assert texts(matched(cli, "".join(f"word{n}\n" for n in range(1001)) + TERMS)) == FOUND
+
+
+def test_a_type_that_is_spelled_in_several_ways_is_one_and_the_summary_lists_them(cli):
+    Path("terms").write_text("a\tProtein\nb\tprotein\nc\tprotein\na\tprotein\nd\tcell line\ne\tCell_Line.\n")
+    result = cli("match", "terms", write_jsonl("in.jsonl", [{"text": "a b e"}]))
+    assert texts(parse_jsonl(result.out)) == [("protein", "a"), ("protein", "b"), ("cell line", "e")]
+    assert "Types: protein 3, cell line 2." in result.err
+    assert "Read the type 'Protein' as 'protein'." in result.err
+
+
+PLACES = "Jordan\tGPE\nAna\tPER\nBank of Velmora\tORG\nVelmora\tGPE\nleft\n"
+WORDS_OF_PLACES = "Jordan Ana left Bank of Velmora"
+REJECTED = [{"start": 3, "end": 6, "type": "ORG"}]
+
+
+def marked(cli, values, *flags):
+    Path("terms").write_text(PLACES)
+    return parse_jsonl(cli("match", "terms", write_jsonl("in.jsonl", values), *flags).out)
+
+
+@pytest.mark.parametrize("keep", ["all", "non-overlapping"])
+def test_a_record_keeps_its_labels_and_rejections(cli, keep):
+    value = sentence(WORDS_OF_PLACES, (0, 1, "PER"), nnertk={"complete": False, "rejected": REJECTED})
+    (result,) = marked(cli, [value], "--keep", keep)
+    assert spans(result) == [(0, 1, "PER"), (1, 2, "PER"), (5, 6, "GPE")]
+    assert result["nnertk"]["rejected"] == REJECTED
+
+
+def test_a_flat_scheme_gets_no_term_that_overlaps_a_label(cli):
+    value = sentence(WORDS_OF_PLACES, (0, 2, "PER"), (3, 4, "ORG"), nnertk={"complete": False})
+    assert spans(marked(cli, [value], "--keep", "non-overlapping")[0]) == [(0, 2, "PER"), (3, 4, "ORG"), (5, 6, "GPE")]
+
+
+def test_no_term_is_added_for_a_type_that_the_record_is_complete_for(cli):
+    (result,) = marked(cli, [sentence(WORDS_OF_PLACES, nnertk={"complete": ["PER", "ORG"]})])
+    assert spans(result) == [(0, 1, "GPE"), (5, 6, "GPE")]
+    assert result["nnertk"] == {"complete": ["ORG", "PER"]}
+
+
+def test_a_file_that_is_labelled_in_full_stays_as_it_is(cli):
+    values = [sentence("Jordan almonds"), sentence(WORDS_OF_PLACES, (0, 1, "PER"))]
+    assert marked(cli, values) == values
+
+
+def test_a_models_guesses_and_empty_lists_give_way_to_the_terms(cli):
+    guessed = sentence("Jordan won") | {"entities": [{"start": 1, "end": 2, "type": "PER", "score": 0.6}]}
+    for result in marked(cli, [sentence("Jordan almonds"), guessed]):
+        assert spans(result) == [(0, 1, "GPE")]
+        assert result["nnertk"] == {"complete": False}

@@ -48,7 +48,7 @@ def test_parquet_with_no_rows_has_its_columns_and_needs_a_file(cli, predict):
         assert "NAME.parquet" in cli.fails(*predict, *flags)
 
 
-@pytest.mark.parametrize(("function", "call"), [("mention_rows", 25), ("write_parquet", 1)])
+@pytest.mark.parametrize(("function", "call"), [("_parquet_rows", 25), ("write_parquet", 1)])
 def test_parquet_appears_whole_and_resumes(cli, predict, monkeypatch, function, call):
     monkeypatch.setitem(torch_backend.BATCH_TOKENS, "cpu", SMALL_BLOCKS)
     Path("in.csv").write_text("ticket,body\n" + "".join(f"{n},Bank of Velmora fell\nbad\n" for n in range(30)))
