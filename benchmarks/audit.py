@@ -1,6 +1,6 @@
-"""Drop or retype 5% of the mentions in 2,000 sentences, and count how many of `audit`'s first doubts are those.
+"""Drop or retype 5% of the mentions in some sentences, and count how many of `audit`'s first doubts are those.
 
-python benchmarks/audit.py TRAIN.jsonl [--first 0] [--seed 1]
+python benchmarks/audit.py TRAIN.jsonl [--sentences 2000] [--first 0] [--seed 1]
 """
 
 import argparse
@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 import nnertk
 from nnertk import Record
+from nnertk.annotation.doubts import WORTH_A_LOOK
 
-SENTENCES, SHARE = 2000, 0.05
+SHARE = 0.05
 
 
 def corrupt(sentences: list[Record], seed: int) -> set[tuple[int, int, int]]:
@@ -33,16 +34,21 @@ def corrupt(sentences: list[Record], seed: int) -> set[tuple[int, int, int]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("train", type=Path)
+    parser.add_argument("--sentences", type=int, default=2000)
     parser.add_argument("--first", type=int, default=0, help="how many sentences to pass over")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
-    sentences = [*islice(nnertk.read(arguments.train), arguments.first, arguments.first + SENTENCES)]
+    sentences = [*islice(nnertk.read(arguments.train), arguments.first, arguments.first + arguments.sentences)]
     planted, began = corrupt(sentences, arguments.seed), time.perf_counter()
-    hits = [(doubt.line, doubt.start, doubt.end) in planted for doubt in nnertk.audit(sentences).doubts]
+    doubts = nnertk.audit(sentences, min_score=0).doubts
+    hits = [(doubt.line, doubt.start, doubt.end) in planted for doubt in doubts]
     print(f"{len(planted)} errors were planted. The audit took {time.perf_counter() - began:.0f} s.")
     for first in (50, 100, 300):
         print(f"{sum(hits[:first])} of the first {first} doubts are those.")
+    reported = sum(doubt.score >= WORTH_A_LOOK for doubt in doubts)
+    print(f"{sum(hits[:reported])} are among the {reported} doubts that are reported by default.")
+    print(f"{sum(hits[reported:])} are among the {len(hits) - reported} weaker ones.")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from nnertk.data import Mention, Record, gaps_of
 from nnertk.data.partial import coverage_of
 from nnertk.data.raw import as_sentences
 from nnertk.display.excerpts import Excerpt, marked_sentence
-from nnertk.errors import InputError, valid_utf8
+from nnertk.errors import InputError, plural, valid_utf8
 from nnertk.evaluation.scores import Counts
 from nnertk.evaluation.verdicts import Verdict
 from nnertk.io.datasets import Data, load_annotated, path_of
@@ -27,10 +27,12 @@ _CHOOSES_A_NETWORK = {"model", "encoder", "word_layer", "span_layer"}
 
 
 def audit_files(
-    files: Sequence[Data], choices: Iterable[Choice], folds: int, device: str, listener: Listener
+    files: Sequence[Data], choices: Iterable[Choice], folds: int, device: str, listener: Listener, min_score: float
 ) -> AuditReport:
     if folds < 2:
         raise InputError(f"folds={folds}", "nothing would be held out", "Give 2 or more.")
+    if not 0 <= min_score <= 1:
+        raise InputError(f"minimum score {min_score}", "a doubt's score is from 0 to 1", "Give such a number.")
     choices = [*choices]
     given = {choice.key for choice in choices}
     settings = configure(choices, None if given & _CHOOSES_A_NETWORK else "fast", small_corpus=True)
@@ -45,6 +47,9 @@ def audit_files(
     strings, plain = Strings(sentences), [*map(for_training, sentences)]
     held_out = held_out_probabilities(plain, settings.changed(**quick), folds, choose_device(device), listener)
     found = [(f, s) for s, own in zip(sentences, held_out, strict=True) for f in sorted(findings(s, own, strings))]
+    if weak := sum(finding.score < min_score for finding, _ in found):
+        listener.note(f"Left out {plural(weak, 'doubt')} with a score under {min_score:g}.")
+    found = [pair for pair in found if pair[0].score >= min_score]
     found.sort(key=lambda pair: -pair[0].score)
     doubts = [_doubt(finding, sentence, sentence.place in raw_places, strings) for finding, sentence in found]
     excerpts = [_excerpt(*pair, doubt) for pair, doubt in zip(found, doubts, strict=True)]

@@ -9,10 +9,15 @@ from nnertk.data import Example, Mention, Record
 from nnertk.data.examples import known_mentions
 from nnertk.evaluation.verdicts import Verdict, pair_errors
 
+WORTH_A_LOOK = 0.15
+"""A label that the model missed, and whose string is nowhere else, scores just under this. Such doubts are most of
+them, and are right about as often as a label drawn at random is wrong."""
 _PRIOR = 0.05
 """How often a label is taken to be wrong, before any evidence."""
-_BOUNDARY_PRIOR = 0.002
-"""A model is itself far more often wrong about a boundary."""
+_TYPE_PRIOR = 0.1
+"""A model that finds the very span is more often right about it."""
+_BOUNDARY_PRIOR = 0.02
+"""A model is itself often wrong about a boundary."""
 _UNSEEN, _EDGE = 0.01, 1e-4
 """The probability of a mention that decoding did not reach, and the nearest that one comes to 0 or 1."""
 
@@ -88,6 +93,6 @@ def findings(sentence: Record, probabilities: Mapping[Mention, float], strings: 
         if label.type == other.type:
             yield Finding(score(sqrt(odds(other) / odds(label)), _BOUNDARY_PRIOR), Verdict.WRONG_BOUNDARY, label, other)
         else:
-            yield Finding(score(sqrt(odds(other) / odds(label))), Verdict.WRONG_TYPE, label, other)
+            yield Finding(score(sqrt(odds(other) / odds(label)), _TYPE_PRIOR), Verdict.WRONG_TYPE, label, other)
     yield from (Finding(score(sqrt(1 / odds(label))), Verdict.FALSE, label) for label in missed - pairs.keys())
     yield from (Finding(score(odds(other)), Verdict.MISSED, other) for other in extra - {*pairs.values()})

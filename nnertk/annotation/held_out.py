@@ -1,17 +1,18 @@
 """Each sentence's probabilities from a model that has not seen it."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import torch
 
 from nnertk.config.settings import Settings
 from nnertk.data import Mention, Record, documents
 from nnertk.data.folds import deal
-from nnertk.errors import InputError
-from nnertk.features.vectors import train_vectors, write_vectors
+from nnertk.errors import InputError, plural
+from nnertk.features.vectors import train_vectors, vector_lines
 from nnertk.inference.uncertain import Uncertain
+from nnertk.io.scratch import scratch_file
 from nnertk.nn.devices import set_up_device
 from nnertk.training.distributed import SINGLE_PROCESS
 from nnertk.training.fitting import Fitter
@@ -26,21 +27,47 @@ def held_out_probabilities(
     check_partial(sentences, [], settings)
     check_inputs(sentences, settings)
     set_up_device(device, settings.precision)
-    fold_of, found = _folds(sentences, folds, settings.seed), dict[int, dict[Mention, float]]()
-    with TemporaryDirectory() as scratch:
-        embedding = settings.embedding
-        if settings.uses("vectors") and embedding.vectors == "train" and embedding.word_dim:  # Once for all folds.
-            vectors = train_vectors((record.words for record in sentences), embedding.word_dim, settings.seed)
-            write_vectors(vectors, path := Path(scratch, "vectors.bin"))
-            settings = settings.changed(vectors=str(path))
-        for fold in sorted(set(fold_of)):
-            listener.preparing("cross-validating", fold, folds)
-            train = [record for record, own in zip(sentences, fold_of, strict=True) if own != fold]
-            numbers = [number for number, own in enumerate(fold_of) if own == fold]
-            model, preprocessor, *_ = Fitter(train, [], None, device, None, SINGLE_PROCESS, Listener()).fit(settings)
+    fold_of = _folds(sentences, folds, settings.seed)
+    used_folds = sorted(set(fold_of))
+    listener.note(f"Training {len(used_folds)} models, each without one fold of {plural(len(sentences), 'sentence')}.")
+    found: dict[int, dict[Mention, float]] = {}
+    with _with_shared_vectors(sentences, settings) as settings:
+        for done, fold in enumerate(used_folds):
+            train = [record for record, its_fold in zip(sentences, fold_of, strict=True) if its_fold != fold]
+            numbers = [number for number, its_fold in enumerate(fold_of) if its_fold == fold]
+            progress = _FoldProgress(listener, done, len(used_folds))
+            model, preprocessor, *_ = Fitter(train, [], None, device, None, SINGLE_PROCESS, progress).fit(settings)
             probabilities = Uncertain.of(model, preprocessor).probabilities([sentences[n] for n in numbers])
             found.update(zip(numbers, probabilities, strict=True))
+            listener.note(f"Fold {done + 1} of {len(used_folds)} is done.")
     return [found[number] for number in range(len(sentences))]
+
+
+@dataclass
+class _FoldProgress(Listener):
+    """Hears one fold's training, and passes on only how far the whole has come."""
+
+    listener: Listener
+    done: int
+    folds: int
+
+    def progress(self, epoch: int, epochs: int, share: float) -> None:
+        percent = round(100 * (epoch - 1 + share) / epochs)
+        self.listener.preparing(f"fold {self.done + 1}/{self.folds}", 100 * self.done + percent, 100 * self.folds)
+
+
+@contextmanager
+def _with_shared_vectors(sentences: Sequence[Record], settings: Settings) -> Iterator[Settings]:
+    """The settings, with word vectors that are trained once for all the folds."""
+    embedding = settings.embedding
+    if not (settings.uses("vectors") and embedding.vectors == "train" and embedding.word_dim):
+        yield settings
+        return
+    vectors = train_vectors((record.words for record in sentences), embedding.word_dim, settings.seed)
+    with scratch_file() as path:
+        with path.open("wb") as stream:
+            stream.writelines(vector_lines(vectors))
+        yield settings.changed(vectors=str(path))
 
 
 def _folds(sentences: Sequence[Record], folds: int, seed: int) -> list[int]:

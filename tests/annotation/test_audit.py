@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 import nnertk
-from nnertk.annotation import held_out
+from nnertk.annotation import audit, held_out
 from nnertk.annotation.audit import _agreement
 from nnertk.annotation.doubts import Strings, findings
+from nnertk.cli.training_progress import ConsoleListener
 from nnertk.data import Mention
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl, records, sentence, write_jsonl
 
@@ -93,3 +94,25 @@ def test_bad_input_is_refused_before_training(cli, sentences_file):
     assert not Path("out.jsonl").exists()
     with pytest.raises(nnertk.InputError, match="nothing would be held out"):
         nnertk.audit(SENTENCES, folds=1)
+
+
+def test_a_label_is_not_doubted_only_because_the_model_has_never_seen_its_like(cli, monkeypatch):
+    values = [*corpus(), *(sentence(f"Rare{number} left", (0, 1, "PER")) for number in range(20))]
+    del values[4]["entities"][1]
+    known = {Mention(0, 2, "PER"): 0.9, Mention(3, 4, "GPE"): 0.9}
+    monkeypatch.setattr(audit, "held_out_probabilities", lambda *_: [known] * 64 + [{}] * 20)
+    command = ["audit", write_jsonl("a.jsonl", values), "-o", "doubts.jsonl"]
+    log = cli(*command).err
+    assert [(doubt["line"], doubt["verdict"]) for doubt in read_jsonl("doubts.jsonl")] == [(5, "missing")]
+    assert "Left out 20 doubts with a score under 0.15." in log
+    cli(*command, "--min-score", "0")
+    assert len(read_jsonl("doubts.jsonl")) == 21
+
+
+def test_progress_shows_in_a_log_and_within_a_fold(cli, sentences_file, monkeypatch):
+    shares = []
+    monkeypatch.setattr(ConsoleListener, "preparing", lambda _, __, done, total: shares.append(done / total))
+    log = cli("audit", sentences_file, "--folds=2", "--set=epochs=4", *TINY_FLAGS, "-o", "doubts.jsonl").err
+    assert "Fold 1 of 2 is done.\nFold 2 of 2 is done." in log
+    assert shares == sorted(shares)
+    assert len(set(shares)) >= 8
