@@ -1,8 +1,10 @@
 """Setting a predicted file against a gold one: by tokens when they share them, else by characters."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -85,23 +87,52 @@ def _by_name(records: Sequence[Record]) -> dict[str, list[Record]]:
 
 
 def pair_documents(gold: Sequence[Record], predicted: Sequence[Record]) -> Iterator[tuple[list[Record], list[Record]]]:
-    """Each document's records on the two sides. Documents are matched by name, and must have the same text."""
+    """Each document's records on the two sides. Documents are matched by their text, whatever their names."""
     if len(gold) == len(predicted) and all(
         g.tokens is None and p.tokens is None and g.text == p.text for g, p in zip(gold, predicted, strict=True)
     ):  # The same texts in the same order need no names, and blank lines may have changed those.
         yield from (([g], [p]) for g, p in zip(gold, predicted, strict=True))
         return
-    golds, predictions = _by_name(gold), _by_name(predicted)
-    for here, there, other in ((golds, predictions, "predicted"), (predictions, golds, "gold")):
-        if missing := [name for name in here if name not in there]:
+    golds = _by_name(gold)
+    predictions = _by_name(predicted)
+    partners = _partners(golds, predictions)
+    paired = set(partners.values())
+    lone_golds = [name for name in golds if name not in partners]
+    lone_predictions = [name for name in predictions if name not in paired]
+    by_stem = {_stem(name): predictions[name] for name in lone_predictions}
+    for name in lone_golds:
+        if namesake := by_stem.get(_stem(name)):
+            cause = f"the text of the document '{name}' is not that of {golds[name][0].place}"
+            raise InputError(namesake[0].place, cause, _PREDICT)
+    for missing, here, other in ((lone_golds, golds, "predicted"), (lone_predictions, predictions, "gold")):
+        if missing:
             cause = f"the document '{missing[0]}' is missing from the {other} file ({len(missing):,} in all)"
             raise InputError(here[missing[0]][0].place, cause, _PREDICT)
     for name, records in golds.items():
-        if _spelling(records) != _spelling(predictions[name]):
-            cause = f"the text of the document '{name}' is not that of {records[0].place}"
-            raise InputError(predictions[name][0].place, cause, _PREDICT)
-        alike = _same_places(records, predictions[name])
-        yield records, predictions[name] if alike else [_moved(predictions[name], records)]
+        partner = predictions[partners[name]]
+        yield records, partner if _same_places(records, partner) else [_moved(partner, records)]
+
+
+def _partners(golds: dict[str, list[Record]], predictions: dict[str, list[Record]]) -> dict[str, str]:
+    """For each gold document's name, that of a predicted one with its text. Among copies, names choose, then order."""
+    gold_texts = {name: _spelling(records) for name, records in golds.items()}
+    predicted_texts = {name: _spelling(records) for name, records in predictions.items()}
+    partners: dict[str, str] = {}
+    hints: list[Callable[[str], str]] = [str, _stem, lambda name: ""]
+    for hint in hints:
+        waiting: defaultdict[tuple[str, str], deque[str]] = defaultdict(deque)
+        for name, text in predicted_texts.items():
+            waiting[text, hint(name)].append(name)
+        for name, text in gold_texts.items():
+            if name not in partners and (copies := waiting[text, hint(name)]):
+                partners[name] = copies.popleft()
+                del predicted_texts[partners[name]]
+    return partners
+
+
+def _stem(name: str) -> str:
+    """`predict` names a text by its path, and `convert` without the folder and the ending."""
+    return PurePosixPath(name).name.removesuffix(".gz").removesuffix(".txt")
 
 
 def _moved(predicted: list[Record], gold: list[Record]) -> Record:

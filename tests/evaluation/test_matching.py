@@ -92,3 +92,26 @@ def test_the_gate_and_the_report(cli):
 def test_scores_that_are_no_probabilities_have_no_calibration_error(score):
     scored = [{"tokens": ["a"], "entities": [{"start": 0, "end": 1, "type": "A", "score": score}]}]
     assert nnertk.evaluate(scored, scored).as_dict()["calibration_error"] is None
+
+
+@pytest.mark.filterwarnings("ignore:This model")
+def test_a_converted_folder_is_scored_against_predictions_on_its_texts(cli, model_folder):
+    Path("texts/more").mkdir(parents=True)
+    for name, text in (("a.102", "Bank of Velmora fell"), ("more/a.102", "nothing happened today")):
+        Path(f"texts/{name}.txt").write_text(text)
+        Path(f"texts/{name}.ann").write_text("T1\tORG 0 15\tBank of Velmora\n" if "Bank" in text else "")
+    cli("convert", "texts", "-o", "gold.jsonl")
+    cli("predict", model_folder, "texts", "-o", "predicted.jsonl")
+    scores = json.loads(cli("evaluate", "gold.jsonl", "predicted.jsonl", "--json").out)
+    assert (scores["gold"], scores["correct"]) == (1, 1)
+
+
+def test_documents_are_paired_by_their_text_and_copies_by_their_names():
+    def document(name, text, *types):
+        return {"doc_id": name, "text": text, "entities": [{"char_start": 0, "char_end": 3, "type": t} for t in types]}
+
+    gold = [document("1", "Tom left", "PER"), document("2", "Vel fell", "ORG")]
+    gold += [document("a", "Ana", "PER"), document("b", "Ana", "GPE")]
+    predicted = [document("1", "Vel fell", "ORG"), document("2", "Tom left", "PER")]
+    predicted += [document("in/b.txt", "Ana", "GPE"), document("in/a.txt", "Ana", "PER")]
+    assert nnertk.evaluate(gold, predicted).total == nnertk.Counts(4, 4, 4)
