@@ -49,11 +49,14 @@ def convert(
         Path | None, typer.Option(metavar="DIR", help="Split by the ids in its train.txt, dev.txt and test.txt.")
     ] = None,
     extend: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the documents of this earlier split where they are.")
+        Path | None, typer.Option(metavar="DIR", help="Add to this earlier split, whose documents all stay.")
     ] = None,
     suggestions: Annotated[
         bool | None,
-        typer.Option("--suggestions/--no-suggestions", help="Write mentions as unreviewed.  [default: if scored]"),
+        typer.Option(
+            "--suggestions/--no-suggestions",
+            help="Take the mentions as unreviewed, or as labels without scores.  [default: by their scores]",
+        ),
     ] = None,
     discontinuous: Annotated[Discontinuous, choice("What becomes of a mention with gaps.")] = Discontinuous.SPAN,
     on_error: Annotated[OnError, choice("Stop at a fault, or count it and go on.")] = OnError.FAIL,

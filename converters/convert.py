@@ -7,8 +7,8 @@ from typing import Any
 
 from nnertk.converters.output import MANIFEST, Output, check_empty, is_one_file, target_format
 from nnertk.converters.pipeline import Conversion
+from nnertk.converters.support.extension import earlier_files
 from nnertk.converters.support.options import Options
-from nnertk.converters.support.splits import LACKED, earlier_files
 from nnertk.data import PARTS, Account, Dropped, squeeze
 from nnertk.data.raw import TOKEN_CUTS
 from nnertk.errors import InputError, first_few, plural
@@ -77,11 +77,6 @@ def convert(
             files.file(output)
         else:
             parts, how = conversion.split(split, seed, split_lists, extend)
-            if extend and (lacked := conversion.account.notes[LACKED]):
-                cause, remedy = f"the source lacks {lacked:,} of its documents", "Give the old ones with the new"
-                if extend.resolve() == output.resolve():
-                    raise InputError(extend, f"{cause}, which would be lost", f"{remedy}, or write to another folder.")
-                warn(f"{extend}: {cause}. {remedy} to keep them.")
             if parts is None and not target.write_folder:
                 remedy = "Add --split 8:1:1 or --split-lists DIR, or write one file with -o NAME.jsonl."
                 raise NoSplitError(output, "this corpus has no split of its own", remedy)

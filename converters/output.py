@@ -7,14 +7,13 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from io import BytesIO
-from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from nnertk import __version__
 from nnertk.converters.formats import FORMATS, WRITTEN, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
-from nnertk.converters.support.suggestions import as_suggestion, with_verdicts
+from nnertk.converters.support.suggestions import is_suggestion, without_mark
 from nnertk.data import PARTS, Account, Record
 from nnertk.data.partial import coverage_of
 from nnertk.errors import InputError
@@ -147,27 +146,38 @@ class Output:
         self, write: Callable[[Iterable[Record], Account], Iterator[Piece]], records: Iterable[Record], path: Path
     ) -> Iterator[Piece]:
         """A writer's pieces. It has an account of its own, so that what it drops is known from what readers drop."""
-        written, own, account = self.written.setdefault(path, Written()), Account(), self._conversion.account
+        written = self.written.setdefault(path, Written())
+        account = self._conversion.account
+        of_writer = Account()
 
-        target = self._conversion.target
-
-        def count(record: Record, is_suggested: bool) -> Record:
+        def count(record: Record) -> Record:
             written.records += 1
             written.mentions += len(record.entities or ())
-            if is_suggested and target.marks_suggestions:
-                account.note("records written as suggestions, and not as annotations")
-                return as_suggestion(record)
-            if target.name != "jsonl" and coverage_of(record).is_partial:
-                account.note("partial records, which this format makes look fully labelled")
-            elif is_suggested:
-                account.note("records of suggestions, which this format makes look like annotations")
-            return record
+            return self._for_writer(record)
 
-        choice = False if target.name == "jsonl" else self._conversion.options.suggestions
-        yield from write(starmap(count, with_verdicts(records, choice, account)), own)
-        written.mentions -= len(own.dropped)
-        account.dropped += own.dropped
-        account.notes += own.notes
+        yield from write(map(count, records), of_writer)
+        written.mentions -= len(of_writer.dropped)
+        account.dropped += of_writer.dropped
+        account.notes += of_writer.notes
+
+    def _for_writer(self, record: Record) -> Record:
+        """The record as the writer gets it. Suggestions that would pass for gold are refused, unless the user chose."""
+        target = self._conversion.target
+        account = self._conversion.account
+        if is_suggestion(record) and target.marks_suggestions:
+            account.note("records written as suggestions, and not as annotations")
+            return record
+        if target.name != "jsonl":
+            if is_suggestion(record) and self._conversion.options.suggestions is None:
+                cause = f"these are suggestions (scored or partial labels), which would pass for gold in {target.name}"
+                able = ", ".join(name for name, format_ in FORMATS.items() if format_.marks_suggestions)
+                remedy = f"Write jsonl, {able}; or add --no-suggestions to write them as plain labels."
+                raise InputError(record.place, cause, remedy)
+            if coverage_of(record).is_partial:
+                account.note("partial records, which this format makes look fully labelled")
+            elif is_suggestion(record):
+                account.note("records of suggestions, which this format makes look like annotations")
+        return without_mark(record) if is_suggestion(record) else record
 
     def _manifest(self, split: dict[str, Any]) -> dict[str, Any]:
         """The manifest. It holds no time and no outside path, so the same source and options give the same bytes."""

@@ -5,12 +5,14 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from nnertk.converters.detection import detect_format, format_for_fields
+from nnertk.converters.detection import detect_format, format_for_fields, require_records
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.support import splits
 from nnertk.converters.support.blocks import Document
+from nnertk.converters.support.extension import earlier_files, extend
 from nnertk.converters.support.options import Merge, Options
 from nnertk.converters.support.sources import Source, list_sources
+from nnertk.converters.support.suggestions import mark_suggestions
 from nnertk.converters.support.versions import merge_versions, with_warning_of_repeats
 from nnertk.data import PARTS, Account, Entity, Record
 from nnertk.data.raw import leave_out, retokenize, to_sentences, with_distinct_ids
@@ -46,7 +48,7 @@ class Conversion:
         return cls(format_, files, target, options, account)
 
     def records(self, files: list[Source] | None = None) -> Iterator[Record]:
-        """The records, with mentions sorted and, unless the options or the variant keep them, not repeated."""
+        """The records, with mentions sorted. Unless repeats are kept, one stays, and a label before a guess."""
         account, options = self.account, self.options
         keep_duplicates = options.keep_duplicates or genia.VARIANTS[options.variant].keep_duplicates
         for read in with_distinct_ids(self._read(files or self.files), account):
@@ -55,14 +57,16 @@ class Conversion:
                 if record.entities:
                     for entity in record.entities:
                         entity.type = entity.type.strip()
-                    entities = sorted(record.entities, key=_identity)
+                    entities = sorted(record.entities, key=lambda e: (_identity(e), e.score is not None))
                     record.entities = entities if keep_duplicates else _distinct(entities, record.place, account)
                 account.note("records without annotation", record.entities is None)
                 yield record
 
     def _read(self, files: list[Source]) -> Iterator[Record]:
-        """The reader's records, with the versions of a document merged if the user asked for that."""
-        records, merge = self.format.read(files, self.options, self.account), self.options.merge
+        """The reader's records, with suggestions marked, and a document's versions merged if the user asked."""
+        records = self.format.read(files, self.options, self.account)
+        records = mark_suggestions(records, self.options.suggestions, self.account)
+        merge = self.options.merge
         if merge is None:
             return with_warning_of_repeats(records, self.account)
         return records if merge is Merge.KEEP else merge_versions(records, merge, self.account)
@@ -92,15 +96,15 @@ class Conversion:
         if (ratio or earlier) and lists:
             flag = "--split" if ratio else "--extend"
             raise InputError(flag, "--split-lists makes a split too", "Give only one of them.")
+        shares = splits.parse_ratio(ratio) if ratio else None
         if earlier:
-            before = {part: read_records(path) for part, path in splits.earlier_files(earlier).items()}
-            extended = splits.extend(
-                before, [*self.records()], splits.parse_ratio(ratio) if ratio else None, seed, self.account
-            )
+            paths = earlier_files(earlier)
+            require_records(paths.values())
+            before = {part: read_records(path) for part, path in paths.items()}
+            extended = extend(before, self.records(), shares, seed, self.account)
             return {**extended}, {"extends": True, "ratio": ratio, "seed": seed}
-        if ratio:
-            shares = splits.parse_ratio(ratio)
-            return {**splits.split_by_ratio([*self.records()], shares, seed)}, {"ratio": ratio, "seed": seed}
+        if shares:
+            return {**splits.split_by_ratio(self.records(), shares, seed, self.account)}, {"ratio": ratio, "seed": seed}
         if lists:
             listed = splits.SplitLists(lists)
             how = {"lists": listed.fingerprints, "standard": listed.standard}

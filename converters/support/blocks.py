@@ -29,7 +29,7 @@ class Document(Record, kw_only=True):
             if text[first:last].strip()
             for start, _ in ([(first, last)] if is_sentence else sentence_spans(text, first, last))
         ]
-        raw = Record(doc_id=self.doc_id, text=text, entities=self.entities, place=self.place)
+        raw = Record(doc_id=self.doc_id, text=text, entities=self.entities, extra=self.extra, place=self.place)
         return split_text(raw, starts[1:], account)
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import shutil
 import tarfile
 import zipfile
@@ -83,6 +84,11 @@ class Source:
 def _head(source: Source) -> str:
     with source.open() as stream:
         return with_line_feeds(stream.read(HEAD_BYTES).decode("utf-8-sig", "replace"))
+
+
+def file_of(place: str) -> str:
+    """The file in a record's place, such as `a.json:3, item 2` or `a.parquet, row 7`."""
+    return re.sub(r"(:[0-9]+)?(, [a-z]+ [0-9]+)*$", "", place, count=1)
 
 
 def with_line_feeds(text: str) -> str:

@@ -1,19 +1,19 @@
-"""Train, dev and test by whole documents: at random, as before, by lists of ids, or by the names of the files."""
+"""Train, dev and test by whole documents: at random, by lists of ids, or by the names of the files."""
 
 import hashlib
 import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable
 from itertools import accumulate, takewhile
 from pathlib import Path
 from random import Random
 
+from nnertk.converters.support.contents import text_key
 from nnertk.converters.support.sources import Source, list_sources, strip_ending
+from nnertk.converters.support.suggestions import is_suggestion
 from nnertk.data import PARTS, Account, Record, documents
-from nnertk.data.tokens import visible
 from nnertk.errors import InputError, plural
 
-LACKED = "documents of the earlier split that the source lacks"
 _PART_NAMES = {
     "train": "train|training",
     "dev": "dev|devel|development|val|valid|validation|testa",
@@ -48,78 +48,55 @@ def parse_ratio(ratio: str) -> list[float]:
     return [float(share) for share in shares]
 
 
-def split_by_ratio(sentences: list[Record], shares: list[float], seed: int) -> dict[str, list[Record]]:
-    """The parts. Each that has a share gets at least one document, and keeps the order of the source."""
-    whole = list(documents(sentences))
-    held_out = [max(1, round(len(whole) * share / sum(shares))) if share else 0 for share in shares[1:]]
-    if sum(held_out) >= len(whole):
-        cause = f"{plural(len(whole), 'document')} cannot fill every part"
-        raise InputError("--split", cause, "Convert more documents, or write one file with -o NAME.jsonl.")
+def split_by_ratio(
+    records: Iterable[Record], shares: list[float], seed: int, account: Account
+) -> dict[str, list[Record]]:
+    """The parts. Each that has a share gets at least one text, and keeps the order of the source.
+
+    Copies of a text stay together. A text with suggestions goes to train, unless every text has them.
+    """
+    whole = list(documents(records))
+    keys = [*map(text_key, whole)]
+    first_copies: dict[bytes, int] = {}
+    for number, key in enumerate(keys):
+        first_copies.setdefault(key, number)
     order = list(range(len(whole)))
     Random(seed).shuffle(order)
-    edges = [0, *accumulate([len(whole) - sum(held_out), *held_out])]
-    return {
-        part: [sentence for index in sorted(order[start:end]) for sentence in whole[index]]
-        for part, start, end in zip(PARTS, edges, edges[1:], strict=False)
-        if start < end
+    texts = [keys[number] for number in order if first_copies[keys[number]] == number]
+    suggested = {key for key, document in zip(keys, whole, strict=True) if any(map(is_suggestion, document))}
+    dealt = [text for text in texts if text not in suggested] or texts
+    held_out = [max(1, round(len(dealt) * share / sum(shares))) if share else 0 for share in shares[1:]]
+    if sum(held_out) >= len(dealt):
+        cause = f"{plural(len(dealt), 'document')} cannot fill every part"
+        cause += ", and copies and suggestions do not count" if len(dealt) < len(whole) else ""
+        raise InputError("--split", cause, "Convert more documents, or write one file with -o NAME.jsonl.")
+    account.note("texts with suggestions, put in train", len(texts) - len(dealt))
+    edges = [0, *accumulate([len(dealt) - sum(held_out), *held_out])]
+    part_of = {
+        text: part for part, start, end in zip(PARTS, edges, edges[1:], strict=False) for text in dealt[start:end]
     }
+    make_ids_unique(whole, account)
+    parts: dict[str, list[Record]] = {part: [] for part in PARTS}
+    for key, document in zip(keys, whole, strict=True):
+        parts[part_of.get(key, "train")] += document
+    return {part: records for part, records in parts.items() if records}
 
 
-def earlier_files(folder: Path) -> dict[str, Path]:
-    files = {part: path for part in PARTS if (path := folder / f"{part}.jsonl").is_file()}
-    if "train" not in files:
-        raise InputError(
-            f"--extend {folder}", "it has no train.jsonl", "Name the folder of an earlier split, as JSONL."
-        )
-    return files
-
-
-def extend(
-    earlier: Mapping[str, Iterable[Record]],
-    records: list[Record],
-    shares: list[float] | None,
-    seed: int,
-    account: Account,
-) -> dict[str, list[Record]]:
-    """Each earlier document stays in its part. It is known by its text, or if that has changed, by its id.
-
-    Each new one, in a random order, goes to the part that is furthest under its share. By default, shares stay.
-    """
-    before = [(part, _text_key(own), own[0].doc_id) for part, old in earlier.items() for own in documents(old)]
-    if not before:
-        raise InputError("--extend", "the earlier split has no documents", "Use --split for a first split.")
-    by_both = defaultdict[tuple[bytes, str], deque[str]](deque)  # Copies may lie in several parts.
-    for part, text, name in before:
-        by_both[text, str(name)].append(part)
-    by_text = {text: part for part, text, _ in before}
-    whole = [(_text_key(own), own[0].doc_id, own) for own in documents(records)]
-    texts = {text for text, _, _ in whole}
-    gone = [(part, name) for part, text, name in before if text not in texts]
-    by_id = {str(name): part for part, name in gone if name is not None}
-    parts = [
-        own.popleft() if (own := by_both[text, str(name)]) else by_text.get(text) or by_id.get(str(name))
-        for text, name, _ in whole
-    ]
-    names = {str(name) for _, name, _ in whole if name is not None}
-    account.note(LACKED, sum(str(name) not in names for _, name in gone))
-    wanted = dict(zip(PARTS, shares, strict=True)) if shares else Counter(part for part, _, _ in before)
-    sizes, new = Counter(parts), [number for number, part in enumerate(parts) if part is None]
-    account.note("documents that are new to the split", len(new))
-    Random(seed).shuffle(new)
-    for number in new:
-        if (text := whole[number][0]) not in by_text:  # Two copies of a new text stay together.
-            by_text[text] = min((p for p in wanted if wanted[p]), key=lambda p: (sizes[p] + 0.5) / wanted[p])
-        parts[number] = by_text[text]
-        sizes[by_text[text]] += 1
-    return {
-        p: [s for own, part in zip(whole, parts, strict=True) if part == p for s in own[2]] for p in PARTS if sizes[p]
-    }
-
-
-def _text_key(document: list[Record]) -> bytes:
-    """The same for any spacing, tokens and sentences."""
-    pieces = (piece for record in document for piece in record.tokens or [record.text or ""])
-    return hashlib.sha256(visible("".join(pieces)).encode()).digest()
+def make_ids_unique(whole: list[list[Record]], account: Account) -> None:
+    """Add `#2` and so on to an id that an earlier document has. Side by side in a part, the two would read as one."""
+    taken = {str(document[0].doc_id) for document in whole}
+    uses: Counter[str] = Counter()
+    for document in whole:
+        if document[0].doc_id is None:
+            continue
+        name = str(document[0].doc_id)
+        uses[name] += 1
+        if uses[name] > 1:
+            while (unique := f"{name}#{uses[name]}") in taken:
+                uses[name] += 1
+            account.note("documents with the id of another, given one of their own")
+            for record in document:
+                record.doc_id = unique
 
 
 class SplitLists:

@@ -79,7 +79,7 @@ def test_a_substitute_is_known_by_its_counts(cli, like_cnn_ner):
 def test_conversion_is_deterministic_and_differences_are_shown(cli):
     # yhcc/CNN_Nested_NER#38
     for name in "ABCD":
-        save(ace("[PER Ana] left. Tom stayed.", name))
+        save(ace(f"[PER Ana] left. Tom stayed in {name}.", name))
     for folder in ("one", "two"):
         cli("convert", "data", "--split", "2:1:1", "-o", folder)
     assert Path("one/manifest.json").read_bytes() == Path("two/manifest.json").read_bytes()

@@ -114,3 +114,16 @@ def test_documents_without_ids_stay_apart_across_files(converted):
     task = lines({"text": "Ana", "tokens": [{"start": 0, "end": 3}], "spans": []})
     save({"a.jsonl": task, "b.jsonl": task}, "in")
     assert [record["doc_id"] for record in converted("in").records] == ["a.jsonl:1", "b.jsonl:1"]
+
+
+def test_copies_of_a_text_stay_in_one_part(cli):
+    values = [sentence(f"w{number % 10}", doc_id=number) for number in range(30)]
+    cli("convert", write_jsonl("a.jsonl", values), "--split", "6:2:2", "-o", "data")
+    parts = [{number % 10 for number in documents("data")[part]} for part in ("train", "dev", "test")]
+    assert [*map(len, parts)] == [6, 2, 2]
+
+
+def test_documents_with_one_id_do_not_fuse_in_a_part(cli):
+    values = [sentence(f"w{number}", doc_id=number % 2) for number in range(12)]
+    cli("convert", write_jsonl("a.jsonl", values), "--split", "1:1:1", "-o", "data")
+    assert len(set.union(*documents("data").values())) == 12

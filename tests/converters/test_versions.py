@@ -134,3 +134,10 @@ def test_what_is_no_disagreement_gets_no_warning(converted):
     assert "warning" not in summary and "1 documents with the doc_id of an earlier one and another text" in summary
     last = converted(path, "--merge", "last")
     assert last.tokens[1:] == ["Orun fell", "Orun", "Orun", "Eve left"] and ("GPE", "Orun") in last.texts[2:3]
+
+
+def test_versions_in_two_files_need_no_id_and_copies_in_one_file_stay_apart(converted):
+    old = [{"text": text, "label": [[0, 3, "ORG"]]} for text in ("Ana left", "Tom came", "Tom came")]
+    save({"old.jsonl": lines(*old), "new.jsonl": lines({"text": "Tom came", "label": [[0, 3, "PER"]]})})
+    result = converted("old.jsonl", "new.jsonl", "--merge", "last")
+    assert result.texts == [("ORG", "Ana"), ("PER", "Tom"), ("ORG", "Tom")]

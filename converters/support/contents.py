@@ -1,0 +1,50 @@
+"""A document's text and labels, in a form that is the same for any spacing, tokens and sentences."""
+
+import hashlib
+from collections.abc import Iterable
+from itertools import accumulate, chain, pairwise
+from unicodedata import normalize
+
+from msgspec.structs import replace
+
+from nnertk.data import Entity, Mention, Record, Span
+from nnertk.data.tokens import visible
+
+
+def text_key(document: list[Record]) -> bytes:
+    text = normalize("NFC", visible("".join(map(bare_text, document))))
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
+
+
+def bare_text(record: Record) -> str:
+    """The text without whitespace."""
+    return _bare([record.text or ""] if record.tokens is None else record.tokens)
+
+
+def bare_mentions(record: Record, origin: int = 0) -> list[Mention]:
+    """Each entity as a span of the bare text, which starts at `origin`."""
+    entities = record.entities or []
+    units = (record.text or "") if record.tokens is None else record.tokens
+    spans: list[Span] = [e.char_span if record.tokens is None else e.mention[:2] for e in entities]
+    edges = sorted({0, *chain(*spans)})
+    lengths = (len(_bare(units[start:end])) for start, end in pairwise(edges))
+    at = dict(zip(edges, accumulate(lengths, initial=origin), strict=True))
+    return [Mention(at[start], at[end], e.type.strip()) for e, (start, end) in zip(entities, spans, strict=True)]
+
+
+def bare_spans(document: list[Record], entities: Iterable[Iterable[Entity]]) -> frozenset[Mention]:
+    """Some entities of each record, as spans of the whole document's bare text."""
+    spans: list[Mention] = []
+    origin = 0
+    for record, chosen in zip(document, entities, strict=True):
+        spans += bare_mentions(replace(record, entities=[*chosen]), origin)
+        origin += len(bare_text(record))
+    return frozenset(spans)
+
+
+def entities_of(document: list[Record]) -> list[Entity]:
+    return [entity for record in document for entity in record.entities or ()]
+
+
+def _bare(pieces: Iterable[str]) -> str:
+    return "".join("".join(pieces).split())
