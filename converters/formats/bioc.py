@@ -2,16 +2,21 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import msgspec
 
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.blocks import Block, Document, lay_out
+from nnertk.converters.support.byte_offsets import COUNTS_BYTES, ByteOffsets, byte_length
 from nnertk.converters.support.json_items import Item, items, sample
-from nnertk.converters.support.mentions import Standoff, locate_all, spells
+from nnertk.converters.support.mentions import Standoff, count_errors, locate_all, spells
+from nnertk.converters.support.respelling import respelled
 from nnertk.converters.support.roles import names_by_role
+from nnertk.converters.support.scores import score_in
 from nnertk.converters.support.xml import Element, child, number, place_of, root_name, stream_elements
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.errors import InputError, first_few
@@ -146,39 +151,65 @@ def _json_documents(source: Source, account: Account) -> Iterator[tuple[Part, st
 
 
 def _document(document: Part, keys: list[str], place: str, options: Options, account: Account) -> Iterator[Record]:
-    pieces = list(document.pieces())
-    text, starts = lay_out(((part.offset, part.text or "") for part, _ in pieces), "\n", account)
-    shift_of = {id(part): start - part.offset for (part, _), start in zip(pieces, starts, strict=True)}
-    every_shift = sorted((part.offset, shift_of[id(part)]) for part, _ in pieces) or [(0, 0)]
-    mentions: list[Standoff] = []
-    for part in document.walk():
-        account.note("relations, which are not mentions", len(part.relations or ()))
-        if not part.annotations:
-            continue
-        # Offsets may start again in each passage, so a location is looked up in its own part's text if there is any.
-        own = sorted((piece.offset, shift_of[id(piece)]) for piece, _ in part.pieces() if id(piece) in shift_of)
-        shifts = own or every_shift
-        for annotation in part.annotations:
-            where = annotation.place if isinstance(annotation, XmlAnnotation) else place
-            mentions += _mention(annotation, shifts, keys, f"{where}, annotation {annotation.id}", account)
-    blocks = [
-        Block(start, start + len(part.text or ""), is_sentence)
-        for (part, is_sentence), start in zip(pieces, starts, strict=True)
-    ]
-    entities = locate_all(text, [_spelled_whole(text, mention) for mention in mentions], options, account)
+    in_bytes = _counts_bytes(document, keys)
+    account.note(COUNTS_BYTES, in_bytes)
+    text, blocks, mentions = _laid_out(document, keys, in_bytes, place, account)
+    entities = locate_all(text, mentions, options, account)
     if text:
         yield Document(doc_id=document.id, text=text, entities=entities, blocks=blocks, place=place)
     else:
         account.note_name("documents without text, left out", str(document.id))
 
 
+def _counts_bytes(document: Part, keys: list[str]) -> bool:
+    """Whether more mentions spell their text if offsets count UTF-8 bytes, and not characters."""
+
+    def errors(in_bytes: bool) -> int:
+        text, _, mentions = _laid_out(document, keys, in_bytes, "", Account(skip_faults=True))
+        return count_errors(text, [mention for mention in mentions if mention.entity.text])
+
+    if all((part.text or "").isascii() for part, _ in document.pieces()):
+        return False
+    return (in_characters := errors(False)) > 0 and errors(True) < in_characters
+
+
+def _laid_out(
+    document: Part, keys: list[str], in_bytes: bool, place: str, account: Account
+) -> tuple[str, list[Block], list[Standoff]]:
+    """The document's text, with its blocks and mentions in characters."""
+    pieces = list(document.pieces())
+    texts = [part.text or "" for part, _ in pieces]
+    surpluses = accumulate((byte_length(text) - len(text) if in_bytes else 0 for text in texts), initial=0)
+    offsets = [part.offset - surplus for (part, _), surplus in zip(pieces, surpluses, strict=False)]
+    text, starts = lay_out(zip(offsets, texts, strict=True), "\n", account)
+    origin_of = {id(part): (part.offset, start) for (part, _), start in zip(pieces, starts, strict=True)}
+    every_origin = sorted(origin_of.values()) or [(0, 0)]
+    byte_offsets = ByteOffsets(text) if in_bytes else None
+    mentions: list[Standoff] = []
+    for part in document.walk():
+        account.note("relations, which are not mentions", len(part.relations or ()))
+        if not part.annotations:
+            continue
+        # Offsets may start again in each passage, so a location is looked up in its own part's text if there is any.
+        origins = sorted(origin_of[id(piece)] for piece, _ in part.pieces() if id(piece) in origin_of)
+        span_of = partial(_span, origins or every_origin, byte_offsets)
+        for annotation in part.annotations:
+            where = annotation.place if isinstance(annotation, XmlAnnotation) else place
+            mentions += _mention(annotation, span_of, keys, f"{where}, annotation {annotation.id}", account)
+    blocks = [
+        Block(start, start + len(part.text or ""), is_sentence)
+        for (part, is_sentence), start in zip(pieces, starts, strict=True)
+    ]
+    return text, blocks, respelled(text, [_spelled_whole(text, mention) for mention in mentions])
+
+
 def _mention(
-    annotation: Annotation, shifts: list[tuple[int, int]], keys: list[str], place: str, account: Account
+    annotation: Annotation, span_of: Callable[[Location], Span], keys: list[str], place: str, account: Account
 ) -> Iterator[Standoff]:
-    """The annotation's mention, if it is one. `shifts` has the pieces' offsets, and how far each was moved."""
+    """The annotation's mention, if it is one."""
     infons = {key.lower(): str(value).strip() for key, value in (annotation.infons or {}).items() if value is not None}
     type_ = next(filter(None, (infons.get(key.lower()) for key in keys)), "")
-    entity = Entity(type=type_, text=annotation.text or None)
+    entity = Entity(type=type_, text=annotation.text or None, score=score_in(infons))
     if identifier := infons.get("identifier"):
         entity.extra = {"identifier": identifier}
     locations = [location for location in annotation.locations or () if location.length or annotation.text]
@@ -189,12 +220,16 @@ def _mention(
         remedy = f"Name the infon with --field type=NAME. It has: {first_few([*infons], 8) or 'none'}."
         account.reject(entity, "no type", InputError(place, f"the annotation has no infon '{keys[0]}'", remedy))
     else:
-        yield Standoff(sorted(_span(location, shifts) for location in locations), entity, place)
+        yield Standoff(sorted(map(span_of, locations)), entity, place)
 
 
-def _span(location: Location, shifts: list[tuple[int, int]]) -> Span:
-    _, shift = shifts[max(0, bisect_right(shifts, location.offset, key=lambda pair: pair[0]) - 1)]
-    return location.offset + shift, location.offset + shift + location.length
+def _span(origins: list[tuple[int, int]], byte_offsets: ByteOffsets | None, location: Location) -> Span:
+    """`origins` has each piece's offset in the source, and its start in the text."""
+    offset, start = origins[max(0, bisect_right(origins, location.offset, key=lambda pair: pair[0]) - 1)]
+    first = location.offset - offset
+    if byte_offsets:
+        return byte_offsets.in_characters((first, first + location.length), start)
+    return start + first, start + first + location.length
 
 
 def _spelled_whole(text: str, mention: Standoff) -> Standoff:

@@ -1,29 +1,57 @@
-"""The BioNLP shared tasks' standoff: `x.txt`, and `x.a1` with brat's `T` lines. `x.a2` holds events."""
+"""The BioNLP shared tasks' standoff: `x.txt`, with brat's lines in `x.a1` (what was given) and `x.a2` (the answers)."""
 
+import re
 from collections.abc import Iterator
 
 from nnertk.converters.formats import brat
 from nnertk.converters.support import Options, Source
+from nnertk.converters.support.mentions import Standoff
 from nnertk.data import Account, Record
-from nnertk.errors import InputError
 
 PACKAGE = (".a1", ".a2", ".txt")
 
 _STRUCTURE = ("Title", "Paragraph")
 """The Bacteria Biotope tasks mark the parts of a text with T lines too."""
+_TRIGGER = re.compile(r"E\S*\s+[^\s:]+:(T\S*)")
+_HEAD = re.compile(r"\t[0-9]+ [0-9]+\t.*")
+"""The coreference task gives an expression's head after its text."""
 
 
 def fits(source: Source) -> bool:
-    return source.ends_with(".a1")
+    return source.ends_with(".a1", ".a2")
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    if not (others := [source for source in sources if not source.ends_with(".a2")]):
-        raise InputError(sources[0].name, "an .a2 file holds events, and no mentions", "Name the .a1, or the folder.")
-    account.note(".a2 files, whose event triggers and events are not mentions", len(sources) - len(others))
-    for record in brat.read(others, options, account, ".a1"):
-        for entity in record.entities or ():
+    documents: dict[str, list[Source]] = {}
+    for source in sources:
+        if files := [file for ending in (".a1", ".a2") if (file := source.beside(source.stem + ending))]:
+            documents.setdefault(files[0].name, files)
+        elif source.ends_with(".txt"):
+            account.note_name("text files without an .a1 or .a2, left out", source.name)
+        else:
+            documents.setdefault(source.name, [source])
+    for files in documents.values():
+        yield from account.attempt(_document, files, options, account)
+
+
+def _document(files: list[Source], options: Options, account: Account) -> Iterator[Record]:
+    mentions = [mention for file in files for mention in _mentions(file, account)]
+    has_answers = any(file.ends_with(".a2") for file in files)
+    for record in brat.with_text(files[0], mentions, options, account):
+        entities = record.entities or []
+        for entity in entities:
             if entity.type in _STRUCTURE:
                 account.drop(entity, "a title or a paragraph", record.place)
-        record.entities = record.entities and [entity for entity in record.entities if entity.type not in _STRUCTURE]
+        record.entities = [entity for entity in entities if entity.type not in _STRUCTURE]
+        if entities and not record.entities and not has_answers:  # A test set, whose mentions are withheld.
+            record.entities = None
         yield record
+
+
+def _mentions(file: Source, account: Account) -> list[Standoff]:
+    """The `T` lines, but for those that an `E` line has as its trigger."""
+    lines = [(number, _HEAD.sub("", line).strip()) for number, line in brat.numbered_lines(file.read_text())]
+    triggers = {match[1] for _, line in lines if (match := _TRIGGER.match(line))}
+    others = [(number, line) for number, line in lines if triggers.isdisjoint(line.split()[:1])]
+    account.note("event triggers, which are not mentions", len(lines) - len(others))
+    return brat.parse_mentions(others, file, account)

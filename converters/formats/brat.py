@@ -5,11 +5,12 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import chain, count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from unicodedata import combining, normalize
 from zlib import crc32
 
 from nnertk.converters.support import Options, Source
+from nnertk.converters.support.byte_offsets import from_bytes_if_better
 from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
 from nnertk.converters.support.suggestions import UNREVIEWED, is_suggestion
@@ -31,6 +32,8 @@ _LINE_END = re.compile(rf"\n|\r(?=[T{_OTHER_LINES}]\S*\t)")
 _TYPE_NAME = re.compile(r"(?!-+$|SEPARATOR$)[A-Za-z0-9_-]+")
 """What annotation.conf allows. The exceptions draw a line in brat's menu."""
 _SUGGESTED = re.compile(r"\bnnertk suggested this\b.*\(([0-9a-f]{8})\)")
+_PLACEHOLDER = "nnertk-no-suggestion"
+"""The type that carries the flag in a document with no suggestion, since an empty .ann would say that it is done."""
 _FLAG = re.compile(r"^A\S*\s+Unreviewed\s", re.MULTILINE)
 _RENAMED = re.compile(r'^# nnertk wrote (".*") as (\S+)', re.MULTILINE)
 
@@ -40,17 +43,17 @@ def fits(source: Source) -> bool:
 
 
 def accepts(source: Source) -> bool:
-    """BioNLP's `.a1` is passed over where its text has an `.ann` too."""
-    return source.ends_with(".a1") and source.beside(f"{source.stem}.ann") is not None
+    """BioNLP's files are passed over where their text has an `.ann` too."""
+    return source.ends_with(".a1", ".a2") and source.beside(f"{source.stem}.ann") is not None
 
 
-def read(sources: list[Source], options: Options, account: Account, ending: str = ".ann") -> Iterator[Record]:
+def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     annotations = {source.name: source for source in sources if not source.ends_with(".txt")}
     for text in (source for source in sources if source.ends_with(".txt")):
-        if found := text.beside(text.stem + ending):
+        if found := text.beside(f"{text.stem}.ann"):
             annotations.setdefault(found.name, found)
         else:
-            account.note_name(f"text files without an {ending}, left out", text.name)
+            account.note_name("text files without an .ann, left out", text.name)
     types_in: dict[Path, dict[str, str]] = {}
     for source in annotations.values():
         if (folder := Path(source.name).parent) not in types_in:
@@ -72,12 +75,27 @@ def _original_types(visual_conf: Source | None) -> dict[str, str]:
 
 def _document(source: Source, options: Options, account: Account) -> Iterator[Record]:
     content = source.read_text()
-    lines = enumerate(_LINE_END.split(content) if "\n" in content else content.split("\r"), 1)
-    mentions = [m for number, line in lines for m in account.attempt(_line, line, source, number, account)]
-    if _is_unreviewed(content, mentions):
+    lines = numbered_lines(content)
+    mentions = parse_mentions(lines, source, account)
+    is_unreviewed = _is_unreviewed(content, mentions) and options.suggestions is not False
+    mentions = [mention for mention in mentions if mention.entity.type != _PLACEHOLDER]
+    if is_unreviewed:
         account.read_and_drop((mention.entity for mention in mentions), UNREVIEWED, source.name)
         account.note_name("documents whose suggestions are untouched, left out", source.name)
         return
+    yield from with_text(source, mentions, options, account)
+
+
+def numbered_lines(content: str) -> list[tuple[int, str]]:
+    return [*enumerate(_LINE_END.split(content) if "\n" in content else content.split("\r"), 1)]
+
+
+def parse_mentions(lines: list[tuple[int, str]], source: Source, account: Account) -> list[Standoff]:
+    return [mention for number, line in lines for mention in account.attempt(_line, line, source, number, account)]
+
+
+def with_text(source: Source, mentions: list[Standoff], options: Options, account: Account) -> Iterator[Record]:
+    """The record of these mentions, and of the text that lies beside their file."""
     if (text_file := source.beside(f"{source.stem}.txt")) is None:
         account.tolerate(
             InputError(source.name, f"its text, {source.stem}.txt, is missing", "Put it in the same folder.")
@@ -95,6 +113,7 @@ def _document(source: Source, options: Options, account: Account) -> Iterator[Re
     if count_errors(text, mentions):  # Tools written in Java count an emoji as two.
         text = best_reading(readings, lambda text: fewest_errors(text, mentions))
         mentions = in_code_points(text, mentions, countings(crlf=2), Misfits, account)
+        mentions = from_bytes_if_better(text, mentions, account)
     entities = locate_all(text, mentions, options, account)
     yield Record(doc_id=str(source.relative.with_name(source.stem)), text=text, entities=entities, place=source.name)
 
@@ -124,13 +143,15 @@ def _line(line: str, source: Source, number: int, account: Account) -> Iterator[
 
 
 def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[str, bytes]]:
-    """The files of a folder. A document is named by its id only if that is a plain, unused name."""
+    """The files of a folder. A document is named by its id, or its text file's name, if that is plain and unused."""
     taken: set[str] = set()
     names: dict[str, str] = {}
     used: set[str] = set()
     attributes: list[str] = []
     for number, document in enumerate(to_texts(records), 1):
-        name, text = str(document.doc_id), document.text or ""
+        name = str(document.doc_id)
+        name = PurePosixPath(name).stem if name.lower().endswith(".txt") else name
+        text = document.text or ""
         if document.doc_id is None or not _PLAIN_NAME.fullmatch(name) or name.lower() in taken:
             account.note("documents whose id is no plain file name, numbered instead", document.doc_id is not None)
             name = f"_{number:06}"
@@ -151,12 +172,15 @@ def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[
             lines.append(f"T{index}\t{type_} {spans}\t{' '.join(fragment[0] for fragment in fragments)}\n")
             scores[index] = "" if entity.score is None else f", with a score of {entity.score}"
         if is_suggestion(document):
+            if not lines and (word := re.search(r"\S{1,40}", text)):
+                used.add(_PLACEHOLDER)
+                lines.append(f"T1\t{_PLACEHOLDER} {word.start()} {word.end()}\t{word[0]}\n")
+                scores[1] = ""
             digest, attributes = _digest("".join(lines)), ["Unreviewed\tArg:<ENTITY>"]
             lines += [f"A{index}\tUnreviewed T{index}\n" for index in scores]
             lines += [
-                f"#{n}\tAnnotatorNotes T{n}\tnnertk suggested this{own} ({digest})\n" for n, own in scores.items()
+                f"#{n}\tAnnotatorNotes T{n}\tnnertk suggested this{score} ({digest})\n" for n, score in scores.items()
             ]
-            account.note("documents with no suggestion, whose empty .ann reads as no mentions", not scores)
         yield f"{name}.txt", text.encode()
         yield f"{name}.ann", "".join(lines).encode()
     overlap = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"

@@ -14,7 +14,8 @@ from nnertk.converters.support.json_keys import Object, is_strings, mention_keys
 from nnertk.converters.support.json_layout import detect_layout
 from nnertk.converters.support.mentions import Standoff, locate_all
 from nnertk.converters.support.options import Merge
-from nnertk.converters.support.suggestions import UNREVIEWED, is_suggestion
+from nnertk.converters.support.scores import least_score
+from nnertk.converters.support.suggestions import UNREVIEWED, has_scores, is_suggestion
 from nnertk.converters.support.units import (
     Misfits,
     countings,
@@ -25,6 +26,7 @@ from nnertk.converters.support.units import (
 )
 from nnertk.converters.support.versions import merge_versions
 from nnertk.data import Account, Entity, Record
+from nnertk.data.partial import Coverage, with_coverage
 from nnertk.errors import InputError
 from nnertk.io.json import encode_json
 
@@ -39,6 +41,8 @@ class Offsets(msgspec.Struct):
     label: str | int
     user: str | int | None = None
     """Older exports hold every member's labels in one file."""
+    score: Any = None
+    confidence: Any = None
 
 
 Labels = list[tuple[int, int, str | int] | Offsets] | None
@@ -125,11 +129,14 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 
     def records(item: Item) -> Iterator[Record]:
         row = _parse(item)
-        if row.is_unreviewed:
+        is_suggested = row.is_as_suggested and options.suggestions is not False
+        if is_suggested and row.is_unreviewed:
             account.read_and_drop(_entities(row.text, row.mentions), UNREVIEWED, item.place)
             account.note("texts that have not been through doccano, left out")
             return
-        account.note("texts whose labels are still as suggested; export only approved ones", row.is_as_suggested)
+        account.note(
+            "texts whose labels are still as suggested, and stay suggestions; see --no-suggestions", is_suggested
+        )
         if undecided and len(users := row.by_user or {}) > 1:
             raise several_annotators_error(item.place, map(str, users))
         possible = countings(options.offsets or row.unit, options.crlf or (2 if row.unit else None))
@@ -138,7 +145,9 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
                 mentions = in_code_points(row.text, mentions, possible, lambda: misfits(item.source), account)
                 annotated = row.by_user is not None and item.source not in idle
                 entities = locate_all(row.text, mentions, options, account) if annotated else None
-                yield Record(doc_id=row.doc_id, text=row.text, entities=entities, place=item.place)
+                record = Record(doc_id=row.doc_id, text=row.text, entities=entities, place=item.place)
+                has_no_score = is_suggested and annotated and not has_scores([record])
+                yield with_coverage(record, Coverage(complete=False)) if has_no_score else record
 
     found = read_items(sources, account, records)
     yield from merge_versions(found, Merge.FIRST, account) if shared and undecided else found
@@ -157,18 +166,20 @@ def _parse(item: Item) -> Row:
     for number, label in enumerate((label for labels in lists for label in labels), 1):
         label = Offsets(*label) if isinstance(label, tuple) else label
         span = label.start_offset, label.end_offset
-        mention = Standoff([span], Entity(type=str(label.label)), f"{item.place}, label {number}")
+        entity = Entity(type=str(label.label), score=least_score([label.score, label.confidence]))
+        mention = Standoff([span], entity, f"{item.place}, label {number}")
         by_user.setdefault(None if label.user is None else str(label.user), []).append(mention)
     doc_id = next(name for name in (value.doc_id, value.id, item.name) if name is not None)
     row = Row(doc_id, text, by_user if lists else None, value.offsets_in)
-    if not isinstance(value.suggested, list) or not all(isinstance(own, list) for own in value.suggested):
+    if not isinstance(value.suggested, list) or not all(isinstance(span, list) for span in value.suggested):
         return row
-    is_same = sorted(str([*m.spans[0], m.entity.type]) for m in row.mentions) == sorted(
-        str(own[:3]) for own in value.suggested
-    )
-    return row._replace(
-        is_unreviewed=is_same and value.id is None, is_as_suggested=is_same
-    )  # doccano gives each an id.
+    scores = {str(span[:3]): least_score(span[3:]) for span in value.suggested}
+    labels = [str([*mention.spans[0], mention.entity.type]) for mention in row.mentions]
+    if {*labels} != scores.keys():
+        return row
+    for label, mention in zip(labels, row.mentions, strict=True):
+        mention.entity.score = scores[label]
+    return row._replace(is_unreviewed=value.id is None, is_as_suggested=True)  # doccano gives each text an id.
 
 
 def _without_topics(value: Any) -> Any:

@@ -2,22 +2,30 @@
 
 from collections.abc import Iterator
 from itertools import accumulate, chain
+from typing import Any
 
 from msgspec import Struct
 
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, has_keys, item_reader
 from nnertk.converters.support.mentions import validated
+from nnertk.converters.support.scores import as_score
 from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import split_tokens
 
 
 class Mention(Struct, array_like=True):
-    """Predictions have scores after these."""
-
     start: int
     last: int
     type: str
+    logit: Any = None
+    """Predictions have these too."""
+    probability: Any = None
+
+    @property
+    def entity(self) -> Entity:
+        score = as_score(self.logit if self.probability is None else self.probability)
+        return Entity(start=self.start, end=self.last + 1, type=self.type, score=score)
 
 
 class Document(Struct):
@@ -38,6 +46,6 @@ def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     doc_id = f"{item.source.stem}:{item.number}" if value.doc_key is None else value.doc_key
     whole = Record(doc_id=doc_id, tokens=[*chain.from_iterable(value.sentences)], place=item.place)
     if value.ner is not None:
-        whole.entities = [Entity(start=m.start, end=m.last + 1, type=m.type) for ms in value.ner for m in ms]
+        whole.entities = [mention.entity for mentions in value.ner for mention in mentions]
     starts = [*accumulate(map(len, value.sentences[:-1]))]
     return split_tokens(validated(whole, account), starts, account)

@@ -10,6 +10,7 @@ from lxml import etree
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.blocks import Block, Document
 from nnertk.converters.support.roles import names_by_role
+from nnertk.converters.support.scores import score_in
 from nnertk.converters.support.sgml import parse_sgml, parse_sgml_head
 from nnertk.converters.support.xml import Element, place_of, root_name
 from nnertk.data import Account, Entity, Record, squeeze
@@ -50,8 +51,9 @@ _GENERIC = _names("enamex timex numex ne entity ent mention")
 """Mentions wherever they stand, with the type in an attribute."""
 _TYPES = _names("per person persname loc location placename org orgname organization organisation gpe misc")
 """Mentions wherever they stand. Their names are the types, and an attribute is a subtype."""
-_OFFSETS = _names("start begin offset charoffset start_char")
+_OFFSETS = _names("start begin offset charoffset start_char char_start start_offset startoffset startnode span spans")
 """The attributes of standoff annotation, whose elements lie outside the text that they speak of."""
+_STANDOFF_REMEDY = 'Standoff XML is read as bioc, ace or kbp; write any other kind as JSON with "text" and "spans".'
 _OTHER_FORMATS = re.compile(r"<(cons|articleinfo|infon|offset|charseq|entity_mention|ORIGINAL_TEXT)[\s>]")
 
 
@@ -88,15 +90,33 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     given = names_by_role(options.field, ROLES, "inline-xml")
     attributes, elements = ([name.lower() for name in given[role]] for role in ("type", "entities"))
     unseen = {("type", name) for name in attributes} | {("entities", name) for name in elements}
+    has_mentions = False
     for source in sources:
-        for root in account.attempt(lambda source: [parse_sgml(source)], source):
+        for root, rules in account.attempt(_parsed, source, attributes, elements):
             for element in root.iter(etree.Element) if unseen else ():
                 unseen -= {("entities", _name(element)), *(("type", key) for key in _attributes(element))}
-            yield from Reader(source, Rules.of(root, attributes, elements), account).read(root)
+            for record in Reader(source, rules, account).read(root):
+                has_mentions = has_mentions or bool(record.entities)
+                yield record
+    if account.skipped and not has_mentions:
+        raise InputError(account.skipped[0].place, account.skipped[0].cause, account.skipped[0].remedy)
     if unseen:
         role, name = min(unseen)
         cause = f"there is no such {'attribute' if role == 'type' else 'element'}"
         raise InputError(f"--field {role}={name}", cause, "Check its spelling.")
+    if not has_mentions:
+        remedy = f"Name the elements with --field entities=NAME. {_STANDOFF_REMEDY}"
+        raise InputError(sources[0].name, "no element marks a mention in the text", remedy)
+
+
+def _parsed(source: Source, attributes: list[str], elements: list[str]) -> Iterator[tuple[Element, "Rules"]]:
+    """The file's tree and its rules. Standoff annotation is refused: its text would pass for having no mentions."""
+    root = parse_sgml(source)
+    rules = Rules.of(root, attributes, elements)
+    if (element := next(filter(rules.is_standoff, root.iter(etree.Element)), None)) is not None:
+        cause = f"<{_tag(element)}> points into the text by offsets, so this is standoff XML, and not inline"
+        raise InputError(place_of(element, source), cause, _STANDOFF_REMEDY)
+    yield root, rules
 
 
 def _tag(element: Element) -> str:
@@ -175,6 +195,23 @@ class Rules:
             before = _text_before(element).rpartition("\n")[2]
             return bool(before.strip()) or (_in_sentence(element) and _has_text_beside(element))
         return in_sentence or name in self.inline or _in_sentence(element)
+
+    def is_standoff(self, element: Element) -> bool:
+        """Whether it gives a mention by its offsets, and does not enclose it in the text."""
+        name = _name(element)
+        if not any(key in _OFFSETS and value[:1].isdecimal() for key, value in _attributes(element).items()):
+            return False
+        if name in _STRUCTURE | _SEPARATE | _HEADINGS or (self.elements and name not in self.elements):
+            return False
+        if not _has_text(element):
+            is_typed = name in _GENERIC | _TYPES or bool(self.elements or self._type_attribute(element))
+            return is_typed or name not in self.inline
+        parent = element.getparent()
+        if parent is None or name in self.inline or len(element) or (parent.text or "").strip():
+            return False
+        if _in_sentence(element) and len(parent) == 1:  # The mention is a whole sentence.
+            return False
+        return any(self.is_mention(outer, False) for outer in (element, *element.iterancestors()))
 
     def is_left_out(self, element: Element) -> bool:
         """Whether it is TEI's header, or has no mention and is not part of the text as it should be read."""
@@ -258,6 +295,7 @@ class Reader:
             start = text.length
             self._content(element, in_sentence, True)
             entity = Entity(type=self._rules.type_of(element), char_start=start, char_end=text.length)
+            entity.score = score_in(_attributes(element))
             text.mentions.append((entity, place_of(element, self._source)))
         elif name in _DOCUMENTS and not in_mention:
             attributes = _attributes(element)

@@ -14,6 +14,7 @@ from nnertk.converters.support.documents import to_texts
 from nnertk.converters.support.json_items import Item, encode_array, has_keys, read_items, sample
 from nnertk.converters.support.json_keys import flatten, is_mention_name, parse_list
 from nnertk.converters.support.mentions import Standoff, locate_all
+from nnertk.converters.support.scores import as_score
 from nnertk.converters.support.suggestions import is_suggestion
 from nnertk.converters.support.units import Misfits, countings, fewest_errors, in_code_points, total_misfits
 from nnertk.data import Account, Entity, Record
@@ -40,6 +41,7 @@ class Value(Struct):
     labels: list[str] | None = None
     hypertextlabels: list[str] | None = None
     taxonomy: list[list[str]] | None = None
+    score: Any = None
 
 
 class Result(Struct):
@@ -59,6 +61,8 @@ class Annotation(Struct):
     """The older name."""
     ground_truth: bool | None = False
     completed_by: Any = None
+    is_submitted: bool = True
+    """False for spans that only have the shape of a minimal export, with nothing to show that anyone saw them."""
 
     @property
     def finished(self) -> bool:
@@ -149,6 +153,7 @@ def _parse(item: Item) -> Task:
         results = _minimal_results(value)
         annotation = {"result": results, "completed_by": value.get("annotator")}
         annotation["was_cancelled"] = value.get("was_cancelled") is True
+        annotation["is_submitted"] = any(value.get(key) not in (None, "") for key in ("annotation_id", "annotator"))
         annotated = results or value.get("annotation_id") not in (None, "")
         if "annotation_id" not in value:
             annotated = annotated or any(spans == [] and is_mention_name(key) for key, spans in value.items())
@@ -206,7 +211,9 @@ def _spans(task: Task, annotation: Annotation, place: str, account: Account) -> 
             text = value.text if isinstance(value.text, str) else None
             if text and "\\n" in text and not any(text in whole for whole in task.texts.values()):
                 text = text.replace("\\n", "\n")  # The editor spells a line break so.
-            mentions = (Standoff([(value.start, value.end)], Entity(type=type_, text=text), where) for type_ in types)
+            score = None if annotation.is_submitted else as_score(value.score)
+            entities = (Entity(type=type_, text=text, score=score) for type_ in types)
+            mentions = (Standoff([(value.start, value.end)], entity, where) for entity in entities)
             spans.setdefault(result.to_name, []).extend(mentions)
         else:
             cause = "start and end are not character offsets, as happens in HTML, paragraph and audio tasks"

@@ -13,6 +13,7 @@ from nnertk.converters.support.json_items import Item, read_items, sample
 from nnertk.converters.support.json_keys import lookup
 from nnertk.converters.support.mentions import MISMATCH, Standoff, locate_all, mismatch
 from nnertk.converters.support.options import Merge
+from nnertk.converters.support.scores import as_score
 from nnertk.converters.support.versions import merged
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.data.partial import Coverage, with_coverage
@@ -37,6 +38,7 @@ class Mention(Struct):
     token_start: int | None = None
     token_end: int | None = None
     answer: str | None = None
+    score: Any = None
 
 
 class Verdict(Struct, kw_only=True):
@@ -175,7 +177,8 @@ def _coverage(raw: Record, rows: list[Row], merge: Merge | None) -> Coverage:
         rows = [row for row in rows if row.raw is raw]
     accepted = {(entity.char_span, entity.type.strip()) for entity in raw.entities or ()}
     rejected = {(span.char_span, span.type): span for row in rows for span in row.rejected}
-    is_complete = any(not row.task.is_binary for row in rows)
+    answered = [row for row in rows if row.task.answer is not None]
+    is_complete = any(not row.task.is_binary for row in answered or rows)
     return Coverage(is_complete, tuple(rejected[key] for key in sorted(rejected.keys() - accepted)))
 
 
@@ -209,6 +212,8 @@ def _mentions(task: Task, place: str, account: Account) -> Iterator[Standoff]:
     """The task's accepted mentions. A span given by characters and by tokens must be the same both ways."""
     for number, span in enumerate(task.spans or (), 1):
         mention = Standoff([(span.start, span.end)], Entity(type=span.label, text=span.text), f"{place}, span {number}")
+        if task.answer is None and span.answer is None:  # Nobody has reviewed it.
+            mention.entity.score = as_score(span.score)
         if not task.accepted or (span.answer and span.answer.strip().lower() != "accept"):
             account.read_and_drop([_entity(task, span)], "span not accepted", mention.place)
             continue

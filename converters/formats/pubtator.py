@@ -6,8 +6,10 @@ from itertools import accumulate
 
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.blocks import Block, Document
+from nnertk.converters.support.byte_offsets import from_bytes_if_better
 from nnertk.converters.support.documents import substitute, to_texts
-from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all, spells
+from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
+from nnertk.converters.support.respelling import respelled
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 
@@ -72,15 +74,17 @@ def _document(lines: list[Line], source: Source, options: Options, account: Acco
     ]
     # Offsets count the spaces at a title's end, but an editor may have added them since.
     readings = [texts[0], texts[0].rstrip()]
-    texts[0] = best_reading(readings, lambda title: count_errors("\n".join([title, *texts[1:]]), mentions))
+    texts[0] = best_reading(readings, lambda title: _count_errors("\n".join([title, *texts[1:]]), mentions))
     text, starts = "\n".join(texts), accumulate((len(part) + 1 for part in texts), initial=0)
     blocks = [Block(start, start + len(part)) for part, start in zip(texts, starts, strict=False)]
-    for ((start, end),), entity, _ in mentions:
-        # The NCBI disease corpus has spaces in a mention for the text's quotation marks.
-        if '"' in (found := text[start:end]) and spells(found.replace('"', " "), entity.text or ""):
-            entity.text = found
-    entities = locate_all(text, mentions, options, account)
+    if _count_errors(text, mentions):
+        mentions = from_bytes_if_better(text, mentions, account)
+    entities = locate_all(text, respelled(text, mentions), options, account)
     yield Document(doc_id=doc_id, text=text, entities=entities, blocks=blocks, place=place)
+
+
+def _count_errors(text: str, mentions: list[Standoff]) -> int:
+    return count_errors(text, respelled(text, mentions))
 
 
 def _annotation(line: str, doc_id: str, place: str, account: Account) -> Iterator[Standoff]:

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from nnertk.converters.support import Options, Source
 from nnertk.converters.support.json_items import Item, has_keys, item_reader, mentions_have
 from nnertk.converters.support.mentions import token_entities, validated
+from nnertk.converters.support.scores import score_in
 from nnertk.data import Account, Entity, Record
 
 
@@ -31,6 +32,9 @@ def fits(source: Source) -> bool:
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     value = item.shaped(Sentence)
     record = Record(tokens=value.sentence, place=item.place)
-    runs = [([(index, index + 1) for index in mention.index], Entity(type=mention.type)) for mention in value.ner]
-    record.entities = [e for spans, entity in runs for e in token_entities(spans, entity, record, options, account)]
+    record.entities = []
+    for mention, members in zip(value.ner, item.value()["ner"], strict=True):
+        runs = [(index, index + 1) for index in mention.index]
+        entity = Entity(type=mention.type, score=score_in(members))
+        record.entities += token_entities(runs, entity, record, options, account)
     yield validated(record, account)

@@ -10,6 +10,7 @@ from nnertk.converters.support import Options, Source
 from nnertk.converters.support.blocks import lay_out
 from nnertk.converters.support.mentions import Standoff, locate_all
 from nnertk.converters.support.roles import names_by_role
+from nnertk.converters.support.scores import as_score, is_score_name
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
@@ -35,6 +36,8 @@ class Column(NamedTuple):
     feature: str
     """Empty for a layer that has none, whose name is then the type."""
     may_hold_types: bool
+    scores: int | None = None
+    """The position of the layer's feature for a score, if it has one."""
 
     @property
     def layer_name(self) -> str:
@@ -51,6 +54,7 @@ class Label(NamedTuple):
     column: int
     id: str | None
     type: str
+    score: float | None = None
 
 
 class Row(NamedTuple):
@@ -122,10 +126,11 @@ def _columns(source: Source) -> list[Column]:
     columns: list[Column] = []
     for kind, declaration in (header.groups() for header in takewhile(bool, map(_LAYER.match, lines)) if header):
         layer, *features = declaration.rstrip("|").split("|")
+        scores = next((place for place, name in enumerate(features, 3 + len(columns)) if is_score_name(name)), None)
         for feature in features or [""]:
             is_link = feature.startswith("ROLE_") or "." in feature  # A slot's role, and its target's layer.
             holds_types = kind == "SP" and not is_link and feature != "identifier" and not _LINGUISTIC.search(layer)
-            columns.append(Column(3 + len(columns), layer, feature, holds_types))
+            columns.append(Column(3 + len(columns), layer, feature, holds_types, scores))
     return columns
 
 
@@ -187,7 +192,7 @@ def _rows(
             cause = f"the row has {len(fields)} columns, and the header declares {width}"
             raise InputError(place, cause, "Mend it, or export the file again.")
         start, end = int(match[3]), int(match[4])
-        labels = [label for column in chosen for label in _labels(fields[column.position].strip(), column)]
+        labels = [label for column in chosen for label in _scored_labels(fields, column)]
         tag = next((label.type for label in _labels(fields[pos.position], pos)), "") if pos else ""
         yield Row(number, start, end, _token(fields[2], end - start, place), bool(match[2]), tag or "_", labels)
 
@@ -215,6 +220,15 @@ def _labels(cell: str, column: Column) -> Iterator[Label]:
         assert match
         type_ = "" if match[1] in ("*", "_") else _unescaped(match[1])
         yield Label(column.position, match[2], type_ if column.feature else column.layer_name)
+
+
+def _scored_labels(fields: list[str], column: Column) -> list[Label]:
+    """A layer stacks its annotations in the same order in each feature's column."""
+    labels = [*_labels(fields[column.position].strip(), column)]
+    scores = [] if column.scores is None else [*_labels(fields[column.scores].strip(), column)]
+    if len(scores) != len(labels):
+        return labels
+    return [label._replace(score=as_score(score.type)) for label, score in zip(labels, scores, strict=True)]
 
 
 def _joined(sentences: Iterable[list[Row]], account: Account) -> Iterator[list[Row]]:
@@ -249,7 +263,7 @@ def _record(rows: list[Row], wide: int, name: str, options: Options, account: Ac
         whole = starts[index], starts[index] + len(tokens[index].token)
         span = _subtoken_span(row, tokens[index], whole[0]) if row.is_subtoken else whole
         for label in row.labels:
-            new = Standoff([], Entity(type=label.type), f"{name}:{row.line}")
+            new = Standoff([], Entity(type=label.type, score=label.score), f"{name}:{row.line}")
             spans = mentions.setdefault(label if label.id else object(), new).spans
             if row.is_subtoken and whole in spans[-1:]:  # The sub-token says how much of its token is meant.
                 spans.pop()

@@ -25,6 +25,7 @@ from nnertk.converters.support.column_tags import (
     spelling_of,
 )
 from nnertk.converters.support.json_items import sample
+from nnertk.converters.support.scores import is_score_name
 from nnertk.converters.support.sources import Source
 from nnertk.errors import InputError, normalize_name
 from nnertk.io.fields import Fields
@@ -42,6 +43,7 @@ _OUTSIDE_WORDS = {"none", "null", "nan", "na", "n/a", "out", "outside", "other",
 _SURE_CHUNKS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "CONJP", "INTJ", "UCP", "NC", "VC", "CLS"}
 _CHUNKS = _SURE_CHUNKS | {"PRT", "LST", "PC"}
 _TOKEN_ID = re.compile(r"[a-z]?\d+([-_.:][a-z]?\d+)+|[wt]_?\d+")
+_FRACTION = re.compile(r"0?\.\d+|1\.0+")
 _OTHER_FORMATS = re.compile(r"\s*(#FORMAT=WebAnno|<\?xml|<!DOCTYPE|[^\s|]+\|t\||T\d+\t[^\t\n]+ \d+ \d+\t)")
 
 Table = list[list[str]]
@@ -65,6 +67,8 @@ class Layout(NamedTuple):
     """Spaces part the cells, and so also the words of a type."""
     types: int | None = None
     """The column of types, where the tags are only letters."""
+    scores: int | None = None
+    """The column of a tagger's score for each tag."""
     pos: int | None = None
     chunks: tuple[int, ...] = ()
     sentence: tuple[int, ...] = ()
@@ -234,10 +238,28 @@ def _with_roles(layout: Layout, table: Table, found: list[int], name: str, field
         return layout
     layout = _with_types(_with_spelling(layout, table), table)
     layout = layout._replace(ambiguity="" if chosen["tags"] else layout.ambiguity or _rivalry(layout, table, header))
+    layout = layout._replace(scores=_score_column(layout, table, header, found))
     layout = layout._replace(format=_format_name(layout, table, header))
     if layout.spelling is BARE and layout.delimiter == WHITESPACE and not layout.spaced:
         return layout._replace(delimiter="\t")  # Or else a line of two words would pass for a token and a type.
     return layout
+
+
+def _score_column(layout: Layout, table: Table, header: list[str], found: list[int]) -> int | None:
+    """The column named for scores, or with no header one of fractions after the tags.
+
+    It belongs to the tags before it, so gold tags that stand beside predicted ones get no scores.
+    """
+    if header:
+        columns = [column for column, name in enumerate(header) if is_score_name(name)]
+    else:
+        marked = [cells for cells in table if not layout.outside.issuperset(tag_cells(cells, layout))]
+        later = range(layout.tags[0] + 1, min(max(map(len, table)), MAX_SAMPLE_COLUMNS)) if marked else ()
+        columns = [column for column in later if _most(map(bool, map(_FRACTION.fullmatch, column_of(marked, column))))]
+    every = sorted({*found, *layout.tags})
+    return next(
+        (c for c in columns if max((tags for tags in every if tags < c), default=every[0]) in layout.tags), None
+    )
 
 
 def _with_hipe_columns(layout: Layout, chosen: list[int]) -> Layout:

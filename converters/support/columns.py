@@ -24,6 +24,7 @@ from nnertk.converters.support.documents import substitute, with_tokens
 from nnertk.converters.support.hipe import apply_flags, coarsen_types, hipe_blocks
 from nnertk.converters.support.mentions import validated
 from nnertk.converters.support.options import Options
+from nnertk.converters.support.scores import least_score
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.splits import part_in
 from nnertk.data import Account, Entity, Record
@@ -118,6 +119,10 @@ def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iter
         account.read_and_drop(entities, "sentence with a broken line", place)
         return
     record = Record(tokens=tokens, entities=entities, place=place)
+    if layout.scores is not None:
+        scores = [cell.replace(",", ".") for cell in column_of(table, layout.scores)]
+        for entity in entities:
+            entity.score = least_score(scores[entity.start : entity.end])
     if layout.pos is not None:
         record.pos = column_of(table, layout.pos)
     if layout.numbered and block.comment[1:]:

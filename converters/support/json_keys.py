@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from nnertk.converters.support.json_tags import is_sure_tag
+from nnertk.converters.support.scores import is_score_name
 from nnertk.errors import InputError, normalize_name
 from nnertk.io.json import decode_json
 
@@ -170,6 +171,11 @@ def is_refused(value: Object) -> bool:
     return isinstance(answer := value.get("answer"), str) and answer.strip().lower() in ("reject", "ignore")
 
 
+def is_accepted(value: Object) -> bool:
+    """Whether it is a task or a span that someone accepted in Prodigy, and so no guess, whatever its score."""
+    return isinstance(answer := value.get("answer"), str) and answer.strip().lower() == "accept"
+
+
 @lru_cache(maxsize=1024)
 def _name_words(key: str) -> list[str]:
     """The words of a key's name, up to any dot."""
@@ -193,7 +199,7 @@ def is_mention_name(key: str) -> bool:
 def mention_keys(record: Object) -> Iterator[str]:
     """The keys whose values look like mentions, whether or not they can be read."""
     for key, value in record.items():
-        if not value or not isinstance(value, list | dict | str):
+        if not value or not isinstance(value, list | dict | str) or is_score_name(key):
             continue
         if _is_other_layer(key):
             if key == "sentences" and isinstance(value, list) and _has_inner_mentions(value[0]):
@@ -234,7 +240,7 @@ def _holds_mentions(key: str, value: list[Any] | Object | str, record: Object) -
 
 def _is_typed_span(value: Any) -> bool:
     if isinstance(value, list):
-        return [*map(type, value)] == [int, int, str]
+        return [*map(type, value)] in ([int, int, str], [int, int, str, float])
     if not isinstance(value, dict):
         return False
     return any(START.fullmatch(normalize_name(name)) for name in value) and bool(find_key(value, TYPE))

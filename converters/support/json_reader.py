@@ -7,9 +7,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from nnertk.converters.support.arrow import read_features
+from nnertk.converters.support.byte_offsets import from_bytes_if_better
 from nnertk.converters.support.json_keys import (
     Object,
     as_spans,
+    is_accepted,
     is_mention_name,
     is_refused,
     lookup,
@@ -22,6 +24,7 @@ from nnertk.converters.support.json_spans import parse_span
 from nnertk.converters.support.json_tags import Tags, tag_name, tagged_entities
 from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, validated
 from nnertk.converters.support.options import Options
+from nnertk.converters.support.scores import as_score, is_score_name, least_score
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.units import Misfits, countings, in_code_points
 from nnertk.data import Account, Entity, Record
@@ -70,6 +73,11 @@ def _labelled(value: Object, row: Row, layout: Layout, options: Options, account
         account.note("tasks that were not accepted, left out")
         account.read_and_drop((mention.entity for mention in mentions), "task not accepted", row.place)
         return
+    for mention, score in zip(mentions, _listed_scores(value, len(mentions)), strict=False):
+        if mention.entity.score is None:
+            mention.entity.score = as_score(score)
+    for mention in mentions if is_accepted(value) else ():
+        mention.entity.score = None
     if assumed := sum(len(as_spans(found) or ()) for layer, found in spans if layer.counting.assumed):
         account.note("spans with no text to check them, read with exclusive ends; --ends chooses", assumed)
     if not spans and not tags:
@@ -83,8 +91,17 @@ def _labelled(value: Object, row: Row, layout: Layout, options: Options, account
             first = tags[0][1]
             record.tokens = tagged_units(record.text or "", len(first) if isinstance(first, list) else 0)
         record.entities = [entity for layer, found in tags for entity in _tagged(found, layer, record)]
+        scores = _listed_scores(value, len(record.words))
+        for entity in record.entities:
+            entity.score = least_score(scores[entity.start : entity.end])
         record.entities += (e for m in mentions for e in token_entities(m.spans, m.entity, record, options, account))
         yield validated(record, account)
+
+
+def _listed_scores(value: Object, count: int) -> list[Any]:
+    """The row's list with a score for each of its `count` tags or spans. It is empty if there is none."""
+    lists = (item for key, item in value.items() if isinstance(item, list) and is_score_name(key))
+    return next((scores for scores in lists if len(scores) == count), [])
 
 
 def _unannotated(value: Object, layout: Layout, row: Row) -> Record:
@@ -135,6 +152,8 @@ def _mentions(value: Any, layer: Spans, place: str, account: Account) -> Iterato
         raise InputError(place, f'not a valid record: "{layer.key}" is not a list of spans', remedy)
     for number, span in enumerate(spans, 1):
         mentions = parse_span(span, layer.keys, layer.counting.inclusive, layer.names, f"{place}, entity {number}")
+        for mention in mentions if is_accepted(span) else ():
+            mention.entity.score = None
         if is_refused(span):
             account.read_and_drop((mention.entity for mention in mentions), "span not accepted", mentions[0].place)
         else:
@@ -179,6 +198,8 @@ def _over_characters(record: Record, mentions: list[Standoff], options: Options,
         )
     raw = Record(doc_id=record.doc_id, text=text, place=record.place)
     mentions = in_code_points(text, mentions, countings(options.offsets, options.crlf), Misfits, account)
+    if not options.offsets:
+        mentions = from_bytes_if_better(text, mentions, account)
     raw.entities = locate_all(text, mentions, options, account)
     if not record.tokens or options.retokenize:
         return raw

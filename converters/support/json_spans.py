@@ -10,6 +10,7 @@ from nnertk.converters.support import json_keys
 from nnertk.converters.support.json_keys import Object, find_key, flatten, lookup
 from nnertk.converters.support.mentions import Standoff, spells
 from nnertk.converters.support.options import Ends
+from nnertk.converters.support.scores import as_score, score_in
 from nnertk.data import Entity, Span
 from nnertk.data.tokens import tokenize, visible
 from nnertk.errors import InputError, first_few, normalize_name
@@ -61,10 +62,21 @@ def parse_span(span: Object, keys: SpanKeys, inclusive: bool, names: Sequence[st
     text = lookup(span, keys.text) if keys.text else None
     text = " ".join(text) if json_keys.is_strings(text) and text else text
     extra = {key: span[key] for key in keys.kept if span.get(key)}
+    text = text if isinstance(text, str) else None
     return [
-        Standoff(pairs, Entity(type=name, text=text if isinstance(text, str) else None, extra=extra), place)
+        Standoff(pairs, Entity(type=name, text=text, score=_score(span, keys), extra=extra), place)
         for name in ([type_] if isinstance(type_, str) else _type_names(type_, names, keys.type, place))
     ]
+
+
+def _score(span: Object, keys: SpanKeys) -> float | None:
+    """The score under a usual name, or in an array the last fraction beside the offsets and the type."""
+    if (named := score_in(span)) is not None:
+        return named
+    inner = (score_in(item) for item in span.values() if isinstance(item, dict))
+    others = [item for key, item in span.items() if key.isdecimal() and key not in keys]
+    fractions = (as_score(item) for item in reversed(others) if isinstance(item, float))
+    return next((score for score in (*inner, *fractions) if score is not None), None)
 
 
 def _is_nested(value: Any) -> bool:

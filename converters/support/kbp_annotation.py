@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nnertk.converters.support.markup import decode_references
 from nnertk.converters.support.mentions import Standoff
+from nnertk.converters.support.scores import as_score
 from nnertk.converters.support.sources import Source
 from nnertk.converters.support.xml import attribute, child, number, parse_xml, place_of
 from nnertk.data import Account, Entity, squeeze
@@ -99,4 +100,6 @@ def _row(line: str, place: str) -> Iterator[tuple[str, Standoff]]:
         raise InputError(place, "this is not a row of an EDL table", remedy)
     extra = {"id": fields[1], "entity_id": fields[4].strip(), "mention_type": fields[6].strip()}
     entity = Entity(type=fields[5].strip(), text=fields[2], extra=extra)
+    confidence = as_score(fields[7])
+    entity.score = None if confidence == 1 else confidence  # The column is required, and gold tables fill it with 1.
     yield location[1], Standoff([(int(location[2]), int(location[3]) + 1)], entity, f"{place}, mention {fields[1]}")

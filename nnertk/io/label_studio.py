@@ -19,6 +19,6 @@ def results(text: str, entities: Sequence[Entity], labels: str = "label", target
 def prediction(text: str, entities: Sequence[Entity], version: str, *names: str) -> dict[str, Any]:
     """The task's own score is its least sure mention's, so that sorting by it brings doubtful tasks first."""
     scores = [{} if entity.score is None else {"score": entity.score} for entity in entities]
-    whole = {"score": min(own["score"] for own in scores if own)} if any(scores) else {}
+    whole = {"score": min(score["score"] for score in scores if score)} if any(scores) else {}
     found = [result | score for result, score in zip(results(text, entities, *names), scores, strict=True)]
     return {"model_version": version, "result": found} | whole

@@ -134,13 +134,85 @@ def test_bioc_xml_streams_within_its_guards(cli, converted, monkeypatch):
     assert not Path("out.jsonl").exists()
 
 
-def test_bionlp_reads_only_a1_which_may_be_empty(cli, converted):
-    events = {"a.a2": "T9\tFall 16 20\tfell\nE1\tFall:T9 Theme:T0\n*\tEquiv T0 T8\n", "b.a1": "", "b.txt": "No."}
-    save(SAMPLES["bionlp"] | events, "in")
+def test_bionlp_reads_a1_and_a2_but_for_the_triggers(converted):
+    answers = "T1\tFall 4 8\tfell\nT2\tHabitat 12 15\tgut\nE1\tFall:T1 Site:T2\n*\tEquiv T0 T8\n"
+    files = {"a.txt": "Pox fell in gut", "a.a1": "T0\tBacteria 0 3\tPox\n", "a.a2": answers}
+    save(files | {"b.a1": "", "b.txt": "No."}, "in")
     result = converted("in")
-    assert len(result.texts) == 3 and result.records[-1]["entities"] == [] and "1 .a2 files" in result.summary
+    assert result.texts == [("Bacteria", "Pox"), ("Habitat", "gut")]
+    assert result.records[-1]["entities"] == []
+    assert "1 event triggers" in result.summary
     assert converted("in/a.a1").texts == result.texts
-    assert "holds events" in cli.fails("convert", "in/a.a2", "--from", "bionlp", "-o", "-")
+    assert converted("in/a.a2").texts == result.texts
+
+
+@pytest.mark.parametrize("given", [{"a.a1": "T1\tTitle 0 10\tPox in gut\n"}, {}], ids=["with a1", "without"])
+def test_bionlps_ner_tasks_have_their_mentions_in_a2(converted, given):
+    answers = "T2\tHabitat 7 10\tgut\nT3\tExp 0 10\tPox in gut\t0 3\tPox\n"
+    save({"a.txt": "Pox in gut", "a.a2": answers} | given, "in")
+    assert converted("in").texts == [("Exp", "Pox in gut"), ("Habitat", "gut")]
+
+
+def test_a_bionlp_test_set_is_unannotated(converted):
+    save({"a.txt": "Pox in gut", "a.a1": "T1\tTitle 0 10\tPox in gut\n"}, "in")
+    assert "entities" not in converted("in").records[0]
+
+
+ALPHA = "\N{GREEK SMALL LETTER ALPHA}"
+TITLE = f"Zoë on TNF-{ALPHA} in pox"
+ABSTRACT = f"Über IL-1{ALPHA} and gout"
+TERMS = [f"TNF-{ALPHA}", "pox", f"IL-1{ALPHA}", "gout"]
+
+
+def in_bytes(term):
+    """Its offset and length in the title, a separator and the abstract."""
+    return f"{TITLE} {ABSTRACT}".encode().index(term.encode()), len(term.encode())
+
+
+def test_bioc_offsets_may_count_bytes(converted, bioc):
+    annotations = [bioc_annotation("X", term, in_bytes(term)) for term in TERMS]
+    title = {"offset": 0, "text": TITLE, "annotations": annotations[:2]}
+    abstract = {"offset": len(TITLE.encode()) + 1, "text": ABSTRACT, "annotations": annotations[2:]}
+    result = converted(bioc({"id": "d", "passages": [title, abstract]}))
+    found = [(entity["text"], entity["char_start"]) for entity in result.entities]
+    assert found == [(term, f"{TITLE} {ABSTRACT}".index(term)) for term in TERMS]
+    assert "1 texts whose offsets count UTF-8 bytes" in result.summary
+
+
+@pytest.mark.parametrize("name", ["pubtator", "brat", "json"])
+def test_other_formats_may_count_bytes_too(converted, name):
+    spans = [(start, start + length, term) for term in TERMS for start, length in [in_bytes(term)]]
+    text = f"{TITLE} {ABSTRACT}"
+    files = {
+        "pubtator": {
+            "a.txt": f"1|t|{TITLE}\n1|a|{ABSTRACT}\n" + "".join(f"1\t{s}\t{e}\t{t}\tX\n" for s, e, t in spans)
+        },
+        "brat": {"a.ann": "".join(f"T{s}\tX {s} {e}\t{t}\n" for s, e, t in spans), "a.txt": text},
+        "json": {
+            "a.json": lines(
+                {"text": text, "spans": [{"start": s, "end": e, "text": t, "type": "X"} for s, e, t in spans]}
+            )
+        },
+    }
+    assert converted(save(files[name])).texts == [("X", term) for term in TERMS]
+
+
+@pytest.mark.parametrize(
+    ("written", "spelling"),
+    [(f"TNF-{ALPHA}", "TNF-a"), (f"TNF-{ALPHA}", "TNF-alpha"), ("TNF-a", f"TNF-{ALPHA}"), ("Sjögren®", "Sjogren")],
+)
+def test_a_mention_may_be_spelled_in_ascii(converted, bioc, written, spelling):
+    text = f"On {written} here"
+    passage = {"offset": 0, "text": text, "annotations": [bioc_annotation("X", spelling, (3, len(written)))]}
+    assert converted(bioc({"id": "d", "passages": [passage]})).texts == [("X", written)]
+    path = save({"a.txt": f"1|t|{text}\n1|a|\n1\t3\t{3 + len(written)}\t{spelling}\tX\n"})
+    assert converted(path).texts == [("X", written)]
+
+
+@pytest.mark.parametrize(("text", "spelling"), [(f"TNF-{ALPHA}", "TGF-a"), ("肺癌と胃癌", "TNF-a"), ("éTNF-", "TNF-")])
+def test_another_word_is_no_ascii_spelling(cli, text, spelling):
+    path = save({"a.txt": f"1|t|{text}\n1|a|\n1\t0\t5\t{spelling}\tX\n"})
+    assert "the offsets give" in cli.fails("convert", path, "-o", "-")
 
 
 def test_a_brat_folder_may_have_a1_files_too(converted):

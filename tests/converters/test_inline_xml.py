@@ -90,6 +90,36 @@ def test_no_other_xml_is_claimed():
     assert [path for path in files if inline_xml.fits(*list_sources(path))] == []
 
 
+STANDOFF = {
+    "empty elements": '<note><TEXT>Ana left.</TEXT><TAGS><NAME start="0" end="3" TYPE="PER"/></TAGS></note>',
+    "text as an attribute": '<doc><sentence text="Ana left"><entity charOffset="0-2" type="PER"/></sentence></doc>',
+    "after the text": '<doc><s>Ana left<entity start="0" end="3" type="PER"/></s><s>Hi <PER>Tom</PER></s></doc>',
+    "quoting the text": OTHER_XML["standoff.xml"],
+    "ace": '<doc><entity TYPE="PER"><extent><charseq START="0" END="2">Ana</charseq></extent></entity></doc>',
+    "bioc": SAMPLES["bioc"][next(iter(SAMPLES["bioc"]))],
+}
+
+
+@pytest.mark.parametrize("flags", [[], ["--on-error", "skip"]])
+@pytest.mark.parametrize("kind", STANDOFF)
+def test_standoff_xml_is_refused(cli, kind, flags):
+    message = cli.fails("convert", saved(STANDOFF[kind]), "--from", "inline-xml", *flags, "-o", "out.jsonl")
+    assert "this is standoff XML" in message
+    assert not Path("out.jsonl").exists()
+
+
+def test_a_source_in_which_nothing_is_marked_is_no_gold(cli, converted):
+    unmarked = "<note><text>Ana left.</text><found><from>0</from><to>3</to></found></note>"
+    assert "no element marks a mention" in cli.fails("convert", saved(unmarked), "--from", "inline-xml", "-o", "-")
+    save({"a.xml": "<doc>Nothing.</doc>", "b.xml": "<doc>Hi <PER>Ana</PER></doc>"}, "in")
+    assert [len(record["entities"]) for record in converted("in").records] == [0, 1]
+
+
+def test_inline_mentions_and_structure_may_have_offsets(converted):
+    body = '<s start="0">Hi <pause start="2"/><PER start="3">Ana</PER></s><s><LOC start="7">Orun</LOC></s>'
+    assert converted(saved(f"<doc>{body}</doc>"), "--from", "inline-xml").texts == [("PER", "Ana"), ("LOC", "Orun")]
+
+
 @pytest.mark.parametrize("name", ["genia", "ace", "kbp"])
 def test_a_package_is_read_whatever_xml_lies_beside_it(converted, name):
     save(SAMPLES[name] | {"graph.ag.xml": OTHER_XML["graph.ag.xml"]}, "in")

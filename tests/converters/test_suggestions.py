@@ -41,7 +41,7 @@ def test_scores_and_term_lists_mark_suggestions_unless_the_user_says_otherwise(c
     for flags, expected in {(): "11001", ("--suggestions",): "11111", ("--no-suggestions",): "00000"}.items():
         tasks = json.loads(cli(*command, "-o", "-", *flags).out)
         assert "".join(str(int("predictions" in task)) for task in tasks) == expected
-    assert "2 documents with no mention, written as gold or" in cli(*command, "-o", "-").err
+    assert "2 documents with no mention, taken for gold or" in cli(*command, "-o", "-").err
 
 
 def test_a_term_lists_records_stay_partial_in_a_docbin(cli):
@@ -70,8 +70,9 @@ def test_a_brat_document_counts_once_it_has_been_touched(cli, predict):
     ann, *_ = (path for path in sorted(Path("brat").glob("*.ann")) if "Velmora" in path.read_text())
     written = ann.read_text()
     assert "with a score of" in written and "Unreviewed" in Path("brat/annotation.conf").read_text()
+    ann.write_bytes(written.replace("\n", "\r\n").encode())
+    assert "3 documents whose suggestions are untouched" in cli.fails("convert", "brat", "-o", "back.jsonl")
     edits = {
-        written.replace("\n", "\r\n"): 0,
         written.replace("A1\tUnreviewed T1\n", ""): 2,
         written.replace("GPE", "LOC"): 2,
         "".join(line for line in written.splitlines(keepends=True) if "T2" not in line): 1,
@@ -82,6 +83,18 @@ def test_a_brat_document_counts_once_it_has_been_touched(cli, predict):
         assert len(texts(read_jsonl("back.jsonl"))) == mentions
 
 
+def test_a_brat_document_with_no_suggestion_is_no_negative_example_until_it_is_touched(cli, converted):
+    tagged = [{"doc_id": "texts/a.102.txt", "text": "Ana left", "entities": []}]
+    cli("convert", write_jsonl("tagged.jsonl", tagged), "--suggestions", "--to", "brat", "-o", "brat")
+    assert "untouched" in cli.fails("convert", "brat", "-o", "-")
+    assert converted("brat", "--no-suggestions").records[0]["entities"] == []
+    ann = Path("brat/a.102.ann")
+    ann.write_text(ann.read_text() + "T2\tPER 0 3\tAna\n")
+    assert converted("brat").texts == [("PER", "Ana")]
+    ann.write_text("")
+    assert converted("brat").records[0]["entities"] == []
+
+
 def test_doccano_rows_count_once_they_have_been_through_it(cli, predict):
     cli(*predict, "rows.jsonl", "--to", "doccano")
     assert "3 texts that have not been through doccano" in cli.fails("convert", "rows.jsonl", "-o", "back.jsonl")
@@ -89,6 +102,13 @@ def test_doccano_rows_count_once_they_have_been_through_it(cli, predict):
     rows[1]["label"].pop()
     log = cli("convert", write_jsonl("rows.jsonl", rows), "-o", "back.jsonl").err
     assert "2 texts whose labels are still as suggested" in log and len(texts(read_jsonl("back.jsonl"))) == 2
+    nothing, reviewed, unchanged = read_jsonl("back.jsonl")
+    assert nothing["nnertk"] == {"complete": False}
+    assert "score" not in reviewed["entities"][0]
+    assert unchanged["entities"][0]["score"] == rows[2]["suggested"][0][3]
+    cli("convert", "rows.jsonl", "--no-suggestions", "-o", "approved.jsonl")
+    assert "score" not in Path("approved.jsonl").read_text()
+    assert "nnertk" not in Path("approved.jsonl").read_text()
 
 
 def test_docbin_keeps_the_scores_and_other_formats_say_that_they_cannot(cli, predict):
@@ -119,5 +139,5 @@ def test_the_tagging_outlives_a_conversion_that_fails(cli, predict, preloaded):
     log = strike("ctrl-c", "nnertk.converters.convert.convert", 1, *predict, "out.conll")
     (kept,) = Path("out.conll.partial").glob("*.jsonl")
     assert str(kept) in log and not Path("out.conll").exists()
-    cli("convert", kept, "-o", "rescued.conll"), cli(*predict, "out.conll")
+    cli("convert", kept, "--no-suggestions", "-o", "rescued.conll"), cli(*predict, "out.conll")
     assert Path("rescued.conll").read_text() == Path("out.conll").read_text() and not kept.parent.exists()
