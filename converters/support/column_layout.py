@@ -43,7 +43,7 @@ _OUTSIDE_WORDS = {"none", "null", "nan", "na", "n/a", "out", "outside", "other",
 _SURE_CHUNKS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "CONJP", "INTJ", "UCP", "NC", "VC", "CLS"}
 _CHUNKS = _SURE_CHUNKS | {"PRT", "LST", "PC"}
 _TOKEN_ID = re.compile(r"[a-z]?\d+([-_.:][a-z]?\d+)+|[wt]_?\d+")
-_FRACTION = re.compile(r"0?\.\d+|1\.0+")
+_FRACTION = re.compile(r"0?[.,]\d+|1[.,]0+")
 _OTHER_FORMATS = re.compile(r"\s*(#FORMAT=WebAnno|<\?xml|<!DOCTYPE|[^\s|]+\|t\||T\d+\t[^\t\n]+ \d+ \d+\t)")
 
 Table = list[list[str]]

@@ -120,7 +120,7 @@ def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iter
         return
     record = Record(tokens=tokens, entities=entities, place=place)
     if layout.scores is not None:
-        scores = [cell.replace(",", ".") for cell in column_of(table, layout.scores)]
+        scores = column_of(table, layout.scores)
         for entity in entities:
             entity.score = least_score(scores[entity.start : entity.end])
     if layout.pos is not None:

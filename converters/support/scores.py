@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from math import isfinite
 from typing import Any
+from unicodedata import normalize
 
 from nnertk.errors import normalize_name
 
@@ -21,7 +22,9 @@ def is_score_name(name: str) -> bool:
 
 
 def as_score(value: Any) -> float | None:
-    """A number, or its spelling, since JSON cannot hold NumPy's floats. None for anything else, such as "high"."""
+    """A number, or its spelling as in "0.51", "0,51" or "51%". None for anything else, such as "high"."""
+    if isinstance(value, str):
+        value = normalize("NFKC", value).strip().replace(",", ".").replace(" %", "%").replace("%", "e-2")
     if isinstance(value, int | float | str) and not isinstance(value, bool):
         with suppress(ValueError, OverflowError):
             return score if isfinite(score := float(value)) else None

@@ -26,6 +26,7 @@ GUESSES = {
     "gliner": rows(entities=[SCORED]),
     "pipeline": rows(entities=[_PIPELINE]),
     "confidence": rows(spans=[SPAN | {"confidenceScore": 0.51}]),
+    "per cent": rows(spans=[SPAN | {"confidence": "51%"}]),
     "inner object": rows(spans=[SPAN | {"meta": {"prob": 0.51}}]),
     "arrays": rows(label=[[7, 15, "Drug", 0.51]]),
     "parallel lists": rows(spans={"start": [7], "end": [15], "label": ["Drug"], "score": [0.51]}),
