@@ -5,18 +5,20 @@ import io
 import re
 import shutil
 import tarfile
+import weakref
 import zipfile
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import accumulate, islice
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import IO, cast
 
 from nnertk.errors import InputError, first_line
 from nnertk.io import reading
+from nnertk.io.scratch import scratch_file
 from nnertk.io.staging import write_errors
 
 MAX_FILE_BYTES = 2**30
@@ -129,10 +131,13 @@ def _file(path: Path, relative: PurePosixPath, named: bool = False) -> Source:
 
 def _spooled(pipe: Path) -> Opener:
     """A way to read a pipe more than once, from a temporary file, since its format is told first."""
-    folder = TemporaryDirectory(prefix="nnertk-")
-    with reading.open_input(pipe) as stream, write_errors(folder.name), Path(folder.name, "input").open("wb") as copy:
+    stack = ExitStack()
+    path = stack.enter_context(scratch_file())
+    with reading.open_input(pipe) as stream, write_errors(gettempdir()), path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
-    return lambda: reading.open_input(Path(folder.name, "input"))  # The folder lives as long as this does.
+    opener = partial(reading.open_input, path)
+    weakref.finalize(opener, stack.close)
+    return opener
 
 
 def _expand(path: Path, relative: PurePosixPath, named: bool) -> list[Source]:
