@@ -7,6 +7,7 @@ TEXTS.txt has a text a line. MODEL is hf://owner/name, or a folder that every wo
 """
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ def for_workers(model: str) -> str:
 
 
 def main(model: str, texts: str, output: str, workers: str = "1") -> None:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     tagged = ray.data.read_text(texts).map_batches(
         Tag,
         fn_constructor_args=[for_workers(model)],

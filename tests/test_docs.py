@@ -10,7 +10,10 @@ from nnertk.cli.main import build_app
 from tests import reference
 from tests.helpers import ROOT
 
-PAGES = {path.relative_to(ROOT).as_posix(): path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path
+    for path in (ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")))
+}
 
 
 def test_the_command_reference_is_up_to_date():
@@ -38,4 +41,6 @@ def test_the_pages_use_only_commands_and_flags_that_exist():
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         flags = {word for word in words if re.match(r"--?[a-z]", word)}
-        assert flags <= {flag for parameter in command.params for flag in parameter.opts}, line
+        assert flags <= {
+            flag for parameter in command.params for flag in (*parameter.opts, *parameter.secondary_opts)
+        }, line

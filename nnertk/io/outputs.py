@@ -44,7 +44,7 @@ class OutputFormat(StrEnum):
             stem = path.name[: path.name.lower().rindex(ending)]
             records = str(path.with_name(f"{stem}.jsonl"))
             target = path.with_name(stem) if format_ == "brat" else path
-            command = shlex.join(["nnertk", "convert", records, "--to", format_, "-o", str(target)])
+            command = shlex.join(["nnertk", "convert", records, "--suggestions", "--to", format_, "-o", str(target)])
             remedy = f"Write {records}, and then run: {command}"
             raise InputError(path, f"the name says {format_}, which is not written here", remedy)
         if ending in NOT_WRITTEN:

@@ -43,7 +43,7 @@ def read_dev(data: Data, report: Callable[[str], None]) -> Corpus:
     for record in corpus.records:
         if any(entity.score is not None for entity in record.entities or ()):
             cause = "this dev record has a mention with a score, which is a guess and cannot judge a model"
-            raise InputError(record.place, cause, 'Review it, and remove "score" from the mentions that are right.')
+            raise InputError(record.place, cause, "Review it, and then convert it with --no-suggestions.")
         if not coverage_of(record).complete:
             cause = "this dev record is complete for no type, so nothing in it counts as wrong"
             raise InputError(record.place, cause, "Give records that are labelled in full, at least for a type.")

@@ -62,9 +62,10 @@ def extend(
     is_new = _copy_weights(old, model, before.lexicon, lexicon)
     if freezes_base:
         _freeze_all_but(model, is_new)
-    if new_types and settings.encoder != "features":
-        quick = [*_output_weights(old, model), *(word_tables(model) if freezes_base else ())]
+        quick = [weight for name, weight in model.named_parameters() if name in is_new and "biaffine" not in name]
         model.rate_factors = dict.fromkeys(quick, _NEW_TYPE_FACTOR)
+    elif new_types and settings.encoder != "features":
+        model.rate_factors = dict.fromkeys(_output_weights(old, model), _NEW_TYPE_FACTOR)
     added = len(lexicon.vocabulary.words) - len(before.lexicon.vocabulary.words)
     growth = "new features" if lexicon.vocabulary.features else plural(added, "word")
     listener.note(f"The earlier model gains {growth}, and {first_few(new_types, 10) or 'no type'}.")

@@ -31,7 +31,7 @@ def test_training_calibrates_and_finds_the_same_mentions(unsure_folder):
     calibrated = found(Recognizer.load(unsure_folder), TEST)
     assert calibrated.keys() == found(plain, TEST).keys()
     assert nnertk.info("plain")["calibration"] is None
-    assert scores_on_test(unsure_folder).calibration_error < 4 < scores_on_test("plain").calibration_error
+    assert scores_on_test(unsure_folder).calibration_error < scores_on_test("plain").calibration_error / 2
 
 
 @pytest.mark.parametrize("threshold", [0.05, 0.3, 0.9])

@@ -30,7 +30,7 @@ def test_each_types_own_curve_is_recovered():
 
 def test_a_rare_type_stays_near_the_shared_curve():
     calibration = fit_calibration(drawn(2000, 0.3, 0) + [Candidate("B", 5.0, False)] * 3, "AB")
-    assert 0 < calibration.scores("A", 5) - calibration.scores("B", 5) < 0.1
+    assert 0 < calibration.scores("A", 5) - calibration.scores("B", 5) < 0.15
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_raw_records_without_ids_align_by_line():
     [
         ([sentence("Zq-4 gene")], "gold file has 2 records and the predicted one 1"),
         ([sentence("Zq-4 gene"), sentence("Ky")], "test:2: the tokens are not those of"),
-        ([raw("Zq-4 gene Kx", id=8)], "'7' is missing from the predicted file"),
+        ([raw("Zq-4 gene Ky", id=8)], "'7' is missing from the predicted file"),
         ([raw("Zq-4 gene Kx", id=7), raw("x", id=8)], "'8' is missing from the gold file"),
         ([raw("Zq-4 gene Kx", id=7)] * 2, "already stands"),
         (GOLD[:1], "the text of the document '7' is not"),

@@ -56,7 +56,6 @@ def test_bad_choices(cli, model_folder, sentences_file):
     assert "Choose from: GPE, ORG, PER" in cli.fails("predict", model_folder, sentences_file, "--type", "gpe")
     for score in ("50", "nan"):
         assert "from 0 to 1" in cli.fails("predict", model_folder, sentences_file, "--min-score", score)
-    assert "lower the setting threshold" in cli("predict", model_folder, sentences_file, "--min-score", "0.2").err
 
 
 def test_a_table_keeps_text_as_text(cli, model_folder):

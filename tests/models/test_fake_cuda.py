@@ -56,11 +56,11 @@ def check(settings, dtype):
         # Some decoders go on by what they have found, and fake tensors hold no values.
         with torch.no_grad(), autocast(dtype, model.device):
             if model.settings.model in READS_NO_VALUE and "prune_margin" not in settings:
-                spans, scores = model.decode(batch)
+                spans, scores, _ = model.decode(batch, predictor.decoding)
                 assert (spans.dtype, scores.dtype, scores.device.type) == (torch.int64, torch.float32, "cuda")
             else:
                 with pytest.raises(GuardOnDataDependentSymNode):
-                    model.decode(batch)
+                    model.decode(batch, predictor.decoding)
     # Decoding got through the network, if that has an LSTM. A hand-crafted model may only add up its weights.
     assert len(from_lstms) > in_training or not in_training
     assert set(from_lstms) <= {torch.float32}, f"an LSTM ran in {set(from_lstms)}"

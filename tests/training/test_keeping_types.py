@@ -11,7 +11,7 @@ OLD_TYPES = ("GPE", "ORG", "PER")
 TEST = corpus(200, seed=3)
 TEST_WITH_DAYS = corpus(100, seed=4, types=["DAY"], with_days=True)
 DAYS = corpus(24, seed=5, types=["DAY"], with_days=True)
-SHORT = {"epochs": 12}
+SHORT = {"epochs": 12, "learning_rate": 0.005}
 
 
 def f1(recognizer, gold, *types):
@@ -37,7 +37,7 @@ def test_a_new_type_is_learned_and_the_old_ones_keep_their_mentions_and_scores(u
 @pytest.mark.parametrize(
     "settings",
     [
-        QUICK | {"model": "local", "generator_dim": 24, "epochs": 6},
+        QUICK | {"model": "local", "generator_dim": 24, "epochs": 12},
         QUICK | {"model": "linear-crf"},
         {"encoder": "features", "clusters": "none", "epochs": 3},
         {"encoder": "features", "clusters": "none", "epochs": 1, "model": "semi-crf", "optimizer": "lbfgs"},
