@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import sqrt
 from typing import NamedTuple
 
-from nnertk.data import Example, Mention, Record
+from nnertk.data import Mention, Record
 from nnertk.data.examples import known_mentions
 from nnertk.evaluation.verdicts import Verdict, pair_errors
 
@@ -46,7 +46,7 @@ class Strings:
             }
             self.occurrences.update(runs.values())
             possible = {Mention(*span, type_) for span in runs for type_ in names}
-            unknown = possible - known_mentions(Example(sentence), possible)
+            unknown = possible - known_mentions(sentence, possible)
             self._unknown.update((runs[start, end], type_) for start, end, type_ in unknown)
 
     def elsewhere(self, sentence: Record, mention: Mention) -> tuple[Counter[str], int]:
@@ -54,7 +54,7 @@ class Strings:
         string = tuple(sentence.words[mention.start : mention.end])
         here = Counter(own.type for own in set(sentence.mentions) if own[:2] == mention[:2])
         known = self.occurrences[string] - self._unknown[string, mention.type]
-        others = known - len(known_mentions(Example(sentence), {mention}))
+        others = known - len(known_mentions(sentence, {mention}))
         return self.types.get(string, Counter()) - here, max(0, others)
 
 
@@ -81,7 +81,7 @@ def findings(sentence: Record, probabilities: Mapping[Mention, float], strings: 
         return prior * against / (prior * against + 1 - prior)
 
     missed = {mention for mention in gold if probabilities.get(mention, 0) < 0.5}
-    extra = known_mentions(Example(sentence), {m for m, p in probabilities.items() if p >= 0.5}) - gold
+    extra = known_mentions(sentence, {m for m, p in probabilities.items() if p >= 0.5}) - gold
     for mention in gold:  # A string that has another type at least as often is doubted, whatever the model says.
         types, _ = strings.elsewhere(sentence, mention)
         rivals = [mention._replace(type=t) for t, times in types.most_common(1) if times > types[mention.type]]

@@ -64,3 +64,11 @@ def scorable_mentions(example: Example, mentions: set[Mention]) -> set[Mention]:
             if 0 <= span[0] < len(sentence.words) and coverage.covers(mention.type) and span not in unknown:
                 scorable.add(mention)
     return scorable
+
+
+def known_mentions(sentence: Record, mentions: set[Mention]) -> set[Mention]:
+    """Those of which the sentence's labels say that they are true, or false."""
+    if not (coverage := coverage_of(sentence)).is_partial:
+        return mentions
+    listed = {*sentence.mentions, *(span.mention for span in coverage.rejected)}
+    return scorable_mentions(Example(sentence), mentions) | (mentions & listed)

@@ -65,7 +65,7 @@ def export_model(
     records = corpus.records if corpus else []
     refuse_partial_gold(records)
     description = replace(original, settings=settings, export=Export("fp32", model_id(source)), run="")
-    preprocessor = load_preprocessor(source, settings.changed(precision="fp32"), description)
+    preprocessor = load_preprocessor(source, settings.changed(precision="fp32"), original)
     model = load_model(source, preprocessor, torch.device("cpu")).eval()
     if sum(weight.nbytes for weight in model.parameters()) > _MOST_BYTES:
         raise InputError(source, "the weights are past the 2 GB that one ONNX file holds", _USE_TORCH)

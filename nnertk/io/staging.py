@@ -105,7 +105,9 @@ def _move_files(source: Path, target: Path, names: Iterable[str]) -> None:
 def scratch_folder(target: Path) -> Iterator[Path]:
     """A hidden folder on the target's file system. Its lock tells a living run's from one that was killed."""
     home = next(path for path in (target, *target.parents) if path.is_dir() or (path != target and path.exists()))
-    prefix = f".nnertk-{crc32(os.fsencode(target.name)):08x}-"
+    # Files of one name in two folders that do not exist yet share a home, and must not clear each other's drafts.
+    name = target.name if target == home else target.relative_to(home).as_posix()
+    prefix = f".nnertk-{crc32(os.fsencode(name)):08x}-"
     for lock_file in home.glob(f"{prefix}*.partial/{_LOCK}"):
         with suppress(OSError, NotImplementedError), FileLock(lock_file, timeout=0):
             _settle(lock_file.parent, target)

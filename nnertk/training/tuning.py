@@ -31,7 +31,7 @@ def tune_penalty(
 ) -> Settings:
     """The settings with a number for `mention_penalty=auto`, found by climbing from `start` in ever smaller steps.
 
-    What climbs is the gain in F1 less two standard errors, so a small dev file moves it only for a clear gain.
+    Only a gain of over two standard errors counts, so that chance on a small dev file does not move it.
     """
     if settings.mention_penalty != "auto":
         return settings
@@ -55,7 +55,8 @@ def tune_penalty(
                 if nearby == best:
                     break
                 best = nearby
-        best = max(tried, key=sure_gain)
+        clear = [penalty for penalty in tried if sure_gain(penalty) > 0]
+        best = max(clear, key=lambda penalty: _f1(counts(penalty)), default=start)
         scores = f"dev F1 {_f1(counts(best)):.2f}, against {_f1(counts(start)):.2f} with {start:g}"
         stays = f"The mention penalty stays at {start:g}, since dev shows no clear gain from another."
         listener.note(stays if best == start else f"A mention penalty of {best:g} gives {scores}.")

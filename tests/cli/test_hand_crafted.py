@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import nnertk
 from nnertk.models import MODELS
 from nnertk.training.loop import Trainer
 from tests.helpers import ROOT, SENTENCES, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
@@ -17,12 +18,13 @@ def test_with_no_other_flag_it_learns_clusters_and_tunes_its_penalty(cli):
     log = cli(
         "train", "data/train.jsonl", "--dev", "data/dev.jsonl", "-o", "model", "--encoder", "features", "--epochs", 8
     ).err
-    penalty, tuned = map(float, re.search(r"penalty of (\S+) gives dev F1 ([\d.]+),", log).groups())
+    assert "mention penalty" in log
     assert "Brown clusters" in log and " pos," not in log
-    assert json.loads(Path("model/model.json").read_bytes())["settings"]["mention_penalty"] == penalty
+    assert isinstance(nnertk.info("model")["settings"]["mention_penalty"], float)
     cli("predict", "model", "data/dev.jsonl", "-o", "predicted.jsonl")
     f1 = json.loads(cli("evaluate", "data/dev.jsonl", "predicted.jsonl", "--json").out)["f1"]
-    assert round(f1, 2) == tuned > 45 and f1 >= max(epoch["dev"]["f1"] for epoch in read_jsonl("model/log.jsonl"))
+    assert f1 == nnertk.info("model")["dev"]["f1"] > 45
+    assert f1 >= max(epoch["dev"]["f1"] for epoch in read_jsonl("model/log.jsonl"))
 
 
 @pytest.mark.parametrize(

@@ -59,10 +59,10 @@ def test_an_empty_shard_gives_an_empty_file(cli, predict):
     assert json.loads(cli(*predict, "-", "--to", "label-studio", "--shard", "3/4").out) == []
 
 
-def test_predictions_given_as_gold_get_a_warning(cli, predict):
+def test_predictions_given_as_gold_are_learned_as_guesses(cli, predict):
     cli(*predict, "tagged.jsonl")
     log = cli("train", "tagged.jsonl", "-o", "model", "--epochs=1", *TINY_FLAGS).err
-    assert "a model's scores in 2 records, first at tagged.jsonl:2" in log
+    assert "3 have a score, and are learned as guesses" in log
 
 
 def test_a_brat_document_counts_once_it_has_been_touched(cli, predict):

@@ -52,7 +52,7 @@ def test_a_run_is_known_by_its_data_and_settings_and_not_by_names_or_places():
     Path("moved").mkdir()
     for name in ("a.jsonl", "v.txt"):
         Path("moved", name).write_bytes(Path(name).read_bytes())
-    assert runs_of(f"{plan}[[rows]]\nname = 'x'\nsettings.threshold = 0.5", data="moved")[0].folder == first.folder
+    assert runs_of(f"{plan}[[rows]]\nname = 'x'\nsettings.threshold = 'auto'", data="moved")[0].folder == first.folder
     Path("v.txt").write_text("a 2\n")
     write_jsonl("moved/a.jsonl", SENTENCES[1:])
     changed = [*runs_of(plan), *runs_of(plan, data="moved"), *runs_of(plan, "epochs=2")]

@@ -70,7 +70,7 @@ def test_int8_is_smaller_and_is_measured_on_dev(cli, sentences_file, changes):
     assert nnertk.info("int8")["export"] == {"precision": "int8", "source": nnertk.info("model")["id"]}
     if changes is FAST:
         assert scores("int8", batch_size=1) == pytest.approx(scores("int8"), abs=1.1e-4)
-        assert scores("int8", settings={"threshold": 1.0, "prune_margin": 0.0}) == {}
+        assert scores("int8", settings={"mention_penalty": 1000, "prune_margin": 0.0}) == {}
 
 
 def test_decoding_settings_can_be_set_in_the_export_or_later(cli, model_folder, exported_folder):

@@ -240,3 +240,14 @@ def test_offsets_that_mostly_cut_words_get_a_warning_and_a_way_out(cli):
     result = cli("convert", "a.jsonl", "-o", "-", "--ends", "inclusive")
     assert [entity["text"] for entity in json.loads(result.out)["entities"]] == ["Anna Berg", "Ulm"]
     assert "inside a word" not in result.err
+
+
+def test_files_of_one_name_in_two_new_folders_leave_each_others_drafts_alone():
+    with staged(Path("a/dev.jsonl")) as first:
+        first.write_text("a")
+        # Another process could find the draft in the moment before it is locked.
+        (first.parent / "lock").unlink()
+        (first.parent / "lock").touch()
+        with staged(Path("b/dev.jsonl")) as second:
+            second.write_text("b")
+    assert Path("a/dev.jsonl").read_text() == "a"

@@ -83,7 +83,7 @@ def test_other_precisions(with_fake_gpu, changes, dtype):  # noqa: F811
 def test_the_decoders_that_need_values_give_float32_under_the_cpus_bf16(changes):  # noqa: F811
     predictor, examples = untrained(SHORT, **changes)
     with torch.no_grad(), autocast(torch.bfloat16, predictor.model.device):
-        spans, scores = predictor.model.eval().decode(predictor.batch(examples))
+        spans, scores, _ = predictor.model.eval().decode(predictor.batch(examples), predictor.decoding)
     assert (spans.dtype, scores.dtype) == (torch.int64, torch.float32)
 
 

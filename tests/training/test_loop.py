@@ -38,7 +38,7 @@ def test_the_best_epoch_on_dev_is_kept(monkeypatch):
         seen.append(weights(predictor))
         return Counts(9, 9, [3, 7, 5][len(seen) - 1])
 
-    monkeypatch.setattr(loop, "score", score)
+    monkeypatch.setattr(loop, "count", score)
     log = predictor.fit(examples, examples)
     assert [epoch.is_best_so_far for epoch in log] == [True, True, False]
     assert torch.equal(weights(predictor), seen[1]) and not torch.equal(seen[1], seen[2])

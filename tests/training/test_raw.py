@@ -17,10 +17,10 @@ from nnertk.io.texts import InputOptions
 from nnertk.nn.devices import cpu_has_bf16, to_device
 from nnertk.nn.embeddings import SCALE
 from nnertk.nn.language_model import NextWord
-from nnertk.training.earlier import load_earlier
 from nnertk.training.log import Listener
 from nnertk.training.passages import read_passages, write_passages
 from nnertk.training.raw import RawText
+from nnertk.training.warm_start import load_earlier
 from tests.faults import strike
 from tests.helpers import SENTENCES, records, sentence, write_jsonl
 from tests.tiny_models import untrained
