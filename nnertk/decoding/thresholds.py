@@ -11,6 +11,8 @@ from nnertk.decoding.fitting import LOWEST_LOG_ODDS, Candidate
 
 FEWEST_TO_SHOW = 10
 """Fewer mentions of a type show neither a precision nor a recall."""
+_FEWEST_TO_MOVE = 500
+"""Fewer mentions often come from a few documents, whose best threshold is not that of others."""
 _STANDARD_ERRORS = 2.0
 """A threshold is the luckiest of many, and mentions come in documents, so one standard error is too little."""
 
@@ -79,7 +81,7 @@ def for_best_f1(
 
     The model's own line stays unless dev shows that moving it gains more than chance would.
     """
-    if not candidates:
+    if gold < _FEWEST_TO_MOVE or not candidates:
         return dict.fromkeys(calibration.curves, default_line)
     scores = np.array([calibration.scores(candidate.type, candidate.log_odds) for candidate in candidates])
     expected_correct = np.sort(scores)[::-1].cumsum()

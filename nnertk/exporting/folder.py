@@ -2,7 +2,7 @@
 
 import shutil
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace as with_fields
 from pathlib import Path
 
@@ -97,7 +97,7 @@ def export_model(
         return _report(precision, size, records, in_torch, exported)
 
 
-def _report(precision: str, size: int, dev: list[Record], original: Predictor, exported: Predictor) -> ExportReport:
+def _report(precision: str, size: int, dev: Sequence[Record], original: Predictor, exported: Predictor) -> ExportReport:
     if not dev:
         return ExportReport(precision, size, None, None, None)
     before = list(original.predict(dev))

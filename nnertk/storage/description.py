@@ -77,7 +77,8 @@ class Description(msgspec.Struct):
 
     def was_trained_on(self, file: DataFile, sentences: Sequence[Record]) -> bool:
         """Whether this model or an ancestor was trained on the file, or on most of its sentences."""
-        for model in (self, *self.ancestors):
+        models: list[Description | Ancestor] = [self, *self.ancestors]
+        for model in models:
             checksums = {data.sha256 for part, data in model.data.items() if part.startswith("train")}
             if file.sha256 in checksums - {None} or is_mostly_in(sentences, model.sketch):
                 return True

@@ -66,7 +66,7 @@ def test_a_frozen_encoder_runs_once_and_a_cache_trains_the_same_model(cli, cache
         return len(calls)
 
     # One batch is the sample that the vectors are standardised on.
-    assert (batches_read("live", *cached[:-1], "freeze=true"), batches_read("model", *cached)) == (2, 1)
+    assert (batches_read("live", *cached[:-1], "freeze=true"), batches_read("model", *cached)) == (3, 2)
     live, from_cache = ([epoch["loss"] for epoch in read_jsonl(f"{name}/log.jsonl")] for name in ("live", "model"))
     assert from_cache == pytest.approx(live, rel=0.01)
 

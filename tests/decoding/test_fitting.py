@@ -58,7 +58,7 @@ def test_the_calibration_error_weighs_each_range_of_scores():
 
 
 def test_the_best_f1_comes_close_to_the_best_pair_of_thresholds():
-    sides = [drawn(300, 1, 2, "A"), drawn(400, 1, -8, "B")]
+    sides = [drawn(500, 1, 2, "A"), drawn(500, 1, -8, "B")]
     candidates = sides[0] + sides[1]
     gold = sum(candidate.is_correct for candidate in candidates) + 50
     thresholds = for_best_f1(candidates, gold, fit_calibration(candidates, "AB"), 0.0)
@@ -68,7 +68,7 @@ def test_the_best_f1_comes_close_to_the_best_pair_of_thresholds():
 
 
 def test_a_line_that_is_about_right_is_not_moved_by_chance():
-    candidates = drawn(200, 0.5, -0.3)
+    candidates = drawn(900, 0.5, -0.3)
     gold = sum(candidate.is_correct for candidate in candidates)
     assert for_best_f1(candidates, gold, fit_calibration(candidates, "A"), 0.0) == {"A": 0.0}
 
