@@ -13,11 +13,11 @@ from xml.sax.saxutils import escape
 
 from msgspec.structs import replace
 
+from nnertk.converters.columns.reader import encode_tags
 from nnertk.converters.formats import FORMATS, WRITTEN
+from nnertk.converters.options import Options
 from nnertk.converters.pipeline import Conversion
-from nnertk.converters.support.columns import encode_tags
-from nnertk.converters.support.documents import to_texts
-from nnertk.converters.support.options import Options
+from nnertk.converters.standoff.documents import to_texts
 from nnertk.data import Entity, Record, documents
 from nnertk.io.jsonl import write_records
 

@@ -21,8 +21,8 @@ from table_inputs import ENDINGS, FIELDS, write_table
 import nnertk
 from nnertk.cli.console import Style, print_table
 from nnertk.converters.formats import FORMATS
+from nnertk.converters.options import Options
 from nnertk.converters.pipeline import Conversion
-from nnertk.converters.support.options import Options
 from nnertk.display.tables import Row, Table
 
 

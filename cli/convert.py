@@ -8,8 +8,8 @@ import typer
 from nnertk.cli.console import note, warn
 from nnertk.cli.shared import FieldOption, OnError, choice
 from nnertk.converters.convert import convert as run_conversion
-from nnertk.converters.support.json_tags import parse_tag_names
-from nnertk.converters.support.options import (
+from nnertk.converters.json.tags import parse_tag_names
+from nnertk.converters.options import (
     Annotation,
     Coordination,
     Discontinuous,

@@ -45,8 +45,8 @@ class EarlierGuesses:
     def _first_records(self, path: Path) -> list[Record]:
         from nnertk.converters.detection import require_records
         from nnertk.converters.formats import FORMATS
+        from nnertk.converters.options import Merge, Options
         from nnertk.converters.pipeline import Conversion
-        from nnertk.converters.support.options import Merge, Options
 
         try:
             require_records([path])

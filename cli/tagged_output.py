@@ -73,7 +73,7 @@ class TaggedOutput:
     def convert(self, tagged: Path) -> None:
         """Write the output from a file of the tagged records."""
         from nnertk.converters.convert import convert
-        from nnertk.converters.support.options import Merge, Options
+        from nnertk.converters.options import Merge, Options
 
         options = Options(suggestions=True, merge=Merge.KEEP)
         convert([tagged], self.path, options, note, warn, "jsonl", self.converted_to, is_whole=True)

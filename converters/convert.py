@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from nnertk.converters.corpus.extension import earlier_files
+from nnertk.converters.options import Options
 from nnertk.converters.output import MANIFEST, Output, check_empty, is_one_file, target_format
 from nnertk.converters.pipeline import Conversion
-from nnertk.converters.support.extension import earlier_files
-from nnertk.converters.support.options import Options
 from nnertk.data import PARTS, Account, Dropped, squeeze
 from nnertk.data.raw import TOKEN_CUTS
 from nnertk.errors import InputError, first_few, plural

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from nnertk.converters.formats import FORMATS, Format, format_named, installed_formats
 from nnertk.converters.formats.jsonl import has_own_entities
-from nnertk.converters.support.json_items import is_array, sample
-from nnertk.converters.support.json_keys import is_sure_name
-from nnertk.converters.support.json_rows import has_rows, sample_rows
-from nnertk.converters.support.sources import Source, list_sources
-from nnertk.converters.support.xml import root_name
+from nnertk.converters.json.items import is_array, sample
+from nnertk.converters.json.keys import is_sure_name
+from nnertk.converters.json.rows import has_rows, sample_rows
+from nnertk.converters.markup.xml import root_name
+from nnertk.converters.sources import Source, list_sources
 from nnertk.data import Account
 from nnertk.errors import InputError
 from nnertk.io.fields import Fields

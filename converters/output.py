@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 from nnertk import __version__
 from nnertk.converters.formats import FORMATS, WRITTEN, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
-from nnertk.converters.support.suggestions import is_suggestion, without_mark
+from nnertk.converters.suggestions import is_suggestion, without_mark
 from nnertk.data import PARTS, Account, Record
 from nnertk.data.partial import coverage_of
 from nnertk.errors import InputError

@@ -5,15 +5,15 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from nnertk.converters.corpus import splits
+from nnertk.converters.corpus.extension import earlier_files, extend
+from nnertk.converters.corpus.versions import merge_versions, with_warning_of_repeats
 from nnertk.converters.detection import detect_format, format_for_fields, require_records
 from nnertk.converters.formats import FORMATS, Format, genia
-from nnertk.converters.support import splits
-from nnertk.converters.support.blocks import Document
-from nnertk.converters.support.extension import earlier_files, extend
-from nnertk.converters.support.options import Merge, Options
-from nnertk.converters.support.sources import Source, list_sources
-from nnertk.converters.support.suggestions import mark_suggestions
-from nnertk.converters.support.versions import merge_versions, with_warning_of_repeats
+from nnertk.converters.options import Merge, Options
+from nnertk.converters.sources import Source, list_sources
+from nnertk.converters.standoff.blocks import Document
+from nnertk.converters.suggestions import mark_suggestions
 from nnertk.data import PARTS, Account, Entity, Record
 from nnertk.data.raw import leave_out, retokenize, to_sentences, with_distinct_ids
 from nnertk.data.validation import check_size

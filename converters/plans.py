@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nnertk.converters.convert import NoSplitError, Report, convert
 from nnertk.converters.detection import require_records
-from nnertk.converters.support.options import Options, Variant
+from nnertk.converters.options import Options, Variant
 from nnertk.data import PARTS, documents
 from nnertk.data.folds import deal
 from nnertk.errors import InputError, plural, suggest

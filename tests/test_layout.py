@@ -11,7 +11,7 @@ PAGE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
 ORDER = [
     *("errors", "config", "data", "io", "evaluation", "decoding", "display", "features", "inputs"),
     *("structures", "nn", "models", "storage", "inference", "training", "exporting", "annotation", "experiments"),
-    *("integrations", "api", "converters", "cli"),
+    *("integrations", "converters", "api", "cli"),
 ]
 
 
@@ -32,7 +32,7 @@ def imports(path):
 def test_the_order_is_the_documented_one_and_holds_every_package():
     assert re.findall(r"^\| `(\w+)(?:/|\.py)` \|", PAGE, re.MULTILINE) == ORDER
     present = {path.stem for path in (ROOT / "nnertk").iterdir() if path.suffix == ".py" or any(path.glob("*.py"))}
-    assert present == {*ORDER[:-2], "__init__", "__main__"}
+    assert present == {*ORDER, "__init__", "__main__"} - {"converters", "cli"}
 
 
 @pytest.mark.parametrize("package", ORDER)

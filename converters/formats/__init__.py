@@ -8,7 +8,8 @@ from types import ModuleType
 from typing import NamedTuple
 
 from nnertk.config.plugins import load_plugin, plugin_names
-from nnertk.converters.support import Options, Source
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
 from nnertk.data import Account, Record
 from nnertk.errors import InputError, normalize_name, suggest
 

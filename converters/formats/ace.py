@@ -5,9 +5,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nnertk.converters.support import Annotation, Language, Options, Source, markup, with_line_feeds
-from nnertk.converters.support.mentions import MISMATCH, Standoff
-from nnertk.converters.support.xml import Element, attribute, child, number, parse_xml, place_of
+from nnertk.converters.markup import ldc as markup
+from nnertk.converters.markup.xml import Element, attribute, child, number, parse_xml, place_of
+from nnertk.converters.options import Annotation, Language, Options
+from nnertk.converters.sources import Source, with_line_feeds
+from nnertk.converters.standoff.mentions import MISMATCH, Standoff
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.errors import InputError, suggest
 

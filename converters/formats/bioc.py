@@ -9,15 +9,16 @@ from typing import Any
 
 import msgspec
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.blocks import Block, Document, lay_out
-from nnertk.converters.support.byte_offsets import COUNTS_BYTES, ByteOffsets, byte_length
-from nnertk.converters.support.json_items import Item, items, sample
-from nnertk.converters.support.mentions import Standoff, count_errors, locate_all, spells
-from nnertk.converters.support.respelling import respelled
-from nnertk.converters.support.roles import names_by_role
-from nnertk.converters.support.scores import score_in
-from nnertk.converters.support.xml import Element, child, number, place_of, root_name, stream_elements
+from nnertk.converters.json.items import Item, items, sample
+from nnertk.converters.markup.xml import Element, child, number, place_of, root_name, stream_elements
+from nnertk.converters.options import Options
+from nnertk.converters.roles import names_by_role
+from nnertk.converters.scores import score_in
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.blocks import Block, Document, lay_out
+from nnertk.converters.standoff.byte_offsets import COUNTS_BYTES, ByteOffsets, byte_length
+from nnertk.converters.standoff.mentions import Standoff, count_errors, locate_all, spells
+from nnertk.converters.standoff.respelling import respelled
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.errors import InputError, first_few
 

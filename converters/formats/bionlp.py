@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from nnertk.converters.formats import brat
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.mentions import Standoff
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.mentions import Standoff
 from nnertk.data import Account, Record
 
 PACKAGE = (".a1", ".a2", ".txt")

@@ -9,12 +9,13 @@ from pathlib import Path, PurePosixPath
 from unicodedata import combining, normalize
 from zlib import crc32
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.byte_offsets import from_bytes_if_better
-from nnertk.converters.support.documents import to_texts
-from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
-from nnertk.converters.support.suggestions import UNREVIEWED, is_suggestion
-from nnertk.converters.support.units import Misfits, countings, fewest_errors, in_code_points
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
+from nnertk.converters.standoff.documents import to_texts
+from nnertk.converters.standoff.mentions import Standoff, best_reading, count_errors, locate_all
+from nnertk.converters.standoff.units import Misfits, countings, fewest_errors, in_code_points
+from nnertk.converters.suggestions import UNREVIEWED, is_suggestion
 from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.errors import InputError
 from nnertk.io.json import decode_json

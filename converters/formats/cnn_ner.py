@@ -1,10 +1,10 @@
 """CNN-NER: a sentence a line. It is a layout for the general JSON reader."""
 
-from nnertk.converters.support import Source
-from nnertk.converters.support.json_items import has_keys, mentions_have
-from nnertk.converters.support.json_layout import Layout, Spans
-from nnertk.converters.support.json_reader import json_reader
-from nnertk.converters.support.json_spans import Counting, SpanKeys
+from nnertk.converters.json.items import has_keys, mentions_have
+from nnertk.converters.json.layout import Layout, Spans
+from nnertk.converters.json.reader import json_reader
+from nnertk.converters.json.spans import Counting, SpanKeys
+from nnertk.converters.sources import Source
 
 _KEYS = SpanKeys("start", "end", "entity_type", "text", kept=("mention_type",))
 _SPANS = Spans("entity_mentions", _KEYS, Counting(in_tokens=True))

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from nnertk.converters.support import Source
-from nnertk.converters.support.column_layout import DOCUMENT_START, layout_of
-from nnertk.converters.support.columns import encode_tags, read_columns, writable
-from nnertk.converters.support.documents import LOST_TAGS
+from nnertk.converters.columns.layout import DOCUMENT_START, layout_of
+from nnertk.converters.columns.reader import encode_tags, read_columns, writable
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.documents import LOST_TAGS
 from nnertk.data import Account, Entity, Record
 from nnertk.evaluation.nesting import outermost
 

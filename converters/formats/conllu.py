@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.column_tags import PREFIXED, decode_tags, is_iob, parse_tags
-from nnertk.converters.support.mentions import token_entities, validated
-from nnertk.converters.support.roles import names_by_role
-from nnertk.converters.support.splits import part_in
+from nnertk.converters.columns.tags import PREFIXED, decode_tags, is_iob, parse_tags
+from nnertk.converters.corpus.splits import part_in
+from nnertk.converters.options import Options
+from nnertk.converters.roles import names_by_role
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.mentions import token_entities, validated
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import split_tokens
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length

@@ -8,9 +8,10 @@ from math import isfinite
 from numbers import Real
 from typing import Any
 
-from nnertk.converters.support import MAX_FILE_BYTES, Options, Source
-from nnertk.converters.support.mentions import Standoff, locate_all
-from nnertk.converters.support.suggestions import is_suggestion
+from nnertk.converters.options import Options
+from nnertk.converters.sources import MAX_FILE_BYTES, Source
+from nnertk.converters.standoff.mentions import Standoff, locate_all
+from nnertk.converters.suggestions import is_suggestion
 from nnertk.data import Account, Entity, Record, gaps_of
 from nnertk.data.partial import Coverage, coverage_of, with_coverage
 from nnertk.data.raw import split_tokens, to_sentence

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from nnertk.converters.support import Options, Source, Unit
-from nnertk.converters.support.annotators import AnnotatorFilter, several_annotators_error
-from nnertk.converters.support.documents import to_texts
-from nnertk.converters.support.json_items import Item, read_items, sample
-from nnertk.converters.support.json_keys import Object, is_strings, mention_keys
-from nnertk.converters.support.json_layout import detect_layout
-from nnertk.converters.support.mentions import Standoff, locate_all
-from nnertk.converters.support.options import Merge
-from nnertk.converters.support.scores import least_score
-from nnertk.converters.support.suggestions import UNREVIEWED, has_scores, is_suggestion
-from nnertk.converters.support.units import (
+from nnertk.converters.corpus.versions import merge_versions
+from nnertk.converters.json.items import Item, read_items, sample
+from nnertk.converters.json.keys import Object, is_strings, mention_keys
+from nnertk.converters.json.layout import detect_layout
+from nnertk.converters.options import Merge, Options, Unit
+from nnertk.converters.scores import least_score
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.annotators import AnnotatorFilter, several_annotators_error
+from nnertk.converters.standoff.documents import to_texts
+from nnertk.converters.standoff.mentions import Standoff, locate_all
+from nnertk.converters.standoff.units import (
     Misfits,
     countings,
     depends_on_counting,
@@ -24,7 +24,7 @@ from nnertk.converters.support.units import (
     in_utf_16,
     total_misfits,
 )
-from nnertk.converters.support.versions import merge_versions
+from nnertk.converters.suggestions import UNREVIEWED, has_scores, is_suggestion
 from nnertk.data import Account, Entity, Record
 from nnertk.data.partial import Coverage, with_coverage
 from nnertk.errors import InputError

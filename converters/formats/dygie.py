@@ -6,10 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, has_keys, item_reader
-from nnertk.converters.support.mentions import validated
-from nnertk.converters.support.scores import as_score
+from nnertk.converters.json.items import Item, has_keys, item_reader
+from nnertk.converters.options import Options
+from nnertk.converters.scores import as_score
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import split_tokens
 

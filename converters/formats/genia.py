@@ -8,8 +8,9 @@ from math import ceil
 from typing import NamedTuple
 
 from nnertk.converters.formats import inline_xml
-from nnertk.converters.support import Coordination, Options, Source, Variant
-from nnertk.converters.support.xml import Element, parse_xml, place_of, root_name
+from nnertk.converters.markup.xml import Element, parse_xml, place_of, root_name
+from nnertk.converters.options import Coordination, Options, Variant
+from nnertk.converters.sources import Source
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.data.raw import to_sentence
 from nnertk.data.tokens import token_spans

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from nnertk.converters.support import Source
-from nnertk.converters.support.json_items import encode_array, has_keys, mentions_have
-from nnertk.converters.support.json_layout import Layout, Spans
-from nnertk.converters.support.json_reader import json_reader
-from nnertk.converters.support.json_spans import Counting, SpanKeys
+from nnertk.converters.json.items import encode_array, has_keys, mentions_have
+from nnertk.converters.json.layout import Layout, Spans
+from nnertk.converters.json.reader import json_reader
+from nnertk.converters.json.spans import Counting, SpanKeys
+from nnertk.converters.sources import Source
 from nnertk.data import Account, Record
 
 ENDING = ".json"

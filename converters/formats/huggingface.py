@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nnertk.converters.support import Source, json_reader
-from nnertk.converters.support.arrow import is_cache, is_table
-from nnertk.converters.support.column_tags import STACKED
-from nnertk.converters.support.documents import substitute
-from nnertk.converters.support.json_rows import sample_rows
+from nnertk.converters.columns.tags import STACKED
+from nnertk.converters.json import reader as json_reader
+from nnertk.converters.json.arrow import is_cache, is_table
+from nnertk.converters.json.rows import sample_rows
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.documents import substitute
 from nnertk.data import Account, Mention, Record
 from nnertk.io.json import encode_json
 

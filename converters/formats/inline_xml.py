@@ -7,12 +7,13 @@ from itertools import takewhile
 
 from lxml import etree
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.blocks import Block, Document
-from nnertk.converters.support.roles import names_by_role
-from nnertk.converters.support.scores import score_in
-from nnertk.converters.support.sgml import parse_sgml, parse_sgml_head
-from nnertk.converters.support.xml import Element, place_of, root_name
+from nnertk.converters.markup.sgml import parse_sgml, parse_sgml_head
+from nnertk.converters.markup.xml import Element, place_of, root_name
+from nnertk.converters.options import Options
+from nnertk.converters.roles import names_by_role
+from nnertk.converters.scores import score_in
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.blocks import Block, Document
 from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.data.validation import trim
 from nnertk.errors import InputError

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
 
-from nnertk.converters.support import Source
-from nnertk.converters.support.column_layout import layout_of
-from nnertk.converters.support.columns import encode_tags, read_columns, writable
+from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.columns.reader import encode_tags, read_columns, writable
+from nnertk.converters.sources import Source
 from nnertk.data import Account, Entity, Record
 
 ENDING = ".iob2"

@@ -1,10 +1,11 @@
 """Any JSON with a text or tokens, and mentions under some key. `--field` names the keys that are not detected."""
 
 from nnertk.converters.formats import huggingface
-from nnertk.converters.support import Source, json_reader
-from nnertk.converters.support.arrow import is_table
-from nnertk.converters.support.json_keys import has_content, mention_keys
-from nnertk.converters.support.json_rows import sample_rows
+from nnertk.converters.json import reader as json_reader
+from nnertk.converters.json.arrow import is_table
+from nnertk.converters.json.keys import has_content, mention_keys
+from nnertk.converters.json.rows import sample_rows
+from nnertk.converters.sources import Source
 
 FALLBACK, OPTIONS = True, json_reader.OPTIONS
 read = json_reader.json_reader()

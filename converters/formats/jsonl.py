@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, is_array, read_items, sample
-from nnertk.converters.support.json_keys import Object, mention_keys, unread_key_error
-from nnertk.converters.support.json_layout import detect_layout
-from nnertk.converters.support.mentions import validated
+from nnertk.converters.json.items import Item, is_array, read_items, sample
+from nnertk.converters.json.keys import Object, mention_keys, unread_key_error
+from nnertk.converters.json.layout import detect_layout
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Record
 from nnertk.data.partial import coverage_of
 from nnertk.data.validation import to_record

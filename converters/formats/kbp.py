@@ -5,19 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nnertk.converters.support import (
-    Annotation,
-    Language,
-    Options,
-    Source,
-    kbp_annotation,
-    markup,
-    strip_ending,
-    with_line_feeds,
-)
-from nnertk.converters.support.kbp_annotation import Annotated
-from nnertk.converters.support.mentions import MISMATCH, Standoff, best_reading
-from nnertk.converters.support.xml import number, parse_xml, place_of
+from nnertk.converters.markup import ldc as markup
+from nnertk.converters.markup.xml import number, parse_xml, place_of
+from nnertk.converters.options import Annotation, Language, Options
+from nnertk.converters.sources import Source, strip_ending, with_line_feeds
+from nnertk.converters.standoff import kbp_annotation
+from nnertk.converters.standoff.kbp_annotation import Annotated
+from nnertk.converters.standoff.mentions import MISMATCH, Standoff, best_reading
 from nnertk.data import Account, Record, Span
 from nnertk.data.tokens import tokens_touched
 from nnertk.errors import InputError, suggest

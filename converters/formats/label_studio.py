@@ -8,15 +8,16 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.annotators import AnnotatorFilter
-from nnertk.converters.support.documents import to_texts
-from nnertk.converters.support.json_items import Item, encode_array, has_keys, read_items, sample
-from nnertk.converters.support.json_keys import flatten, is_mention_name, parse_list
-from nnertk.converters.support.mentions import Standoff, locate_all
-from nnertk.converters.support.scores import as_score
-from nnertk.converters.support.suggestions import is_suggestion
-from nnertk.converters.support.units import Misfits, countings, fewest_errors, in_code_points, total_misfits
+from nnertk.converters.json.items import Item, encode_array, has_keys, read_items, sample
+from nnertk.converters.json.keys import flatten, is_mention_name, parse_list
+from nnertk.converters.options import Options
+from nnertk.converters.scores import as_score
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.annotators import AnnotatorFilter
+from nnertk.converters.standoff.documents import to_texts
+from nnertk.converters.standoff.mentions import Standoff, locate_all
+from nnertk.converters.standoff.units import Misfits, countings, fewest_errors, in_code_points, total_misfits
+from nnertk.converters.suggestions import is_suggestion
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError, first_few
 from nnertk.io import label_studio

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, has_keys, read_items
-from nnertk.converters.support.mentions import validated
+from nnertk.converters.json.items import Item, has_keys, read_items
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 

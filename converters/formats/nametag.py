@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from nnertk.converters.support import Source
-from nnertk.converters.support.column_layout import layout_of
-from nnertk.converters.support.columns import read_columns
+from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.columns.reader import read_columns
+from nnertk.converters.sources import Source
 
 OPTIONS = ("field",)
 read = partial(read_columns, layers="last")

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.annotators import AnnotatorFilter, several_annotators_error
-from nnertk.converters.support.json_items import Item, read_items, sample
-from nnertk.converters.support.json_keys import lookup
-from nnertk.converters.support.mentions import MISMATCH, Standoff, locate_all, mismatch
-from nnertk.converters.support.options import Merge
-from nnertk.converters.support.scores import as_score
-from nnertk.converters.support.versions import merged
+from nnertk.converters.corpus.versions import merged
+from nnertk.converters.json.items import Item, read_items, sample
+from nnertk.converters.json.keys import lookup
+from nnertk.converters.options import Merge, Options
+from nnertk.converters.scores import as_score
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.annotators import AnnotatorFilter, several_annotators_error
+from nnertk.converters.standoff.mentions import MISMATCH, Standoff, locate_all, mismatch
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.data.partial import Coverage, with_coverage
 from nnertk.data.raw import carry_coverage, to_sentence

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.blocks import Block, Document
-from nnertk.converters.support.byte_offsets import from_bytes_if_better
-from nnertk.converters.support.documents import substitute, to_texts
-from nnertk.converters.support.mentions import Standoff, best_reading, count_errors, locate_all
-from nnertk.converters.support.respelling import respelled
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.blocks import Block, Document
+from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
+from nnertk.converters.standoff.documents import substitute, to_texts
+from nnertk.converters.standoff.mentions import Standoff, best_reading, count_errors, locate_all
+from nnertk.converters.standoff.respelling import respelled
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 

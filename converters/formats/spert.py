@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nnertk.converters.formats.jsonl import has_own_entities
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, encode_array, has_keys, is_array, item_reader, sample
-from nnertk.converters.support.json_keys import mention_keys
-from nnertk.converters.support.mentions import validated
+from nnertk.converters.json.items import Item, encode_array, has_keys, is_array, item_reader, sample
+from nnertk.converters.json.keys import mention_keys
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Record, documents
 from nnertk.data.validation import to_record
 

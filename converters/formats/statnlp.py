@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.column_layout import layout_of
-from nnertk.converters.support.documents import LOST_TAGS, substitute, with_tokens
-from nnertk.converters.support.json_items import looks_like_json
-from nnertk.converters.support.mentions import Standoff, locate_all, token_entities, validated
+from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.json.items import looks_like_json
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.documents import LOST_TAGS, substitute, with_tokens
+from nnertk.converters.standoff.mentions import Standoff, locate_all, token_entities, validated
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.tokens import token_spans

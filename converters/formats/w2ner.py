@@ -5,10 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.json_items import Item, has_keys, item_reader, mentions_have
-from nnertk.converters.support.mentions import token_entities, validated
-from nnertk.converters.support.scores import score_in
+from nnertk.converters.json.items import Item, has_keys, item_reader, mentions_have
+from nnertk.converters.options import Options
+from nnertk.converters.scores import score_in
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.mentions import token_entities, validated
 from nnertk.data import Account, Entity, Record
 
 

@@ -6,11 +6,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.blocks import lay_out
-from nnertk.converters.support.mentions import Standoff, locate_all
-from nnertk.converters.support.roles import names_by_role
-from nnertk.converters.support.scores import as_score, is_score_name
+from nnertk.converters.options import Options
+from nnertk.converters.roles import names_by_role
+from nnertk.converters.scores import as_score, is_score_name
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.blocks import lay_out
+from nnertk.converters.standoff.mentions import Standoff, locate_all
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length

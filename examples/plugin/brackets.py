@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from nnertk.converters.support import Options, Source
-from nnertk.converters.support.mentions import validated
+from nnertk.converters.options import Options
+from nnertk.converters.sources import Source
+from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 

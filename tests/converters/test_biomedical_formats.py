@@ -124,12 +124,12 @@ def test_bioc_json_need_not_be_one_collection(converted, layout):
 
 def test_bioc_xml_streams_within_its_guards(cli, converted, monkeypatch):
     document = one_passage(bioc_annotation("D", "lung", (0, 4)))
-    monkeypatch.setattr("nnertk.converters.support.xml.HEAD_BYTES", 100)
+    monkeypatch.setattr("nnertk.converters.markup.xml.HEAD_BYTES", 100)
     assert len(converted(save({"a.xml": bioc_xml(document, document, document)})).texts) == 3
     assert "a.xml:5: broken XML" in cli.fails("convert", save({"a.xml": bioc_xml(document)[:-18]}), "-o", "out.jsonl")
     declared = bioc_xml(document).replace('SYSTEM "BioC.dtd"', '[<!ENTITY x SYSTEM "own.txt">]').replace("skin", "&x;")
     assert "never expanded" in cli.fails("convert", save({"a.xml": declared, "own.txt": "skin"}), "-o", "out.jsonl")
-    monkeypatch.setattr("nnertk.converters.support.xml.MAX_ELEMENT_BYTES", 150)
+    monkeypatch.setattr("nnertk.converters.markup.xml.MAX_ELEMENT_BYTES", 150)
     assert "larger than the limit" in cli.fails("convert", save({"a.xml": bioc_xml(document)}), "-o", "out.jsonl")
     assert not Path("out.jsonl").exists()
 

@@ -7,9 +7,9 @@ import random
 
 import pytest
 
+from nnertk.converters.columns.reader import decode_column
 from nnertk.converters.formats import FORMATS
-from nnertk.converters.support.columns import decode_column
-from nnertk.converters.support.sources import list_sources
+from nnertk.converters.sources import list_sources
 from nnertk.errors import InputError
 from tests.converters.samples import save
 from tests.helpers import spans
@@ -66,13 +66,13 @@ def test_ragged_rows_give_back_any_mentions_that_do_not_cross_their_own_type(rea
 
 @pytest.mark.parametrize("flags", [[], ["--on-error", "skip"], ["--from", "conll"], ["--field", "tags=2"]])
 def test_the_first_wide_row_may_come_late(read, monkeypatch, flags):
-    monkeypatch.setattr("nnertk.converters.support.column_layout._SAMPLE_LINES", 3)
+    monkeypatch.setattr("nnertk.converters.columns.layout._SAMPLE_LINES", 3)
     result = read(rows("Ana B-PER/left O//Bank B-ORG/Orun I-ORG B-GPE"), *flags)
     assert result.texts == [("PER", "Ana"), ("ORG", "Bank Orun"), ("GPE", "Orun")]
 
 
 def test_the_first_bare_type_may_come_late(read, monkeypatch):
-    monkeypatch.setattr("nnertk.converters.support.column_layout._SAMPLE_LINES", 3)
+    monkeypatch.setattr("nnertk.converters.columns.layout._SAMPLE_LINES", 3)
     assert read(rows("It O/fell O//. O/Ana PERSON")).texts == [("PERSON", "Ana")]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nnertk.converters.support.splits import SplitLists
+from nnertk.converters.corpus.splits import SplitLists
 from tests.helpers import read_jsonl
 
 pytestmark = pytest.mark.corpora

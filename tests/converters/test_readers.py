@@ -133,8 +133,8 @@ def test_bad_requests(cli, arguments, message):
 @pytest.mark.parametrize(
     ("limit", "source"),
     [
-        ("nnertk.converters.support.sources.MAX_FILE_BYTES", "a.json"),
-        ("nnertk.converters.support.sources.MAX_ARCHIVE_BYTES", "a.zip"),
+        ("nnertk.converters.sources.MAX_FILE_BYTES", "a.json"),
+        ("nnertk.converters.sources.MAX_ARCHIVE_BYTES", "a.zip"),
         ("nnertk.io.reading.MAX_LINE_BYTES", "a.jsonl"),
     ],
 )

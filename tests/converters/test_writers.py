@@ -11,9 +11,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from nnertk.converters.formats import FORMATS, WRITTEN
+from nnertk.converters.options import Options
 from nnertk.converters.output import Output
 from nnertk.converters.pipeline import Conversion
-from nnertk.converters.support.options import Options
 from nnertk.data.tokens import visible
 from nnertk.io.jsonl import read_records
 from tests.converters.samples import SPANS, TEXT, lines, save

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnertk.cli.main import run
-from nnertk.converters.support import sources
+from nnertk.converters import sources
 from nnertk.io import reading
 from nnertk.io.staging import check_writable, staged
 from tests.faults import strike

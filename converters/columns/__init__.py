@@ -1,0 +1,1 @@
+"""Files with a token a row: CoNLL and its kin."""

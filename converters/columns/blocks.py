@@ -1,0 +1,81 @@
+"""The rows of a column file, grouped into sentences and documents."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from nnertk.converters.columns.layout import DOCUMENT_START, Layout
+from nnertk.converters.columns.rows import Row, cell_at
+from nnertk.converters.columns.tags import PREFIXED, is_tag
+from nnertk.data.validation import MAX_SENTENCE_TOKENS
+from nnertk.errors import InputError
+
+_DOCUMENT_COMMENT = re.compile(r"# ?newdoc(?:[ _]id ?= ?(.+))?|###MEDLINE:(\d+)")
+
+
+class Block(NamedTuple):
+    """A sentence."""
+
+    rows: list[Row]
+    doc_id: str | None
+    """None until the file marks a document."""
+    comment: list[str]
+
+
+def blocks(rows: Iterable[Row], layout: Layout, name: str, stem: str) -> Iterator[Block]:
+    """The sentences. A document that is marked but has no id is numbered after `stem`."""
+    block, documents = Block([], None, []), 0
+    id_columns = layout.sentence if layout.id is None else (layout.id, *layout.sentence)
+    for number, cells in rows:
+        if not cells:
+            if block.rows and layout.blank_lines:
+                yield block
+                block = Block([], block.doc_id, [])
+        elif cells[0].upper() == DOCUMENT_START or (layout.token and DOCUMENT_START in cells):
+            if block.rows:
+                yield block
+            documents += 1
+            block = Block([], f"{stem}:{documents}", [])
+        elif cells[0].startswith("#") and _is_comment(cells, layout, bool(block.rows)):
+            if not block.rows and (mark := _DOCUMENT_COMMENT.fullmatch(" ".join(cells))):
+                documents += 1
+                block = Block([], mark[1] or mark[2] or f"{stem}:{documents}", [])
+            else:
+                block.comment[:] = cells
+        else:
+            if id_columns and block.rows and _has_new_id(cells, block.rows[-1][1], id_columns):
+                yield block
+                block = Block([], block.doc_id, [])
+            if layout.id is not None and not block.rows:
+                block = block._replace(doc_id=cell_at(cells, layout.id) or block.doc_id)
+            block.rows.append((number, cells))
+            if len(block.rows) > MAX_SENTENCE_TOKENS:
+                raise too_long_error(block, name)
+    if block.rows:
+        yield block
+
+
+def too_long_error(block: Block, name: str) -> InputError:
+    cause = f"the sentence has more tokens than the limit of {MAX_SENTENCE_TOKENS:,}"
+    remedy = "Put a blank line after each sentence, or name a column of ids with --field sentence=NAME."
+    return InputError(f"{name}:{block.rows[0][0]}", cause, remedy)
+
+
+def _has_new_id(cells: list[str], above: list[str], columns: tuple[int, ...]) -> bool:
+    """An empty cell stands for the id above it."""
+    return any(cell_at(cells, column) not in ("", cell_at(above, column)) for column in columns)
+
+
+def _is_comment(cells: list[str], layout: Layout, in_sentence: bool) -> bool:
+    """Whether a row that starts with `#` is a comment. A word may be `#`, or a hashtag."""
+    if layout.delimiter:
+        return len(cells) == 1 and ("" not in layout.outside or " " in cells[0])
+    if in_sentence:
+        return False
+    if layout.numbered or (cells[0] == "#" and "=" in cells):
+        return True
+    tag = cell_at(cells, layout.tags[0])
+    if is_tag(cells[-1]) or (PREFIXED.fullmatch(tag) and tag[0].isupper()):
+        return False
+    is_worded = " " in cells[0] or "=" in cells[0] or cells[0] == "#"
+    return len(cells) != layout.width or (is_worded and tag not in layout.outside)

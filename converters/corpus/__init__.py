@@ -1,0 +1,1 @@
+"""Whole documents: splitting a corpus, extending a split, and merging versions."""

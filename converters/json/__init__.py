@@ -1,0 +1,1 @@
+"""Rows of JSON, Parquet or Arrow, whatever their keys."""

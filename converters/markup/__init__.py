@@ -1,0 +1,1 @@
+"""XML, and markup that is nearly XML."""

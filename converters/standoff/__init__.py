@@ -1,0 +1,1 @@
+"""Mentions that are given as offsets into a text."""
