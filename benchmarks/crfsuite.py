@@ -17,9 +17,10 @@ import torch
 from msgspec.structs import replace
 
 from nnertk.cli.console import Style, print_table
-from nnertk.config.configure import configure, from_flags
+from nnertk.config.configure import from_flags
 from nnertk.config.settings import FeatureSettings
 from nnertk.data import Mention, Record
+from nnertk.data.supervision import Labelled
 from nnertk.decoding.rule import Decoding
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
@@ -28,9 +29,10 @@ from nnertk.features.export import bilou_tags, word_features
 from nnertk.features.paths import read_paths, write_paths
 from nnertk.features.templates import Templates
 from nnertk.training.corpus import read_corpus
-from nnertk.training.distributed import SINGLE_PROCESS
-from nnertk.training.fitting import Fitter
+from nnertk.training.counts import LabelCounts
+from nnertk.training.fit import Materials, fit
 from nnertk.training.log import Listener
+from nnertk.training.plan import Facts, make_plan
 
 L2_WEIGHTS = (0.01, 0.1, 1.0)
 
@@ -46,10 +48,12 @@ def row(name: str, test: list[Record], predictions: Iterator[Record], training_s
 
 
 def run_nnertk(parts: Parts, paths: Path) -> tuple[list[Row], FeatureSettings]:
-    settings = configure(from_flags(["model=linear-crf", "encoder=features", f"clusters={paths}"]))
+    choices = from_flags(["model=linear-crf", "encoder=features", f"clusters={paths}"])
     began = time.perf_counter()
-    fitter = Fitter(parts["train"], parts["dev"], None, torch.device("cpu"), None, SINGLE_PROCESS, Listener())
-    fitted = fitter.fit(settings)
+    train = [Labelled.of(sentence) for sentence in parts["train"]]
+    dev = [Labelled.of(sentence) for sentence in parts["dev"]]
+    plan = make_plan(choices, None, Facts(LabelCounts.of(train), LabelCounts.of(dev)))
+    fitted = fit(plan, Materials(train, dev), torch.device("cpu"), Listener())
     seconds = time.perf_counter() - began
     rows = []
     for penalty in dict.fromkeys([fitted.settings.mention_penalty, 0.0]):

@@ -35,6 +35,7 @@ _WORDS_A_MENTION = 10
 
 class StubBackend:
     batch_tokens = BATCH_TOKENS["cuda"]
+    can_nest = True
 
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
         return [self._mentions(batch["lengths"]) for batch in batches]

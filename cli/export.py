@@ -9,7 +9,6 @@ from nnertk.api import models
 from nnertk.cli.console import note
 from nnertk.cli.shared import ModelArgument, OverwriteOption
 from nnertk.config.configure import from_flags
-from nnertk.converters.detection import require_records
 from nnertk.errors import plural
 
 
@@ -24,7 +23,6 @@ def export(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a model that runs on ONNX Runtime, without torch. It is checked against the original first."""
-    require_records([*filter(None, [dev])])
     settings = {key: value for key, value, _ in from_flags(set_ or ())}
     report = models.export(model, output, dev=dev, settings=settings, overwrite=overwrite)
     note(f"Wrote {output}: {report.precision}, {report.size / 1e6:,.1f} MB.")

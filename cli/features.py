@@ -10,7 +10,8 @@ import typer
 
 from nnertk.cli.console import note
 from nnertk.cli.shared import DeviceOption, SetOption, counting_bar
-from nnertk.config.configure import Choice, configure, from_flags
+from nnertk.config.configure import Choice, from_flags
+from nnertk.config.resolve import configure
 from nnertk.converters.detection import require_records
 from nnertk.data.raw import as_sentences
 from nnertk.data.tokens import tokenize, with_plain_words, without_ignorables

@@ -7,17 +7,18 @@ Every module below this one may change. Names are imported on first use, so that
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["AuditReport", "CalibrationReport", "Counts", "Doubt", "Entity", "Epoch", "Evaluation", "ExportReport"]
 __all__ += ["InputError", "Page", "Recognizer", "Record", "__version__", "audit", "calibrate", "evaluate", "export"]
-__all__ += ["info", "match", "read", "select", "serve", "show", "train", "write"]
+__all__ += ["Plan", "info", "match", "plan", "read", "select", "serve", "show", "train", "write"]
 
 if TYPE_CHECKING:
     from nnertk.annotation.reports import AuditReport, CalibrationReport, Doubt
     from nnertk.api.labelling import audit, match, select
-    from nnertk.api.models import calibrate, export, info, train
+    from nnertk.api.models import calibrate, export, info
     from nnertk.api.records import evaluate, read, show, write
     from nnertk.api.serving import serve
+    from nnertk.api.training import plan, train
     from nnertk.data.records import Entity, Record
     from nnertk.display.page import Page
     from nnertk.errors import InputError
@@ -26,11 +27,13 @@ if TYPE_CHECKING:
     from nnertk.exporting.report import ExportReport
     from nnertk.inference.recognizer import Recognizer
     from nnertk.training.log import Epoch
+    from nnertk.training.plan import Plan
 else:
     _MODULES = {
         "annotation.reports": ("AuditReport", "CalibrationReport", "Doubt"),
         "api.labelling": ("audit", "match", "select"),
-        "api.models": ("calibrate", "export", "info", "train"),
+        "api.models": ("calibrate", "export", "info"),
+        "api.training": ("plan", "train"),
         "api.records": ("evaluate", "read", "show", "write"),
         "api.serving": ("serve",),
         "data.records": ("Entity", "Record"),
@@ -41,6 +44,7 @@ else:
         "exporting.report": ("ExportReport",),
         "inference.recognizer": ("Recognizer",),
         "training.log": ("Epoch",),
+        "training.plan": ("Plan",),
     }
     _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}
 

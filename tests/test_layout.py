@@ -10,7 +10,18 @@ from tests.helpers import ROOT
 PAGE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
 ORDER = [
     *("errors", "config", "data", "io", "evaluation", "decoding", "display", "features", "inputs"),
-    *("structures", "nn", "models", "storage", "inference", "training", "exporting", "annotation", "experiments"),
+    *(
+        "structures",
+        "nn",
+        "models",
+        "storage",
+        "inference",
+        "taggers",
+        "training",
+        "exporting",
+        "annotation",
+        "experiments",
+    ),
     *("integrations", "converters", "api", "cli"),
 ]
 

@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 from nnertk.config.settings import Settings
+from nnertk.data.supervision import Labelled
 from nnertk.decoding.rule import Decoding
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.torch_backend import TorchBackend
 from nnertk.storage.description import Description
 from nnertk.storage.weights import save_model
-from nnertk.training.length_cap import with_length_cap
+from nnertk.training.counts import LabelCounts
+from nnertk.training.engine.loop import Trainer, training_batch
 from nnertk.training.log import Listener
-from nnertk.training.loop import Trainer, training_batch
 from nnertk.training.prepare import prepare
 from tests.helpers import HAND_CRAFTED, SENTENCES, TINY, records
 
@@ -44,7 +45,9 @@ def untrained(values=SENTENCES, **changes):
     changes = {"auto_threshold": 0.45} | changes if changes.get("model") == "local" else changes
     sparse = HAND_CRAFTED if changes.get("encoder") == "features" else {}
     settings = Settings.from_dict({**TINY, "span_dim": 16, "generator_dim": 32, **sparse, **changes})
-    model, preprocessor = prepare(sentences, [], with_length_cap(settings, sentences, [], []), Listener())
+    if settings.spans.max_length == "auto":
+        settings = settings.changed(max_length=LabelCounts.of([Labelled.of(s) for s in sentences]).length_cap)
+    model, preprocessor = prepare(sentences, [], settings, Listener())
     predictor = TinyPredictor(preprocessor, TorchBackend(model), Decoding.of(model.settings))
     return predictor, list(preprocessor.examples(sentences))
 

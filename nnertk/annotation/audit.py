@@ -8,7 +8,8 @@ from typing import Any
 from nnertk.annotation.doubts import Finding, Strings, findings
 from nnertk.annotation.held_out import held_out_probabilities
 from nnertk.annotation.reports import AuditReport, Doubt
-from nnertk.config.configure import Choice, configure
+from nnertk.config.configure import Choice
+from nnertk.config.resolve import configure
 from nnertk.data import Mention, Record, gaps_of
 from nnertk.data.partial import coverage_of
 from nnertk.data.raw import as_sentences
@@ -35,8 +36,10 @@ def audit_files(
         raise InputError(f"minimum score {min_score}", "a doubt's score is from 0 to 1", "Give such a number.")
     choices = [*choices]
     given = {choice.key for choice in choices}
-    settings = configure(choices, None if given & _CHOOSES_A_NETWORK else "fast", small_corpus=True)
-    quick = {k: v for k, v in _QUICK.items() if k not in given and settings.uses(k) and settings.encoder == "lstm"}
+    preset = None if given & _CHOOSES_A_NETWORK else "fast"
+    settings = configure(choices, preset)
+    if settings.encoder == "lstm":
+        choices = [*(Choice(key, value, "audit") for key, value in _QUICK.items() if settings.uses(key)), *choices]
     corpora, raw_places = dict[str, list[Record]](), set[str]()
     for number, data in enumerate(files, 1):
         name = valid_utf8(path_of(data) or f"records {number}")
@@ -45,7 +48,7 @@ def audit_files(
         corpora[name] = [*as_sentences(records, listener.warn)]
     sentences = [sentence for own in corpora.values() for sentence in own]
     strings, plain = Strings(sentences), [*map(for_training, sentences)]
-    held_out = held_out_probabilities(plain, settings.changed(**quick), folds, choose_device(device), listener)
+    held_out = held_out_probabilities(plain, choices, preset, folds, choose_device(device), listener)
     found = [(f, s) for s, own in zip(sentences, held_out, strict=True) for f in sorted(findings(s, own, strings))]
     if weak := sum(finding.score < min_score for finding, _ in found):
         listener.note(f"Left out {plural(weak, 'doubt')} with a score under {min_score:g}.")

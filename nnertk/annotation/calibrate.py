@@ -18,13 +18,12 @@ from nnertk.errors import InputError, plural
 from nnertk.evaluation.calibration import Judged, calibration_error
 from nnertk.evaluation.scores import Counts
 from nnertk.inference.judging import Judgement, judge
-from nnertk.inference.recognizer import Recognizer
-from nnertk.inference.uncertain import device_for
 from nnertk.io.datasets import Data
 from nnertk.io.staging import staged
 from nnertk.storage.description import Description, read_description, write_description
 from nnertk.storage.folder import check_target, own_files, refuse_to_harm_model
 from nnertk.storage.info import write_card
+from nnertk.taggers.model import load_predictor
 from nnertk.training.corpus import read_dev
 from nnertk.training.tuning import dev_scores
 
@@ -65,11 +64,10 @@ def calibrate_model(
     if description.was_trained_on(corpus.summary, corpus.sentences):
         cause = "this model, or one that it descends from, was trained on this text, so it is far too often right here"
         raise InputError(corpus.place, cause, "Give labelled texts that were held out from training.")
-    description.settings = description.settings.changed(threshold="auto", merge_threshold="auto")
+    description.settings = description.settings.with_auto_threshold()
     description.left_out = [type_ for type_ in description.types if type_ not in types]
     uncalibrated = Decoding.of(description.settings)
-    predictor = Recognizer.load(source, device=device_for(source, device)).predictor
-    predictor = replace_fields(predictor, decoding=uncalibrated)
+    predictor = replace_fields(load_predictor(source, device), decoding=uncalibrated)
     judgement = judge(predictor, list(predictor.preprocessor.examples(corpus.sentences)))
     calibration = fit_calibration(judgement.candidates, description.types)
     if not calibration:

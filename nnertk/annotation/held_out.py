@@ -6,39 +6,50 @@ from dataclasses import dataclass
 
 import torch
 
+from nnertk.config.configure import Choice
 from nnertk.config.settings import Settings
-from nnertk.data import Mention, Record, documents
+from nnertk.data import Record, documents
 from nnertk.data.folds import deal
+from nnertk.data.supervision import Labelled, Probabilities
 from nnertk.errors import InputError, plural
 from nnertk.features.vectors import train_vectors, vector_lines
-from nnertk.inference.uncertain import Uncertain
 from nnertk.io.scratch import scratch_file
 from nnertk.nn.devices import set_up_device
-from nnertk.training.distributed import SINGLE_PROCESS
-from nnertk.training.fitting import Fitter
+from nnertk.taggers.model import ModelTagger
+from nnertk.training.corpus import check_labels
+from nnertk.training.counts import LabelCounts
+from nnertk.training.fit import Materials, fit
 from nnertk.training.log import Listener
-from nnertk.training.partial import check_partial
+from nnertk.training.plan import Facts, make_plan
 from nnertk.training.prepare import check_inputs
 
 
 def held_out_probabilities(
-    sentences: Sequence[Record], settings: Settings, folds: int, device: torch.device, listener: Listener
-) -> list[dict[Mention, float]]:
-    check_partial(sentences, [], settings)
-    check_inputs(sentences, settings)
-    set_up_device(device, settings.precision)
-    fold_of = _folds(sentences, folds, settings.seed)
+    sentences: Sequence[Record],
+    choices: Sequence[Choice],
+    preset: str | None,
+    folds: int,
+    device: torch.device,
+    listener: Listener,
+) -> list[Probabilities]:
+    """Each fold's model follows the plan that `train` would make for all the sentences."""
+    labelled = [Labelled.of(sentence) for sentence in sentences]
+    plan = make_plan(choices, preset, Facts(LabelCounts.of(labelled)))
+    check_labels(labelled, [], plan.types)
+    check_inputs(sentences, plan.settings)
+    set_up_device(device, plan.settings.precision)
+    fold_of = _folds(sentences, folds, plan.settings.seed)
     used_folds = sorted(set(fold_of))
     listener.note(f"Training {len(used_folds)} models, each without one fold of {plural(len(sentences), 'sentence')}.")
-    found: dict[int, dict[Mention, float]] = {}
-    with _with_shared_vectors(sentences, settings) as settings:
+    found: dict[int, Probabilities] = {}
+    with _with_shared_vectors(sentences, plan.settings) as settings:
         for done, fold in enumerate(used_folds):
-            train = [record for record, its_fold in zip(sentences, fold_of, strict=True) if its_fold != fold]
-            numbers = [number for number, its_fold in enumerate(fold_of) if its_fold == fold]
+            train = [sentence for sentence, its_fold in zip(labelled, fold_of, strict=True) if its_fold != fold]
+            held_out = [number for number, its_fold in enumerate(fold_of) if its_fold == fold]
             progress = _FoldProgress(listener, done, len(used_folds))
-            model, preprocessor, *_ = Fitter(train, [], None, device, None, SINGLE_PROCESS, progress).fit(settings)
-            probabilities = Uncertain.of(model, preprocessor).probabilities([sentences[n] for n in numbers])
-            found.update(zip(numbers, probabilities, strict=True))
+            fitted = fit(plan._replace(settings=settings), Materials(train), device, progress)
+            probabilities = ModelTagger.of(fitted.predictor()).tag([sentences[number] for number in held_out])
+            found.update(zip(held_out, probabilities, strict=True))
             listener.note(f"Fold {done + 1} of {len(used_folds)} is done.")
     return [found[number] for number in range(len(sentences))]
 
@@ -60,7 +71,7 @@ class _FoldProgress(Listener):
 def _with_shared_vectors(sentences: Sequence[Record], settings: Settings) -> Iterator[Settings]:
     """The settings, with word vectors that are trained once for all the folds."""
     embedding = settings.embedding
-    if not (settings.uses("vectors") and embedding.vectors == "train" and embedding.word_dim):
+    if not settings.trains_vectors:
         yield settings
         return
     vectors = train_vectors((record.words for record in sentences), embedding.word_dim, settings.seed)

@@ -36,7 +36,7 @@ def select_texts(
             if not is_labelled:
                 yield record
 
-    for record, entropy in entropies(recognizer, folder, device, unlabelled(), note):
+    for record, entropy in entropies(recognizer, unlabelled(), note):
         if (words := _words(record)) and shortlist.would_take(value := entropy / (len(words) + _OVERHEAD_WORDS)):
             shortlist.offer(value, shingles(words), _standing_alone(record))
     if not (best := shortlist.best()):

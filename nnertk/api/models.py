@@ -1,81 +1,20 @@
-"""Making and describing model folders."""
+"""Describing a model, and making one from another."""
 
 import logging
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from nnertk.annotation.reports import CalibrationReport
-from nnertk.config.configure import for_training, from_mapping
+from nnertk.config.configure import from_mapping
+from nnertk.converters.detection import require_records
 from nnertk.exporting.report import ExportReport
-from nnertk.inference.recognizer import Recognizer
-from nnertk.io.datasets import Data, StrPath
+from nnertk.io.datasets import Data, StrPath, path_of
 from nnertk.io.extras import import_extra, require_torch
-from nnertk.io.texts import InputOptions, list_files
-from nnertk.storage.description import read_description
 from nnertk.storage.hub import model_folder
 from nnertk.storage.info import read_info
 
-if TYPE_CHECKING:
-    from nnertk.training.log import Callback
-
 _LOG = logging.getLogger("nnertk")
-
-
-def train(
-    data: Data | Sequence[StrPath],
-    output: StrPath,
-    *,
-    dev: Data | None = None,
-    init: StrPath | None = None,
-    raw: StrPath | Sequence[StrPath] = (),
-    teacher: StrPath | Sequence[StrPath] = (),
-    preset: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    device: str = "auto",
-    overwrite: bool = False,
-    resume: bool = False,
-    tensorboard: StrPath | None = None,
-    callback: "Callback | None" = None,
-) -> Recognizer:
-    """Train a model, save it in the folder `output`, and load it. Progress goes to the logger "nnertk", as INFO.
-
-    `data` and `dev` are JSONL files, or records, and `data` may be a list of files. `init` is a model to go on from.
-    `raw` names files or folders of unlabelled text, and `teacher` models whose labels are learned too. `settings` is as
-    in `{"model": "local", "epochs": 5}`. `tensorboard` is a folder to log to, and `callback` gets each `Epoch`.
-    """
-    from nnertk.nn.devices import choose_device
-    from nnertk.training.log import LoggingListener
-    from nnertk.training.run import Training
-
-    earlier = None if init is None else model_folder(init)
-    choices, before = from_mapping(settings or {}), read_description(earlier).settings if earlier else None
-    chosen, if_small = for_training(choices, preset, before, has_raw=bool(raw), has_teacher=bool(teacher))
-    are_files = isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data)
-    parts = cast(Sequence[Data], data if are_files else [data])
-    listener = LoggingListener()
-    training = Training(
-        parts,
-        dev,
-        Path(output),
-        chosen,
-        listener,
-        overwrite,
-        resume,
-        tensorboard=None if tensorboard is None else Path(tensorboard),
-        callback=callback,
-        init=earlier,
-        raw=list_files(_paths(raw), InputOptions(), listener.warn),
-        teachers=[*map(model_folder, _paths(teacher))],
-        if_small=if_small,
-    )
-    training.run(choose_device(device))
-    return Recognizer.load(output, device=device)
-
-
-def _paths(given: StrPath | Sequence[StrPath]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [*map(Path, given)]
 
 
 def calibrate(
@@ -89,14 +28,35 @@ def calibrate(
     device: str = "auto",
     overwrite: bool = False,
 ) -> CalibrationReport:
-    """Write a model with calibrated scores and a threshold for each type.
+    """Write a model whose scores say how often it is right, with a threshold for each type.
 
-    The thresholds give the best F1, or for every type the `precision` or the `recall`, from 0 to 1. If dev cannot
-    support that, the `InputError` says what it can. `types` names those that the new model marks, if not all.
+    Without `precision` or `recall`, the thresholds give the best F1.
+
+    Args:
+        model: A model folder, or `hf://owner/name`.
+        dev: A JSONL file or records that the model was not trained on.
+        output: The model folder to write.
+        precision: The precision, from 0 to 1, that each type must reach.
+        recall: The recall, from 0 to 1, that each type must reach.
+        types: The types that the new model marks, if not all.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        overwrite: Whether a model in `output` may be replaced.
+
+    Returns:
+        Each type's threshold, and its scores on dev.
+
+    Raises:
+        InputError: If a type cannot reach the precision or the recall. The message says what it can reach.
+
+    Example:
+        >>> nnertk.calibrate("model", "dev.jsonl", "precise-model", precision=0.9)
     """
     from nnertk.annotation.calibrate import Aim, calibrate_model
 
-    names = None if types is None else [types] if isinstance(types, str) else list(types)
+    _require_records(dev)
+    if isinstance(types, str):
+        types = [types]
+    names = None if types is None else list(types)
     aim = Aim(precision, recall)
     return calibrate_model(model_folder(model), dev, Path(output), aim, names, device, overwrite, _LOG.warning)
 
@@ -109,7 +69,22 @@ def export(
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
 ) -> ExportReport:
-    """Write a folder that runs on ONNX Runtime. `settings` has decoding settings, or `{"precision": "int8"}`."""
+    """Write a model that runs on ONNX Runtime, without torch. It is checked against the original first.
+
+    Args:
+        model: A model folder, or `hf://owner/name`.
+        output: The model folder to write.
+        dev: A JSONL file or records on which to measure what the export changes.
+        settings: `{"precision": "int8"}`, or changes to the decoding settings.
+        overwrite: Whether a model in `output` may be replaced.
+
+    Returns:
+        The size of the export, and with `dev` the scores before and after it.
+
+    Example:
+        >>> nnertk.export("model", "exported-model")
+    """
+    _require_records(dev)
     require_torch("export")
     for module in ("onnx", "onnxruntime"):
         import_extra(module, "export", "export")
@@ -119,5 +94,20 @@ def export(
 
 
 def info(model: StrPath) -> dict[str, Any]:
-    """A model's id, types, data, dev scores, versions and settings."""
+    """Describe a model.
+
+    Args:
+        model: A model folder, or `hf://owner/name`.
+
+    Returns:
+        Its id, types, data, dev scores, versions and settings, as `nnertk info --json` prints them.
+
+    Example:
+        >>> nnertk.info("model")["types"]
+    """
     return read_info(model_folder(model))
+
+
+def _require_records(dev: Data | None) -> None:
+    if dev is not None and (path := path_of(dev)):
+        require_records([path])

@@ -1,7 +1,7 @@
 """Every setting of a model and its training, in a struct for each component. docs/settings.md is tested against this.
 
 Users and `model.json` see one flat list of keys, in this order. A model folder stores them all, so a default may
-change. A key added later is missing from older folders, so `storage/description.py` must supply their value.
+change. A key added later is missing from older folders, so `storage/migrations.py` must supply their value.
 """
 
 import os
@@ -50,6 +50,11 @@ class EmbeddingSettings(Struct, frozen=True):
     char_encoder: Annotated[Literal["cnn", "lstm"], About("What reads a word's characters.")] = "cnn"
     char_dim: Annotated[SizeOrOff, About("Size of its output; 0 is none.")] = 96
     pos_dim: Annotated[SizeOrOff, About("Size of POS tag vectors; 0 is none.")] = 0
+
+    @property
+    def reads_forms(self) -> bool:
+        """Whether any input depends on how a word is written."""
+        return bool(self.word_dim or self.shape_dim or self.char_dim)
 
 
 class LSTMSettings(Struct, frozen=True):
@@ -187,11 +192,11 @@ class LoopSettings(Struct, frozen=True):
 
 
 class RawSettings(Struct, frozen=True):
-    raw_minutes: Annotated[Amount, About("Most time for reading `--raw` text, its vectors and language model.")] = 90
+    max_raw_words: Annotated[Count, About("Most words of `--raw` text that are read.")] = 100_000_000
     pretrain_words: Annotated[CountOrOff, About("How many words the language model reads; 0 is none.")] = 10_000_000
     raw_words: Annotated[
         CountOrOff | Literal["auto"],
-        About("How much of it a teacher labels. [Raw text](training.md#raw-text) says what `auto` is."),
+        About("How many of them are labelled. `auto` is 5 million for a teacher, and 400,000 in self-training."),
     ] = "auto"
 
 
@@ -258,6 +263,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def changed(self, **values: Any) -> "Settings":
         return self.from_dict(self.as_dict() | values)
 
+    def with_auto_threshold(self) -> "Settings":
+        return self.changed(threshold="auto", merge_threshold="auto")
+
     def uses(self, key: str) -> bool:
         """Whether this model and encoder read the key. Another package's model may read any model's keys."""
         about, parts = KEYS[key].about, {self.model, self.encoder_kind}
@@ -278,6 +286,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         if self.encoder == "features":
             return any(group.startswith("pos") for group in self.features.groups.split(","))
         return bool(self.embedding.pos_dim)
+
+    @property
+    def trains_vectors(self) -> bool:
+        return self.encoder != "features" and self.embedding.vectors == "train" and self.embedding.word_dim > 0
 
     @property
     def files(self) -> dict[str, Path]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from nnertk.data.partial import coverage_of
 from nnertk.data.records import Mention, Record
+from nnertk.data.supervision import Supervision
 
 
 @dataclass(slots=True)
@@ -22,11 +23,20 @@ class Example:
     """Where its sentences start, if it is a passage of several."""
     parts: Sequence[Record] = ()
     """Those sentences."""
+    supervision: Sequence[Supervision] | None = None
+    """What is known of each of its sentences. If training has not said, that is what their records say."""
 
     @property
     def sentences(self) -> Iterator[tuple[int, Record]]:
         """Each of its sentences, with the word at which that starts."""
         return zip(self.starts, self.parts or [self.record], strict=True)
+
+    def labelled_sentences(self) -> Iterator[tuple[int, int, Supervision]]:
+        """For each of its sentences, the word at which that starts, its length and its supervision."""
+        if self.supervision is None:
+            self.supervision = [Supervision.of(sentence) for _, sentence in self.sentences]
+        for (first, sentence), supervision in zip(self.sentences, self.supervision, strict=True):
+            yield first, len(sentence.words), supervision
 
     @property
     def words(self) -> list[str]:
@@ -53,22 +63,17 @@ def to_examples(sentences: Iterable[Record], context: int = 0) -> Iterator[Examp
 
 def scorable_mentions(example: Example, mentions: set[Mention]) -> set[Mention]:
     """Those whose sentence is complete for their type, and does not call their span unknown."""
-    if not any(coverage_of(sentence).is_partial for _, sentence in example.sentences):
-        return mentions
     scorable = set()
-    for first, sentence in example.sentences:
-        coverage = coverage_of(sentence)
-        unknown = {span.mention[:2] for span in coverage.unknown}
+    for first, length, supervision in example.labelled_sentences():
         for mention in mentions:
-            span = (mention.start - first, mention.end - first)
-            if 0 <= span[0] < len(sentence.words) and coverage.covers(mention.type) and span not in unknown:
+            in_sentence = Mention(mention.start - first, mention.end - first, mention.type)
+            if 0 <= in_sentence.start < length and supervision.can_score(in_sentence):
                 scorable.add(mention)
     return scorable
 
 
 def known_mentions(sentence: Record, mentions: set[Mention]) -> set[Mention]:
     """Those of which the sentence's labels say that they are true, or false."""
-    if not (coverage := coverage_of(sentence)).is_partial:
+    if not coverage_of(sentence).is_partial:
         return mentions
-    listed = {*sentence.mentions, *(span.mention for span in coverage.rejected)}
-    return scorable_mentions(Example(sentence), mentions) | (mentions & listed)
+    return set(filter(Supervision.of(sentence).knows, mentions))

@@ -12,13 +12,15 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from nnertk import __version__
-from nnertk.config.configure import Choice, checked_choice, configure, for_decoding
+from nnertk.config.configure import Choice, checked_choice, for_decoding
+from nnertk.config.defaults import Situation
 from nnertk.config.feature_groups import parse_groups
+from nnertk.config.resolve import configure, resolve
 from nnertk.config.settings import KEYS, Settings
 from nnertk.data import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import Result
-from nnertk.experiments.plan import Corpus, Plan, Row, locate
+from nnertk.experiments.plan import Corpus, Plan, locate
 from nnertk.io.json import read_json
 from nnertk.io.reading import checksum, files_below
 
@@ -32,7 +34,9 @@ class Run(NamedTuple):
     point: dict[str, Any]
     """Its place in the row's grid."""
     settings: Settings
-    """Of training."""
+    """Of training, if the corpus is large. `train` decides from `choices` and `preset`, as for the command."""
+    choices: tuple[Choice, ...]
+    preset: str | None
     decoding: dict[str, Any]
     """What changes afterwards."""
     recipe: Corpus
@@ -60,6 +64,17 @@ class Run(NamedTuple):
         return (self.folder / ERROR).read_text(encoding="utf-8") if (self.folder / ERROR).exists() else None
 
 
+class _Cell(NamedTuple):
+    """One row on one corpus, at one point of the row's grid."""
+
+    corpus: str
+    label: str
+    point: dict[str, Any]
+    choices: list[Choice]
+    preset: str | None
+    decoding: dict[str, Any]
+
+
 @dataclass
 class Experiment:
     """A plan, with what the user changed."""
@@ -79,83 +94,108 @@ class Experiment:
         plan = self.plan
         _refuse_unknown("corpus", corpora, plan.corpora)
         points = sum(prod(map(len, row.grid.values())) for row in plan.rows)
-        if (total := points * len(plan.seeds) * sum(own.folds or 1 for own in plan.corpora.values())) > MOST_RUNS:
+        total = points * len(plan.seeds) * sum(corpus.folds or 1 for corpus in plan.corpora.values())
+        if total > MOST_RUNS:
             raise InputError(self.name, f"{total:,} runs are past the limit of {MOST_RUNS:,}", "Split the plan.")
         cells = [cell for name in plan.corpora for cell in self._cells(name)]
         if unused := [choice for name in plan.corpora for choice in self._shared(name) if choice not in self._used]:
             cause = f"'{unused[0].key}' would have no effect: no row reads it, or each has its own"
             raise InputError(unused[0].place, cause, "Leave it out.")
-        labels = [*dict.fromkeys(cell[1] for cell in cells)]
+        labels = list(dict.fromkeys(cell.label for cell in cells))
         _refuse_unknown("row", rows, labels)
-        chosen = (cell for cell in cells if cell[0] in (corpora or plan.corpora) and cell[1] in (rows or labels))
-        folds = {name: [*range(1, own.folds + 1)] if own.folds else [None] for name, own in plan.corpora.items()}
-        return [
-            self._run(*cell, *pair) for cell in chosen for pair in product(dict.fromkeys(plan.seeds), folds[cell[0]])
-        ]
+        runs = []
+        for cell in cells:
+            if cell.corpus in (corpora or plan.corpora) and cell.label in (rows or labels):
+                count = plan.corpora[cell.corpus].folds
+                folds: Sequence[int | None] = range(1, count + 1) if count else [None]
+                runs += [self._run(cell, seed, fold) for seed, fold in product(dict.fromkeys(plan.seeds), folds)]
+        return runs
 
     def _shared(self, corpus: str) -> list[Choice]:
         """The choices that are not a row's own. They apply to the rows that read them."""
-        own = self._choices(self.plan.corpora[corpus].settings, f"corpus {corpus}")
-        return [*self._choices(self.plan.settings, "settings"), *own, *map(_not_the_seed, self.changes)]
+        of_corpus = self._choices(self.plan.corpora[corpus].settings, f"corpus {corpus}")
+        return [*self._choices(self.plan.settings, "settings"), *of_corpus, *map(_not_the_seed, self.changes)]
 
     def _choices(self, values: dict[str, Any], where: str) -> list[Choice]:
         return [_not_the_seed(Choice(key, value, f"{self.name}, {where}")) for key, value in values.items()]
 
-    def _cells(self, corpus: str) -> Iterator[tuple[str, str, dict[str, Any], Settings, dict[str, Any]]]:
-        labels: dict[Settings, str] = {}
+    def _cells(self, corpus: str) -> Iterator[_Cell]:
+        labels: dict[object, str] = {}
         for row in self.plan.rows:
             for values in product(*row.grid.values()):
                 point = dict(zip(row.grid, values, strict=True))
                 label = ", ".join(filter(None, [row.name, *map(_assignment, point.items())])) or "default"
-                settings, decoding = self._settings(corpus, row, self._choices(row.settings | point, f"row '{label}'"))
+                preset = row.preset or self.plan.corpora[corpus].preset
+                choices, decoding = self._settings(
+                    corpus, preset, self._choices(row.settings | point, f"row '{label}'")
+                )
                 if label in labels.values():
                     raise InputError(self.name, f"two rows are named '{label}'", "Give each its own name.")
-                if (twin := labels.setdefault(settings.changed(**decoding), label)) != label:
+                outcomes = tuple(settings.changed(**decoding) for settings in _for_any_size(choices, preset))
+                if (twin := labels.setdefault(outcomes, label)) != label:
                     cause = f"on {corpus}, the rows '{twin}' and '{label}' have the same settings"
                     raise InputError(self.name, cause, "Remove one.")
-                yield corpus, label, point, settings, decoding
+                yield _Cell(corpus, label, point, choices, preset, decoding)
         if unknown := [label for label in self.plan.published.get(corpus, ()) if label not in labels.values()]:
             remedy = f"A system that is not run belongs under [cited.{corpus}]. The rows: {'; '.join(labels.values())}."
             raise InputError(f"{self.name}, published.{corpus}", f"there is no row '{unknown[0]}'", remedy)
 
-    def _settings(self, corpus: str, row: Row, own: list[Choice]) -> tuple[Settings, dict[str, Any]]:
-        """The settings for training, and the changes for decoding. A row's own win, since they are what it compares."""
-        preset = row.preset or self.plan.corpora[corpus].preset
-        shared = [choice for choice in self._shared(corpus) if choice.key not in {c.key for c in own}]
-        kind = configure([c for c in (*shared, *own) if c.key in ("model", "encoder")], preset)
+    def _settings(self, corpus: str, preset: str | None, of_row: list[Choice]) -> tuple[list[Choice], dict[str, Any]]:
+        """The choices for training, and the changes for decoding. A row's own win, since they are what it compares."""
+        row_keys = {choice.key for choice in of_row}
+        shared = [choice for choice in self._shared(corpus) if choice.key not in row_keys]
+        kind = configure([choice for choice in (*shared, *of_row) if choice.key in ("model", "encoder")], preset)
         shared = [choice for choice in shared if kind.uses(choice.key)]
         self._used.update(shared)
-        choices = {choice.key: choice for choice in (*shared, *own)}.values()
-        later = [c for c in choices if KEYS[c.key].about.decoding and c.key != "precision" and c.value != "auto"]
-        settings = configure([choice for choice in choices if choice not in later], preset)
+        choices = {choice.key: choice for choice in (*shared, *of_row)}.values()
+        later = [choice for choice in choices if _needs_no_training(choice)]
+        training = [choice for choice in choices if choice not in later]
+        settings = configure(training, preset)
         for_decoding(settings, later)
-        paths = {key: str(locate(self.data, str(path)).absolute()) for key, path in settings.files.items()}
+        paths = {key: locate(self.data, str(path)) for key, path in settings.files.items()}
         if settings.has_transformer and (folder := locate(self.data, settings.encoder)).is_dir():
-            paths["encoder"] = str(folder.absolute())
-        return settings.changed(**paths), {choice.key: choice.value for choice in later}
+            paths["encoder"] = folder
+        training += [Choice(key, str(path.absolute()), str(self.name)) for key, path in paths.items()]
+        return training, {choice.key: choice.value for choice in later}
 
-    def _run(
-        self,
-        corpus: str,
-        label: str,
-        point: dict[str, Any],
-        settings: Settings,
-        decoding: dict[str, Any],
-        seed: int,
-        fold: int | None,
-    ) -> Run:
-        settings, recipe = replace(settings, seed=seed), replace(self.plan.corpora[corpus], preset=None, settings={})
+    def _run(self, cell: _Cell, seed: int, fold: int | None) -> Run:
+        corpus = cell.corpus
+        choices = (*cell.choices, Choice("seed", seed, str(self.name)))
+        settings, if_small = _for_any_size(choices, cell.preset)
+        recipe = replace(self.plan.corpora[corpus], preset=None, settings={})
         groups = parse_groups(settings.features.groups)[0] if settings.encoder == "features" else []
         if not settings.embedding.pos_dim and not any(group.startswith("pos") for group in groups):
             recipe.tagger = None
-        data = _named(corpus, __version__, recipe, fold, [*map(self._fingerprint, recipe.inputs(self.data))])
+        inputs = [self._fingerprint(path) for path in recipe.inputs(self.data)]
+        data = _named(corpus, __version__, recipe, fold, inputs)
         # A file counts by its content, wherever it is.
         files = settings.files | ({"encoder": Path(settings.encoder)} if Path(settings.encoder).is_absolute() else {})
         contents = {key: self._fingerprint(path) for key, path in files.items()}
-        model = _named(corpus, data, settings.as_dict() | contents)
-        run = _named(corpus, model, settings.as_dict() | contents | decoding)
-        folders = self.output / "corpora" / data, self.output / "models" / model, self.output / "runs" / run
-        return Run(corpus, label, point, settings, decoding, recipe, *folders, fold)
+        model = _named(corpus, data, settings.as_dict() | contents, if_small.as_dict() | contents)
+        run = _named(corpus, model, settings.as_dict() | contents | cell.decoding)
+        return Run(
+            corpus=corpus,
+            row=cell.label,
+            point=cell.point,
+            settings=settings,
+            choices=choices,
+            preset=cell.preset,
+            decoding=cell.decoding,
+            recipe=recipe,
+            data=self.output / "corpora" / data,
+            model=self.output / "models" / model,
+            folder=self.output / "runs" / run,
+            fold=fold,
+        )
+
+
+def _for_any_size(choices: Sequence[Choice], preset: str | None) -> list[Settings]:
+    """The settings for a large and for a small corpus. A run is named before its corpus is converted."""
+    return [resolve(choices, preset, Situation(is_small=is_small)).settings for is_small in (False, True)]
+
+
+def _needs_no_training(choice: Choice) -> bool:
+    return KEYS[choice.key].about.decoding and choice.key != "precision" and choice.value != "auto"
 
 
 def _refuse_unknown(kind: str, names: Sequence[str], known: Collection[str]) -> None:

@@ -23,6 +23,7 @@ from nnertk.io.reading import checksum
 from nnertk.io.writing import open_output
 from nnertk.storage.folder import training_seconds
 from nnertk.training.log import LoggingListener
+from nnertk.training.request import Request
 from nnertk.training.run import Training
 
 _WARM_UP = 32
@@ -39,7 +40,8 @@ def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
     train, dev = parts["train"], parts.get("dev")
     try:
         if not first.model.exists():
-            Training([train], dev, first.model, first.settings, LoggingListener(), resume=True).run(device)
+            request = Request([train], dev, first.choices, first.preset)
+            Training(request, first.model, LoggingListener(), resume=True).start(device)
         for run in runs:
             result = indented_json(_score(run, device))
             with open_output(run.folder / RESULT) as stream:

@@ -27,6 +27,7 @@ from nnertk.inputs.plain_tokenizer import SavedPieces
 from nnertk.io.datasets import Data
 from nnertk.io.json import encode_json
 from nnertk.io.staging import staged
+from nnertk.models import model_class
 from nnertk.models.base import Model
 from nnertk.storage.description import (
     GRAPH_FILE,
@@ -112,7 +113,7 @@ def _settings(source: Path, description: Description, choices: list[Choice]) -> 
     settings, precision = description.settings, "fp32"
     if description.export:
         raise InputError(source, "this model is exported already", "Give the folder that `train` wrote.")
-    if settings.model not in ("segmental", "local") or settings.encoder == "features":
+    if not model_class(settings.model).can_export or settings.encoder == "features":
         kind = "a model over hand-crafted features" if settings.encoder == "features" else f"the {settings.model} model"
         remedy = f"{_USE_TORCH} Or have it teach a model that can: train --teacher."
         raise InputError(source, f"{kind} cannot be exported, but only a neural segmental or local one", remedy)

@@ -55,11 +55,11 @@ def stream_vectors(
     size: int,
     seed: int,
     passes: int,
-    may_go_on: Callable[[int], bool],
-) -> tuple[Vectors, int]:
-    """As `train_vectors` in bounded memory, for the `needed` words and the commonest others, and the words it read.
+    progress: Callable[[int], None],
+) -> Vectors:
+    """As `train_vectors` in bounded memory, for the `needed` words and the commonest others.
 
-    `read` gives the same short sentences each time. `may_go_on` is told how many words have been trained on.
+    `read` gives the same short sentences each time. `progress` is told how many words have been trained on.
     """
     from gensim.models import Word2Vec
     from gensim.utils import RULE_DEFAULT, RULE_KEEP
@@ -70,8 +70,8 @@ def stream_vectors(
         def __iter__(self) -> Iterator[list[str]]:
             nonlocal done
             for number, sentence in enumerate(read()):
-                if number % 1000 == 0 and not may_go_on(done) and done:
-                    return
+                if number % 1000 == 0:
+                    progress(done)
                 done += len(sentence)
                 yield [word.lower() for word in sentence]
 
@@ -80,7 +80,7 @@ def stream_vectors(
     lowered = ([word.lower() for word in sentence] for sentence in read())
     model.build_vocab(lowered, trim_rule=lambda word, *_: RULE_KEEP if word in needed else RULE_DEFAULT)
     model.train(Text(), total_examples=model.corpus_count, epochs=passes)
-    return Vectors(model.wv.index_to_key, model.wv.vectors), done
+    return Vectors(model.wv.index_to_key, model.wv.vectors)
 
 
 def write_vectors(vectors: Vectors, path: Path) -> None:

@@ -45,6 +45,7 @@ class OnnxBackend:
     """Each core takes whole batches. Only a transformer's products are large enough to be shared out."""
 
     batch_tokens = 2_000
+    can_nest = True
 
     def __init__(self, graph: str | bytes, settings: Settings) -> None:
         runtime = import_extra("onnxruntime", "export", "an exported model")

@@ -26,6 +26,10 @@ class Backend(Protocol):
     def batch_tokens(self) -> int:
         """The most tokens that it wants in a padded batch."""
 
+    @property
+    def can_nest(self) -> bool:
+        """Whether its model can find two mentions that overlap."""
+
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[Floats]:
         """For each batch, a row for each mention: sentence, start, exclusive end, type's number, p and 1 - p."""
 
@@ -50,7 +54,7 @@ class Predictor:
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each sentence or raw text with its entities replaced, in order. Streams."""
         assembler = Assembler(self.preprocessor)
-        for chunk in _chunks(assembler.examples(records), self.read_ahead):
+        for chunk in chunks(assembler.examples(records), self.read_ahead):
             for example, found in zip(chunk, self.decode(chunk), strict=True):
                 yield from assembler.records(example, found)
 
@@ -92,7 +96,8 @@ class Predictor:
         return results
 
 
-def _chunks(examples: Iterable[Example], tokens: int) -> Iterator[list[Example]]:
+def chunks(examples: Iterable[Example], tokens: int) -> Iterator[list[Example]]:
+    """Runs of examples with about this many tokens."""
     chunk, size = [], 0
     for example in examples:
         chunk.append(example)

@@ -6,19 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from threading import Barrier
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from nnertk.decoding.rule import Decoding
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
-from nnertk.models.segmental import SegmentalModel
 from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
 from nnertk.nn.protocols import Batch
-from nnertk.structures.predictions import Predictions
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,29 +34,32 @@ class TorchBackend:
     def batch_tokens(self) -> int:
         return BATCH_TOKENS[self.model.device.type]
 
+    @property
+    def can_nest(self) -> bool:
+        return self.model.can_nest
+
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
-        model, device = self.model.eval(), self.model.device
-        dtype = choose_dtype(model.settings.precision, device)
+        def rows(batch: Batch) -> Tensor:
+            """One copy a batch. float32 holds every position of a batch exactly."""
+            columns = self.model.decode(batch, decoding).with_complements()
+            return torch.column_stack([column.float() for column in columns])
+
+        return self._run(rows, batches)
+
+    def entropies(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
+        """[batch, word] for each batch, if the model has an exact entropy."""
+        return self._run(lambda batch: self.model.entropies(batch, decoding), batches)
+
+    def _run(self, compute: Callable[[Batch], Tensor], batches: Iterable[Arrays]) -> list[NDArray[np.float64]]:
+        device = self.model.eval().device
+        dtype = choose_dtype(self.model.settings.precision, device)
 
         def run(arrays: Arrays) -> NDArray[np.float64]:
             with torch.inference_mode(), autocast(dtype, device):
-                found = self._find(to_device(arrays, device), decoding)
-                # One copy a batch. float32 holds every position of a batch exactly.
-                rows = torch.column_stack([column.float() for column in found.with_complements()])
-                return rows.cpu().double().numpy()
+                return compute(to_device(arrays, device)).cpu().double().numpy()
 
         with explain_out_of_memory(device, "Lower --batch-size."):
             return map_batches(run, batches, device)
-
-    def _find(self, batch: Batch, decoding: Decoding) -> Predictions:
-        return self.model.decode(batch, decoding)
-
-
-class EntropyBackend(TorchBackend):
-    """For a segmental model. In place of mentions it gives every word, with its entropy as its score."""
-
-    def _find(self, batch: Batch, decoding: Decoding) -> Predictions:
-        return cast(SegmentalModel, self.model).entropies(batch, decoding.mention_penalty)
 
 
 def map_batches(run: Callable[[Item], Result], batches: Iterable[Item], device: torch.device) -> list[Result]:

@@ -33,12 +33,19 @@ def model_class(name: str) -> type[Model]:
 
 def build_model(settings: Settings, vocabulary: Vocabulary, transformer: Transformer | None, types: int) -> Model:
     """An untrained model, over the encoder that the settings describe."""
-    kind, dropout = model_class(settings.model), settings.input_dropout
+    model = model_class(settings.model)
+    dropout = settings.input_dropout
     if vocabulary.features:
-        encoder = FeatureEncoder(vocabulary.features, kind.feature_outputs(types), dropout, settings.optimizer)
-        return kind(encoder, types, settings)
+        # A model that reads spans has one block more, for what a span's last word adds.
+        blocks = model.output_blocks + 1 if model.reads_spans else model.output_blocks
+        encoder = FeatureEncoder(vocabulary.features, model.feature_outputs(types), blocks, dropout, settings.optimizer)
+        return model(encoder, types, settings)
     language_model = LanguageModel(settings, vocabulary) if settings.language_model_dim else None
-    dim, count = pretrained.size if (pretrained := transformer or language_model) else 0, kind.networks(settings)
+    pretrained = transformer or language_model
+    contextual_dim = pretrained.size if pretrained else 0
     network = NETWORKS[settings.lstm.word_layer]
-    networks = [network(Embeddings(settings.embedding, vocabulary), dim, dropout, settings.lstm) for _ in range(count)]
-    return kind(WordEncoder(networks, transformer, language_model, settings.spans), types, settings)
+    networks = [
+        network(Embeddings(settings.embedding, vocabulary), contextual_dim, dropout, settings.lstm)
+        for _ in range(model.networks(settings))
+    ]
+    return model(WordEncoder(networks, transformer, language_model, settings.spans), types, settings)

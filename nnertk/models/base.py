@@ -19,15 +19,23 @@ Gold = Sequence[Sequence[tuple[int, int, int]]]
 
 
 class Model(nn.Module, ABC):
+    """A subclass says in these class variables what it can do."""
+
     reads_spans: ClassVar[bool] = False
-    output_blocks: ClassVar[int] = 1
-    """Its word scores are [block, type, ...]. `--init` must know, to make room for a new type."""
+    can_nest: ClassVar[bool] = True
+    can_export: ClassVar[bool] = False
+    has_exact_entropy: ClassVar[bool] = False
+    """Whether it has `entropies`."""
     has_outputs_by_type: ClassVar[bool] = False
     """Whether a new type can be learned by its own outputs alone, while all other weights are frozen."""
     learns_from_partial: ClassVar[bool] = False
     """Whether `loss` heeds the batch's `unknown` and `unlisted_cost`, which have the shape of its target `gold`."""
     learns_from_probabilities: ClassVar[bool] = False
     """Whether `loss` fits a batch's `probabilities`, of that shape too, in the chains that it marks as `taught`."""
+    output_blocks: ClassVar[int] = 1
+    """Its word scores are [block, type, ...]."""
+    transformer_rate_factor: ClassVar[float] = 1.0
+    """For `transformer_learning_rate=auto`."""
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__()
@@ -51,8 +59,8 @@ class Model(nn.Module, ABC):
 
     @classmethod
     @abstractmethod
-    def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        """The settings, fitted to the training mentions, and a note on those that the model cannot represent."""
+    def coverage_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
+        """A sentence for the user on the training mentions that the model cannot represent."""
 
     @abstractmethod
     def targets(self, gold: Gold, lengths: Sequence[int]) -> Arrays:
@@ -65,3 +73,7 @@ class Model(nn.Module, ABC):
     @abstractmethod
     def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
         """The mentions that the rule allows, with the network's own probabilities."""
+
+    def entropies(self, batch: Batch, decoding: Decoding) -> Tensor:
+        """[batch, word]: of the mentions that start at each word. A sentence's entropy is their sum."""
+        raise NotImplementedError

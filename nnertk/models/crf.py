@@ -20,6 +20,7 @@ class LinearCRF(WordModel):
     """One BILOU chain for all types."""
 
     word_outputs = 4
+    can_nest = False
     shortcoming = "it keeps only the outermost of those that overlap"
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
@@ -50,6 +51,7 @@ class LinearCRF(WordModel):
 class CascadedCRF(LinearCRF):
     """A BILOU chain for each type. Their mentions are united."""
 
+    can_nest = True
     shortcoming = "it keeps only the outermost of those of one type that overlap"
 
     def _transitions_shape(self) -> tuple[int, int, int]:

@@ -64,6 +64,9 @@ class Generator(nn.Module):
 class LocalModel(Model):
     """The leftward generator of the bidirectional form is the same thing on mirrored sentences."""
 
+    can_export = True
+    transformer_rate_factor = 0.5
+
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__(encoder, types, settings)
         self.starts = _feedforward(encoder.size, settings.local.generator_dim, 1)
@@ -76,11 +79,11 @@ class LocalModel(Model):
         return settings.local.networks
 
     @classmethod
-    def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
+    def coverage_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
         lost = sum(len(sentence) - len({mention[:2] for mention in sentence}) for sentence in mentions)
         if not lost:
-            return settings, "The local model can represent every training mention."
-        return settings, (
+            return "The local model can represent every training mention."
+        return (
             f"The local model gives a span one type. Training leaves out {plural(lost, 'mention')} "
             "whose span has another; scoring never does."
         )

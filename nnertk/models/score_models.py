@@ -29,7 +29,7 @@ class WordModel(Model):
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__(encoder, types, settings)
-        self.edges = encoder.word_scorer(self.word_outputs * types)
+        self.edges = encoder.word_scorer(self.word_outputs * types, self.output_blocks)
 
     @classmethod
     def feature_outputs(cls, types: int) -> int:
@@ -41,11 +41,11 @@ class WordModel(Model):
         """The mentions that a perfect model of this kind would find."""
 
     @classmethod
-    def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        return settings, cls.coverage_note(settings, mentions)
+    def coverage_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
+        return cls.structure_note(settings, mentions)
 
     @classmethod
-    def coverage_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
+    def structure_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
         lost = sum(len(gold.difference(cls.representable([*gold], settings))) for gold in mentions)
         if not lost:
             return f"The {settings.model} model can represent every training mention."
@@ -82,22 +82,22 @@ class SpanModel(WordModel):
         return [mention for mention in mentions if cap is None or mention[1] - mention[0] <= cap]
 
     @classmethod
-    def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        if (cap := settings.spans.cap) is None:
-            return settings, "There is no length cap, so every mention is covered."
+    def coverage_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
+        cap = settings.spans.cap
+        if cap is None:
+            return "There is no length cap, so every mention is covered."
         lengths = [end - start for sentence in mentions for start, end, _ in sentence]
         longer = sum(length > cap for length in lengths)
-        note = f"A length cap of {cap} covers {1 - longer / len(lengths):.2%} of the training mentions."
+        note = f"A length cap of {cap} covers {1 - longer / max(1, len(lengths)):.2%} of the training mentions."
         if longer:
             note += f" Training leaves out {plural(longer, 'longer mention')}; scoring never does."
-        return settings, note
+        return note
 
     def widths(self, words: int) -> int:
         """How many lengths of span are scored in a batch of this padded length."""
         cap = self.settings.spans.cap
-        if cap and isinstance(
-            traced := cast(object, words), Tensor
-        ):  # In export the length is a tensor, and `min` would fix its choice.
+        traced = cast(object, words)
+        if cap and isinstance(traced, Tensor):  # In export the length is a tensor, and `min` would fix its choice.
             return cast(int, traced.clamp(max=cap))
         return min(cap or words, words)
 

@@ -1,7 +1,7 @@
 """The segmental hypergraph (Wang and Lu 2018)."""
 
 from collections.abc import Iterable
-from typing import cast
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -12,21 +12,27 @@ from nnertk.decoding.rule import Decoding
 from nnertk.models.score_models import SpanModel
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import segmental
-from nnertk.structures.masks import IMPOSSIBLE, span_mask, word_mask
+from nnertk.structures.masks import IMPOSSIBLE, span_mask
 from nnertk.structures.predictions import Predictions
 
 
 class SegmentalModel(SpanModel):
-    word_outputs = output_blocks = 4
-    learns_from_partial = learns_from_probabilities = True
+    word_outputs = 4
+    output_blocks = 4
+    can_export = True
+    has_exact_entropy = True
+    learns_from_partial = True
+    learns_from_probabilities = True
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__(encoder, types, settings)
         others = range(self.networks(settings) - 1)
-        edges = [encoder.word_scorer(self.word_outputs * types) for _ in others]
-        spans = [encoder.span_scorer(types) for _ in others]
-        self.other_edges, self.other_spans = (nn.ModuleList(cast(list[nn.Module], layers)) for layers in (edges, spans))
-        self._scorers = [(self.edges, self.spans), *zip(edges, spans, strict=True)]
+        other_edges = [encoder.word_scorer(self.word_outputs * types, self.output_blocks) for _ in others]
+        other_spans = [encoder.span_scorer(types) for _ in others]
+        self.other_edges = nn.ModuleList(cast(list[nn.Module], other_edges))
+        self.other_spans = nn.ModuleList(cast(list[nn.Module], other_spans))
+        self._scorers = [(self.edges, self.spans), *zip(other_edges, other_spans, strict=True)]
+        """For each network, the layers that score its words and its spans."""
 
     @staticmethod
     def networks(settings: Settings) -> int:
@@ -34,28 +40,32 @@ class SegmentalModel(SpanModel):
 
     def forward(self, batch: Batch, penalty: float = 0.0) -> list[segmental.Scores]:
         """Each network's scores of the hyperedges, in float32 whatever its precision."""
-        return [
-            segmental.Scores(
-                *_word_scores(edges(states), penalty), spans(states, self.widths(states.shape[1]), batch).float()
-            )
-            for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True)
-        ]
+        networks = []
+        for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True):
+            tx, ti, ii = _word_scores(edges(states), penalty)
+            ix = spans(states, self.widths(states.shape[1]), batch).float()
+            networks.append(segmental.Scores(tx, ti, ii, ix))
+        return networks
 
     def loss(self, batch: Batch) -> Tensor:
         return _mean(self._loss(scores, batch) for scores in self(batch))
 
     def _loss(self, scores: segmental.Scores, batch: Batch) -> Tensor:
-        settings, lengths, rivals = self.settings.segmental, batch["lengths"], scores
+        """log Z less the gold's score. A taught chain has its expected score under the teacher in the gold's place."""
+        settings = self.settings.segmental
+        lengths = batch["lengths"]
+        rivals = scores
         if settings.softmax_margin:
             rivals = segmental.with_costs(scores, batch["gold"], settings.beta, settings.end_cost, batch.get("unknown"))
-        if (taught := batch.get("taught")) is None:
+        taught = batch.get("taught")
+        if taught is None:
             return (segmental.log_partition(rivals, lengths) - _agreeing(scores, batch)).sum()
         # Taught chains have no margin, since the teacher's own is in its probabilities already.
-        rivals, zeros = scores.where(taught, rivals), segmental.Scores(*map(torch.zeros_like, scores))
-        expected = segmental.expected_score(scores.where(taught, zeros), batch["probabilities"], lengths)
-        return (
-            segmental.log_partition(rivals, lengths) - expected - _agreeing(zeros.where(taught, scores), batch)
-        ).sum()
+        rivals = scores.where(taught, rivals)
+        zeros = segmental.Scores(*map(torch.zeros_like, scores))
+        of_taught = segmental.expected_score(scores.where(taught, zeros), batch["probabilities"], lengths)
+        of_gold = _agreeing(zeros.where(taught, scores), batch)
+        return (segmental.log_partition(rivals, lengths) - of_taught - of_gold).sum()
 
     def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
         lengths = batch["lengths"]
@@ -63,20 +73,20 @@ class SegmentalModel(SpanModel):
             return _choose(self(batch, decoding.mention_penalty), lengths, decoding)
         # A lower threshold prunes less.
         threshold = torch.as_tensor(0.5 if decoding.threshold is None else decoding.threshold)
-        networks, rows = self._likely_chains(batch, decoding.mention_penalty, threshold.logit() - decoding.prune_margin)
+        networks, starts = self._likely_chains(
+            batch, decoding.mention_penalty, threshold.logit() - decoding.prune_margin
+        )
         found = _choose(networks, lengths.new_ones(1) * networks[0].ix.shape[2], decoding)
         _, _, length, chain = found.spans.unbind(1)
-        row = rows[chain // self.types]
         words = batch["forms"].shape[1]
-        spans = torch.stack([row // words, row % words, row % words + length, chain % self.types], 1)
+        sentence = starts[chain // self.types] // words
+        start = starts[chain // self.types] % words
+        spans = torch.stack([sentence, start, start + length, chain % self.types], 1)
         return found._replace(spans=spans)
 
-    def entropies(self, batch: Batch, penalty: float) -> Predictions:
-        """Each word as a span of its own, with the entropy of the mentions that start at it, over all networks."""
-        values = _mean(segmental.entropy(scores, batch["lengths"]) for scores in self(batch, penalty))
-        return Predictions.from_mask(
-            word_mask(batch["lengths"], values.shape[1])[..., None, None], values[..., None, None]
-        )
+    def entropies(self, batch: Batch, decoding: Decoding) -> Tensor:
+        """The mean over the networks."""
+        return _mean(segmental.entropy(scores, batch["lengths"]) for scores in self(batch, decoding.mention_penalty))
 
     def _likely_chains(
         self, batch: Batch, penalty: float, min_log_odds: Tensor
@@ -86,24 +96,48 @@ class SegmentalModel(SpanModel):
         A span whose word-level log odds are under `min_log_odds` for every type is not scored, and is no mention.
         Chains are independent, so they all stand side by side as the types of one start: [1, 1, width, start x type].
         """
-        parts = []
+        words = batch["forms"].shape[1]
+        widths = self.widths(words)
+        pruned = []
         for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True):
-            words, widths = states.shape[1], self.widths(states.shape[1])
             tx, ti, ii = _word_scores(edges(states), penalty)
             is_likely = segmental.word_level_log_odds(tx, ti, ii, widths).amax(3) >= min_log_odds
-            wanted = is_likely & span_mask(batch["lengths"], words, widths)
-            parts.append((tx, ti, ii, wanted, spans.only(states, wanted, batch).float()))
-        rows = torch.cat([part[3] for part in parts], 2).any(2).flatten().nonzero().squeeze(1)
-        last_words = (torch.arange(widths, device=rows.device).unsqueeze(1) + rows).clamp(max=words * tx.shape[0] - 1)
-        networks = []
-        for tx, ti, ii, wanted, scored in parts:
-            own = wanted.flatten(0, 1)[rows]
-            # Row 0 of the table is for the spans that were not scored.
-            ix = pad(scored, (0, 0, 1, 0), value=IMPOSSIBLE)[(own.flatten().cumsum(0).view_as(own) * own).T]
-            by_start = (values.flatten(0, 1)[rows].view(1, 1, -1) for values in (tx, ti))
-            by_span = (values.flatten(1)[None, None] for values in (ii.flatten(0, 1)[last_words], ix))
-            networks.append(segmental.Scores(*by_start, *by_span))
-        return networks, rows
+            is_kept = is_likely & span_mask(batch["lengths"], words, widths)
+            pruned.append(_Pruned(tx, ti, ii, is_kept, spans.only(states, is_kept, batch).float()))
+        starts = torch.cat([network.is_kept for network in pruned], 2).any(2).flatten().nonzero().squeeze(1)
+        # [width, start]: where each span's last word is in the flattened batch.
+        last_words = torch.arange(widths, device=starts.device).unsqueeze(1) + starts
+        last_words = last_words.clamp(max=words * batch["forms"].shape[0] - 1)
+        return [network.at(starts, last_words) for network in pruned], starts
+
+
+class _Pruned(NamedTuple):
+    """One network's scores, with IX for the kept spans alone."""
+
+    tx: Tensor
+    ti: Tensor
+    ii: Tensor
+    is_kept: Tensor
+    """[batch, start, width]."""
+    kept_ix: Tensor
+    """[kept span, type]."""
+
+    def at(self, starts: Tensor, last_words: Tensor) -> segmental.Scores:
+        """The chains of these starts of the flattened batch, side by side as the types of one start."""
+        tx = self.tx.flatten(0, 1)[starts]
+        ti = self.ti.flatten(0, 1)[starts]
+        ii = self.ii.flatten(0, 1)[last_words]
+        ix = _scatter_kept(self.kept_ix, self.is_kept.flatten(0, 1)[starts], fill=IMPOSSIBLE)
+        return segmental.Scores(
+            tx.view(1, 1, -1), ti.view(1, 1, -1), ii.flatten(1)[None, None], ix.flatten(1)[None, None]
+        )
+
+
+def _scatter_kept(scores: Tensor, is_kept: Tensor, fill: float) -> Tensor:
+    """From the scores [kept span, type] of a mask [start, width] to those of all its spans, [width, start, type]."""
+    with_fill = pad(scores, (0, 0, 1, 0), value=fill)
+    rows = is_kept.flatten().cumsum(0).view_as(is_kept) * is_kept  # From 1, and 0 for a span that is not kept.
+    return with_fill[rows.T]
 
 
 def _word_scores(outputs: Tensor, penalty: float) -> tuple[Tensor, Tensor, Tensor]:

@@ -17,7 +17,9 @@ from nnertk.structures.predictions import Predictions
 
 
 class SemiCRF(SpanModel):
-    word_outputs = output_blocks = 2
+    word_outputs = 2
+    output_blocks = 2
+    can_nest = False
     shortcoming = "its segments cannot overlap or pass the cap"
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
@@ -29,9 +31,8 @@ class SemiCRF(SpanModel):
         return outermost(super().representable(mentions, settings))
 
     @classmethod
-    def adapt(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> tuple[Settings, str]:
-        settings, cap = super().adapt(settings, mentions)
-        return settings, f"{cap} {cls.coverage_note(settings, mentions)}"
+    def coverage_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
+        return f"{super().coverage_note(settings, mentions)} {cls.structure_note(settings, mentions)}"
 
     def forward(self, batch: Batch, penalty: float = 0.0) -> semi_markov.Scores:
         """A segment is scored as a span, by its first word, and by each word that it holds."""

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
+from nnertk.nn.growth import Layout
 from nnertk.structures.masks import at_last_word
 
 
@@ -14,6 +15,9 @@ class Biaffine(nn.Module):
         super().__init__()
         self.ends = nn.Linear(input_dim, 2 * size)
         self.weight = nn.Parameter(torch.zeros(outputs, size, size))
+
+    def layouts(self) -> dict[Tensor, Layout]:
+        return {self.weight: Layout(is_output=False)}
 
     def forward(self, states: Tensor, widths: int, _: object = None) -> Tensor:
         first, last = gelu(self.ends(states)).chunk(2, 2)

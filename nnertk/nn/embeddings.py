@@ -7,6 +7,7 @@ from torch.nn.functional import embedding
 from nnertk.config.settings import EmbeddingSettings
 from nnertk.inputs.lexicon import FIRST, PADDING, SHAPE_BUCKETS, SHAPES, UNKNOWN, Vocabulary
 from nnertk.nn.characters import CharCNN, CharLSTM
+from nnertk.nn.growth import Layout, Table
 from nnertk.nn.protocols import Batch
 
 SCALE = 0.4
@@ -33,6 +34,11 @@ class Embeddings(nn.Module):
             for table in (self.words, self.tags):
                 if table:
                     table.weight[[PADDING, UNKNOWN]] = 0
+
+    def layouts(self) -> dict[Tensor, Layout]:
+        characters = self.chars.embedding if self.chars else None
+        tables = {Table.WORDS: self.words, Table.TAGS: self.tags, Table.CHARACTERS: characters}
+        return {layer.weight: Layout(table) for table, layer in tables.items() if layer}
 
     def forward(self, batch: Batch) -> list[Tensor]:
         """One tensor [batch, word, size] for each part that is switched on."""

@@ -36,7 +36,15 @@ class LanguageModel(nn.Module):
 
     def learned(self) -> dict[str, Tensor]:
         """Its weights and buffers, less the word vectors. None of them depends on the vocabulary's words."""
-        return {name: own for name, own in self.state_dict(keep_vars=True).items() if name != "embeddings.words.weight"}
+        return {
+            name: weight
+            for name, weight in self.state_dict(keep_vars=True).items()
+            if name != "embeddings.words.weight"
+        }
+
+
+def language_model_of(model: nn.Module) -> LanguageModel:
+    return next(module for module in model.modules() if isinstance(module, LanguageModel))
 
 
 class NextWord(nn.Module):
@@ -57,10 +65,10 @@ class NextWord(nn.Module):
         """The mean loss of a prediction. `in_bf16` is for a CPU that has it."""
         forms, lengths = batch["forms"], batch["lengths"]
         with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16):
-            own = torch.cat(self.model.embeddings.of_forms(batch), 1)
-            rightwards, leftwards = self.model.layer(embedding(forms, own), lengths, in_bf16).chunk(2, 2)
+            inputs = torch.cat(self.model.embeddings.of_forms(batch), 1)
+            rightwards, leftwards = self.model.layer(embedding(forms, inputs), lengths, in_bf16).chunk(2, 2)
             queries = torch.stack([self.rightwards(rightwards[:, :-1]), self.leftwards(leftwards[:, 1:])])
-            scores = queries.flatten(0, 2) @ self.candidates(own).T
+            scores = queries.flatten(0, 2) @ self.candidates(inputs).T
         is_pair = word_mask(lengths, forms.shape[1])[:, 1:]
         wanted = torch.stack([forms[:, 1:], forms[:, :-1]]).where(is_pair, _IGNORED)
         return cross_entropy(scores.float(), wanted.flatten(), ignore_index=_IGNORED)

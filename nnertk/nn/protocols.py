@@ -23,8 +23,8 @@ class Encoder(Protocol):
     def __call__(self, batch: Batch) -> list[Tensor]:
         """The word states [batch, word, size] of each of its networks."""
 
-    def word_scorer(self, outputs: int) -> Callable[[Tensor], Tensor]:
-        """A new layer from states to [batch, word, output]."""
+    def word_scorer(self, outputs: int, blocks: int) -> Callable[[Tensor], Tensor]:
+        """A new layer from states to [batch, word, output]. The outputs are [block, type, ...]."""
 
     def span_scorer(self, outputs: int) -> SpanScorer:
         """A new layer from states to spans' scores."""

@@ -10,6 +10,7 @@ from torch.nn.functional import dropout, embedding_bag, pad
 from nnertk.config.settings import OptimizerSettings
 from nnertk.features.index import Features
 from nnertk.features.templates import Anchor
+from nnertk.nn.growth import Layout, Table
 from nnertk.nn.protocols import Batch, SpanScorer
 from nnertk.structures.masks import at_last_word
 
@@ -17,10 +18,16 @@ from nnertk.structures.masks import at_last_word
 class FeatureWeights(nn.Module):
     """A weight for each feature and output."""
 
-    def __init__(self, name: str, features: int, outputs: int, dropout: float, sparse: bool) -> None:
+    def __init__(self, layout: Layout, features: int, outputs: int, dropout: float, sparse: bool) -> None:
         super().__init__()
-        self.name, self.dropout, self.sparse = name, dropout, sparse
+        self._layout = layout
+        self.name = "word" if layout.table is Table.WORD_FEATURES else "span"
+        self.dropout = dropout
+        self.sparse = sparse
         self.weight = nn.Parameter(torch.zeros(features + 1, outputs))
+
+    def layouts(self) -> dict[Tensor, Layout]:
+        return {self.weight: self._layout}
 
     def forward(self, batch: Batch) -> Tensor:
         rows, offsets = batch[f"{self.name}_rows"], batch[f"{self.name}_offsets"]
@@ -32,22 +39,24 @@ class FeatureWeights(nn.Module):
 
 
 class FeatureEncoder(nn.Module):
-    def __init__(self, features: Features, size: int, dropout: float, optimizer: OptimizerSettings) -> None:
+    def __init__(
+        self, features: Features, size: int, blocks: int, dropout: float, optimizer: OptimizerSettings
+    ) -> None:
         super().__init__()
         # Sparse gradients make a step touch only the batch's rows. Adam, clipping and decay would touch them all.
         plain_adagrad = optimizer.name == "adagrad" and not optimizer.clip and not optimizer.weight_decay
         self._weights = partial(FeatureWeights, dropout=dropout, sparse=plain_adagrad or optimizer.name == "lbfgs")
         word_features, self._span_features = features.sizes
-        self.size, self.words = size, self._weights("word", word_features, size)
+        self.size, self.words = size, self._weights(Layout(Table.WORD_FEATURES, blocks), word_features, size)
 
     def forward(self, batch: Batch) -> list[Tensor]:
         return [self.words(batch)]
 
-    def word_scorer(self, outputs: int) -> Callable[[Tensor], Tensor]:
+    def word_scorer(self, outputs: int, blocks: int) -> Callable[[Tensor], Tensor]:
         return lambda states: states[:, :, :outputs]
 
     def span_scorer(self, outputs: int) -> SpanScorer:
-        return SpanFeatures(self._weights("span", self._span_features, outputs))
+        return SpanFeatures(self._weights(Layout(Table.SPAN_FEATURES), self._span_features, outputs))
 
 
 class SpanFeatures(nn.Module):
@@ -61,11 +70,11 @@ class SpanFeatures(nn.Module):
         """[batch, start, width, output]. The end of `states` is what a span's last word adds."""
         places = self.table(batch)
         first, last, bigrams, trigrams = places[:, :, : len(Anchor)].unbind(2)
-        own = places[:, :, len(Anchor) :][:, :, :widths]
+        of_span = places[:, :, len(Anchor) :][:, :, :widths]
         scores = first.unsqueeze(2) + at_last_word(last + states[:, :, -last.shape[2] :], widths)
         for skip, ngrams in ((1, bigrams), (2, trigrams)):
             scores = scores + pad(at_last_word(ngrams, widths).cumsum(2), (0, 0, skip, 0))[:, :, :widths]
-        total: Tensor = scores + pad(own, (0, 0, 0, widths - own.shape[2]))
+        total: Tensor = scores + pad(of_span, (0, 0, 0, widths - of_span.shape[2]))
         return total
 
     def only(self, states: Tensor, wanted: Tensor, batch: Batch) -> Tensor:

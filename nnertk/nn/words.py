@@ -12,6 +12,7 @@ from nnertk.config.settings import LSTMSettings, SpanSettings
 from nnertk.nn.bilstm import BiLSTM
 from nnertk.nn.convolutions import Convolutions, SpanEnds
 from nnertk.nn.embeddings import Embeddings
+from nnertk.nn.growth import Layout
 from nnertk.nn.language_model import LanguageModel
 from nnertk.nn.memory import Memory
 from nnertk.nn.protocols import Batch, SpanScorer
@@ -67,6 +68,17 @@ class ConvolutionalNetwork(nn.Module):
 NETWORKS: dict[str, type[Network | ConvolutionalNetwork]] = {"lstm": Network, "cnn": ConvolutionalNetwork}
 
 
+class WordScorer(nn.Linear):
+    """A linear layer whose outputs are [block, type, ...]."""
+
+    def __init__(self, inputs: int, outputs: int, blocks: int) -> None:
+        super().__init__(inputs, outputs)
+        self._blocks = blocks
+
+    def layouts(self) -> dict[Tensor, Layout]:
+        return dict.fromkeys(self.parameters(), Layout(blocks=self._blocks))
+
+
 class WordEncoder(nn.Module):
     """Networks of one shape. They share a language model or a frozen transformer, and each tunes a copy of its own."""
 
@@ -79,7 +91,7 @@ class WordEncoder(nn.Module):
     ) -> None:
         super().__init__()
         self.size, self._spans = networks[0].size, spans
-        self.readers = nn.ModuleList(networks)  # Their name in saved weights.
+        self.networks = nn.ModuleList(networks)
         self.language_model = language_model
         self.transformers = nn.ModuleList([transformer] if transformer else [])
         if transformer and not transformer.frozen:
@@ -88,10 +100,10 @@ class WordEncoder(nn.Module):
     def forward(self, batch: Batch) -> list[Tensor]:
         pretrained = [self.language_model] if self.language_model else self.transformers
         contextual = [model(batch) for model in pretrained] or [None]
-        return [network(batch, states) for network, states in zip(self.readers, cycle(contextual))]
+        return [network(batch, states) for network, states in zip(self.networks, cycle(contextual))]
 
-    def word_scorer(self, outputs: int) -> nn.Module:
-        return nn.Linear(self.size, outputs)
+    def word_scorer(self, outputs: int, blocks: int) -> nn.Module:
+        return WordScorer(self.size, outputs, blocks)
 
     def span_scorer(self, outputs: int) -> SpanScorer:
         if self._spans.span_layer == "ends":

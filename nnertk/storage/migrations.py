@@ -24,6 +24,7 @@ _SETTINGS_SINCE_FORMAT_1 = {
     "language_model_dim": 0,
 }
 """The values that were in effect for a model that does not name them."""
+_RENAMED_WEIGHTS = {"encoder.readers.": "encoder.networks."}
 _PLATT_EDGE = 1e-6
 """Format 3 kept probabilities this far from 0 and 1, and then mapped their log odds by a straight line."""
 
@@ -33,6 +34,14 @@ def migrate(values: Values, folder: Path) -> None:
     for last_version, migration in _MIGRATIONS:
         if values["format_version"] <= last_version:
             migration(values, folder)
+
+
+def current_weight_name(name: str) -> str:
+    """For every format, since `calibrate` copies a model's weights as they are."""
+    for old, new in _RENAMED_WEIGHTS.items():
+        if name.startswith(old):
+            return new + name.removeprefix(old)
+    return name
 
 
 def _add_tokenizer_version(values: Values, _: Path) -> None:
@@ -62,6 +71,10 @@ def _move_threshold(values: Values, _: Path) -> None:
     settings["merge_threshold"] = "auto"
 
 
+def _drop_raw_minutes(values: Values, _: Path) -> None:
+    values["settings"].pop("raw_minutes", None)
+
+
 def _platt_to_curves(values: Values, _: Path) -> None:
     """One line served all types. A type's threshold was a probability, and one over 1 left the type out."""
     if not (platt := values.get("calibration")):
@@ -82,5 +95,6 @@ _MIGRATIONS: list[tuple[int, Callable[[Values, Path], None]]] = [
     (3, _add_dev_scores),
     (3, _move_threshold),
     (3, _platt_to_curves),
+    (3, _drop_raw_minutes),
 ]
 """In order, each with the last format that needs it."""

@@ -14,15 +14,17 @@ from nnertk.models import build_model
 from nnertk.models.base import Model
 from nnertk.nn.devices import explain_out_of_memory, set_up_device
 from nnertk.nn.transformer import transformers_of, untrained_transformer
-from nnertk.storage.description import WEIGHTS_FILE, Description, reading_part, write_description
+from nnertk.storage.description import WEIGHTS_FILE, Description, read_description, reading_part, write_description
 from nnertk.storage.folder import (
     LOG_FILE,
     TRANSFORMER_FOLDER,
+    load_preprocessor,
     own_files,
     save_preprocessor,
     save_pretrained,
 )
 from nnertk.storage.info import write_card
+from nnertk.storage.migrations import current_weight_name
 
 
 def save_model(
@@ -41,6 +43,13 @@ def save_model(
         write_card(draft)
 
 
+def load_trained(folder: Path, device: torch.device) -> tuple[Model, Preprocessor]:
+    """A model that is not exported, with its own settings."""
+    description = read_description(folder)
+    preprocessor = load_preprocessor(folder, description.settings, description)
+    return load_model(folder, preprocessor, device), preprocessor
+
+
 def load_model(folder: Path, preprocessor: Preprocessor, device: torch.device) -> Model:
     settings, transformer = preprocessor.settings, None
     set_up_device(device, settings.precision)
@@ -49,6 +58,7 @@ def load_model(folder: Path, preprocessor: Preprocessor, device: torch.device) -
             transformer = untrained_transformer(path, settings.transformer)
     with reading_part(folder / WEIGHTS_FILE) as path:
         model = build_model(settings, preprocessor.lexicon.vocabulary, transformer, len(preprocessor.types))
-        model.load_state_dict(safetensors.torch.load_file(path))
+        weights = safetensors.torch.load_file(path)
+        model.load_state_dict({current_weight_name(name): weight for name, weight in weights.items()})
     with explain_out_of_memory(device, "Use --device cpu, or a GPU with more free memory."):
         return model.to(device)

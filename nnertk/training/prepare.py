@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
+import safetensors.torch
 import torch
 
 from nnertk.config.settings import Settings
@@ -17,12 +19,14 @@ from nnertk.features.pos import PosTagger, first_without_pos, train_pos_tagger
 from nnertk.features.vectors import Floats, Vectors, read_vectors, train_vectors
 from nnertk.inputs.cache import read_cache, with_layers_of_cache
 from nnertk.inputs.lexicon import FIRST, Lexicon, Vocabulary
+from nnertk.inputs.pieces import PieceTokenizer
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import loses_case
 from nnertk.models import build_model, model_class
 from nnertk.models.base import Model
-from nnertk.nn.embeddings import SCALE, word_tables
-from nnertk.nn.transformer import load_pretrained
+from nnertk.nn.embeddings import SCALE, Embeddings, word_tables
+from nnertk.nn.language_model import language_model_of
+from nnertk.nn.transformer import Transformer, load_pretrained
 from nnertk.training.embed import encoder_digest, examples_of, fit_standardizer
 from nnertk.training.log import Listener
 
@@ -34,7 +38,7 @@ def prepare(
     listener: Listener,
     taught: Sequence[Record] = (),
 ) -> tuple[Model, Preprocessor]:
-    """The `taught` sentences add words and features. Types, tags and the length cap come from `train` alone."""
+    """The `taught` sentences add words and features. Types and tags come from `train` alone."""
     torch.manual_seed(settings.seed)
     types = sorted({mention.type for record in train for mention in record.mentions})
     if settings.encoder == "features":
@@ -49,12 +53,6 @@ def _pos_tagger(train: Sequence[Record], settings: Settings, listener: Listener)
     return train_pos_tagger(train, settings.seed)
 
 
-def _adapted(train: Sequence[Record], settings: Settings, listener: Listener) -> Settings:
-    settings, note = model_class(settings.model).adapt(settings, [set(record.mentions) for record in train])
-    listener.note(note)
-    return settings
-
-
 def _hand_crafted(
     train: Sequence[Record], taught: Sequence[Record], settings: Settings, types: list[str], listener: Listener
 ) -> tuple[Model, Preprocessor]:
@@ -65,7 +63,7 @@ def _hand_crafted(
         clusters = {word: path for path, word, _ in found}
     elif "clusters" in groups:
         clusters = read_paths(settings.files["clusters"])
-    settings = _adapted(train, settings.changed(features=groups), listener)
+    settings = settings.changed(features=groups)
     tagger = _pos_tagger(train, settings, listener)
     tagged = (Example(record, tagger(record.words) if tagger else None) for record in taught)
     features = Features.of(chain(to_examples(train), tagged), settings.features, clusters)
@@ -86,20 +84,12 @@ def _neural(
     check_inputs(train, settings)
     pieces = transformer = cache = outside = None
     if settings.has_transformer:
-        if settings.transformer.cache and (cached := with_layers_of_cache(settings)) != settings:
-            settings = cached
-            listener.note(f"The cache has mixed_layers={settings.transformer.mixed_layers}, so the model has too.")
-        pieces, transformer = load_pretrained(settings.encoder, settings.transformer)
-        if loses_case(pieces.tokenizer):
-            listener.warn(
-                f"The tokeniser of {settings.encoder} lower-cases the text, but its vocabulary is cased. If that is "
-                'not meant, set "do_lower_case" to false in its tokenizer_config.json.'
-            )
+        settings = _with_layers_of_cache(settings, listener)
+        pieces, transformer = _load_transformer(settings, listener)
         if settings.transformer.cache:
             examples = examples_of((train, dev), settings, pieces)
             cache = read_cache(examples, encoder_digest(pieces, transformer), settings)
         fit_standardizer(examples_of([train], settings, pieces), pieces, transformer, settings)
-    settings = _adapted(train, settings, listener)
     vocabulary = Vocabulary.of([*to_examples(train)], taught)
     vocabulary.tags = vocabulary.tags if settings.has_pos else []
     inside: dict[int, Floats] = {}
@@ -112,6 +102,33 @@ def _neural(
             table.data[list(inside)] = torch.from_numpy(np.stack(list(inside.values())))
     tagger = _pos_tagger(train, settings, listener)
     return model, Preprocessor(settings, types, Lexicon(vocabulary, outside), pieces, tagger, cache)
+
+
+def _with_layers_of_cache(settings: Settings, listener: Listener) -> Settings:
+    cached = with_layers_of_cache(settings) if settings.transformer.cache else settings
+    if cached != settings:
+        listener.note(f"The cache has mixed_layers={cached.transformer.mixed_layers}, so the model has too.")
+    return cached
+
+
+def _load_transformer(settings: Settings, listener: Listener) -> tuple[PieceTokenizer, Transformer]:
+    pieces, transformer = load_pretrained(settings.encoder, settings.transformer)
+    if loses_case(pieces.tokenizer):
+        listener.warn(
+            f"The tokeniser of {settings.encoder} lower-cases the text, but its vocabulary is cased. If that is "
+            'not meant, set "do_lower_case" to false in its tokenizer_config.json.'
+        )
+    return pieces, transformer
+
+
+def load_language_model(model: Model, path: Path) -> None:
+    """Give the model what pretraining wrote. Its other networks start to read spelling in the same way."""
+    weights = safetensors.torch.load_file(path)
+    language_model_of(model).load_state_dict(weights, strict=False)
+    spelling = {name.removeprefix("embeddings."): weight for name, weight in weights.items()}
+    for module in model.modules():
+        if isinstance(module, Embeddings):
+            module.load_state_dict(spelling, strict=False)
 
 
 def check_inputs(train: Sequence[Record], settings: Settings) -> None:
@@ -140,7 +157,7 @@ def _word_vectors(
             + (f" {vectors.left_out:,} more are past max_vectors." if vectors.left_out else "")
         )
         return vectors
-    if settings.embedding.word_dim and settings.embedding.vectors == "train":
+    if settings.trains_vectors:
         listener.note("Training word vectors on the training text.")
         return train_vectors((record.words for record in train), settings.embedding.word_dim, settings.seed)
     return None

@@ -90,8 +90,7 @@ def tune_pruning(predictor: Predictor, settings: Settings, dev: Sequence[Example
         decoded = replace(predictor, decoding=Decoding.of(settings.changed(prune_margin=margin))).decode(dev)
         return {(number, mention) for number, found in enumerate(decoded) for mention in found}
 
-    can_prune = settings.model == "segmental" and settings.uses("prune_margin")
-    if can_prune and len(exact := mentions("none")) >= _FEWEST_TO_PRUNE:
+    if settings.uses("prune_margin") and dev and len(exact := mentions("none")) >= _FEWEST_TO_PRUNE:
         for margin in _MARGINS:
             if (changed := len(mentions(margin) ^ exact)) <= _MOST_CHANGED * len(exact):
                 total = plural(len(exact), "dev mention")

@@ -1,9 +1,8 @@
-"""Going on from an earlier model: its vocabulary and types grow, and everything that it has learned is kept."""
+"""Growing an earlier model for `--init`: it gains words and types, and everything that it has learned is kept."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -14,82 +13,61 @@ from nnertk.errors import first_few, plural
 from nnertk.features.index import Features
 from nnertk.inputs.lexicon import FIRST, UNKNOWN, Lexicon, Vocabulary
 from nnertk.inputs.preprocessor import Preprocessor
-from nnertk.models import build_model, model_class
+from nnertk.models import build_model
 from nnertk.models.base import Model
 from nnertk.nn.embeddings import word_tables
+from nnertk.nn.growth import Layout, Table, copy_into, layouts_of
 from nnertk.nn.transformer import Transformer, enable_checkpointing, transformers_of
-from nnertk.storage.description import read_description
-from nnertk.storage.folder import load_preprocessor
-from nnertk.storage.weights import load_model
 from nnertk.training.log import Listener
 
 _NEW_TYPE_FACTOR = 10
-"""A new type's scores start from nothing. At the rate that suits the rest, it would hardly be learned."""
-
-
-def load_earlier(folder: Path) -> tuple[Model, Preprocessor]:
-    description = read_description(folder)
-    preprocessor = load_preprocessor(folder, description.settings, description)
-    return load_model(folder, preprocessor, torch.device("cpu")), preprocessor
+"""A new type's scores start from nothing. At the rate that suits a trained network, it would hardly be learned."""
 
 
 def extend(
-    old: Model,
-    before: Preprocessor,
+    base: Model,
+    base_preprocessor: Preprocessor,
     train: Sequence[Record],
     settings: Settings,
     listener: Listener,
     taught: Sequence[Record] = (),
     freezes_base: bool = False,
 ) -> tuple[Model, Preprocessor]:
-    """A model that gives the old one's scores for the old types, and has room for what `train` adds.
+    """A model that gives the base's scores for the old types, and has room for what `train` adds.
 
-    With `freezes_base`, training can change only what the old one lacked.
+    With `freezes_base`, training can change only the new types' outputs and the new words' vectors.
     """
     torch.manual_seed(settings.seed)
-    new_types = sorted({mention.type for record in train for mention in record.mentions}.difference(before.types))
-    types = before.types + new_types
-    settings, note = model_class(settings.model).adapt(settings, [set(record.mentions) for record in train])
-    listener.note(note)
+    old_lexicon = base_preprocessor.lexicon
+    new_types = sorted({mention.type for record in train for mention in record.mentions} - set(base_preprocessor.types))
+    types = base_preprocessor.types + new_types
+    examples = [base_preprocessor.with_pos(example) for example in to_examples(train)]
+    lexicon = _grown_lexicon(old_lexicon, examples, taught, settings)
+    model = build_model(settings, lexicon.vocabulary, _transformer_like(base, settings), len(types))
+
+    trainable = _copy_weights(base, model, _old_rows(old_lexicon.vocabulary, lexicon.vocabulary))
+    _copy_outside_vectors(old_lexicon, lexicon, model)
     if freezes_base:
-        settings = settings.changed(weight_decay=0.0)  # Decay needs no gradient, so it would move frozen entries.
-    examples = [*map(before.with_pos, to_examples(train))]
-    lexicon = _grown_lexicon(before.lexicon, examples, taught, settings)
-    transformer = next((Transformer(own.network, settings.transformer) for own in transformers_of(old)), None)
-    if transformer and settings.transformer.checkpointing:
-        enable_checkpointing(transformer.network)
-    model = build_model(settings, lexicon.vocabulary, transformer, len(types))
-    is_new = _copy_weights(old, model, before.lexicon, lexicon)
-    if freezes_base:
-        _freeze_all_but(model, is_new)
-        quick = [weight for name, weight in model.named_parameters() if name in is_new and "biaffine" not in name]
-        model.rate_factors = dict.fromkeys(quick, _NEW_TYPE_FACTOR)
-    elif new_types and settings.encoder != "features":
-        model.rate_factors = dict.fromkeys(_output_weights(old, model), _NEW_TYPE_FACTOR)
-    added = len(lexicon.vocabulary.words) - len(before.lexicon.vocabulary.words)
-    growth = "new features" if lexicon.vocabulary.features else plural(added, "word")
+        trainable |= dict.fromkeys(word_tables(model), _is_new_word(old_lexicon.vocabulary, lexicon.vocabulary))
+        _freeze_all_but(model, trainable)
+    if settings.encoder != "features":  # Those train at the rate of a new model anyway.
+        layouts = layouts_of(model)
+        model.rate_factors = {weight: _NEW_TYPE_FACTOR for weight in trainable if layouts[weight].is_output}
+
+    new_words = len(lexicon.vocabulary.words) - len(old_lexicon.vocabulary.words)
+    growth = "new features" if lexicon.vocabulary.features else plural(new_words, "word")
     listener.note(f"The earlier model gains {growth}, and {first_few(new_types, 10) or 'no type'}.")
-    return model, replace(before, settings=settings, types=types, lexicon=lexicon, tokenizer_version=TOKENIZER_VERSION)
+    preprocessor = replace(base_preprocessor, settings=settings, types=types, lexicon=lexicon)
+    return model, replace(preprocessor, tokenizer_version=TOKENIZER_VERSION)
 
 
-def _output_weights(old: Model, new: Model) -> list[Tensor]:
-    """The last linear layers of a neural model, which are those outside its encoder that grow with the types."""
-    shapes = {name: weight.shape for name, weight in old.named_parameters()}
-    grown = [(name, weight) for name, weight in new.named_parameters() if weight.shape != shapes[name]]
-    return [weight for name, weight in grown if not name.startswith("encoder") and "biaffine" not in name]
-
-
-def _freeze_all_but(model: Model, is_new: Mapping[str, Tensor]) -> None:
-    """`is_new` has a mask for each weight that has new entries."""
-
-    def masked(mask: Tensor, gradient: Tensor) -> Tensor:
-        return gradient * mask.to(gradient.device)
-
-    for name, weight in model.named_parameters():
-        if name in is_new and weight.requires_grad:
-            weight.register_hook(partial(masked, is_new[name]))
-        else:
-            weight.requires_grad_(False)
+def _transformer_like(base: Model, settings: Settings) -> Transformer | None:
+    if not (transformers := transformers_of(base)):
+        return None
+    transformer = Transformer(transformers[0].network, settings.transformer)
+    if settings.transformer.checkpointing:
+        enable_checkpointing(transformer.network)
+    return transformer
 
 
 def _grown_lexicon(
@@ -98,60 +76,35 @@ def _grown_lexicon(
     old = lexicon.vocabulary
     if old.features:
         seen = Features.of(examples, settings.features, old.features.clusters)
-        words, spans = _united(old.features.of_words, seen.of_words), _united(old.features.of_spans, seen.of_spans)
-        return Lexicon(Vocabulary([], 0, [], [], features=Features(words, spans, old.features.clusters)))
+        of_words = _joined_by_template(old.features.of_words, seen.of_words)
+        of_spans = _joined_by_template(old.features.of_spans, seen.of_spans)
+        return Lexicon(Vocabulary([], 0, [], [], features=Features(of_words, of_spans, old.features.clusters)))
     new = Vocabulary.of(examples, taught)
     common = _joined(old.words[: old.common], new.words[: new.common])
-    trained = _joined(common, old.words, new.words)
-    inside = set(trained)
-    kept = [row for row, word in enumerate(old.outside) if word not in inside]
+    words = _joined(common, old.words, new.words)
     tags = _joined(old.tags, new.tags) if settings.has_pos else []
-    vocabulary = Vocabulary(trained, len(common), _joined(old.chars, new.chars), tags, [old.outside[i] for i in kept])
-    return Lexicon(vocabulary, lexicon.outside_vectors[kept] if kept and lexicon.outside_vectors is not None else None)
+    in_table = set(words)
+    outside_rows = [row for row, word in enumerate(old.outside) if word not in in_table]
+    outside_words = [old.outside[row] for row in outside_rows]
+    vocabulary = Vocabulary(words, len(common), _joined(old.chars, new.chars), tags, outside_words)
+    if lexicon.outside_vectors is None or not outside_rows:
+        return Lexicon(vocabulary)
+    return Lexicon(vocabulary, lexicon.outside_vectors[outside_rows])
 
 
 def _joined(*lists: Sequence[str]) -> list[str]:
-    return [*dict.fromkeys(item for items in lists for item in items)]
+    return list(dict.fromkeys(item for items in lists for item in items))
 
 
-def _united(old: Mapping[str, list[str]], new: Mapping[str, list[str]]) -> dict[str, list[str]]:
+def _joined_by_template(old: Mapping[str, list[str]], new: Mapping[str, list[str]]) -> dict[str, list[str]]:
     return {name: _joined(old.get(name, ()), new.get(name, ())) for name in {**old, **new}}
 
 
-@torch.no_grad()
-def _copy_weights(old: Model, new: Model, before: Lexicon, after: Lexicon) -> dict[str, Tensor]:
-    """A new word, character or tag starts as the model read it until now, and a new feature at 0.
+def _old_rows(old: Vocabulary, new: Vocabulary) -> dict[Table, list[int]]:
+    """For each row of each table, the old row that it starts from.
 
-    Gives a mask of the new types' outputs and the new words' vectors, for each weight that has any.
+    A new word, character or tag starts as the unknown one, as which it was read until now. A new feature starts at 0.
     """
-    weights = new.state_dict()
-    rows = dict(_old_rows(before.vocabulary, after.vocabulary))
-    known_words = {*before.vocabulary.words, *before.vocabulary.outside}
-    is_new_word = torch.tensor([False] * FIRST + [word not in known_words for word in after.vocabulary.words])
-    masks = {}
-    for name, weight in old.state_dict().items():
-        table = next((numbers for ending, numbers in rows.items() if name.endswith(ending)), None)
-        # The layers that score words hold their outputs in blocks, with a place for each type in each.
-        blocks = new.output_blocks if "edges." in name else 1
-        if name == "encoder.words.weight" and new.reads_spans:  # A hand-crafted one has a block more, for spans.
-            blocks = new.output_blocks + 1
-        source = weight if table is None else weight[table]
-        _copy_into(weights[name], source, blocks)
-        if source.shape != weights[name].shape:
-            masks[name] = torch.ones_like(weights[name], dtype=torch.bool)
-            _copy_into(masks[name], torch.zeros_like(source, dtype=torch.bool), blocks)
-        elif name.endswith("embeddings.words.weight"):
-            masks[name] = is_new_word.unsqueeze(1)
-    if before.outside_vectors is not None:
-        outside = {word: row for row, word in enumerate(before.vocabulary.outside)}
-        moved = {row: outside[word] for row, word in enumerate(after.vocabulary.words, FIRST) if word in outside}
-        for table_of_words in word_tables(new):
-            table_of_words[[*moved]] = torch.from_numpy(before.outside_vectors[[*moved.values()]])
-    return masks
-
-
-def _old_rows(old: Vocabulary, new: Vocabulary) -> Iterator[tuple[str, list[int]]]:
-    """The ending of each table's name, and for each of its new rows the old row that it starts from."""
 
     def rows(before: Sequence[Hashable], after: Sequence[Hashable], first: int, otherwise: int) -> list[int]:
         numbers = {item: number for number, item in enumerate(before, first)}
@@ -161,18 +114,59 @@ def _old_rows(old: Vocabulary, new: Vocabulary) -> Iterator[tuple[str, list[int]
         return [(name, value) for name, values in templates.items() for value in values]
 
     if old.features and new.features:
-        yield "encoder.words.weight", rows(listed(old.features.of_words), listed(new.features.of_words), 1, 0)
-        yield "table.weight", rows(listed(old.features.of_spans), listed(new.features.of_spans), 1, 0)
-    else:
-        yield "embeddings.words.weight", rows(old.words, new.words, FIRST, UNKNOWN)
-        yield "embeddings.chars.embedding.weight", rows(old.chars, new.chars, FIRST, UNKNOWN)
-        yield "embeddings.tags.weight", rows(old.tags, new.tags, FIRST, UNKNOWN)
+        return {
+            Table.WORD_FEATURES: rows(listed(old.features.of_words), listed(new.features.of_words), 1, 0),
+            Table.SPAN_FEATURES: rows(listed(old.features.of_spans), listed(new.features.of_spans), 1, 0),
+        }
+    return {
+        Table.WORDS: rows(old.words, new.words, FIRST, UNKNOWN),
+        Table.CHARACTERS: rows(old.chars, new.chars, FIRST, UNKNOWN),
+        Table.TAGS: rows(old.tags, new.tags, FIRST, UNKNOWN),
+    }
 
 
-def _copy_into(target: Tensor, source: Tensor, blocks: int) -> None:
-    """Along each axis that has grown, the source fills the start of each of the target's `blocks`."""
-    for axis in reversed(range(source.dim())):
-        if source.shape[axis] != target.shape[axis]:
-            source = source.unflatten(axis, (blocks, -1))
-            target = target.unflatten(axis, (blocks, -1)).narrow(axis + 1, 0, source.shape[axis + 1])
-    target.copy_(source)
+@torch.no_grad()
+def _copy_weights(base: Model, model: Model, old_rows: Mapping[Table, list[int]]) -> dict[Tensor, Tensor]:
+    """Gives a mask of the new types' entries, for each weight that has any."""
+    weights = model.state_dict(keep_vars=True)
+    layouts = layouts_of(model)
+    masks = {}
+    for name, old_weight in base.state_dict().items():
+        weight = weights[name]
+        layout = layouts.get(weight, Layout())  # A buffer has none.
+        source = old_weight[old_rows[layout.table]] if layout.table else old_weight
+        copy_into(weight, source, layout.blocks)
+        if source.shape != weight.shape:
+            masks[weight] = torch.ones_like(weight, dtype=torch.bool)
+            copy_into(masks[weight], torch.zeros_like(source, dtype=torch.bool), layout.blocks)
+    return masks
+
+
+@torch.no_grad()
+def _copy_outside_vectors(old: Lexicon, new: Lexicon, model: Model) -> None:
+    """A word that had a fixed vector keeps it when it enters the trained table."""
+    if old.outside_vectors is None:
+        return
+    outside = {word: row for row, word in enumerate(old.vocabulary.outside)}
+    moved = {row: outside[word] for row, word in enumerate(new.vocabulary.words, FIRST) if word in outside}
+    for table in word_tables(model):
+        table[list(moved)] = torch.from_numpy(old.outside_vectors[list(moved.values())])
+
+
+def _is_new_word(old: Vocabulary, new: Vocabulary) -> Tensor:
+    """[row, 1]: the words that had no vector of any kind."""
+    known = {*old.words, *old.outside}
+    return torch.tensor([False] * FIRST + [word not in known for word in new.words]).unsqueeze(1)
+
+
+def _freeze_all_but(model: Model, trainable: Mapping[Tensor, Tensor]) -> None:
+    """`trainable` has a mask for each weight of which some entries may change."""
+
+    def masked(mask: Tensor, gradient: Tensor) -> Tensor:
+        return gradient * mask.to(gradient.device)
+
+    for weight in model.parameters():
+        if weight in trainable and weight.requires_grad:
+            weight.register_hook(partial(masked, trainable[weight]))
+        else:
+            weight.requires_grad_(False)

@@ -6,7 +6,7 @@ import pytest
 
 import nnertk
 from nnertk.models import MODELS
-from nnertk.training.loop import Trainer
+from nnertk.training.engine.loop import Trainer
 from tests.helpers import ROOT, SENTENCES, parse_jsonl, read_jsonl, sentence, spans, write_jsonl
 
 TAGGED = [value | {"pos": ["NNP" if word.istitle() else "X" for word in value["tokens"]]} for value in SENTENCES]

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from nnertk.inference import torch_backend
-from nnertk.training.loop import Trainer
+from nnertk.training.engine.loop import Trainer
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, sentence, spans, write_jsonl
 
 

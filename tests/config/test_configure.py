@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from nnertk.config.configure import PRESETS, configure, for_decoding, from_flags
+from nnertk.config.configure import for_decoding, from_flags
+from nnertk.config.resolve import PRESETS, configure
 from nnertk.config.settings import KEYS, Settings
 from nnertk.errors import InputError
 from nnertk.io.config_files import from_file, read_toml

@@ -8,7 +8,7 @@ from nnertk.config.settings import Settings
 from nnertk.data.records import Mention
 from nnertk.models.local import LocalModel
 from nnertk.structures import local
-from nnertk.training.optimizer import parameter_groups
+from nnertk.training.engine.optimizer import parameter_groups
 from tests.helpers import sentence
 from tests.tiny_models import trained, untrained
 
@@ -92,7 +92,7 @@ def test_second_types_on_a_span_are_counted():
 def test_encoders_and_learning_rates(transformers, encoders, freeze, transformers_held):
     rates = {"transformer_learning_rate": 1e-5, "vector_learning_rate": 1e-6, "learning_rate": 2e-4}
     model = untrained(model="local", encoder=transformers["bpe"], encoders=encoders, freeze=freeze, **rates)[0].model
-    assert (len(model.encoder.readers), len(model.encoder.transformers)) == (encoders, transformers_held)
+    assert (len(model.encoder.networks), len(model.encoder.transformers)) == (encoders, transformers_held)
     groups = {group["lr"]: group["params"] for group in parameter_groups(model, model.settings)}
     assert set(groups) == {1e-6, 2e-4} | (set() if freeze else {1e-5})
     assert len(groups[1e-6]) == encoders

@@ -6,9 +6,10 @@ from itertools import count
 
 import pytest
 
-from nnertk.config.configure import configure, from_flags
-from nnertk.training.batch_size import batch_factor, with_batch_factor
-from nnertk.training.prefetch import prefetch
+from nnertk.config.configure import from_flags
+from nnertk.config.resolve import configure
+from nnertk.training.engine.batch_size import batch_factor, with_batch_factor
+from nnertk.training.engine.prefetch import prefetch
 
 
 @pytest.mark.parametrize(

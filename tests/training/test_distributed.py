@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 import nnertk
 from nnertk.models import MODELS
-from nnertk.training.distributed import Processes
+from nnertk.training.engine.distributed import Processes
 from tests.helpers import ROOT, SENTENCES, TINY, TINY_FLAGS, read_jsonl
 
 

@@ -11,7 +11,7 @@ from nnertk.evaluation.scores import Counts
 from nnertk.inference.judging import count
 from nnertk.inputs.batches import plan_batches
 from nnertk.inputs.preprocessor import MAX_UNCAPPED_SENTENCE
-from nnertk.training import loop
+from nnertk.training.engine import loop
 from tests.helpers import SENTENCES
 from tests.tiny_models import trained, untrained
 

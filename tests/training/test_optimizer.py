@@ -3,7 +3,7 @@ import torch
 from torch.nn.utils import parameters_to_vector
 
 from nnertk.evaluation.scores import Counts
-from nnertk.training.optimizer import Optimizer, transformer_rate
+from nnertk.training.engine.optimizer import Optimizer, transformer_rate
 from tests.tiny_models import untrained
 
 

@@ -28,7 +28,7 @@ from tests.tiny_models import untrained
 SMALL = [f"--set={pair}" for pair in ("word_dim=8", "char_dim=8", "hidden_dim=8", "batch_size=4", "epochs=2")]
 TEXTS = ["Quill left the Bank of Tarn. Quill came back.", "The Bank of Tarn is shut.", "Zinc melts, and zinc boils."]
 TEXTS[2] += " It melts, melts, melts and melts."
-STEP = "nnertk.training.optimizer.Optimizer.step"
+STEP = "nnertk.training.engine.optimizer.Optimizer.step"
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_the_labels_leave_the_language_model_as_it_was(cli, train):
     networks = load_file("still/weights.safetensors")
     for network in (0, 1):
         name = "embeddings.chars.filters.weight"
-        assert networks[f"encoder.readers.{network}.{name}"].equal(still[name])
+        assert networks[f"encoder.networks.{network}.{name}"].equal(still[name])
 
 
 def test_the_language_models_states_have_the_scale_of_the_other_inputs(cli, train):

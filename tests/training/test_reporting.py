@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import nnertk
-from nnertk.config.configure import configure, from_flags
+from nnertk.config.configure import from_flags
+from nnertk.config.resolve import configure
 from nnertk.training.advice import small_corpus_advice
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl
 

@@ -9,7 +9,7 @@ from nnertk.training import prepare
 from tests.faults import strike
 from tests.helpers import SENTENCES, read_jsonl, write_jsonl
 
-STEP, SAVE = "nnertk.training.optimizer.Optimizer.step", "safetensors.torch.save"
+STEP, SAVE = "nnertk.training.engine.optimizer.Optimizer.step", "safetensors.torch.save"
 SMALL = ["--set", "batch_size=2", "--epochs", "6"]
 NEURAL = [f"--set={pair}" for pair in ("word_dim=8", "vectors=random", "char_dim=8", "hidden_dim=8")]
 

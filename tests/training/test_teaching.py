@@ -84,7 +84,7 @@ def test_a_run_with_teachers_resumes_and_leaves_them_alone(cli, model_folder, se
     other = shutil.copytree(model_folder, "other")
     command = ["train", sentences_file, "--teacher", model_folder, "--teacher", other, "--epochs=2", *TINY_FLAGS]
     cli(*command, "-o", "whole")
-    strike("kill", "nnertk.training.optimizer.Optimizer.step", 3, *command, "-o", "model")
+    strike("kill", "nnertk.training.engine.optimizer.Optimizer.step", 3, *command, "-o", "model")
     assert "the teachers" in cli.fails(*command[:4], *command[6:], "-o", "model", "--resume")
     assert "Labelling" not in cli(*command, "-o", "model", "--resume").err
     assert len({json.dumps(json.loads(Path(name, "model.json").read_text())) for name in ("whole", "model")}) == 1

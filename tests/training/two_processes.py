@@ -9,8 +9,8 @@ import torch
 import nnertk
 from nnertk.cli.main import run
 from nnertk.models import MODELS
-from nnertk.training.distributed import SINGLE_PROCESS, Processes
-from nnertk.training.optimizer import Optimizer
+from nnertk.training.engine.distributed import SINGLE_PROCESS, Processes
+from nnertk.training.engine.optimizer import Optimizer
 from tests.helpers import SENTENCES, TINY
 from tests.tiny_models import untrained
 

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, repeat
@@ -23,6 +22,10 @@ Passage = list[list[str]]
 """The words of some sentences that follow each other in one document."""
 
 _PASSAGE_WORDS = 300
+_RARE = ""
+"""It stands for every word that training has at most once."""
+_ADDED_LENGTH = 50
+"""It keeps very short passages from winning by chance."""
 
 
 class Ranked(NamedTuple):
@@ -32,13 +35,13 @@ class Ranked(NamedTuple):
     words: int
 
 
-def write_passages(records: Iterable[Record], path: Path, place: str, seconds: float, listener: Listener) -> None:
-    """A passage on each line, for as many records as can be read in the time."""
-    deadline, words = time.monotonic() + seconds, 0
+def write_passages(records: Iterable[Record], path: Path, place: str, most_words: int, listener: Listener) -> None:
+    """A passage on each line."""
+    words = 0
     with open_output(path) as stream:
         for passage in _passages(records):
-            if words and time.monotonic() > deadline:
-                listener.warn(f"raw_minutes allows only the first {plural(words, 'word')} of {place} to be read.")
+            if words >= most_words:
+                listener.warn(f"Only the first {plural(words, 'word')} of {place} are read, as max_raw_words says.")
                 break
             stream.write(encode_json(passage) + b"\n")
             words += sum(map(len, passage))
@@ -62,22 +65,23 @@ def closest_passages(path: Path, train: Sequence[Record], words: int) -> list[Ra
 
     They are ranked as by Moore and Lewis (2010), with unigram models that know only the training words.
     """
-    own = Counter(word.lower() for record in train for word in record.words)
-    common = {word: times for word, times in own.items() if times > 1}
-    common[""] = 1 + own.total() - sum(common.values())  # Words seen once stand for all that were not seen.
-    raw = Counter(word if word in common else "" for passage in read_passages(path) for word in _lowered(passage))
-    scale = raw.total() / own.total()
-    gain = {word: math.log(times / (raw[word] + 1) * scale) for word, times in common.items()}
+    in_training = Counter(word.lower() for record in train for word in record.words)
+    common = {word: times for word, times in in_training.items() if times > 1}
+    common[_RARE] = 1 + in_training.total() - sum(common.values())
+    in_raw = Counter(word if word in common else _RARE for passage in read_passages(path) for word in _lowered(passage))
+    scale = in_raw.total() / in_training.total()
+    log_ratios = {word: math.log(times / (in_raw[word] + 1) * scale) for word, times in common.items()}
     best: list[Ranked] = []
-    held = offset = 0
+    words_held = 0
+    offset = 0
     with path.open("rb") as stream:
         for line in stream:
-            gains = [*map(gain.get, _lowered(orjson.loads(line)), repeat(gain[""]))]
-            # The added length keeps very short passages from winning by chance.
-            heapq.heappush(best, Ranked(sum(gains) / (len(gains) + 50), offset, len(gains)))
-            held, offset = held + len(gains), offset + len(line)
-            while held - best[0].words >= words:
-                held -= heapq.heappop(best).words
+            ratios = list(map(log_ratios.get, _lowered(orjson.loads(line)), repeat(log_ratios[_RARE])))
+            heapq.heappush(best, Ranked(sum(ratios) / (len(ratios) + _ADDED_LENGTH), offset, len(ratios)))
+            words_held += len(ratios)
+            offset += len(line)
+            while words_held - best[0].words >= words:
+                words_held -= heapq.heappop(best).words
     return sorted(best, reverse=True)
 
 

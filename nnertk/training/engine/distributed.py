@@ -49,12 +49,16 @@ class Processes(NamedTuple):
                 raise InputError(missing[0], cause, "Set it, start with torchrun, or unset WORLD_SIZE.")
             distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
         yield device
-        self.all_gather(None)  # All wait for the save. After a fault none waits, and the launcher ends the rest.
+        self.wait()  # All wait for the save. After a fault none waits, and the launcher ends the rest.
         if starts:
             distributed.destroy_process_group()
 
     def shard(self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.rank :: self.size]
+
+    def wait(self) -> None:
+        """Until every process has come this far."""
+        self.all_gather(None)
 
     def all_gather(self, value: Item) -> list[Item]:
         """Every process's value, by rank."""
@@ -72,8 +76,9 @@ class Processes(NamedTuple):
 
     def share(self, batch: Sequence[Item]) -> tuple[Sequence[Item], int]:
         """This process's items, and the weight of their loss that makes the processes' mean gradient the batch's."""
-        own = self.shard(batch)
-        return (own, self.size) if own else (batch[:1], 0)  # With no item of its own, it must still take part.
+        if items := self.shard(batch):
+            return items, self.size
+        return batch[:1], 0  # With no item of its own, it must still take part.
 
     def loss_function(self, model: Model) -> Callable[[Batch, bool], Tensor]:
         """The model's loss. The second argument says whether the batch ends a step, and gradients must be exchanged."""

@@ -28,18 +28,19 @@ from nnertk.models.base import Model
 from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
 from nnertk.nn.protocols import Batch
 from nnertk.nn.transformer import transformers_of
-from nnertk.training.batch_size import batch_factor, with_batch_factor
-from nnertk.training.checkpoints import Checkpoints, random_state, set_random_state
-from nnertk.training.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.embed import encoder_digest
-from nnertk.training.lbfgs import LBFGS
+from nnertk.training.engine.batch_size import batch_factor, with_batch_factor
+from nnertk.training.engine.checkpoints import Checkpoint, random_state, set_random_state
+from nnertk.training.engine.distributed import SINGLE_PROCESS, Processes
+from nnertk.training.engine.lbfgs import LBFGS
+from nnertk.training.engine.optimizer import Optimizer, transformer_rate
+from nnertk.training.engine.prefetch import prefetch
 from nnertk.training.log import Callback, Epoch, Listener
-from nnertk.training.optimizer import Optimizer, transformer_rate
-from nnertk.training.partial import UnknownSpans
-from nnertk.training.prefetch import prefetch
-from nnertk.training.soft_labels import certain_mentions, soft_targets
+from nnertk.training.targets import UnknownSpans, batch_targets
 
 _FEWEST_BATCHES = 25
+_SMALLEST_BATCH = 4
+_MOST_AUTO_EPOCHS = 100
 _FEWEST_REPLAYED = 12
 OUT_OF_MEMORY = (
     "Lower batch_tokens, and raise accumulate to make up for it. With a transformer, set checkpointing=true "
@@ -51,18 +52,8 @@ def training_batch(
     model: Model, preprocessor: Preprocessor, examples: Sequence[Example], unknown: UnknownSpans | None = None
 ) -> Batch:
     """The encoder's inputs and the model's targets, on its device."""
-    numbers = {type_: number for number, type_ in enumerate(preprocessor.types)}
-    gold = [sorted((start, end, numbers[type_]) for start, end, type_ in certain_mentions(e)) for e in examples]
-    targets = model.targets(gold, [len(example.words) for example in examples])
-    if unknown:
-        targets |= unknown(examples, targets["gold"].shape[2])
-    if model.learns_from_probabilities:
-        targets |= soft_targets(examples, preprocessor.types, targets["gold"].shape[2])
+    targets = batch_targets(model, examples, preprocessor.types, unknown)
     return to_device(preprocessor(examples) | targets, model.device)
-
-
-def _length(example: Example) -> int:
-    return len(example.words)
 
 
 @dataclass
@@ -82,48 +73,58 @@ class Trainer:
         preprocessor: Preprocessor,
         train: Sequence[Example],
         listener: Listener,
-        checkpoints: Checkpoints | None = None,
+        checkpoint: Checkpoint | None = None,
         processes: Processes = SINGLE_PROCESS,
         unknown: UnknownSpans | None = None,
         replay: Sequence[Example] = (),
     ) -> None:
         """Some of the `replay` examples join each batch."""
+        self._model = model
+        self._preprocessor = preprocessor
+        self._train = train
+        self._listener = listener
+        self._checkpoint = checkpoint
+        self._processes = processes
+        self._unknown = unknown
         self._replay = sorted(replay, key=_length)
-        self._model, self._preprocessor, self._train, self._listener = model, preprocessor, train, listener
-        self._checkpoints, self._processes, self._unknown = checkpoints, processes, unknown
-        self._predictor = Predictor(preprocessor, TorchBackend(model), Decoding.of(model.settings))
-        sizes, saved = preprocessor.sizes(train), (checkpoints and checkpoints.resumed) or {}
+        self._encoder = self._encoder_digest()
+        saved = self._saved_state()
+
+        sizes = preprocessor.sizes(train)
         # A run keeps its batches when it is resumed on another device.
-        self._batch_factor: int = saved.get("batch_factor") or batch_factor(model.device.type, sum(sizes))
-        asked = model.settings.loop.tokens
-        settings = model.settings.changed(transformer_learning_rate=transformer_rate(model, model.settings))
-        self.settings = settings = with_batch_factor(settings, self._batch_factor)
+        self._batch_factor: int = saved["batch_factor"] if saved else batch_factor(model.device.type, sum(sizes))
+        with_rate = model.settings.changed(transformer_learning_rate=transformer_rate(model, model.settings))
+        self.settings = with_batch_factor(with_rate, self._batch_factor)
         """The model's, with the rates and the batch size that it is really trained with."""
-        loop = settings.loop
-        if loop.tokens != asked:
+        loop = self.settings.loop
+        if loop.tokens != model.settings.loop.tokens:
             listener.note(f"Batches have {loop.tokens:,} tokens, with the learning rates to match.")
-        fine_tuning = settings.has_transformer and not settings.transformer.frozen
-        self._dtype = choose_dtype(settings.precision, model.device, runs_transformer=fine_tuning)
-        sentences = max(4, len(train) // _FEWEST_BATCHES) if loop.batch_size == "auto" else loop.batch_size
-        self._plan = partial(plan_batches, sizes, loop.tokens, sentences)
-        batches = len(self._plan())
+        auto_batch_size = max(_SMALLEST_BATCH, len(train) // _FEWEST_BATCHES)
+        batch_size = auto_batch_size if loop.batch_size == "auto" else loop.batch_size
+        self._plan_batches = partial(plan_batches, sizes, loop.tokens, batch_size)
+        batches = len(self._plan_batches())
         steps = math.ceil(batches / loop.accumulate)
-        enough = max(loop.min_epochs, min(math.ceil(loop.min_steps / steps), 100))
-        self._epochs = enough if loop.epochs == "auto" else loop.epochs
+        auto_epochs = max(loop.min_epochs, min(math.ceil(loop.min_steps / steps), _MOST_AUTO_EPOCHS))
+        self._epochs = auto_epochs if loop.epochs == "auto" else loop.epochs
+
+        tunes_transformer = self.settings.has_transformer and not self.settings.transformer.frozen
+        self._dtype = choose_dtype(self.settings.precision, model.device, runs_transformer=tunes_transformer)
         self._optimizer: LBFGS | Optimizer
-        if settings.optimizer.name == "lbfgs":
-            self._optimizer, self._batches_per_step = LBFGS(model, self._report_progress), batches
+        if self.settings.optimizer.name == "lbfgs":
+            self._optimizer = LBFGS(model, self._report_progress)
+            self._batches_per_step = batches
         else:
-            self._optimizer = Optimizer(model, settings, steps * self._epochs, len(train) / steps, self._dtype)
+            self._optimizer = Optimizer(model, self.settings, steps * self._epochs, len(train) / steps, self._dtype)
             self._batches_per_step = loop.accumulate
         self._loss_function = processes.loss_function(model)
-        self._shuffle, self._position = Random(settings.seed), _Position()
+
+        self._shuffle = Random(self.settings.seed)
+        self._position = _Position()
         self._best_weights: dict[str, Tensor] = {}
         if not processes.is_main_process:  # Its own dropout.
-            torch.manual_seed(settings.seed + processes.rank)
-        self._encoder = self._encoder_digest() if checkpoints else None
-        if checkpoints and checkpoints.resumed:
-            self._restore(checkpoints)
+            torch.manual_seed(self.settings.seed + processes.rank)
+        if saved:
+            self._restore(saved)
         self._clock = time.perf_counter()
 
     def fit(self, dev: Sequence[Example] = (), callbacks: Sequence[Callback] = ()) -> list[Epoch]:
@@ -139,34 +140,40 @@ class Trainer:
 
     def _train_epoch(self) -> None:
         """Take the steps that are left of this epoch."""
-        shuffle, position = self._shuffle.getstate(), self._position
-        batches, size = self._plan(self._shuffle), self._batches_per_step
+        shuffle_state = self._shuffle.getstate()
+        position = self._position
+        batches = self._plan_batches(self._shuffle)
+        size = self._batches_per_step
         steps = [batches[first : first + size] for first in range(0, len(batches), size)]
-        total = torch.zeros((), dtype=torch.float64, device=self._model.device)
-        left = steps[position.steps :]
+        steps_left = steps[position.steps :]
+        loss = torch.zeros((), dtype=torch.float64, device=self._model.device)
         # In a cycle, since L-BFGS goes through its one step's batches many times.
-        with closing(prefetch(self._build, cycle(chain.from_iterable(left)))) as built:
-            for step in left:
-                total += self._optimizer.train_step([partial(self._loss, built, batch is step[-1]) for batch in step])
+        with closing(prefetch(self._build, cycle(chain.from_iterable(steps_left)))) as built:
+            for step in steps_left:
+                loss += self._optimizer.train_step([partial(self._loss, built, batch is step[-1]) for batch in step])
                 position.steps += 1
                 self._report_progress(position.steps / len(steps))
-                if self._checkpoints and position.steps < len(steps) and self._checkpoints.is_due():
-                    self._flush_loss(total)
-                    self._save(shuffle)
-        self._flush_loss(total)
+                if self._checkpoint and position.steps < len(steps) and self._checkpoint.is_due():
+                    self._flush_loss(loss)
+                    self._save(shuffle_state)
+        self._flush_loss(loss)
 
     def _end_epoch(self, dev: Sequence[Example]) -> None:
-        log, loss = self._position.log, self._position.loss / len(self._train)
+        log = self._position.log
+        loss = self._position.loss / len(self._train)
         if not math.isfinite(loss):
             remedy = "Lower learning_rate, or set precision=fp32."
             raise InputError(f"epoch {len(log) + 1}", "training has diverged: the loss is not finite", remedy)
         best_f1 = max((epoch.dev.f1 for epoch in log if epoch.dev), default=-1.0)
         with self._optimizer.averaged():
             counts = self._score(dev) if dev else None
-            # A tie goes to the later epoch, which has trained for longer.
-            if is_best := counts is None or counts.f1 >= best_f1:
-                weights = self._model.named_parameters()
-                self._best_weights = {name: w.detach().to("cpu", copy=True) for name, w in weights if w.requires_grad}
+            is_best = counts is None or counts.f1 >= best_f1  # A tie goes to the epoch that has trained for longer.
+            if is_best:
+                self._best_weights = {
+                    name: weight.detach().to("cpu", copy=True)
+                    for name, weight in self._model.named_parameters()
+                    if weight.requires_grad
+                }
         self._optimizer.end_epoch(counts)
         epoch = Epoch(len(log) + 1, loss, counts, is_best, self._position.seconds + self._lap())
         self._position = _Position([*log, epoch])
@@ -187,11 +194,6 @@ class Trainer:
         random = Random(f"{self.settings.seed} {len(self._position.log)} {batch}")
         return random.choices(self._replay[:fitting], k=max(len(batch), _FEWEST_REPLAYED))
 
-    def _encoder_digest(self) -> str | None:
-        """Of the transformer as it was loaded. A name on the hub may come to stand for other weights."""
-        pieces = self._preprocessor.pieces
-        return encoder_digest(pieces, transformers_of(self._model)[0]) if pieces else None
-
     def _loss(self, built: Iterator[tuple[Batch, int]], ends_step: bool) -> Tensor:
         """The loss of the next batch."""
         batch, weight = next(built)
@@ -199,56 +201,70 @@ class Trainer:
             return weight * self._loss_function(batch, ends_step)
 
     def _score(self, dev: Sequence[Example]) -> Counts:
-        shards = self._processes.all_gather(astuple(count(self._predictor, self._processes.shard(dev))))
-        return Counts(*map(sum, zip(*shards, strict=True)))
+        predictor = Predictor(self._preprocessor, TorchBackend(self._model), Decoding.of(self.settings))
+        shards = self._processes.all_gather(astuple(count(predictor, self._processes.shard(dev))))
+        return sum((Counts(*shard) for shard in shards), Counts())
 
     def _report_progress(self, share: float) -> None:
         self._listener.progress(len(self._position.log) + 1, self._epochs, share)
 
     def _lap(self) -> float:
         """The seconds since the last call."""
-        before, self._clock = self._clock, time.perf_counter()
+        before = self._clock
+        self._clock = time.perf_counter()
         return self._clock - before
 
-    def _flush_loss(self, total: Tensor) -> None:
+    def _flush_loss(self, loss: Tensor) -> None:
         """Move the loss so far from the device into the position."""
-        self._position.loss += sum(self._processes.all_gather(total.item())) / self._processes.size
+        self._position.loss += sum(self._processes.all_gather(loss.item())) / self._processes.size
         self._position.seconds += self._lap()
-        total.zero_()
+        loss.zero_()
+
+    def _encoder_digest(self) -> str | None:
+        """Of the transformer as it was loaded. A name on the hub may come to stand for other weights."""
+        pieces = self._preprocessor.pieces
+        return encoder_digest(pieces, transformers_of(self._model)[0]) if pieces and self._checkpoint else None
 
     def _frozen_weights(self) -> dict[str, Tensor]:
         """A checkpoint leaves these out, since a frozen transformer is many times the size of the rest."""
         return {name: weight for name, weight in self._model.named_parameters() if not weight.requires_grad}
 
-    def _save(self, shuffle: Any) -> None:
-        """`shuffle` is the state from which the unfinished epoch's batches are drawn."""
-        if self._checkpoints:
-            frozen = self._frozen_weights()
-            state = {
-                "position": msgspec.to_builtins(self._position),
-                "weights": {name: value for name, value in self._model.state_dict().items() if name not in frozen},
-                "best_weights": self._best_weights,
-                "optimizer": self._optimizer.state_dict(),
-                "batch_factor": self._batch_factor,
-                "encoder": self._encoder,
-                "shuffle": shuffle,
-                "random": self._processes.all_gather(random_state(self._model.device)),
-            }
-            self._checkpoints.save(state)
+    def _save(self, shuffle_state: Any) -> None:
+        """`shuffle_state` is that from which the unfinished epoch's batches are drawn."""
+        if not self._checkpoint:
+            return
+        frozen = self._frozen_weights()
+        state = {
+            "position": msgspec.to_builtins(self._position),
+            "weights": {name: value for name, value in self._model.state_dict().items() if name not in frozen},
+            "best_weights": self._best_weights,
+            "optimizer": self._optimizer.state_dict(),
+            "batch_factor": self._batch_factor,
+            "encoder": self._encoder,
+            "shuffle": shuffle_state,
+            "random": self._processes.all_gather(random_state(self._model.device)),
+        }
+        self._checkpoint.save(state)
 
-    def _restore(self, checkpoints: Checkpoints) -> None:
-        state, checkpoints.resumed = checkpoints.resumed or {}, None
-        if state.get("encoder") != self._encoder:
-            cause = "its weights or tokeniser have changed since the run was stopped"
-            raise InputError(f"--encoder {self.settings.encoder}", cause, "Leave out --resume to start again.")
-        try:
-            self._position = msgspec.convert(state["position"], _Position)
-            self._model.load_state_dict(self._frozen_weights() | state["weights"])
-            self._optimizer.load_state_dict(state["optimizer"])
-            self._shuffle.setstate(state["shuffle"])
-            set_random_state(state["random"][self._processes.rank], self._model.device)
-            self._best_weights = state["best_weights"]
-        except (LookupError, ValueError, RuntimeError) as error:
-            raise checkpoints.damaged(error) from None
+    def _saved_state(self) -> dict[str, Any] | None:
+        if not self._checkpoint or not (state := self._checkpoint.load()):
+            return None
+        if state["encoder"] != self._encoder:
+            name = self._model.settings.encoder
+            self._checkpoint.reject(f"the weights or the tokeniser of {name} have changed since the run was stopped")
+            return None
+        return state
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self._position = msgspec.convert(state["position"], _Position)
+        self._model.load_state_dict(self._frozen_weights() | state["weights"])
+        self._optimizer.load_state_dict(state["optimizer"])
+        self._shuffle.setstate(state["shuffle"])
+        set_random_state(state["random"][self._processes.rank], self._model.device)
+        self._best_weights = state["best_weights"]
         more = f" and {plural(self._position.steps, 'step')}" if self._position.steps else ""
         self._listener.note(f"Resuming after {plural(len(self._position.log), 'epoch')}{more}.")
+
+
+def _length(example: Example) -> int:
+    return len(example.words)

@@ -30,22 +30,25 @@ def transformer_rate(model: Model, settings: Settings) -> float:
     if (rate := settings.transformer.transformer_learning_rate) != "auto":
         return rate
     width = max([_NARROW, *(transformer.size for transformer in transformers_of(model))])
-    return _NARROW_RATE * (_NARROW / width) ** 2 / (2 if settings.model == "local" else 1)
+    return _NARROW_RATE * (_NARROW / width) ** 2 * model.transformer_rate_factor
 
 
 def parameter_groups(model: Model, all_settings: Settings) -> list[dict[str, Any]]:
     """The weights that share a rate and a warm-up. The transformer's and the word vectors' have their own."""
     settings = all_settings.optimizer
     warmup = all_settings.transformer.transformer_warmup
-    slow = transformer_rate(model, all_settings), settings.warmup if warmup == "same" else warmup
-    own = {id(weight): slow for module in transformers_of(model) for weight in module.parameters()}
+    transformer_schedule = transformer_rate(model, all_settings), settings.warmup if warmup == "same" else warmup
+    schedules: dict[Tensor, tuple[float, float]] = {}
+    for transformer in transformers_of(model):
+        schedules |= dict.fromkeys(transformer.parameters(), transformer_schedule)
     if settings.vector_learning_rate != "same":
-        own |= {id(table): (settings.vector_learning_rate, settings.warmup) for table in word_tables(model)}
-    own |= {id(w): (factor * settings.learning_rate, settings.warmup) for w, factor in model.rate_factors.items()}
+        schedules |= dict.fromkeys(word_tables(model), (settings.vector_learning_rate, settings.warmup))
+    for weight, factor in model.rate_factors.items():
+        schedules[weight] = factor * settings.learning_rate, settings.warmup
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for weight in model.parameters():
         if weight.requires_grad:
-            groups.setdefault(own.get(id(weight), (settings.learning_rate, settings.warmup)), []).append(weight)
+            groups.setdefault(schedules.get(weight, (settings.learning_rate, settings.warmup)), []).append(weight)
     return [{"params": weights, "lr": rate, "warmup": share} for (rate, share), weights in groups.items()]
 
 

@@ -1,0 +1,1 @@
+"""Whatever can label sentences for a model to learn from."""

@@ -1,0 +1,186 @@
+"""The last stages of a plan: build or extend the model, train it, and tune its decoding on dev."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from nnertk.config.settings import Settings
+from nnertk.data import Example, Record
+from nnertk.data.supervision import Labelled
+from nnertk.decoding.rule import Decoding
+from nnertk.errors import InputError
+from nnertk.inference.predictor import Predictor
+from nnertk.inference.torch_backend import TorchBackend
+from nnertk.inputs.preprocessor import Preprocessor
+from nnertk.models import model_class
+from nnertk.models.base import Model
+from nnertk.nn.devices import explain_out_of_memory
+from nnertk.nn.transformer import transformers_of
+from nnertk.storage.weights import load_trained
+from nnertk.training.embed import embed
+from nnertk.training.engine.checkpoints import Checkpoint
+from nnertk.training.engine.distributed import SINGLE_PROCESS, Processes
+from nnertk.training.engine.loop import OUT_OF_MEMORY, Trainer
+from nnertk.training.log import Callback, Epoch, Listener
+from nnertk.training.plan import Plan, Stage
+from nnertk.training.prepare import load_language_model, prepare
+from nnertk.training.replay import Replay
+from nnertk.training.targets import UnknownSpans
+from nnertk.training.tuning import tune_penalty, tune_pruning
+from nnertk.training.warm_start import extend
+
+_TAUGHT_FOR_EACH_GOLD = 12
+_STUDENT_EPOCHS = 3
+
+
+class Materials(NamedTuple):
+    """What a model is made from."""
+
+    gold: Sequence[Labelled]
+    dev: Sequence[Labelled] = ()
+    taught: Sequence[Labelled] = ()
+    """Further sentences, which teachers have labelled."""
+    base: Path | None = None
+    """The model of `--init`."""
+    language_model: Path | None = None
+
+
+class Fitted(NamedTuple):
+    model: Model
+    preprocessor: Preprocessor
+    settings: Settings
+    """With all that was chosen on the way: the learning rates, the penalty and the pruning margin."""
+    log: list[Epoch]
+
+    def predictor(self, decoding: Decoding | None = None) -> Predictor:
+        return Predictor(self.preprocessor, TorchBackend(self.model), decoding or Decoding.of(self.settings))
+
+
+class _Start(NamedTuple):
+    model: Model
+    preprocessor: Preprocessor
+    gold: Sequence[Labelled]
+    replay: Sequence[Labelled] = ()
+    """Invented sentences, of which some join every batch."""
+    mention_penalty: float = 0.0
+    """Where the search for the best one starts."""
+
+
+def fit(
+    plan: Plan,
+    materials: Materials,
+    device: torch.device,
+    listener: Listener,
+    checkpoint: Checkpoint | None = None,
+    processes: Processes = SINGLE_PROCESS,
+    callbacks: Sequence[Callback] = (),
+) -> Fitted:
+    if materials.taught:
+        plan, materials = _oversample_gold(plan, materials)
+    with explain_out_of_memory(device, OUT_OF_MEMORY):
+        if materials.base:
+            start = _warm_start(plan, materials, device, listener)
+        else:
+            start = _cold_start(plan, materials, listener)
+        model = start.model.to(device)
+    preprocessor = start.preprocessor
+    mentions = [supervision.likely for _, supervision in materials.gold]
+    listener.note(model.coverage_note(model.settings, mentions))
+
+    gold = to_examples(preprocessor, start.gold)
+    taught = to_examples(preprocessor, materials.taught)
+    replay = to_examples(preprocessor, start.replay)
+    dev = to_examples(preprocessor, materials.dev)
+    if not any(weight.requires_grad for transformer in transformers_of(model) for weight in transformer.parameters()):
+        _cache_transformer(model, preprocessor, [*gold, *taught, *replay, *dev], listener)
+    unknown = UnknownSpans.if_needed([*gold, *replay], dev, preprocessor.types, model.settings, listener)
+    trainer = Trainer(model, preprocessor, [*gold, *taught], listener, checkpoint, processes, unknown, replay)
+    log = trainer.fit(dev if plan.dev_chooses_epoch else (), callbacks)
+    fitted = Fitted(model, preprocessor, trainer.settings, log)
+    if not processes.is_main_process:
+        return fitted
+
+    if Stage.TUNE in plan.stages:  # Tuning decodes dev several times.
+        _cache_transformer(model, preprocessor, dev, listener)
+    settings = tune_penalty(fitted.predictor(), fitted.settings, dev, listener, start.mention_penalty)
+    return fitted._replace(settings=tune_pruning(fitted.predictor(), settings, dev, listener))
+
+
+def to_examples(preprocessor: Preprocessor, sentences: Sequence[Labelled]) -> list[Example]:
+    """The sentences as the model reads them, with their supervision. Each stands as often as its weight says."""
+    supervision = (labels for _, labels in sentences)
+    examples = []
+    for example in preprocessor.examples(_records(sentences)):
+        example.supervision = [next(supervision) for _ in example.starts]
+        examples += [example] * example.supervision[0].weight
+    return examples
+
+
+def _oversample_gold(plan: Plan, materials: Materials) -> tuple[Plan, Materials]:
+    """Gold sentences are repeated, to one for every 12 that the teachers labelled.
+
+    The student then takes about as many steps as the gold alone would have had, or three epochs if that is more.
+    """
+    gold = materials.gold
+    weight = max(1, round(len(materials.taught) / _TAUGHT_FOR_EACH_GOLD / len(gold)))
+    gold_share = len(gold) / (weight * len(gold) + len(materials.taught))
+    epochs = plan.settings.loop.min_epochs
+    settings = plan.settings.changed(min_epochs=max(min(_STUDENT_EPOCHS, epochs), round(epochs * gold_share)))
+    weighted = [Labelled(sentence, supervision._replace(weight=weight)) for sentence, supervision in gold]
+    return plan._replace(settings=settings), materials._replace(gold=weighted)
+
+
+def _cold_start(plan: Plan, materials: Materials, listener: Listener) -> _Start:
+    _refuse_partial(materials.gold, plan.settings)
+    train = _records(materials.gold)
+    model, preprocessor = prepare(train, _records(materials.dev), plan.settings, listener, _records(materials.taught))
+    if materials.language_model:
+        load_language_model(model, materials.language_model)
+    return _Start(model, preprocessor, materials.gold)
+
+
+def _warm_start(plan: Plan, materials: Materials, device: torch.device, listener: Listener) -> _Start:
+    fine_tuning = plan.fine_tuning
+    assert materials.base and fine_tuning
+    base, base_preprocessor = load_trained(materials.base, device)
+    replay = Replay(base, base_preprocessor, fine_tuning.new_types)
+    gold = replay.fill_in(materials.gold)
+    _refuse_partial(gold, plan.settings)
+    listener.note(plan.stages[Stage.TRAIN])
+    invented = replay.invent(materials.gold, plan.settings.seed) if fine_tuning.invents_text else []
+    model, preprocessor = extend(
+        base.cpu(),
+        base_preprocessor,
+        _records(materials.gold),
+        plan.settings,
+        listener,
+        _records(materials.taught),
+        fine_tuning.freezes_base,
+    )
+    return _Start(model, preprocessor, gold, invented, Decoding.of(base.settings).mention_penalty)
+
+
+def _refuse_partial(sentences: Sequence[Labelled], settings: Settings) -> None:
+    if model_class(settings.model).learns_from_partial:
+        return
+    for sentence, supervision in sentences:
+        if supervision.is_partial:
+            cause = f"the record is only partly labelled, and the {settings.model} model cannot learn from that"
+            raise InputError(sentence.place, cause, "Use --model segmental.")
+
+
+def _cache_transformer(
+    model: Model, preprocessor: Preprocessor, examples: Sequence[Example], listener: Listener
+) -> None:
+    """Run the model's transformer once, if it has just one. Its weights must not change after this."""
+    transformers = transformers_of(model)
+    if preprocessor.pieces and not preprocessor.cache and len(transformers) == 1:
+        progress = partial(listener.preparing, "embedding")
+        preprocessor.cache = embed(examples, preprocessor.pieces, transformers[0], model.settings, progress)
+
+
+def _records(sentences: Sequence[Labelled]) -> list[Record]:
+    return [sentence for sentence, _ in sentences]

@@ -1,0 +1,271 @@
+"""What a run of `train` will do: its settings and its stages, decided before anything is trained.
+
+`make_plan` is a pure function of the user's choices and of a few counts. `run.py` carries the stages out in order,
+and `train --dry-run` prints them. The stages, of which a run has only those that it needs:
+
+    READ_RAW         --raw            cut the unlabelled text into tokens, once
+    WORD_VECTORS     --raw            learn word vectors from it, for a new neural model
+    CLUSTERS         --raw            or Brown clusters, for a new hand-crafted one
+    LANGUAGE_MODEL   --raw            pretrain a small language model, whose states a new LSTM model reads
+    FIRST_MODEL      --raw alone      self-training: on a small corpus, train a model to be the teacher
+    DISTIL           --teacher        the teachers label the training sentences, and the raw text most like them
+    REPLAY           --init           the earlier model labels its own types where the new files say nothing
+    TRAIN                             learn from the gold and from all those labels
+    TUNE             --dev            choose the settings that are `auto` on dev
+    CALIBRATE        --dev            fit the scores to dev
+"""
+
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from nnertk.config.configure import Choice
+from nnertk.config.defaults import Situation
+from nnertk.config.resolve import Resolved, resolve
+from nnertk.config.settings import FEW_SENTENCES, Settings
+from nnertk.errors import InputError, first_few
+from nnertk.io.tables import printable
+from nnertk.models import model_class
+from nnertk.storage.description import Description
+from nnertk.training.counts import LabelCounts
+
+FEWEST_TO_RETRAIN = 300
+"""With fewer sentences, a new type cannot be worked into the whole network without harm to the old ones."""
+OPEN_LENGTH_CAP = 12
+"""The least length cap where nothing shows how long mentions get: with partial labels, or a teacher with no cap."""
+TEACHER_WORDS = 5_000_000
+SELF_TRAINING_WORDS = 400_000
+"""How many words of raw text are labelled, unless `raw_words` says."""
+
+
+class Stage(Enum):
+    READ_RAW = auto()
+    WORD_VECTORS = auto()
+    CLUSTERS = auto()
+    LANGUAGE_MODEL = auto()
+    FIRST_MODEL = auto()
+    DISTIL = auto()
+    REPLAY = auto()
+    TRAIN = auto()
+    TUNE = auto()
+    CALIBRATE = auto()
+
+
+class Facts(NamedTuple):
+    """All that a plan knows of a run's inputs."""
+
+    train: LabelCounts
+    dev: LabelCounts | None = None
+    has_raw: bool = False
+    base: Description | None = None
+    """The model of `--init`."""
+    teachers: Sequence[Description] = ()
+
+
+class FineTuning(NamedTuple):
+    """What `--init` keeps of the earlier model, and how."""
+
+    new_types: list[str]
+    kept_types: list[str]
+    """The earlier model's types that the new files never use."""
+    freezes_base: bool
+    """Whether only what the earlier model lacked is trained: the new types' outputs and the new words' vectors."""
+    invents_text: bool
+    """Whether replay also labels invented sentences, since the new ones may not hold the kept types."""
+
+
+class Plan(NamedTuple):
+    settings: Settings
+    origins: dict[str, str]
+    """Why each setting has its value, for those that are not at their base default."""
+    stages: dict[Stage, str]
+    """In order, each with what it does in this run."""
+    types: list[str]
+    left_out: list[str]
+    """Types that the earlier model did not mark, and that the new one will not."""
+    raw_words_to_label: int
+    dev_chooses_epoch: bool
+    fine_tuning: FineTuning | None
+
+    def __str__(self) -> str:
+        """The stages, and then each setting that is not at its base default, with the reason."""
+        lines = ["Stages:"]
+        lines += [f"  {number}. {action}" for number, action in enumerate(self.stages.values(), 1)]
+        values = self.settings.as_dict()
+        changed = {
+            f"{key}={_as_typed(values[key])}": origin
+            for key, origin in sorted(self.origins.items())
+            if self.settings.uses(key)
+        }
+        if changed:
+            width = max(map(len, changed))
+            lines.append("Settings that are not at their base default:")
+            lines += [f"  {assignment:<{width}}  {origin}" for assignment, origin in changed.items()]
+        return "\n".join(map(printable, lines))
+
+
+def _as_typed(value: object) -> str:
+    """As `--set` takes it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Plan:
+    situation = Situation(
+        is_small=facts.train.sentences < FEW_SENTENCES,
+        has_init=facts.base is not None,
+        has_raw=facts.has_raw,
+        has_teacher=bool(facts.teachers),
+    )
+    resolved = resolve(choices, preset, situation, facts.base.settings if facts.base else None)
+    resolved = _with_length_cap(resolved, facts)
+    if not facts.base and not _trains_language_model(resolved.settings, facts):
+        resolved = resolved.changed("no language model is trained", language_model_dim=0)
+
+    fine_tuning = _fine_tuning(facts.base, facts) if facts.base else None
+    if fine_tuning and fine_tuning.freezes_base:
+        resolved = resolved.changed("decay would move the frozen weights", weight_decay=0.0)
+    if facts.base and fine_tuning:
+        types = facts.base.types + fine_tuning.new_types
+        left_out = [type_ for type_ in facts.base.left_out if type_ in fine_tuning.kept_types]
+    else:
+        types = sorted(facts.train.types)
+        left_out = []
+    _check_teachers(facts.teachers, set(types) - set(left_out))
+
+    settings = resolved.settings
+    plan = Plan(
+        settings=settings,
+        origins=resolved.origins,
+        stages={},
+        types=types,
+        left_out=left_out,
+        raw_words_to_label=_raw_words_to_label(settings, facts),
+        dev_chooses_epoch=_dev_chooses_epoch(facts.dev, fine_tuning),
+        fine_tuning=fine_tuning,
+    )
+    stages = [*_raw_stages(plan, facts), *_labelling_stages(plan, facts), *_fit_stages(plan, facts)]
+    return plan._replace(stages=dict(stages))
+
+
+def _raw_stages(plan: Plan, facts: Facts) -> list[tuple[Stage, str]]:
+    """The model of `--init` has learned its words already, so for it raw text can only be labelled."""
+    if not facts.has_raw:
+        return []
+    settings = plan.settings
+    stages = [(Stage.READ_RAW, f"Cut the raw text into tokens, up to {settings.raw.max_raw_words:,} of them.")]
+    if not facts.base and settings.encoder == "features" and settings.features.clusters == "train":
+        stages.append((Stage.CLUSTERS, "Learn Brown clusters from the training text and the raw text most like it."))
+    if not facts.base and settings.trains_vectors:
+        stages.append((Stage.WORD_VECTORS, "Learn word vectors from the raw text and the training text."))
+    if _trains_language_model(settings, facts):
+        words = settings.raw.pretrain_words
+        stages.append((Stage.LANGUAGE_MODEL, f"Pretrain a language model on up to {words:,} words, and freeze it."))
+    if len(stages) == 1 and not plan.raw_words_to_label:
+        cause = "it would have no effect: this run learns no vectors, clusters or language model, and labels none"
+        raise InputError("--raw", cause, f"Leave it out, or add --set raw_words={SELF_TRAINING_WORDS}.")
+    return stages
+
+
+def _labelling_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
+    if plan.raw_words_to_label and not facts.teachers:
+        yield Stage.FIRST_MODEL, "Train a first model on the labels alone, to be the teacher."
+    if plan.raw_words_to_label or facts.teachers:
+        labelled = "the training sentences"
+        if plan.raw_words_to_label:
+            labelled += f", and the {plan.raw_words_to_label:,} words of raw text that are most like them"
+        teachers = "teachers, averaged," if len(facts.teachers) > 1 else "teacher"
+        yield Stage.DISTIL, f"Have the {teachers} label {labelled}."
+    if plan.fine_tuning:
+        labelled = "the new sentences, wherever those do not"
+        if plan.fine_tuning.invents_text:
+            kept = first_few(plan.fine_tuning.kept_types, 10)
+            labelled += f", and in invented text, since the new files never use {kept}"
+        yield Stage.REPLAY, f"Have the earlier model label its own types in {labelled}."
+
+
+def _fit_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
+    settings = plan.settings
+    if not plan.fine_tuning:
+        action = f"Train a new {settings.model} model"
+    elif plan.fine_tuning.freezes_base:
+        action = f"Freeze the earlier model, and learn {first_few(plan.fine_tuning.new_types, 10)} and the new words"
+    else:
+        action = "Fine-tune the whole of the earlier model"
+    is_taught = facts.teachers or plan.raw_words_to_label
+    labels = "those labels, with the gold oversampled" if is_taught else "the training sentences"
+    epoch = "the epoch that is best on dev" if plan.dev_chooses_epoch else "the last epoch"
+    yield Stage.TRAIN, f"{action} on {labels}. Keep {epoch}."
+    if not facts.dev:
+        return
+    values = settings.as_dict()
+    if tuned := [key for key in ("mention_penalty", "prune_margin") if values[key] == "auto" and settings.uses(key)]:
+        yield Stage.TUNE, f"Choose {' and '.join(tuned)} on dev."
+    if settings.loop.calibrate:
+        yield Stage.CALIBRATE, "Calibrate the scores on dev."
+
+
+def _trains_language_model(settings: Settings, facts: Facts) -> bool:
+    if not facts.has_raw or facts.base:
+        return False
+    return bool(settings.language_model_dim and settings.raw.pretrain_words and settings.embedding.reads_forms)
+
+
+def _raw_words_to_label(settings: Settings, facts: Facts) -> int:
+    if not facts.has_raw:
+        return 0
+    if settings.raw.raw_words != "auto":
+        words = settings.raw.raw_words
+    elif facts.teachers:
+        words = TEACHER_WORDS
+    elif settings.encoder == "lstm" and facts.train.sentences < FEW_SENTENCES:
+        words = SELF_TRAINING_WORDS
+    else:
+        words = 0
+    if words and settings.transformer.cache:
+        raise InputError("raw_words", "the cache has no vectors of the raw text", "Leave out embeddings.")
+    return words
+
+
+def _with_length_cap(resolved: Resolved, facts: Facts) -> Resolved:
+    """`max_length=auto` is the longest that any of the run's sources needs."""
+    if resolved.settings.spans.max_length != "auto" or not resolved.settings.uses("max_length"):
+        return resolved
+    caps = {"it covers the training mentions": facts.train.length_cap}
+    if facts.dev:
+        caps["it covers dev's mentions"] = facts.dev.length_cap
+    if facts.train.open_types.difference(facts.base.types if facts.base else ()):
+        caps["partial labels leave longer mentions open"] = OPEN_LENGTH_CAP
+    if facts.teachers:
+        caps["it covers the teachers' mentions"] = max(t.settings.spans.cap or OPEN_LENGTH_CAP for t in facts.teachers)
+    if facts.base:
+        if facts.base.settings.spans.cap is None:
+            return resolved.changed("--init", max_length="none")
+        caps["--init"] = facts.base.settings.spans.cap
+    reason = max(caps, key=caps.__getitem__)
+    return resolved.changed(reason, max_length=caps[reason])
+
+
+def _fine_tuning(base: Description, facts: Facts) -> FineTuning:
+    new_types = sorted(facts.train.types.difference(base.types))
+    kept_types = [type_ for type_ in base.types if type_ not in facts.train.used_types]
+    only_adds_types = kept_types == base.types or facts.train.sentences < FEWEST_TO_RETRAIN
+    can_freeze = model_class(base.settings.model).has_outputs_by_type
+    freezes_base = bool(new_types) and only_adds_types and can_freeze
+    # A teacher's labels hold the kept types. Hand-crafted features change only where the new text has them.
+    can_forget = bool(kept_types) and not freezes_base and not facts.teachers and base.settings.encoder != "features"
+    return FineTuning(new_types, kept_types, freezes_base, invents_text=can_forget)
+
+
+def _dev_chooses_epoch(dev: LabelCounts | None, fine_tuning: FineTuning | None) -> bool:
+    """A dev file with none of the new types would choose the epoch that has learned them least."""
+    if dev and fine_tuning and fine_tuning.new_types:
+        return not dev.used_types.isdisjoint(fine_tuning.new_types)
+    return dev is not None
+
+
+def _check_teachers(teachers: Sequence[Description], types: set[str]) -> None:
+    """Each of the student's types needs a teacher, or the raw text would teach that it never occurs."""
+    known = {type_ for teacher in teachers for type_ in teacher.marked_types}
+    if teachers and (missing := sorted(types - known)):
+        remedy = "Add a --teacher that does, or teach one the new types first with --init."
+        raise InputError("--teacher", f"no teacher knows {first_few(missing)}, which the student must learn", remedy)

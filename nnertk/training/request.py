@@ -1,0 +1,138 @@
+"""What the user asks of `train`, and its inputs once they are read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nnertk import __version__
+from nnertk.config.configure import Choice
+from nnertk.config.defaults import Situation
+from nnertk.config.resolve import resolve
+from nnertk.data.supervision import Labelled
+from nnertk.errors import InputError, first_few, plural
+from nnertk.evaluation.leaks import shared_sentences
+from nnertk.io.datasets import Data
+from nnertk.io.reading import checksum
+from nnertk.io.texts import InputOptions
+from nnertk.models import model_class
+from nnertk.storage.description import model_id, read_description
+from nnertk.training.advice import small_corpus_advice
+from nnertk.training.corpus import Corpus, check_labels, describe, read_dev, read_training_files
+from nnertk.training.counts import LabelCounts
+from nnertk.training.log import Listener
+from nnertk.training.plan import Facts, Plan, make_plan
+
+
+@dataclass(frozen=True)
+class Request:
+    train: Sequence[Data]
+    dev: Data | None = None
+    choices: Sequence[Choice] = ()
+    preset: str | None = None
+    init: Path | None = None
+    raw: Sequence[str] = ()
+    raw_options: InputOptions = field(default_factory=InputOptions)
+    teachers: Sequence[Path] = ()
+
+
+@dataclass
+class Inputs:
+    """A request with its labelled files read and checked, and its plan."""
+
+    request: Request
+    train_files: dict[str, Corpus]
+    """By the names "train", "train 2" and so on."""
+    dev_file: Corpus | None
+    facts: Facts
+    plan: Plan
+
+    @classmethod
+    def read(cls, request: Request, listener: Listener) -> "Inputs":
+        base = read_description(request.init) if request.init else None
+        if base and base.export:
+            cause = "an exported model cannot be trained further"
+            raise InputError(request.init, cause, "Give the one that it came from.")
+        teachers = [read_description(folder) for folder in request.teachers]
+        # A mistyped setting should not wait for a large corpus to be read.
+        situation = Situation(has_init=bool(base), has_raw=bool(request.raw), has_teacher=bool(teachers))
+        resolve(request.choices, request.preset, situation, base.settings if base else None)
+
+        train_files = read_training_files(request.train, listener.warn)
+        dev_file = None if request.dev is None else read_dev(request.dev, listener.warn)
+        train = [sentence for file in train_files.values() for sentence in file.labelled]
+        dev_counts = LabelCounts.of(dev_file.labelled) if dev_file else None
+        facts = Facts(LabelCounts.of(train), dev_counts, bool(request.raw), base, teachers)
+        plan = make_plan(request.choices, request.preset, facts)
+        check_labels(train, dev_file.labelled if dev_file else [], plan.types)
+        return cls(request, train_files, dev_file, facts, plan)
+
+    @property
+    def files(self) -> dict[str, Corpus]:
+        return self.train_files | ({"dev": self.dev_file} if self.dev_file else {})
+
+    def training_sentences(self) -> list[Labelled]:
+        """With `--init`, a file says nothing of a type that it never uses."""
+        types = self.plan.types
+        if self.facts.base and not model_class(self.plan.settings.model).learns_from_partial:
+            open_types = self.facts.base.types  # Replay fills these in. A new type could not be left unknown.
+        else:
+            open_types = types if self.facts.base else []
+        files = self.train_files.values()
+        return [sentence for file in files for sentence in _silent_on_unused(file.labelled, open_types, types)]
+
+    def dev_sentences(self) -> list[Labelled]:
+        """Likewise. A type that dev never uses would otherwise count against the model each time that it is right."""
+        if not self.dev_file:
+            return []
+        return _silent_on_unused(self.dev_file.labelled, self.plan.types if self.facts.base else [], self.plan.types)
+
+    def report(self, listener: Listener) -> None:
+        """Say what was read, and what the model will not be able to find."""
+        settings = self.plan.settings
+        for part, file in self.files.items():
+            listener.note(describe(part, file, self.plan.types))
+        if self.dev_file:
+            train = [sentence for file in self.train_files.values() for sentence in file.sentences]
+            for shared in shared_sentences({"train": train, "dev": self.dev_file.sentences}):
+                listener.note(shared)
+            cap = settings.spans.cap if settings.uses("max_length") else None
+            lengths = [end - start for _, labels in self.dev_file.labelled for start, end, _ in labels.true]
+            if cap and (longer := sum(length > cap for length in lengths)):
+                listener.note(f"Dev has {plural(longer, 'mention')} of over {cap} tokens, which will count as missed.")
+        taught = {type_ for teacher in self.facts.teachers for type_ in teacher.marked_types}
+        if unlearned := sorted(taught.difference(self.plan.types)):
+            listener.warn(f"Training has no mention of {first_few(unlearned)}, so the student does not learn that.")
+        if settings.transformer.freeze and self.plan.origins["freeze"].startswith("default"):
+            listener.note("With so few sentences the transformer stays frozen, unless you set freeze=false.")
+        advice = small_corpus_advice(self.facts.train.sentences, settings, self.facts.has_raw)
+        if advice and not self.facts.base and not self.facts.teachers:
+            listener.note(advice)
+
+    def fingerprint(self, processes: int) -> dict[str, Any]:
+        """All that the run's result depends on, by the names that a message would use."""
+        request = self.request
+        settings = self.plan.settings
+        facts: dict[str, Any] = {f"the {part} data": file.digest for part, file in self.files.items()}
+        facts |= settings.as_dict()
+        if request.init:  # It holds whatever it once read from other files.
+            facts["the model of --init"] = model_id(request.init)
+        else:
+            facts |= {f"the file of {key}": checksum(path) for key, path in settings.files.items()}
+            encoder_files = sorted(Path(settings.encoder).glob("*.*")) if settings.has_transformer else []
+            facts["the encoder's folder"] = [checksum(file) for file in encoder_files]
+        if request.raw:
+            facts["the raw text"] = [ascii(request.raw_options), *(checksum(Path(file)) for file in request.raw)]
+        if request.teachers:
+            facts["the teachers"] = [model_id(teacher) for teacher in request.teachers]
+        return facts | {"the number of processes": processes, "the version of nnertk": __version__}
+
+
+def _silent_on_unused(sentences: Sequence[Labelled], open_types: Sequence[str], types: Sequence[str]) -> list[Labelled]:
+    """One file's sentences, which are no longer complete for those `open_types` that the file never uses."""
+    used = LabelCounts.of(sentences).used_types if open_types else frozenset()
+    unused = set(open_types) - used
+    if not unused:
+        return list(sentences)
+    complete = used.union(types) - unused
+    return [Labelled(sentence, supervision.complete_only_for(complete)) for sentence, supervision in sentences]
