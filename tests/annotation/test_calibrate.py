@@ -8,7 +8,7 @@ import pytest
 
 import nnertk
 from nnertk import Recognizer
-from nnertk.inference.uncertain import Uncertain
+from nnertk.taggers.model import ModelTagger
 from tests.helpers import ROOT, records, sentence, write_jsonl
 from tests.invented import QUICK, complete_for, corpus, found
 
@@ -94,7 +94,7 @@ def test_a_recall_is_reached_for_every_type(cli, unsure_folder, dev_file):
 
 def test_a_teacher_draws_its_line_where_it_was_calibrated_to(unsure_folder):
     nnertk.calibrate(unsure_folder, DEV, "sure", precision=0.9, types="PER")
-    taught = enumerate(Uncertain.load(Path("sure"), "cpu").probabilities(records(TEST)))
+    taught = enumerate(ModelTagger.load(Path("sure"), "cpu").tag(records(TEST)))
     likely = {(number, *mention) for number, labels in taught for mention, p in labels.items() if p >= 0.5}
     assert likely == found(Recognizer.load("sure"), TEST).keys()
 

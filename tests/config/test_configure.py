@@ -1,13 +1,15 @@
 import re
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
 
-from nnertk.config.configure import for_decoding, from_flags
-from nnertk.config.resolve import PRESETS, configure
+from nnertk.config.configure import Choice, for_decoding, from_flags
+from nnertk.config.defaults import Situation, conditional_defaults
+from nnertk.config.resolve import PRESETS, configure, resolve
 from nnertk.config.settings import KEYS, Settings
 from nnertk.errors import InputError
-from nnertk.io.config_files import from_file, read_toml
+from nnertk.io.config_files import from_file
 from tests.helpers import ROOT
 
 
@@ -118,8 +120,14 @@ def test_the_page_lists_the_defaults_that_depend_on_other_settings():
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     table = page.partition("| With | Defaults |")[2].partition("## ")[0]
     listed = from_flags(re.findall(r"`(\w+=[^`]+)`(?=,| \|$)", table, re.MULTILINE))
-    tables = read_toml(ROOT / "nnertk/config/presets.toml")["defaults"].values()
-    assert {(key, value) for key, value, _ in listed} == {item for defaults in tables for item in defaults.items()}
+    defaults = set()
+    runs = product(("segmental", "local"), ("lstm", "features", "some/transformer"), ("adamw", "adagrad", "lbfgs"))
+    for model, encoder, optimizer in runs:
+        given = {"model": model, "encoder": encoder, "optimizer": optimizer}
+        for facts in product((False, True), repeat=len(Situation._fields)):
+            for _, values in conditional_defaults(given, Situation(*facts)):
+                defaults.update(values.items())
+    assert {(key, value) for key, value, _ in listed} == defaults
 
 
 @pytest.mark.parametrize(
@@ -131,8 +139,22 @@ def test_the_page_lists_the_defaults_that_depend_on_other_settings():
         (["tuned_layers=2"], None, False),
         (["transformer_learning_rate=1e-5"], "accurate", False),
         (["checkpointing=true", "freeze=true"], None, True),
+        (["checkpointing=false"], "accurate", True),
+        (["tuned_layers=all", "transformer_learning_rate=auto"], None, True),
     ],
 )
 def test_a_small_corpus_freezes_the_transformer_unless_a_setting_asks_to_tune_it(flags, preset, freeze):
-    settings = configure(from_flags(["encoder=some/transformer", *flags]), preset, small_corpus=True)
+    settings = resolve(from_flags(["encoder=some/transformer", *flags]), preset, Situation(is_small=True)).settings
     assert (settings.transformer.freeze, settings.input_dropout) == (freeze, 0.7 if freeze else 0.5)
+
+
+@pytest.mark.parametrize("preset", [None, "accurate"])
+@pytest.mark.parametrize("encoder", ["lstm", "some/transformer"])
+@pytest.mark.parametrize("is_small", [False, True])
+def test_naming_a_key_with_the_value_that_it_has_changes_nothing(preset, encoder, is_small):
+    choices = from_flags([f"encoder={encoder}"])
+    situation = Situation(is_small=is_small)
+    settings = resolve(choices, preset, situation).settings
+    for key, value in settings.as_dict().items():
+        if settings.uses(key):
+            assert resolve([*choices, Choice(key, value, "here")], preset, situation).settings == settings, key

@@ -41,6 +41,7 @@ def test_its_settings_keep_their_keys_and_values(name):
     moved = written["merge_threshold" if written["model"] == "local" else "threshold"]
     assert read_description(folder).settings.auto_threshold == moved
     written |= {"threshold": "auto", "merge_threshold": "auto"}
+    written.pop("raw_minutes", None)
     assert [item for item in read_description(folder).settings.as_dict().items() if item[0] in written] == [
         *written.items()
     ]

@@ -8,7 +8,6 @@ import pytest
 import torch
 
 import nnertk
-from nnertk.config.configure import from_flags, going_on
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.torch_backend import TorchBackend
 from nnertk.training.log import Listener
@@ -93,7 +92,7 @@ def test_a_transformers_model_goes_on_without_its_encoders_folder(transformers, 
     second = nnertk.train(SENTENCES, "second", init="first", settings={"freeze": False, "epochs": 1} | rates)
     assert [*second.stream(SENTENCES)] == [*first.stream(SENTENCES)]
     with pytest.raises(nnertk.InputError, match="cannot be frozen now"):
-        going_on(second.settings, from_flags(["freeze=true"]))
+        nnertk.plan(SENTENCES, init="second", settings={"freeze": True})
 
 
 def test_what_would_change_or_harm_the_earlier_model_is_refused(cli, model_folder, sentences_file):

@@ -2,10 +2,10 @@
 
 import pytest
 
+import nnertk
 from nnertk.config.settings import Settings
 from nnertk.models.segmental import SegmentalModel
-from nnertk.training.length_cap import with_length_cap
-from tests.helpers import TINY_FLAGS, records, sentence, write_jsonl
+from tests.helpers import TINY, TINY_FLAGS, records, sentence, write_jsonl
 
 WORDS = "word " * 40
 
@@ -14,9 +14,8 @@ def with_lengths(lengths, **keys):
     return [sentence(WORDS, (0, length, "A"), **keys) for length in lengths]
 
 
-def cap(train, dev=(), taught=(), setting="auto"):
-    settings = Settings().changed(max_length=setting)
-    return with_length_cap(settings, records(train), records(dev), records(taught)).spans.max_length
+def cap(train, dev=None, teacher=(), setting="auto"):
+    return nnertk.plan(train, dev=dev, teacher=teacher, settings={"max_length": setting}).settings.spans.max_length
 
 
 @pytest.mark.parametrize(
@@ -26,12 +25,13 @@ def test_it_covers_nearly_all_of_training(setting, expected, coverage):
     train = with_lengths([1] * 190 + [3] * 9 + [40])
     assert cap(train, setting=setting) == expected
     mentions = [set(record.mentions) for record in records(train)]
-    assert coverage in SegmentalModel.adapt(Settings().changed(max_length=expected), mentions)[1]
+    assert coverage in SegmentalModel.coverage_note(Settings().changed(max_length=expected), mentions)
 
 
 def test_it_covers_what_dev_and_a_teacher_show():
     assert cap(with_lengths([2]), dev=with_lengths([1, 7])) == 7
-    assert cap(with_lengths([2]), taught=with_lengths([5])) == 5
+    nnertk.train(with_lengths([5]), "teacher", settings=TINY | {"epochs": 1})
+    assert cap(with_lengths([2]), teacher="teacher") == 5
 
 
 def test_partial_labels_leave_room_for_longer_mentions():

@@ -11,7 +11,7 @@ from nnertk.data.partial import coverage_of
 from nnertk.data.passages import to_passages
 from nnertk.evaluation.scores import Counts
 from nnertk.training.corpus import read_corpus
-from nnertk.training.partial import UnknownSpans
+from nnertk.training.targets import UnknownSpans
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl, records, sentence, spans, write_jsonl
 
 

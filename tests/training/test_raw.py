@@ -10,17 +10,15 @@ import torch
 from safetensors.torch import load_file
 
 import nnertk
-from nnertk.config.settings import Settings
 from nnertk.data import Example, Record
 from nnertk.features.vectors import stream_vectors
-from nnertk.io.texts import InputOptions
 from nnertk.nn.devices import cpu_has_bf16, to_device
 from nnertk.nn.embeddings import SCALE
 from nnertk.nn.language_model import NextWord
+from nnertk.storage.weights import load_trained
 from nnertk.training.log import Listener
-from nnertk.training.passages import read_passages, write_passages
-from nnertk.training.raw import RawText
-from nnertk.training.warm_start import load_earlier
+from nnertk.training.stages.passages import read_passages, write_passages
+from nnertk.training.stages.raw_text import closest_sentences
 from tests.faults import strike
 from tests.helpers import SENTENCES, records, sentence, write_jsonl
 from tests.tiny_models import untrained
@@ -28,6 +26,7 @@ from tests.tiny_models import untrained
 SMALL = [f"--set={pair}" for pair in ("word_dim=8", "char_dim=8", "hidden_dim=8", "batch_size=4", "epochs=2")]
 TEXTS = ["Quill left the Bank of Tarn. Quill came back.", "The Bank of Tarn is shut.", "Zinc melts, and zinc boils."]
 TEXTS[2] += " It melts, melts, melts and melts."
+CPU = torch.device("cpu")
 STEP = "nnertk.training.engine.optimizer.Optimizer.step"
 
 
@@ -42,8 +41,8 @@ def part(name, folder="model"):
     return json.loads(Path(folder, f"{name}.json").read_text())
 
 
-def passages_of(records, seconds=60):
-    write_passages(records, Path("passages"), "raw", seconds, Listener())
+def passages_of(records):
+    write_passages(records, Path("passages"), "raw", 10_000, Listener())
     return [*read_passages(Path("passages"))]
 
 
@@ -59,11 +58,10 @@ def test_passages_hold_every_token_once_and_stay_within_a_document(cli):
 def test_the_closest_passages_come_first_and_leave_out_labelled_sentences(cli):
     train = [Record(tokens=text.split()) for text in ("cells bind genes", "genes bind cells", "cells die")]
     texts = ["stocks fell today", "genes bind stocks", "cells bind genes", "genes bind genes", "markets fell again"]
-    write_jsonl("raw.jsonl", [{"tokens": text.split()} for text in texts])
-    raw = RawText(train, Settings(), True, False, Path(), Listener())
-    raw.read(["raw.jsonl"], InputOptions())
-    assert [" ".join(record.words) for record in raw.closest_sentences(9)] == [texts[3], texts[1]]
-    assert len(raw.closest_sentences(999)) == 4
+    passages_of([Record(tokens=text.split()) for text in texts])
+    closest = closest_sentences(Path("passages"), train, 9)
+    assert [" ".join(record.words) for record in closest] == [texts[3], texts[1]]
+    assert len(closest_sentences(Path("passages"), train, 999)) == 4
 
 
 @pytest.mark.parametrize("in_bf16", [False, True] if cpu_has_bf16() else [False])
@@ -101,7 +99,7 @@ def test_the_labels_leave_the_language_model_as_it_was(cli, train):
 
 def test_the_language_models_states_have_the_scale_of_the_other_inputs(cli, train):
     cli(*train, "-o", "model", *SMALL, "--set=raw_words=0", "--set=language_model_dim=8")
-    model, preprocessor = load_earlier(Path("model"))
+    model, preprocessor = load_trained(Path("model"), CPU)
     text = Record(tokens=[word for value in SENTENCES for word in value["tokens"]])
     states = model.encoder.language_model(to_device(preprocessor([Example(text)]), model.device))[0]
     assert states.mean(0).abs().max() < 0.01 and states.std(0, correction=0).median() == pytest.approx(SCALE, abs=0.01)
@@ -114,7 +112,7 @@ def test_going_on_keeps_the_language_model_and_what_it_makes_of_words_from_raw_t
     assert "quill" in part("vocabulary", "old")["outside"] and "quill" in part("vocabulary")["words"]
     before, after = (
         model.encoder.language_model(to_device(preprocessor([Example(*records([new]))]), model.device))
-        for model, preprocessor in map(load_earlier, (Path("old"), Path("model")))
+        for model, preprocessor in (load_trained(Path(name), CPU) for name in ("old", "model"))
     )
     torch.testing.assert_close(before, after)
     assert "cannot change" in cli.fails(*train, "--init", "old", "-o", "other", "--set=language_model_dim=4")
@@ -134,8 +132,9 @@ def test_a_language_model_needs_raw_text_and_the_lstm_encoder(cli, train):
 def test_streamed_vectors_keep_the_needed_words_and_the_commonest_others(monkeypatch):
     monkeypatch.setattr("nnertk.features.vectors._MOST_STREAMED", 2)
     text = [["A"] * 9, ["b"] * 8, ["c"] * 7, ["needed", "rare"]]
-    vectors, words = stream_vectors(lambda: text, {"needed"}, 4, 1, 3, lambda _: True)
-    assert (vectors.words, vectors.values.shape, words) == (["a", "b", "needed"], (3, 4), 3 * 26)
+    vectors = stream_vectors(lambda: text, {"needed"}, 4, 1, 3, lambda _: None)
+    assert vectors.words == ["a", "b", "needed"]
+    assert vectors.values.shape == (3, 4)
 
 
 def test_raw_text_gives_vectors_and_then_labels(cli, train):
@@ -167,16 +166,15 @@ def test_a_table_and_the_python_function_give_the_same_model(cli, train):
     assert part("model")["checksums"] == part("model", "table")["checksums"]
 
 
-def test_running_out_of_time_is_said(cli, train):
-    log = cli(*train, "-o", "model", *SMALL, "--set=raw_minutes=0").err
-    assert "only the first 11 words" in log and "1.0 of the word vectors' 50 passes" in log and "model only 0" in log
+def test_raw_text_past_its_budget_is_said_to_be_left_out(cli, train):
+    assert "Only the first 11 words" in cli(*train, "-o", "model", *SMALL, "--set=max_raw_words=5").err
 
 
 def test_a_run_resumes_in_each_stage(cli, train):
     command = [*train, *SMALL, "--resume", "-o"]
     cli(*command, "whole")
-    stages = ("raw.write_vectors", "pretraining.Pretraining._step", "sources.write_labels")
-    vectors, language_model, labels = (f"nnertk.training.{name}" for name in stages)
+    stages = ("word_features.write_vectors", "language_model.Pretraining._step", "distillation.write_labels")
+    vectors, language_model, labels = (f"nnertk.training.stages.{name}" for name in stages)
     for target, call in ((vectors, 1), (language_model, 2), (STEP, 3), (labels, 1), (STEP, 8)):
         strike("kill", target, call, *command, "model", "--checkpoint-minutes", 0 if target == language_model else 9)
     shutil.copy("raw.jsonl", "kept")

@@ -10,12 +10,14 @@ import pytest
 
 import nnertk
 from nnertk.data import Mention
+from nnertk.data.supervision import Labelled, Supervision
 from nnertk.decoding.rule import Decoding
-from nnertk.inference.uncertain import Uncertain, centred
-from nnertk.training import teaching
+from nnertk.taggers.base import mean_probabilities
+from nnertk.taggers.model import ModelTagger, centred
+from nnertk.training.fit import to_examples
 from nnertk.training.log import Listener
-from nnertk.training.soft_labels import with_probabilities
-from nnertk.training.teaching import with_labels, write_labels
+from nnertk.training.stages import distillation
+from nnertk.training.stages.distillation import read_labels, write_labels
 from tests.faults import strike
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, records, sentence, write_jsonl
 from tests.tiny_models import untrained
@@ -24,27 +26,34 @@ FEW = [sentence("Ostravia", (0, 1, "GPE")), sentence("Ana Rue", (0, 2, "PER")), 
 UNLABELLED = [{"tokens": value["tokens"]} for value in SENTENCES]
 
 
-def fixed(types, probabilities):
+def fixed(types, probabilities, can_nest=True):
     labels = {Mention(*mention): p for mention, p in probabilities.items()}
-    predictor = SimpleNamespace(types=list(types))
-    return SimpleNamespace(predictor=predictor, probabilities=lambda sentences: (labels for _ in sentences))
+    return SimpleNamespace(types=list(types), can_nest=can_nest, tag=lambda sentences: (labels for _ in sentences))
 
 
 def test_a_student_learns_the_probabilities_themselves_beside_gold_of_another_type():
     wanted = {Mention(0, 1, "A"): 0.8, Mention(0, 2, "A"): 0.3, Mention(2, 3, "A"): 0.1, Mention(1, 3, "B"): 1.0}
     value = sentence("one two three", (0, 2, "A"), (1, 3, "B"))
     predictor, _ = untrained([value], epochs=150, threshold=0.05, average=0)
-    taught = with_probabilities(records([sentence("one two three")])[0], wanted, frozenset("A"), is_soft=True)
-    predictor.fit(examples := [*predictor.preprocessor.examples([taught])])
+    guesses = {mention: p for mention, p in wanted.items() if mention.type == "A"}
+    supervision = Supervision(frozenset([Mention(1, 3, "B")]), guessed_types=frozenset("A"), probabilities=guesses)
+    examples = to_examples(predictor.preprocessor, [Labelled(records([sentence("one two three")])[0], supervision)])
+    predictor.fit(examples)
     assert predictor.decode(examples) == [pytest.approx(wanted, abs=0.02)]
 
 
 def test_teachers_are_averaged_over_those_that_know_a_type():
     teachers = [fixed("AB", {(0, 1, "A"): 0.9, (0, 1, "B"): 0.6}), fixed("AC", {(0, 2, "A"): 0.4, (0, 1, "C"): 1})]
     write_labels(teachers, sentences := records([sentence("x y")]), Path("labels"), Listener())
-    (soft,), (hard,) = (with_labels(sentences, Path("labels"), {*"AB"}, is_soft) for is_soft in (True, False))
-    assert {e.mention: e.score for e in soft.entities} == {(0, 1, "A"): 0.45, (0, 2, "A"): 0.2, (0, 1, "B"): 0.6}
-    assert hard.mentions == [(0, 1, "B")]
+    ((_, supervision),) = read_labels(sentences, Path("labels"), ["A", "B"])
+    assert supervision.probabilities == {(0, 1, "A"): 0.45, (0, 2, "A"): 0.2, (0, 1, "B"): 0.6}
+    assert supervision.likely == {(0, 1, "B")}
+
+
+def test_a_flat_teacher_has_no_say_inside_what_it_marks():
+    teachers = [fixed("A", {(0, 2, "A"): 1.0}, can_nest=False), fixed("A", {(0, 1, "A"): 0.8, (2, 3, "A"): 0.8})]
+    (means,) = mean_probabilities(teachers, records([sentence("x y z")]))
+    assert means == {(0, 2, "A"): 0.5, (0, 1, "A"): 0.8, (2, 3, "A"): 0.4}
 
 
 @pytest.mark.parametrize("threshold", [0.2, 0.9, 0.999])
@@ -57,8 +66,8 @@ def test_a_teachers_threshold_becomes_one_half(threshold):
 
 
 def test_labelling_goes_on_after_its_last_whole_block(model_folder, monkeypatch):
-    monkeypatch.setattr(teaching, "_BLOCK_WORDS", 5)
-    teacher, sentences, path = Uncertain.load(model_folder, "cpu"), records(UNLABELLED), Path("labels")
+    monkeypatch.setattr(distillation, "_BLOCK_WORDS", 5)
+    teacher, sentences, path = ModelTagger.load(model_folder, "cpu"), records(UNLABELLED), Path("labels")
     write_labels([teacher], sentences, path, Listener())
     first, second, *rest = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(first.replace(b"ORG", b"KEPT") + second[:-3])
