@@ -48,12 +48,14 @@ class Work:
         self._processes = processes
         self._minutes = minutes
         self._must_resume = False
+        self._listener = Listener()
 
     def artefact(self, stage: Stage) -> Path:
         return self.folder / _ARTEFACTS[stage]
 
     def checkpoint(self, stage: Stage) -> Checkpoint:
-        return Checkpoint(self.folder / _CHECKPOINTS[stage], self._minutes, self._processes, self._must_resume)
+        path = self.folder / _CHECKPOINTS[stage]
+        return Checkpoint(path, self._minutes, self._processes, self._must_resume, self._listener)
 
     def locked(self) -> AbstractContextManager[object]:
         """The folder is removed at the end, unless it holds some progress."""
@@ -72,6 +74,7 @@ class Work:
     def begin(self, must_resume: bool, listener: Listener) -> None:
         """Keep what this same run left, with or without `--resume`, since it leads to the same model."""
         self._must_resume = must_resume
+        self._listener = listener
         if self._processes.is_main_process and not (self._is_own() and self.has_progress()):
             if self.has_progress():
                 listener.note("This run will replace an unfinished one that had other data or settings.")

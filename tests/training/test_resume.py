@@ -69,7 +69,7 @@ def test_resuming_refuses_any_change(cli, train):
     checkpoint = Path("model.partial/nnertk.checkpoint")
     checkpoint.write_bytes(checkpoint.read_bytes()[:-99])
     assert "the checkpoint is damaged" in cli.fails(*command, "--resume")
-    assert "will replace an unfinished" in cli(*command).err
+    assert "starts again, since the checkpoint is damaged" in cli(*command).err
 
 
 def test_resume_does_not_replace_another_runs_model(cli, train, model_folder):

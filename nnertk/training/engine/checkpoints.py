@@ -11,17 +11,19 @@ from torch import Tensor
 from nnertk.errors import InputError, first_line
 from nnertk.io.staging import staged
 from nnertk.training.engine.distributed import Processes
+from nnertk.training.log import Listener
 
 
 class Checkpoint:
     """One file, which is replaced whole each time."""
 
-    def __init__(self, path: Path, minutes: float, processes: Processes, must_resume: bool) -> None:
+    def __init__(self, path: Path, minutes: float, processes: Processes, must_resume: bool, listener: Listener) -> None:
         """With `must_resume`, a file that cannot be used is an error. Otherwise the stage starts again."""
         self.path = path
         self._seconds = 60 * minutes
         self._processes = processes
         self._must_resume = must_resume
+        self._listener = listener
         self._last_saved = time.monotonic()
 
     def load(self) -> dict[str, Any] | None:
@@ -37,6 +39,7 @@ class Checkpoint:
         """Say that the file cannot be used."""
         if self._must_resume:
             raise InputError(self.path, cause, "Leave out --resume to start again.")
+        self._listener.note(f"This stage starts again, since {cause}.")
 
     def is_due(self) -> bool:
         """Whether it is time to save, by the main process's clock."""
