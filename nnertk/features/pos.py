@@ -11,7 +11,6 @@ from typing import Any
 from msgspec import Struct
 
 from nnertk.data import Record
-from nnertk.data.nltk import import_nltk
 from nnertk.data.raw import as_sentences
 from nnertk.data.tokens import with_plain_words
 from nnertk.errors import InputError, plural
@@ -35,7 +34,9 @@ class PosTagger:
 
     @cached_property
     def _perceptron(self) -> Any:
-        perceptron = import_nltk("tag.perceptron").PerceptronTagger(load=False)
+        from nltk.tag.perceptron import PerceptronTagger
+
+        perceptron = PerceptronTagger(load=False)
         perceptron.model.weights, perceptron.tagdict = self.data.weights, self.data.fixed
         perceptron.classes = perceptron.model.classes = set(self.data.tags)
         return perceptron
@@ -45,7 +46,10 @@ class PosTagger:
 
 
 def train_pos_tagger(sentences: Iterable[Record], seed: int) -> PosTagger:
-    perceptron, state = import_nltk("tag.perceptron").PerceptronTagger(load=False), random.getstate()
+    from nltk.tag.perceptron import PerceptronTagger
+
+    perceptron = PerceptronTagger(load=False)
+    state = random.getstate()
     random.seed(seed)  # NLTK shuffles with the global generator.
     try:
         perceptron.train([list(zip(s.words, s.pos or (), strict=True)) for s in sentences if s.words], nr_iter=5)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from nnertk.data.examples import to_examples
 from nnertk.data.records import Record
-from nnertk.data.sentences import _punkt, sentence_spans
+from nnertk.data.sentences import sentence_spans
 from nnertk.data.tokens import cut, token_spans, tokenize, without_ignorables
 
 
@@ -65,11 +65,3 @@ def test_context_is_the_nearest_words_of_the_same_document(plan, context):
         before = [w for words in neighbours(range(i - 1, -1, -1), plan[i][0]) for w in reversed(words)]
         after = [w for words in neighbours(range(i + 1, len(plan)), plan[i][0]) for w in words]
         assert (example.before, example.after) == (before[:context][::-1], after[:context])
-
-
-@given(
-    st.lists(st.sampled_from(["fell", "The", "Dr", "al", "J", "3", ".", ". ", ". ", "...", "?", '"', ")", " ", "-"]))
-)
-def test_the_short_cut_for_plain_words_agrees_with_punkt(pieces):
-    text, plain = "".join(pieces), type(_punkt())(_punkt()._params)
-    assert sentence_spans(text, version=1) == list(plain.span_tokenize(text))

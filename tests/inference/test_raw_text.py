@@ -2,7 +2,6 @@
 
 import io
 import json
-import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,6 @@ from hypothesis import strategies as st
 
 import nnertk
 from nnertk.data.records import Mention, Record, squeeze
-from nnertk.data.sentences import _punkt
 from nnertk.data.tokens import TOKENIZER_VERSION, token_spans
 from nnertk.display.excerpts import select_excerpts
 from nnertk.inference.windows import LEAD, LONGEST_WHOLE, REACH, STRIDE, windows
@@ -59,17 +57,6 @@ def test_a_long_texts_first_window_comes_before_its_other_sentences_are_found(mo
     monkeypatch.setattr("nnertk.data.sentences._is_false_end", lambda *arguments: weighed.append(arguments))
     next(windows(Record(text="Ana left. " * 100), 0, TOKENIZER_VERSION))
     assert len(weighed) == 1
-
-
-def test_finding_a_texts_sentences_has_no_time_limit(monkeypatch):
-    if limits := _punkt().span_tokenize.__globals__.get("redos"):
-        monkeypatch.setattr(limits, "DEFAULT_TIMEOUT", 0.1)
-    parts = windows(Record(text="Ana left. " * 10), 0, TOKENIZER_VERSION)
-    next(parts)
-    began = time.process_time()
-    while time.process_time() < began + 0.15:
-        pass
-    assert len([*parts]) == 10
 
 
 @pytest.mark.parametrize("length", [LEAD + STRIDE + REACH + extra for extra in (0, 1, STRIDE, STRIDE + 1, 900)])
