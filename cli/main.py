@@ -76,6 +76,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, and removes drafts.
     # torch's threads spin while they wait. If another program has a core, that slows training more than tenfold.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    # oneDNN would keep a kernel for each of 1,024 shapes of batch, so that memory would grow all through a long job.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
+    # A worker process would otherwise look in the working folder first, and import a user's tokenize.py from it.
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -12,7 +12,7 @@ import torch
 from nnertk.errors import InputError
 from nnertk.experiments import worker
 from nnertk.experiments.runs import ERROR, Run
-from nnertk.inference.workers import start_process
+from nnertk.inference.processes import start_process
 from nnertk.io.staging import write_errors
 from nnertk.nn.devices import choose_device
 

@@ -21,11 +21,10 @@ from nnertk.io.resumable import DRAFT, RECORDS_DRAFT, Finish, Resume, Totals, ca
 from nnertk.io.rows import Item
 from nnertk.io.texts import InputOptions, parsed, read_unparsed
 
-_SAVED_FORMATS = {OutputFormat.JSONL: False, OutputFormat.TSV: True}
-"""As release 0.1 saved `--to`, so that its unfinished jobs resume."""
-
 
 class Shard(NamedTuple):
+    """Every `of`th document, from the one at `number`."""
+
     number: int = 0
     of: int = 1
 
@@ -56,6 +55,8 @@ WHOLE_INPUT = Shard()
 
 @dataclass
 class Job:
+    """One run of `predict`: its input files, its output, and how the work is shared out and resumed."""
+
     files: list[str]
     target: Path
     input_options: InputOptions
@@ -76,7 +77,10 @@ class Job:
             raise InputError("--resume", "a pipe cannot be checked for changes", "Read from files.")
 
     def run(self, recognizer: Recognizer, report: Callable[[str], None], progress: Callable[[Totals], None]) -> Totals:
-        fingerprint = self._fingerprint() | recognizer.fingerprint() if can_resume(self.target) else {}
+        """Tag the files, from where an earlier run of the same job stopped. `progress` is called after each block."""
+        fingerprint = {}
+        if can_resume(self.target):
+            fingerprint = self._fingerprint() | recognizer.fingerprint()
         with open_job(self.target, fingerprint, self._resuming, report, self._finish) as output:
             totals = output.totals
             with closing(self._tagged_blocks(recognizer, totals, report)) as tagged_blocks:
@@ -99,7 +103,7 @@ class Job:
 
     @property
     def _reads_a_pipe(self) -> bool:
-        return any(is_stream(path) or is_special(path) for path in map(Path, self.files))
+        return any(is_stream(Path(file)) or is_special(Path(file)) for file in self.files)
 
     @property
     def _resuming(self) -> Resume:
@@ -149,6 +153,11 @@ class Job:
             except InputError:  # It is reported when its turn comes.
                 digest.update(ascii(file).encode())
         format_, (fields, has_header) = self.input_options
-        reading = {"--from": format_, "--field": fields or None, "--header": has_header}
-        to = _SAVED_FORMATS.get(self.output_format, self.output_format)
-        return {"the input files": digest.hexdigest(), **reading, "--to": to, "--shard": self.shard}
+        return {
+            "the input files": digest.hexdigest(),
+            "--from": format_,
+            "--field": fields or None,
+            "--header": has_header,
+            "--to": self.output_format,
+            "--shard": self.shard,
+        }

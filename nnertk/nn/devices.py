@@ -1,6 +1,5 @@
 """Where tensors live, and at what precision. One code path serves the CPU and CUDA."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,17 +12,21 @@ from nnertk.inputs.batches import Arrays
 
 
 def choose_device(name: str) -> torch.device:
-    place, name = f"--device {name}", name.strip().lower()
+    """The device that a value of `--device` names."""
+    place = f"--device {name}"
+    name = name.strip().lower()
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if not (match := re.fullmatch(r"cpu|cuda(?::([0-9]+))?", name)):
+    match = re.fullmatch(r"cpu|cuda(?::([0-9]+))?", name)
+    if not match:
         raise InputError(place, "there is no such device", "Use auto, cpu, cuda or cuda:N.")
     if name == "cpu":
         return torch.device("cpu")
     if not torch.cuda.is_available():
         cause = "PyTorch finds no GPU" if torch.version.cuda else "this build of PyTorch cannot use a GPU"
         raise InputError(place, cause, "Use --device cpu, or install a CUDA driver and a CUDA build of PyTorch.")
-    index, gpus = int(match[1] or 0), torch.cuda.device_count()
+    index = int(match[1] or 0)
+    gpus = torch.cuda.device_count()
     if index >= gpus:
         raise InputError(place, "there is no such GPU", f"The last one is cuda:{gpus - 1}.")
     return torch.device("cuda", index)
@@ -33,8 +36,9 @@ def choose_dtype(precision: str, device: torch.device, *, runs_transformer: bool
     """The network's dtype. On a CPU, `auto` is bf16 only where training runs a transformer, twice as fast."""
     has_bf16 = device.type != "cuda" or torch.cuda.get_device_capability(device)[0] >= 8
     if precision == "auto":
-        gains = has_bf16 if device.type == "cuda" else runs_transformer and cpu_has_bf16()
-        return torch.bfloat16 if gains else torch.float32
+        if device.type == "cuda":
+            return torch.bfloat16 if has_bf16 else torch.float32
+        return torch.bfloat16 if runs_transformer and cpu_has_bf16() else torch.float32
     if precision == "bf16" and not has_bf16:
         raise InputError("precision=bf16", "this GPU has no bf16", "Use --set precision=fp16.")
     return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
@@ -45,14 +49,8 @@ def cpu_has_bf16() -> bool:
 
 
 def set_up_device(device: torch.device, precision: str) -> None:
-    """Check the precision and limit the CPU's kernels, before the first computation: oneDNN reads its variables once.
-
-    It would keep a kernel for each of 1,024 shapes of batch, so that memory would grow all through a long job.
-    """
+    """Refuse a precision that the device lacks, before any work is done."""
     choose_dtype(precision, device)
-    if device.type == "cpu":
-        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
-        os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
 
 
 def autocast(dtype: torch.dtype, device: torch.device) -> torch.autocast:
@@ -61,13 +59,16 @@ def autocast(dtype: torch.dtype, device: torch.device) -> torch.autocast:
 
 def to_device(arrays: Arrays, device: torch.device) -> dict[str, Tensor]:
     """A batch as tensors, copied without waiting for the device."""
-
-    def moved(tensor: Tensor) -> Tensor:
-        return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
-
-    tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
+    tensors = {}
     with torch.accelerator.device_index(device.index):  # A new thread would otherwise pin memory through GPU 0.
-        return {key: tensor if key.endswith("_on_host") else moved(tensor) for key, tensor in tensors.items()}
+        for key, array in arrays.items():
+            tensor = torch.from_numpy(array)
+            if not key.endswith("_on_host"):
+                if device.type == "cuda":
+                    tensor = tensor.pin_memory()
+                tensor = tensor.to(device, non_blocking=True)
+            tensors[key] = tensor
+    return tensors
 
 
 @contextmanager

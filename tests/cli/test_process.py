@@ -43,7 +43,7 @@ def test_predict_speaks_utf8_in_any_locale_and_imports_neither_training_nor_scip
     output, modules = parse_jsonl(result.stdout), result.stderr.split()
     assert spans(output[0]) == spans(values[0]) and output[1]["tokens"] == ["Zoë", "東京"] and output[2]["entities"]
     assert "nnertk.inference.torch_backend" in modules
-    assert not [name for name in modules if name.startswith(("nnertk.training", "scipy"))]
+    assert not [name for name in modules if name.startswith(("nnertk.training", "scipy", "nltk"))]
 
 
 def test_the_python_interface_imports_nothing_from_training_until_it_trains():
@@ -52,25 +52,29 @@ def test_the_python_interface_imports_nothing_from_training_until_it_trains():
     assert "nnertk.api" in modules and not [name for name in modules if name.startswith("nnertk.training")]
 
 
-def test_a_program_that_imports_nltk_later_gets_the_whole_of_it():
-    script = """if True:
-        import sys
-        from nnertk.data.sentences import sentence_spans
-        from nnertk.features.pos import PosTagger, PosTaggerData
-        tags = PosTagger(PosTaggerData({}, {}, ["N"]))(["a"])
-        print(sentence_spans("J. Rue left. Ana won."), tags, "scipy" in sys.modules)
-        import nltk
-        print(round(nltk.BigramAssocMeasures.fisher(5, (5, 5), 10)), nltk.tokenize.punkt.__name__)
-    """
-    assert run(sys.executable, "-c", script).stdout == "[(0, 12), (13, 21)] ['N'] False\n1 nltk.tokenize.punkt\n"
-
-
 @pytest.mark.parametrize("command", [["convert", "-o", "-"], ["stats"], ["stats", "--json"]])
 def test_a_closed_pipe_is_quiet(tmp_path, command):
     source = write_jsonl(tmp_path / "a.jsonl", SENTENCES * 200)
     with subprocess.Popen([*NNERTK, *command, source], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_the_command_limits_the_cpus_caches_of_kernels_unless_the_user_has_sized_them():
+    report = "lambda: print(os.environ['ONEDNN_PRIMITIVE_CACHE_CAPACITY'], os.environ['LRU_CACHE_CAPACITY'])"
+    script = f"import atexit, os; atexit.register({report}); import nnertk.__main__"
+    environment = os.environ | {"LRU_CACHE_CAPACITY": "7"}
+    environment.pop("ONEDNN_PRIMITIVE_CACHE_CAPACITY", None)
+    assert run(sys.executable, "-c", script, "--version", env=environment).stdout.endswith("\n32 7\n")
+
+
+def test_workers_import_nothing_from_the_working_folder(model_folder, sentences_file, tmp_path):
+    (tmp_path / "tokenize.py").write_text("raise SystemExit('imported by mistake')")
+    script = tmp_path / "bin" / "command.py"
+    script.parent.mkdir()
+    script.write_text("from nnertk.cli.main import main\nif __name__ == '__main__':\n    main()")
+    result = run(sys.executable, script, "predict", model_folder, sentences_file, "--workers", "2", cwd=tmp_path)
+    assert len(parse_jsonl(result.stdout)) == len(SENTENCES)
 
 
 def contents(folder):

@@ -5,14 +5,17 @@ import json
 import multiprocessing
 import re
 import shutil
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from nnertk.errors import InputError
 from nnertk.inference import torch_backend, workers
-from nnertk.inference.blocks import blocks
+from nnertk.inference.blocks import BlockTagger, blocks
 from nnertk.inference.job import Shard
+from nnertk.inference.recognizer import Recognizer
 from nnertk.io import outputs
 from nnertk.io import reading as files
 from nnertk.io.texts import Line
@@ -185,10 +188,24 @@ def test_a_job_with_workers_stops_at_a_bad_record_and_resumes(cli, job, preloade
 
 
 def test_a_worker_that_dies_ends_the_job_with_a_message(cli, job, preloaded, monkeypatch):
-    send = workers._Worker.send
-    monkeypatch.setattr(workers._Worker, "send", lambda self, block: self._process.kill() or send(self, block))
+    def submit_and_kill(pool, *task):
+        future = ProcessPoolExecutor.submit(pool, *task)
+        for process in multiprocessing.active_children():
+            process.kill()
+        return future
+
+    monkeypatch.setattr(workers.ProcessPool, "submit", submit_and_kill)
     assert "a worker process ended" in cli.fails(*job, "--workers", "2", "-o", "out.jsonl")
     assert not Path("out.jsonl").exists() and not multiprocessing.active_children()
+
+
+def test_workers_read_only_one_block_ahead(model_folder, preloaded):
+    tagger = BlockTagger(Recognizer.load(model_folder), outputs.OutputFormat.JSONL, False, None)
+    unread = iter([records(SENTENCES)] * 10)
+    with closing(workers.tag_in_workers(tagger, unread, pytest.fail, 2)) as tagged:
+        assert len(next(tagged)) == len(SENTENCES)
+    assert len(list(unread)) == 7
+    assert not multiprocessing.active_children()
 
 
 @pytest.mark.parametrize(("to", "name"), [("label-studio", "tasks.json"), ("conll", "out.conll.gz")])

@@ -8,7 +8,6 @@ import torch
 
 import nnertk
 from nnertk.inference.torch_backend import map_batches
-from nnertk.nn.devices import set_up_device
 from tests.helpers import SENTENCES
 from tests.tiny_models import untrained
 
@@ -40,11 +39,10 @@ def test_a_forked_process_gets_threads_of_its_own(three_cores):
     assert child.exitcode == 0
 
 
-@pytest.mark.parametrize("precision", ["fp32", "bf16"])
-def test_the_cpus_caches_of_kernels_are_limited_unless_the_user_has_sized_them(monkeypatch, precision):
-    monkeypatch.setattr(os, "environ", {"LRU_CACHE_CAPACITY": "7"})
-    set_up_device(torch.device("cpu"), precision)
-    assert os.environ == {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32", "LRU_CACHE_CAPACITY": "7"}
+def test_tagging_changes_no_variable(model_folder, monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    assert nnertk.Recognizer.load(model_folder)("The mayor of Velmora spoke.")
+    assert os.environ == {}
 
 
 @pytest.mark.filterwarnings("ignore:This model")
@@ -61,11 +59,12 @@ def test_one_recognizer_serves_several_threads(three_cores, transformers, tmp_pa
     alone, shared = (nnertk.Recognizer.load(tmp_path / "model", batch_size=2) for _ in range(2))
     together = threading.Barrier(len(texts), timeout=60)
 
-    def tag(own):
+    def tag(batch):
         together.wait()  # They all meet its empty caches at once.
-        return [*shared.stream(own)], shared(own[0])
+        return list(shared.stream(batch)), shared(batch[0])
 
     with ThreadPoolExecutor(len(texts)) as pool:
         results = list(pool.map(tag, texts))
-    assert results == [([*alone.stream(own)], alone(own[0])) for own in texts] and all(found for _, found in results)
+    assert results == [(list(alone.stream(batch)), alone(batch[0])) for batch in texts]
+    assert all(found for _, found in results)
     assert torch.get_num_threads() == 3
