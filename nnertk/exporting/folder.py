@@ -23,7 +23,7 @@ from nnertk.inference.onnx_backend import decoding_inputs
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.torch_backend import TorchBackend
-from nnertk.inputs.plain_tokenizer import SavedPieces
+from nnertk.inputs.saved_pieces import SavedPieces
 from nnertk.io.datasets import Data
 from nnertk.io.json import encode_json
 from nnertk.io.staging import staged

@@ -24,16 +24,20 @@ def plan_batches(
     if shuffle:
         shuffle.shuffle(order)
     batches: list[list[int]] = []
+    batch: list[int] = []
     for index in sorted(order, key=sizes.__getitem__):
-        if not batches or len(batches[-1]) == sentences or (len(batches[-1]) + 1) * sizes[index] > tokens:
-            batches.append([])
-        batches[-1].append(index)
+        is_full = len(batch) == sentences or (len(batch) + 1) * sizes[index] > tokens
+        if is_full or not batch:
+            batch = []
+            batches.append(batch)
+        batch.append(index)
     if shuffle:
         shuffle.shuffle(batches)
     return batches
 
 
 def padded(rows: Sequence[Sequence[int]], padding: int = 0) -> NDArray[np.int64]:
+    """Rows of any lengths as one array [row, longest]."""
     return in_rows(chain.from_iterable(rows), rows, padding)
 
 
@@ -47,7 +51,8 @@ def in_rows(values: Iterable[int], rows: Sequence[Sized], padding: int = 0) -> N
 
 def stacked(sentences: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """Arrays [word, ...] as one [batch, word, ...], padded with zeros."""
-    batch = np.zeros((len(sentences), max(map(len, sentences)), *sentences[0].shape[1:]), sentences[0].dtype)
+    longest = max(map(len, sentences))
+    batch = np.zeros((len(sentences), longest, *sentences[0].shape[1:]), sentences[0].dtype)
     for row, sentence in zip(batch, sentences, strict=True):
         row[: len(sentence)] = sentence
     return batch

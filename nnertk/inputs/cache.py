@@ -16,9 +16,8 @@ from nnertk.inputs.batches import Arrays, stacked
 from nnertk.io.json import encode_json, read_json
 
 _REMAKE = "Run `nnertk features embed` again, on the training and dev files, with the encoder and settings of this run."
-INDEX_FILE, VECTORS_FILE = "embeddings.json", "vectors.npy"
-_LATER_KEYS: dict[str, str | int] = {"passage": 0, "mixed_layers": 1}
-"""What was in effect for a cache that does not name them."""
+INDEX_FILE = "embeddings.json"
+VECTORS_FILE = "vectors.npy"
 
 
 class CacheIndex(msgspec.Struct):
@@ -30,7 +29,7 @@ class CacheIndex(msgspec.Struct):
 
 
 def shaping_settings(settings: Settings) -> dict[str, str | int]:
-    """Those that the vectors depend on."""
+    """The settings that the vectors depend on."""
     values = settings.as_dict()
     return {key: values[key] for key in ("pooling", "window", "context", "passage", "mixed_layers")}
 
@@ -46,15 +45,18 @@ class Cache:
     vectors: NDArray[np.float16]
 
     def __call__(self, examples: Sequence[Example]) -> Arrays:
-        rows = [self.vectors[self.rows[cache_key(example)] :][: len(example.words)] for example in examples]
-        return {"cached": stacked(rows)}
+        sentences = []
+        for example in examples:
+            first = self.rows[cache_key(example)]
+            sentences.append(self.vectors[first : first + len(example.words)])
+        return {"cached": stacked(sentences)}
 
 
 def with_layers_of_cache(settings: Settings) -> Settings:
     """The settings, with the `mixed_layers` that their cache was made with. `read_cache` explains a damaged one."""
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, KeyError):
         index = read_json(user_path(settings.transformer.cache) / INDEX_FILE, CacheIndex)
-        return settings.changed(mixed_layers=(_LATER_KEYS | index.settings)["mixed_layers"])
+        return settings.changed(mixed_layers=index.settings["mixed_layers"])
     return settings
 
 
@@ -69,7 +71,10 @@ def read_cache(examples: Iterable[Example], encoder: str, settings: Settings) ->
     if index.encoder != encoder:
         raise InputError(folder, f"the cache was made with another model than {settings.encoder}", _REMAKE)
     for key, value in shaping_settings(settings).items():
-        if (made_with := (_LATER_KEYS | index.settings).get(key)) != value:
+        made_with = index.settings.get(key)
+        if made_with is None:
+            raise InputError(folder, f"the cache does not say what {key} it was made with", _REMAKE)
+        if made_with != value:
             remedy = f"Train with --set {key}={made_with}, or run `nnertk features embed` with --set {key}={value}."
             raise InputError(folder, f"the cache was made with {key}={made_with}, not {value}", remedy)
     for example in examples:

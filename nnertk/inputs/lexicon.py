@@ -16,11 +16,24 @@ from nnertk.features.shapes import shape
 from nnertk.features.vectors import Floats
 from nnertk.inputs.batches import Arrays, in_rows, padded
 
-PADDING, UNKNOWN, FIRST = 0, 1, 2
-SHAPES, SHAPE_BUCKETS = 5, 4096
+PADDING = 0
+UNKNOWN = 1
+FIRST = 2
+"""The row of a table's first word, character or tag."""
+SHAPES = 5
+"""A word has two prefixes, two suffixes and a pattern of case and digits, each hashed into its own buckets."""
+SHAPE_BUCKETS = 4096
 SPELLING = 32
 """Of a longer word, the character encoder reads both ends."""
-_FEWEST_IN_TAUGHT = 5
+_MIN_PSEUDO_LABELLED_COUNT = 5
+
+# The columns of a word's entry.
+_ROW = 0
+_OUTSIDE_ROW = 1
+_LENGTH = 2
+_FIRST_SHAPE = 3
+_FIRST_CHAR = _FIRST_SHAPE + SHAPES
+_ENTRY_BYTES = 4 * (_FIRST_CHAR + SPELLING)
 
 
 class Vocabulary(Struct):
@@ -37,16 +50,21 @@ class Vocabulary(Struct):
 
     @classmethod
     def of(cls, examples: Sequence[Example], taught: Iterable[Record] = ()) -> "Vocabulary":
-        """The sentences that a teacher labelled add only their common words, which keeps the table small."""
+        """The vocabulary of the training examples.
+
+        The pseudo-labelled sentences in `taught` add only their common words, which keeps the table small.
+        """
         forms = Counter(word for example in examples for word in example.words)
         chars: Counter[str] = Counter()
         for form, times in forms.items():
             for char in form:
                 chars[char] += times
-        others = Counter(chain.from_iterable(record.words for record in taught))
         words: Counter[str] = Counter()
-        for form, times in chain(forms.items(), (pair for pair in others.items() if pair[1] >= _FEWEST_IN_TAUGHT)):
+        for form, times in forms.items():
             words[form.lower()] += times
+        for form, times in Counter(word for record in taught for word in record.words).items():
+            if times >= _MIN_PSEUDO_LABELLED_COUNT:
+                words[form.lower()] += times
         return cls(
             words=[word for word, _ in words.most_common()],
             common=sum(times > 1 for times in words.values()),
@@ -56,8 +74,11 @@ class Vocabulary(Struct):
 
 
 class Lexicon:
+    """Looks up a batch's words, shapes, characters and POS tags in a vocabulary."""
+
     def __init__(self, vocabulary: Vocabulary, outside_vectors: Floats | None = None) -> None:
-        self.vocabulary, self.outside_vectors = vocabulary, outside_vectors
+        self.vocabulary = vocabulary
+        self.outside_vectors = outside_vectors
         self._words = _numbered(vocabulary.words, FIRST)
         self._chars = _numbered(vocabulary.chars, FIRST)
         self._tags = _numbered(vocabulary.tags, FIRST)
@@ -67,32 +88,42 @@ class Lexicon:
     def __call__(self, examples: Sequence[Example]) -> Arrays:
         """`forms` [batch, word], which points into the other arrays. Those have a row for each distinct word."""
         sentences = [example.words for example in examples]
-        words = [*chain.from_iterable(sentences)]
-        rows = dict(zip(dict.fromkeys(words), count(), strict=False))
+        words = list(chain.from_iterable(sentences))
+        rows = _numbered(dict.fromkeys(words), 0)
         entries = np.frombuffer(b"".join(map(self._entry, rows)), np.int32).reshape(len(rows), -1)
-        chars = entries[:, 3 + SHAPES :][:, : entries[:, 2].max()].astype(np.int64)
-        arrays = {"forms": in_rows(map(rows.__getitem__, words), sentences), "words": entries[:, 0].astype(np.int64)}
-        arrays |= {"shapes": entries[:, 3 : 3 + SHAPES].astype(np.int64), "chars": chars}
-        arrays["char_places"] = np.flatnonzero(chars != PADDING)
+        longest = entries[:, _LENGTH].max()
+        chars = entries[:, _FIRST_CHAR : _FIRST_CHAR + longest].astype(np.int64)
+        arrays: Arrays = {
+            "forms": in_rows(map(rows.__getitem__, words), sentences),
+            "words": entries[:, _ROW].astype(np.int64),
+            "shapes": entries[:, _FIRST_SHAPE:_FIRST_CHAR].astype(np.int64),
+            "chars": chars,
+            "char_places": np.flatnonzero(chars != PADDING),
+        }
         if self._tags:
-            arrays["tags"] = padded([[self._tags.get(tag, UNKNOWN) for tag in e.pos or ()] for e in examples])
+            tags = [[self._tags.get(tag, UNKNOWN) for tag in example.pos or ()] for example in examples]
+            arrays["tags"] = padded(tags)
         if self.outside_vectors is not None:
-            (outside,) = (entries[:, 1] >= 0).nonzero()
+            outside = np.flatnonzero(entries[:, _OUTSIDE_ROW] >= 0)
             arrays["outside"] = np.zeros((len(rows), self.outside_vectors.shape[1]), np.float32)
-            arrays["outside"][outside] = self.outside_vectors[entries[outside, 1]]
+            arrays["outside"][outside] = self.outside_vectors[entries[outside, _OUTSIDE_ROW]]
         return arrays
 
     def _look_up(self, form: str) -> bytes:
-        """Its row in the table, its row in the outside vectors or -1, its length, its shapes and its characters."""
+        """A word's entry, in int32: its row, its row in the outside vectors or -1, its length, shapes and characters.
+
+        Bytes of one size join into a batch's array much faster than lists do.
+        """
         word = form.lower()
         outside = self._outside.get(word, -1)
-        spelling = form if len(form) <= SPELLING else form[: SPELLING // 2] + form[-SPELLING // 2 :]
+        row = self._words.get(word, UNKNOWN if outside < 0 else PADDING)
         features = (word[:2], word[:3], word[-2:], word[-3:], shape(form))
         shapes = [kind * SHAPE_BUCKETS + crc32(text.encode()) % SHAPE_BUCKETS for kind, text in enumerate(features)]
-        row = self._words.get(word, UNKNOWN if outside < 0 else PADDING)
-        values = [row, outside, len(spelling), *shapes, *map(self._chars.get, spelling, repeat(UNKNOWN))]
-        return array("i", values).tobytes().ljust(4 * (3 + SHAPES + SPELLING), b"\0")
+        spelling = form if len(form) <= SPELLING else form[: SPELLING // 2] + form[-SPELLING // 2 :]
+        chars = map(self._chars.get, spelling, repeat(UNKNOWN))
+        values = [row, outside, len(spelling), *shapes, *chars]
+        return array("i", values).tobytes().ljust(_ENTRY_BYTES, b"\0")
 
 
-def _numbered(items: list[str], first: int) -> dict[str, int]:
+def _numbered(items: Iterable[str], first: int) -> dict[str, int]:
     return dict(zip(items, count(first), strict=False))

@@ -1,6 +1,6 @@
 """From words to a transformer's pieces, in overlapping windows."""
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,8 +12,17 @@ from nnertk.inputs.batches import Arrays, padded
 
 _WORDS_KEPT = 2**17
 
+Encode = Callable[[list[str], bool], list[list[int]]]
+"""From texts to their pieces. The flag adds the special pieces that open and close a window."""
 
-class Window(NamedTuple):
+
+class SpecialPieces(NamedTuple):
+    padding: int | None
+    unknown: int | None
+    all: list[int]
+
+
+class PieceWindow(NamedTuple):
     """A run of pieces that is read at once, and the part of it whose vectors are used."""
 
     start: int
@@ -21,7 +30,7 @@ class Window(NamedTuple):
     used: range
 
 
-def windows(length: int, wanted: range, capacity: int) -> Iterator[Window]:
+def windows(length: int, wanted: range, capacity: int) -> Iterator[PieceWindow]:
     """Windows that cover the `wanted` pieces of `length`, each once, and as near a window's middle as is cheap.
 
     Pieces outside `wanted` are context, which is read as far as there is room.
@@ -30,39 +39,63 @@ def windows(length: int, wanted: range, capacity: int) -> Iterator[Window]:
     for first in wanted[::step]:
         used = range(first, min(first + step, wanted.stop))
         start = max(0, min(first - (capacity - len(used)) // 2, length - capacity))
-        yield Window(start, min(start + capacity, length), used)
+        yield PieceWindow(start, min(start + capacity, length), used)
+
+
+def encoder_of(tokenizer: Any) -> Encode:
+    """The `Encode` of a `tokenizers.Tokenizer`, which is set to neither pad nor truncate."""
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True  # A word that spells a special token, such as [SEP], is still only a word.
+
+    def encode(texts: list[str], add_special: bool) -> list[list[int]]:
+        return [encoding.ids for encoding in tokenizer.encode_batch_fast(texts, add_special_tokens=add_special)]
+
+    return encode
 
 
 class PieceTokenizer:
-    """Splits each word alone, as after a space, so that pieces and words align with every tokeniser."""
+    """Splits each word alone, as after a space, so that pieces and words align with every tokeniser.
 
-    def __init__(self, tokenizer: Any, limit: int, pooling: str) -> None:
-        self.tokenizer, self.limit, self.pooling = tokenizer, limit, pooling
-        probe = tokenizer("a", return_special_tokens_mask=True)
-        ids, special = probe["input_ids"], probe["special_tokens_mask"]
-        self._opening, self._closing = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+    Attributes:
+        limit: The most pieces in a window, special ones included.
+        capacity: The most pieces of words in a window.
+        space: What is put before each word: a space, or nothing.
+        tokenizer: The `transformers` tokeniser behind `encode`, for saving it. An exported model has none.
+    """
+
+    def __init__(self, encode: Encode, special: SpecialPieces, limit: int, pooling: str, tokenizer: Any = None) -> None:
+        self.special = special
+        self.limit = limit
+        self.pooling = pooling
+        self.tokenizer = tokenizer
+        self._encode = encode
+        self._opening, self._closing = _opening_and_closing(encode)
         self.capacity = limit - len(self._opening) - len(self._closing)
-        self._padding = tokenizer.pad_token_id or 0
-        self._unknown = self._padding if tokenizer.unk_token_id is None else tokenizer.unk_token_id
-        self._special = set(tokenizer.all_special_ids)
+        self._padding = special.padding or 0
+        self._unknown = self._padding if special.unknown is None else special.unknown
+        self._special = set(special.all)
         # Byte-level BPE marks the start of a word only when it sees the space before it.
-        both, first, second = self._encode(["a b", "a", "b"])
+        both, first, second = self._ordinary_pieces(["a b", "a", "b"])
         self.space = "" if both == first + second else " "
         self._known: dict[str, list[int]] = {}
 
-    def _encode(self, texts: list[str]) -> list[list[int]]:
-        # A word that spells a special token, such as [SEP], is still only a word.
-        encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        return [[self._unknown if piece in self._special else piece for piece in ids] for ids in encoded["input_ids"]]
+    def _ordinary_pieces(self, texts: list[str]) -> list[list[int]]:
+        """Each text's pieces, with the unknown piece in place of any special one."""
+        encoded = self._encode(texts, False)
+        return [[self._unknown if piece in self._special else piece for piece in pieces] for pieces in encoded]
 
     def split(self, words: Sequence[str]) -> list[list[int]]:
         """Each word's pieces. The words that have not been seen lately go to the tokeniser in one call."""
-        if len(known := self._known) > _WORDS_KEPT:
+        known = self._known
+        if len(known) > _WORDS_KEPT:
             known = self._known = {}  # Replaced and not cleared, since another thread may be reading it.
-        if new := [*set(words).difference(known)]:
-            encoded = self._encode([self.space + word for word in new])
-            known.update((word, ids or [self._unknown]) for word, ids in zip(new, encoded, strict=True))
-        return [*map(known.__getitem__, words)]
+        new = list(set(words).difference(known))
+        if new:
+            encoded = self._ordinary_pieces([self.space + word for word in new])
+            for word, pieces in zip(new, encoded, strict=True):
+                known[word] = pieces or [self._unknown]
+        return [known[word] for word in words]
 
     def count(self, words: Sequence[str]) -> int:
         return sum(map(len, self.split(words)))
@@ -70,14 +103,18 @@ class PieceTokenizer:
     def sizes(self, examples: Sequence[Example]) -> list[int]:
         """About how many pieces are read for each sentence: 0 for an empty one, whatever its context."""
         _, edges = self._pieces(examples)
-        own, whole = edges[:, 2] - edges[:, 1], edges[:, 3] - edges[:, 0]
-        sizes: list[int] = np.where(own, np.maximum(own, np.minimum(whole, self.capacity)), 0).tolist()
+        alone = edges[:, 2] - edges[:, 1]
+        with_context = np.minimum(edges[:, 3] - edges[:, 0], self.capacity)
+        sizes: list[int] = np.where(alone > 0, np.maximum(alone, with_context), 0).tolist()
         return sizes
 
     def _pieces(self, examples: Sequence[Example]) -> tuple[list[list[int]], NDArray[np.int64]]:
-        """The pieces of all the words in a row, and the edges [example, 4] of its three parts among those pieces."""
+        """The pieces of each word of all the examples, and the edges [example, 4] among those pieces.
+
+        The edges are where an example's context starts, its sentence starts, its sentence ends and its context ends.
+        """
         parts = [part for example in examples for part in (example.before, example.words, example.after)]
-        split = self.split([*chain.from_iterable(parts)])
+        split = self.split(list(chain.from_iterable(parts)))
         edges = _offsets(split)[_offsets(parts)]
         return split, np.column_stack([edges[:-1].reshape(-1, 3), edges[3::3]])
 
@@ -86,19 +123,14 @@ class PieceTokenizer:
 
         Both index flattened arrays: [window x piece] and [batch x word].
         """
-        split, edges = self._pieces(examples)
-        pieces, rows, used_columns = [*chain.from_iterable(split)], [], []
-        for first, own_start, own_end, last in edges.tolist():
-            for start, end, used in windows(last - first, range(own_start - first, own_end - first), self.capacity):
-                rows.append(self._opening + pieces[first + start : first + end] + self._closing)
-                used_columns.append(np.arange(used.start, used.stop) + len(self._opening) - start)
-        width = max(map(len, rows))
-        sources = np.concatenate([columns + row * width for row, columns in enumerate(used_columns)])
+        rows, sources = self._windows(examples)
         lengths = np.array([len(example.words) for example in examples])
         owners = np.flatnonzero(np.arange(lengths.max()) < lengths[:, None])
         offsets = _offsets(self.split([word for example in examples for word in example.words]))
-        if self.pooling in ("first", "last"):
-            sources = sources[offsets[:-1] if self.pooling == "first" else offsets[1:] - 1]
+        if self.pooling == "first":
+            sources = sources[offsets[:-1]]
+        elif self.pooling == "last":
+            sources = sources[offsets[1:] - 1]
         else:
             owners = owners.repeat(np.diff(offsets))
         return {
@@ -108,6 +140,28 @@ class PieceTokenizer:
             "owners": owners,
             "shape_on_host": np.array([len(examples), lengths.max()], np.int64),
         }
+
+    def _windows(self, examples: Sequence[Example]) -> tuple[list[list[int]], NDArray[np.int64]]:
+        """Each window's pieces, and where each piece of the sentences lies once the windows are padded and joined."""
+        split, edges = self._pieces(examples)
+        pieces = list(chain.from_iterable(split))
+        rows = []
+        used_columns = []
+        for first, sentence_start, sentence_end, last in edges.tolist():
+            sentence = range(sentence_start - first, sentence_end - first)
+            for start, end, used in windows(last - first, sentence, self.capacity):
+                rows.append(self._opening + pieces[first + start : first + end] + self._closing)
+                used_columns.append(np.arange(used.start, used.stop) + len(self._opening) - start)
+        width = max(map(len, rows))
+        return rows, np.concatenate([columns + row * width for row, columns in enumerate(used_columns)])
+
+
+def _opening_and_closing(encode: Encode) -> tuple[list[int], list[int]]:
+    """The special pieces that the tokeniser puts before a text and after it, such as [CLS] and [SEP]."""
+    (bare,) = encode(["a"], False)
+    (framed,) = encode(["a"], True)
+    start = framed.index(bare[0])
+    return framed[:start], framed[start + len(bare) :]
 
 
 def _offsets(runs: Sequence[Sized]) -> NDArray[np.int64]:

@@ -34,12 +34,15 @@ class Preprocessor:
     """The rules that cut raw text for this model. Under version 1, ignorable characters are read like any others."""
 
     def __post_init__(self) -> None:
-        settings, features = self.settings, self.lexicon.vocabulary.features
+        settings = self.settings
+        features = self.lexicon.vocabulary.features
         self._index = FeatureIndex(features, settings.features, settings.spans.cap) if features else None
         self._is_uncapped = settings.spans.max_length == "none" and settings.uses("max_length")
 
     def check(self, record: Record) -> None:
-        if self._is_uncapped and (length := len(record.tokens or ())) > MAX_UNCAPPED_SENTENCE:
+        """Refuse a sentence that is too long for this model."""
+        length = len(record.tokens or ())
+        if self._is_uncapped and length > MAX_UNCAPPED_SENTENCE:
             cause = f"the sentence has {length:,} tokens, past this model's limit of {MAX_UNCAPPED_SENTENCE:,}"
             raise InputError(record.place, cause, "Split it, or train with a number as max_length.")
 
@@ -69,16 +72,24 @@ class Preprocessor:
             arrays = _bags("word", words) | _bags("span", spans)
         else:
             arrays = self.lexicon(examples)
-        if pieces := self.cache or self.pieces:
-            arrays |= pieces(examples)
-        return arrays | {"lengths": np.array([len(example.words) for example in examples], np.int64)}
+        if self.cache:
+            arrays |= self.cache(examples)
+        elif self.pieces:
+            arrays |= self.pieces(examples)
+        arrays["lengths"] = np.array([len(example.words) for example in examples], np.int64)
+        return arrays
 
 
 def in_passages(examples: Iterator[Example], most: int, pieces: PieceTokenizer | None) -> Iterator[Example]:
-    """Passages of at `most` words, or pieces. They fit in a transformer's window, which would read more twice over."""
+    """The examples joined into passages of up to `most` words, or left alone if `most` is 0.
+
+    With a transformer, `most` counts pieces, and a passage fits in one window, so that no piece is read twice.
+    """
     if not most:
         return examples
-    return to_passages(examples, min(most, pieces.capacity), pieces.count) if pieces else to_passages(examples, most)
+    if pieces:
+        return to_passages(examples, min(most, pieces.capacity), pieces.count)
+    return to_passages(examples, most)
 
 
 def _bags(name: str, sentences: Sequence[Rows]) -> Arrays:

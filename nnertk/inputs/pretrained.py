@@ -9,7 +9,7 @@ from typing import Any
 
 from nnertk.config.settings import TransformerSettings
 from nnertk.errors import InputError, first_line
-from nnertk.inputs.pieces import PieceTokenizer
+from nnertk.inputs.pieces import Encode, PieceTokenizer, SpecialPieces, encoder_of
 from nnertk.io.telemetry import disable_hub_telemetry, without_hub_conversion
 
 TRY_BERT = "Choose an encoder of the BERT family, such as google-bert/bert-base-cased."
@@ -56,10 +56,25 @@ def load_tokenizer(name: str, settings: TransformerSettings, place: str) -> Piec
     limit = min(tokenizer.model_max_length, _positions(config))  # A tokeniser may not know its model's limit.
     if settings.window > limit:
         raise InputError(place, f"the model reads at most {limit} pieces", f"Set window to {limit} or less.")
-    pieces = PieceTokenizer(tokenizer, settings.window or int(min(limit, _LONGEST_WINDOW)), settings.pooling)
+    window = settings.window or int(min(limit, _LONGEST_WINDOW))
+    special = SpecialPieces(tokenizer.pad_token_id, tokenizer.unk_token_id, tokenizer.all_special_ids)
+    pieces = PieceTokenizer(_encoder(tokenizer), special, window, settings.pooling, tokenizer)
     if pieces.capacity < 1:
         raise InputError(place, "the window has no room for words", "Raise the setting window.")
     return pieces
+
+
+def _encoder(tokenizer: Any) -> Encode:
+    """Through `tokenizers`, unless the tokeniser is written in Python, as BERTweet's, PhoBERT's and FlauBERT's are."""
+    if hasattr(tokenizer, "backend_tokenizer"):
+        return encoder_of(tokenizer.backend_tokenizer)
+
+    def encode(texts: list[str], add_special: bool) -> list[list[int]]:
+        encoded = tokenizer(texts, add_special_tokens=add_special, split_special_tokens=True, verbose=False)
+        pieces: list[list[int]] = encoded["input_ids"]
+        return pieces
+
+    return encode
 
 
 def loses_case(tokenizer: Any) -> bool:
@@ -83,14 +98,15 @@ def quiet_transformers() -> Iterator[None]:
     """Silence transformers, since only the command line prints. What it would warn of is checked here."""
     from transformers.utils import logging
 
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    verbosity = logging.get_verbosity()
+    had_bars = logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
-        if bars:
+        if had_bars:
             logging.enable_progress_bar()
 
 

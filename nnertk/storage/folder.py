@@ -12,9 +12,9 @@ from nnertk.config.settings import Settings
 from nnertk.errors import InputError
 from nnertk.features.pos import PosTagger, PosTaggerData
 from nnertk.inputs.lexicon import Lexicon, Vocabulary
-from nnertk.inputs.plain_tokenizer import SavedPieces
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import load_tokenizer, quiet_transformers
+from nnertk.inputs.saved_pieces import SavedPieces
 from nnertk.io.json import encode_json, read_json
 from nnertk.io.staging import check_replaceable, has_signature, not_ours_error
 from nnertk.storage.description import (

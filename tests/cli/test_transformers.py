@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -88,20 +87,17 @@ def test_a_cache_of_something_else_is_refused(cli, cached, sentences_file, tmp_p
     assert "not a whole cache" in refusal()
 
 
-def test_a_cache_of_release_0_1_trains_a_model_of_its_last_layer(cli, transformers, sentences_file):
+def test_a_cache_gives_the_model_its_layers_and_must_name_its_settings(cli, transformers, sentences_file):
     cli("features", "embed", sentences_file, "-o", "cache", "--encoder", transformers["bpe"], "--set", "mixed_layers=1")
-    index = json.loads(Path("cache/embeddings.json").read_text())
-    index["settings"] = {key: index["settings"][key] for key in ("pooling", "window", "context")}
-    Path("cache/embeddings.json").write_text(json.dumps(index))
     flags = ["--encoder", transformers["bpe"], "--set", "embeddings=cache", "--epochs", "1", *TINY_FLAGS]
     assert "The cache has mixed_layers=1" in cli("train", sentences_file, "-o", "model", *flags).err
     assert json.loads(Path("model/model.json").read_text())["settings"]["mixed_layers"] == 1
 
-
-def test_embed_limits_the_cpus_caches_of_kernels(cli, transformers, sentences_file, monkeypatch):
-    monkeypatch.delenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", raising=False)
-    cli("features", "embed", sentences_file, "-o", "cache", "--encoder", transformers["bpe"])
-    assert os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] == "32"
+    index = json.loads(Path("cache/embeddings.json").read_text())
+    del index["settings"]["mixed_layers"]
+    Path("cache/embeddings.json").write_text(json.dumps(index))
+    refusal = cli.fails("train", sentences_file, "-o", "other", *flags)
+    assert "does not say what mixed_layers it was made with. Run `nnertk features embed` again" in refusal
 
 
 def test_embed_never_replaces_a_folder_of_the_users(cli, transformers, sentences_file):
