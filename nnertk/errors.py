@@ -5,11 +5,19 @@ from difflib import get_close_matches
 
 
 class InputError(Exception):
-    """Something the user can put right: where it is, what is wrong, and what to do about it."""
+    """A fault in data, a model or a setting, which the user can put right.
+
+    Attributes:
+        place: Where it is, such as a file and line, or a flag.
+        cause: What is wrong.
+        remedy: What to do about it.
+    """
 
     def __init__(self, place: object, cause: str, remedy: str) -> None:
         super().__init__(str(place), cause, remedy)
-        self.place, self.cause, self.remedy = str(place), cause, remedy
+        self.place = str(place)
+        self.cause = cause
+        self.remedy = remedy
         self.is_skippable = False
 
     def __str__(self) -> str:
@@ -41,7 +49,10 @@ def normalize_name(name: str) -> str:
 
 def first_few(names: Sequence[str], most: int = 3) -> str:
     """'a, b, c and 12 more'."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    shown = ", ".join(names[:most])
+    if len(names) <= most:
+        return shown
+    return f"{shown} and {len(names) - most:,} more"
 
 
 def first_line(error: BaseException) -> str:

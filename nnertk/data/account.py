@@ -53,13 +53,15 @@ class Account:
 
     def attempt(self, read: Callable[..., Iterable[Item]], *arguments: object) -> list[Item]:
         """What `read` gives for one record or document, or nothing, uncounted, if that is broken and skipped."""
-        mentions, dropped = self.read, len(self.dropped)
+        read_before = self.read
+        dropped_before = len(self.dropped)
         try:
             return list(read(*arguments))
         except InputError as error:
             self.tolerate(error)
             self.skipped.append(error)
-            self.read, self.dropped[dropped:] = mentions, []
+            self.read = read_before
+            del self.dropped[dropped_before:]
             return []
 
     def until_fault(self, items: Iterable[Item]) -> Iterator[Item]:

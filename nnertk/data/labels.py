@@ -13,7 +13,7 @@ _RECORDS_SAMPLED = 100
 
 
 def span_of(entity: Entity) -> Span:
-    """In tokens, or in a raw text in characters."""
+    """The entity's span: in tokens for a sentence, and in characters for a raw text."""
     return entity.char_span if entity.start is None else entity.mention[:2]
 
 
@@ -25,7 +25,7 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, record: Record, trusts_empty: bool = False) -> "Labels":
-        """`trusts_empty` says that a bare `"entities": []` is a person's, and not a model's or a placeholder."""
+        """The record's labels. With `trusts_empty`, a bare `"entities": []` is a label too, and not a placeholder."""
         listed = record.entities or []
         entities = [entity for entity in listed if entity.score is None]
         coverage = coverage_of(record)
@@ -58,7 +58,7 @@ class Labels(NamedTuple):
         return [guess for guess in guesses if is_open(guess)]
 
     def with_unknown(self, spans: Iterable[Entity]) -> "Labels":
-        """With more spans that may well be mentions, unless that would take back what the record is complete for."""
+        """These labels with more unknown spans. A record that is complete for any type is left as it is."""
         if self.coverage.complete:
             return self
         settled = {span_of(entity) for entity in (*self.entities, *self.coverage.unknown)}
@@ -77,7 +77,7 @@ def with_labels(records: Iterable[Record]) -> Iterator[tuple[Record, Labels]]:
     Streams, but for those first records.
     """
     for _, in_file in groupby(records, lambda record: record.file):
-        first = [*islice(in_file, _RECORDS_SAMPLED)]
+        first = list(islice(in_file, _RECORDS_SAMPLED))
         is_annotated = any(Labels.of(record).is_complete for record in first)
         for record in chain(first, in_file):
             yield record, Labels.of(record, is_annotated)

@@ -45,7 +45,8 @@ class Coverage(NamedTuple):
 
     def moved(self, move: Callable[[Entity], Entity | None]) -> "Coverage":
         """With each span where `move` puts it. None leaves it out."""
-        rejected, unknown = (tuple(filter(None, map(move, spans))) for spans in (self.rejected, self.unknown))
+        rejected = tuple(filter(None, map(move, self.rejected)))
+        unknown = tuple(filter(None, map(move, self.unknown)))
         return Coverage(self.complete, rejected, unknown)
 
 
@@ -54,7 +55,8 @@ COMPLETE = Coverage()
 
 def coverage_of(record: Record) -> Coverage:
     """What the record's reserved key says, checked."""
-    if (value := record.extra.get(KEY)) is None:
+    value = record.extra.get(KEY)
+    if value is None:
         return COMPLETE
     try:
         written = msgspec.convert(value, _Written)
@@ -70,14 +72,23 @@ def coverage_of(record: Record) -> Coverage:
 
 def with_coverage(record: Record, coverage: Coverage) -> Record:
     """The record with its reserved key saying this, or without the key if there is nothing to say."""
-    complete = coverage.complete
-    value: dict[str, Any] = {} if complete is True else {"complete": complete is not False and sorted(complete)}
+    value: dict[str, Any] = {}
+    if not isinstance(coverage.complete, bool):
+        value["complete"] = sorted(coverage.complete)
+    elif not coverage.complete:
+        value["complete"] = False
     if coverage.rejected:
         value["rejected"] = [span.as_dict() for span in coverage.rejected]
     if coverage.unknown:
-        value["unknown"] = [{k: v for k, v in span.as_dict().items() if k != "type"} for span in coverage.unknown]
-    others = {key: item for key, item in record.extra.items() if key != KEY}
-    return replace(record, extra=others | ({KEY: value} if value else {}))
+        value["unknown"] = [_without(span.as_dict(), "type") for span in coverage.unknown]
+    extra = _without(record.extra, KEY)
+    if value:
+        extra[KEY] = value
+    return replace(record, extra=extra)
+
+
+def _without(fields: dict[str, Any], unwanted: str) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key != unwanted}
 
 
 def refuse_partial_gold(records: Iterable[Record]) -> None:

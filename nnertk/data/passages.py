@@ -11,14 +11,16 @@ from nnertk.data.records import Entity, Mention, Record
 def to_passages(
     sentences: Iterable[Example], most: int, length_of: Callable[[list[str]], int] = len
 ) -> Iterator[Example]:
-    """Passages whose length is at `most`, where each sentence counts one more. A longer one stays whole. Streams."""
+    """Passages whose length is up to `most`, where each sentence counts one more. A longer one stays whole. Lazy."""
     held: list[Example] = []
     size = 0
     for sentence in sentences:
-        document, length = sentence.record.document, length_of(sentence.words) + 1
+        document = sentence.record.document
+        length = length_of(sentence.words) + 1
         if held and (size + length > most or document is None or document != held[0].record.document):
             yield _joined(held)
-            held, size = [], 0
+            held = []
+            size = 0
         held.append(sentence)
         size += length
     if held:
@@ -26,15 +28,15 @@ def to_passages(
 
 
 def _joined(sentences: list[Example]) -> Example:
-    starts = [*accumulate((len(sentence.words) for sentence in sentences[:-1]), initial=0)]
+    starts = list(accumulate((len(sentence.words) for sentence in sentences[:-1]), initial=0))
     entities = [
         Entity(start=first + start, end=first + end, type=type_)
         for first, sentence in zip(starts, sentences, strict=True)
         for start, end, type_ in sentence.record.mentions
     ]
-    words = [*chain.from_iterable(sentence.words for sentence in sentences)]
+    words = list(chain.from_iterable(sentence.words for sentence in sentences))
     record = Record(tokens=words, entities=entities, place=sentences[0].record.place)
-    pos = [*chain.from_iterable(sentence.pos or () for sentence in sentences)]
+    pos = list(chain.from_iterable(sentence.pos or () for sentence in sentences))
     parts = [sentence.record for sentence in sentences]
     return Example(record, pos, sentences[0].before, sentences[-1].after, starts=starts, parts=parts)
 
@@ -49,6 +51,7 @@ def by_sentence(passage: Example, found: Mapping[Mention, float]) -> list[Mappin
         return [found]
     parts: list[dict[Mention, float]] = [{} for _ in passage.starts]
     for (start, end, type_), score in found.items():
-        first = passage.starts[number := bisect_right(passage.starts, start) - 1]
+        number = bisect_right(passage.starts, start) - 1
+        first = passage.starts[number]
         parts[number][Mention(start - first, end - first, type_)] = score
-    return [*parts]
+    return list(parts)

@@ -21,9 +21,9 @@ TOKEN_CUTS = "token cuts at a mention's boundary"
 
 def as_sentences(records: Iterable[Record], report: Callable[[str], None]) -> Iterator[Record]:
     """The records, with raw ones cut into sentences. `report` hears of mentions that fit no tokens."""
-    account, misaligned = Account(offers_skip=False), MisalignedMentions()
-    named = (r if r.tokens is not None else replace(r, doc_id=r.document_name) for r in records)
-    for record in with_distinct_ids(named, account):
+    account = Account(offers_skip=False)
+    misaligned = MisalignedMentions()
+    for record in with_distinct_ids(map(_with_doc_id, records), account):
         if record.tokens is not None:
             yield record
             continue
@@ -35,6 +35,13 @@ def as_sentences(records: Iterable[Record], report: Callable[[str], None]) -> It
         report(f"{misaligned} Tokens are cut to fit them here, but in new text a model cannot find such mentions.")
     for dropped in account.dropped:
         report(f"{dropped.place}: a mention of type {dropped.type} has no visible text, and is left out.")
+
+
+def _with_doc_id(record: Record) -> Record:
+    """A raw text needs one, to keep its sentences together."""
+    if record.tokens is not None:
+        return record
+    return replace(record, doc_id=record.document_name)
 
 
 @dataclass
@@ -65,7 +72,7 @@ def as_raw(sentence: Record) -> Record:
     """A sentence as a raw record, spaced as its text or offsets show, or else with a space between all tokens."""
     words = sentence.words
     pieces = [gap + word for gap, word in zip(["", *gaps_of(sentence)], words, strict=False)]
-    ends = [*accumulate(map(len, pieces))]
+    ends = list(accumulate(map(len, pieces)))
     entities = [
         Entity(type=type_, char_start=ends[start] - len(words[start]), char_end=ends[end - 1])
         for start, end, type_ in sentence.mentions
@@ -75,13 +82,15 @@ def as_raw(sentence: Record) -> Record:
 
 def with_distinct_ids(records: Iterable[Record], account: Account) -> Iterator[Record]:
     """The records, with a raw one renamed if it has its neighbour's id, so that their sentences stay apart."""
-    previous, run = None, 1
+    previous = None
+    copies = 1
     for record in records:
-        run = run + 1 if record.tokens is None and record.doc_id == previous else 1
+        is_repeated = record.tokens is None and record.doc_id == previous
+        copies = copies + 1 if is_repeated else 1
         previous = record.doc_id
-        if run > 1:
+        if is_repeated:
             account.note("documents with the id of the one before, given one of their own")
-            record.doc_id = f"{previous}#{run}"
+            record.doc_id = f"{previous}#{copies}"
         yield record
 
 
@@ -105,7 +114,8 @@ def to_sentence(
         if start >= end:
             account.drop(entity, "no visible text", raw.place)
             continue
-        first, last = spans[start][0], spans[end - 1][1]
+        first = spans[start][0]
+        last = spans[end - 1][1]
         found = replace(entity, start=start, end=end, char_start=origin + first, char_end=origin + last)
         found.text = squeeze(text[first:last])
         entities.append(found)
@@ -122,8 +132,9 @@ def to_sentence(
 def to_sentences(raw: Record, account: Account, blocks: Sequence[Span] | None = None) -> Iterator[Record]:
     """A raw record as sentences. No sentence runs on from one of the `blocks` to the next, unless a mention does."""
     text = raw.text or ""
-    starts = [start for block in blocks or [(0, len(text))] for start, _ in sentence_spans(text, *block)][1:]
-    return carry_coverage(raw, split_text(raw, starts, account), account)
+    blocks = blocks or [(0, len(text))]
+    starts = [start for block in blocks for start, _ in sentence_spans(text, *block)]
+    return carry_coverage(raw, split_text(raw, starts[1:], account), account)
 
 
 def carry_coverage(raw: Record, sentences: Iterable[Record], account: Account) -> Iterator[Record]:
@@ -132,16 +143,25 @@ def carry_coverage(raw: Record, sentences: Iterable[Record], account: Account) -
     if not coverage.rejected and not coverage.unknown:
         yield from sentences
         return
-    kinds = [sorted(spans, key=_char_start) for spans in (coverage.rejected, coverage.unknown)]
-    lost = sum(map(len, kinds))
+    rejected = sorted(coverage.rejected, key=_char_start)
+    unknown = sorted(coverage.unknown, key=_char_start)
+    lost = len(rejected) + len(unknown)
     for sentence in sentences:
         offsets = sentence.offsets or [(0, 0)]
-        edges = offsets[0][0], offsets[-1][1]
-        near = (spans[slice(*(bisect_left(spans, edge, key=_char_start) for edge in edges))] for spans in kinds)
-        own = Coverage(coverage.complete, *map(tuple, near)).moved(partial(_on_tokens, offsets))
-        lost -= len(own.rejected) + len(own.unknown)
-        yield with_coverage(sentence, own)
+        start = offsets[0][0]
+        end = offsets[-1][1]
+        nearby = Coverage(coverage.complete, _starting_in(rejected, start, end), _starting_in(unknown, start, end))
+        kept = nearby.moved(partial(_on_tokens, offsets))
+        lost -= len(kept.rejected) + len(kept.unknown)
+        yield with_coverage(sentence, kept)
     account.note("rejected or unknown spans off the tokens, which no model could mark, left out", lost)
+
+
+def _starting_in(spans: list[Entity], start: int, end: int) -> tuple[Entity, ...]:
+    """Of spans in the order of their first characters, those that start from `start` up to `end`."""
+    first = bisect_left(spans, start, key=_char_start)
+    last = bisect_left(spans, end, key=_char_start)
+    return tuple(spans[first:last])
 
 
 def _char_start(span: Entity) -> int:
@@ -164,8 +184,11 @@ def split_text(raw: Record, starts: list[int], account: Account) -> Iterator[Rec
         except InputError as error:
             leave_out(group, error, account)
             continue
-        group = [replace(e, char_start=e.char_span[0] - start, char_end=e.char_span[1] - start) for e in group]
-        piece = replace(raw, text=text[start:end], entities=None if raw.entities is None else group)
+        shifted = [
+            replace(entity, char_start=entity.char_span[0] - start, char_end=entity.char_span[1] - start)
+            for entity in group
+        ]
+        piece = replace(raw, text=text[start:end], entities=None if raw.entities is None else shifted)
         sentence = to_sentence(piece, account, origin=start)
         if sentence.tokens or len(pieces) == 1:
             yield sentence
@@ -183,26 +206,30 @@ def split_tokens(whole: Record, starts: list[int], account: Account) -> Iterator
     """A tokenised document as sentences, given the token at which each but the first starts."""
     pieces = _by_sentence(whole.entities or [], lambda entity: entity.mention[:2], starts, len(whole.words), account)
     for start, end, group in pieces:
-        group = [replace(e, start=e.mention.start - start, end=e.mention.end - start) for e in group]
+        shifted = [
+            replace(entity, start=entity.mention.start - start, end=entity.mention.end - start) for entity in group
+        ]
         yield replace(
             whole,
             text=whole.text if len(pieces) == 1 else None,
             tokens=whole.words[start:end],
             pos=whole.pos and whole.pos[start:end],
             offsets=whole.offsets and whole.offsets[start:end],
-            entities=None if whole.entities is None else group,
+            entities=None if whole.entities is None else shifted,
         )
 
 
 def sentence_starts(text: str, mentions: Iterable[Span]) -> list[int]:
     """Where to cut a text into sentences that leave every mention whole. The first is 0."""
-    return [0, *_uncrossed([start for start, _ in sentence_spans(text)][1:], mentions)]
+    starts = [start for start, _ in sentence_spans(text)]
+    return [0, *_uncrossed(starts[1:], mentions)]
 
 
 def _uncrossed(starts: list[int], spans: Iterable[Span]) -> list[int]:
-    crossed = {
-        start for first, last in spans for start in starts[bisect_right(starts, first) : bisect_right(starts, last - 1)]
-    }
+    """The starts that fall inside no span."""
+    crossed: set[int] = set()
+    for first, last in spans:
+        crossed.update(starts[bisect_right(starts, first) : bisect_right(starts, last - 1)])
     return [start for start in starts if start not in crossed]
 
 
@@ -210,12 +237,13 @@ def _by_sentence(
     entities: list[Entity], span_of: Callable[[Entity], Span], starts: list[int], length: int, account: Account
 ) -> list[tuple[int, int, list[Entity]]]:
     """Each sentence's start, end and entities. Sentences are joined wherever a mention crosses an end."""
-    spans = [*map(span_of, entities)]
+    spans = [span_of(entity) for entity in entities]
     edges = [0, *_uncrossed(starts, spans), length]
     account.note("sentence ends removed because a mention crosses them", len(starts) + 2 - len(edges))
     pieces: list[tuple[int, int, list[Entity]]] = [(start, end, []) for start, end in pairwise(edges)]
     for entity, (first, _) in zip(entities, spans, strict=True):
-        pieces[bisect_right(edges, first, hi=len(pieces)) - 1][2].append(entity)
+        _, _, group = pieces[bisect_right(edges, first, hi=len(pieces)) - 1]
+        group.append(entity)
     return pieces
 
 
@@ -230,19 +258,25 @@ def retokenize(sentence: Record) -> Record:
         result.pos = [sentence.pos[index] for index, _, _ in owners]
     if sentence.text is None and not sentence.offsets:
         result.text = " ".join(words)
-    # Offsets can be shared out only where each token is spelled as in its source.
-    if (offsets := sentence.offsets) and all(
-        end - start == len(word) or len(spans) == 1
-        for word, spans, (start, end) in zip(words, pieces, offsets, strict=True)
-    ):
-        result.offsets = [
-            offsets[i] if len(pieces[i]) == 1 else (offsets[i][0] + start, offsets[i][0] + end)
-            for i, start, end in owners
-        ]
+    if sentence.offsets:
+        result.offsets = _offsets_of_pieces(words, pieces, sentence.offsets)
 
     def moved(entity: Entity) -> Entity:
         return replace(entity, start=first[entity.mention.start], end=first[entity.mention.end])
 
     if sentence.entities:
-        result.entities = [*map(moved, sentence.entities)]
+        result.entities = [moved(entity) for entity in sentence.entities]
     return with_coverage(result, coverage_of(sentence).moved(moved))
+
+
+def _offsets_of_pieces(words: list[str], pieces: list[list[Span]], offsets: list[Span]) -> list[Span] | None:
+    """Each word's offsets, shared out among its pieces. None if a word that is cut is not spelled as in its source."""
+    shared = []
+    for word, spans, (word_start, word_end) in zip(words, pieces, offsets, strict=True):
+        if len(spans) == 1:
+            shared.append((word_start, word_end))
+        elif word_end - word_start == len(word):
+            shared.extend((word_start + start, word_start + end) for start, end in spans)
+        else:
+            return None
+    return shared

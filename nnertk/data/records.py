@@ -23,7 +23,22 @@ class Mention(NamedTuple):
 
 
 class Entity(Struct, kw_only=True, omit_defaults=True):
-    """A mention as a file holds it. `start` and `end` count tokens; the `char_` pair counts code points."""
+    """A typed span of a sentence or a raw text. Indices start at 0, and ends are exclusive.
+
+    Attributes:
+        start: Its first token. None in a raw text.
+        end: The token after its last. None in a raw text.
+        type: Its label, such as "ORG".
+        text: Its words as the source spells them, with each run of whitespace as one space.
+        char_start: Its first character in the document, in code points. None in a sentence without `offsets`.
+        char_end: The character after its last.
+        score: A model's probability for it. None for a label.
+        extra: Any other keys that it has in JSONL.
+
+    Example:
+        >>> Entity(start=2, end=3, type="GPE").as_dict()
+        {'start': 2, 'end': 3, 'type': 'GPE'}
+    """
 
     start: int | None = None
     end: int | None = None
@@ -47,12 +62,30 @@ class Entity(Struct, kw_only=True, omit_defaults=True):
         return self.char_start, self.char_end
 
     def as_dict(self) -> dict[str, Any]:
-        """The entity as JSONL holds it: what is not known is left out, and the keys of `extra` stand with the rest."""
+        """A copy of the entity as JSONL holds it: no attribute that is None, and `extra`'s keys among the rest."""
         return _with_extra(to_builtins(self, enc_hook=_builtin))
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):
-    """One line of a file. `extra` holds the keys that nnertk does not know. The fields after it are not written."""
+    """One line of JSONL: a tokenised sentence if it has `tokens`, and otherwise a raw text.
+
+    Attributes:
+        doc_id: Its document. Consecutive sentences of one file that share it are one document.
+        text: The sentence as a reader sees it, or the whole of a raw text.
+        tokens: The sentence's tokens. None for a raw text.
+        pos: A POS tag for each token.
+        offsets: Each token's start and end in the source document, in code points.
+        entities: Its entities, which may nest and cross. `[]` means none, and None that it is not annotated.
+        extra: The keys that nnertk does not know. They pass through tagging unchanged.
+        place: Where it came from, for messages. It is not written, and nor are `file` and `line`.
+        file: The file that it was read from.
+        line: Its line in that file, from 1.
+
+    Example:
+        >>> record = Record(tokens=["Velmora", "fell"], entities=[Entity(start=0, end=1, type="GPE")])
+        >>> record.as_dict()
+        {'tokens': ['Velmora', 'fell'], 'entities': [{'start': 0, 'end': 1, 'type': 'GPE'}]}
+    """
 
     doc_id: str | int | None = None
     text: str | None = None
@@ -62,7 +95,6 @@ class Record(Struct, kw_only=True, omit_defaults=True):
     entities: list[Entity] | None = None
     extra: dict[str, Any] = {}
     place: str = ""
-    """Where it came from, for messages."""
     file: str = ""
     line: int = 0
 
@@ -91,15 +123,15 @@ class Record(Struct, kw_only=True, omit_defaults=True):
     @property
     def token_positions(self) -> list[Span]:
         """Where the first tokens stand in the sentence's own text, as far as it spells them."""
-        return [] if self.text is None else [*_places(self.words, self.text)]
+        return [] if self.text is None else list(_places(self.words, self.text))
 
     def as_dict(self) -> dict[str, Any]:
-        """The record as a line of JSONL holds it. It is a copy."""
+        """A copy of the record as JSONL holds it: no attribute that is None, and `extra`'s keys among the rest."""
         fields: dict[str, Any] = to_builtins(self, enc_hook=_builtin)
         for key in ("place", "file", "line"):
             fields.pop(key, None)
         if "offsets" in fields:
-            fields["offsets"] = [*map(list, fields["offsets"])]
+            fields["offsets"] = [list(span) for span in fields["offsets"]]
         for entity in fields.get("entities", ()):
             _with_extra(entity)
         return _with_extra(fields)
@@ -107,13 +139,19 @@ class Record(Struct, kw_only=True, omit_defaults=True):
     def entity(self, mention: Mention, score: float | None = None, positions: list[Span] | None = None) -> Entity:
         """The entity for a mention of this sentence, with its text and any character offsets.
 
-        A caller with many mentions passes `self.token_positions`, so that it is found only once.
+        Args:
+            mention: Its span in tokens, and its type.
+            score: A model's probability for it.
+            positions: `self.token_positions`, which a caller with many mentions finds once.
         """
         start, end, type_ = mention
-        text = self._text_of(start, end, self.token_positions if positions is None else positions)
+        if positions is None:
+            positions = self.token_positions
+        text = self._text_of(start, end, positions)
         entity = Entity(start=start, end=end, type=type_, text=text, score=score)
         if self.offsets:
-            entity.char_start, entity.char_end = self.offsets[start][0], self.offsets[end - 1][1]
+            entity.char_start = self.offsets[start][0]
+            entity.char_end = self.offsets[end - 1][1]
         return entity
 
     def _text_of(self, start: int, end: int, positions: list[Span]) -> str:
@@ -122,9 +160,14 @@ class Record(Struct, kw_only=True, omit_defaults=True):
             return squeeze(words[start])
         if self.text and end <= len(positions):
             return squeeze(self.text[positions[start][0] : positions[end - 1][1]])
-        if offsets := self.offsets:
-            gaps = (" " if offsets[i][0] > offsets[i - 1][1] else "" for i in range(start + 1, end))
-            return squeeze(words[start] + "".join(map(str.__add__, gaps, words[start + 1 : end])))
+        offsets = self.offsets
+        if offsets:
+            text = words[start]
+            for index in range(start + 1, end):
+                if offsets[index][0] > offsets[index - 1][1]:
+                    text += " "
+                text += words[index]
+            return squeeze(text)
         return squeeze(" ".join(words[start:end]))
 
 
@@ -135,7 +178,8 @@ def _with_extra(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _builtin(value: Any) -> Any:
     """For a value that msgspec does not know."""
-    if (plain := python_value(value)) is value:
+    plain = python_value(value)
+    if plain is value:
         raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
     return plain
 
@@ -147,7 +191,7 @@ def squeeze(text: str) -> str:
 
 def locate(tokens: Sequence[str], text: str) -> list[Span] | None:
     """Where each token stands in the text, or None when the text does not spell them in order."""
-    spans = [*_places(tokens, text)]
+    spans = list(_places(tokens, text))
     return spans if len(spans) == len(tokens) else None
 
 
@@ -155,7 +199,7 @@ def _places(tokens: Iterable[str], text: str) -> Iterator[Span]:
     end = 0
     for token in tokens:
         start = text.find(token, end)
-        if start < 0 or (start - end > 0 and any(map(str.isalnum, text[end:start]))):
+        if start < 0 or (start > end and any(map(str.isalnum, text[end:start]))):
             return
         end = start + len(token)
         yield start, end
@@ -163,8 +207,10 @@ def _places(tokens: Iterable[str], text: str) -> Iterator[Span]:
 
 def gaps_of(sentence: Record) -> list[str]:
     """What stands before each token but the first: as in the sentence's text, else by its offsets, else a space."""
-    if sentence.text is not None and (spans := locate(sentence.words, sentence.text)):
-        return [sentence.text[end:start] for (_, end), (start, _) in pairwise(spans)]
+    if sentence.text is not None:
+        spans = locate(sentence.words, sentence.text)
+        if spans:
+            return [sentence.text[end:start] for (_, end), (start, _) in pairwise(spans)]
     if sentence.offsets:
         return [" " if end < start else "" for (_, end), (start, _) in pairwise(sentence.offsets)]
     return [" "] * (len(sentence.words) - 1)

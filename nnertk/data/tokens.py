@@ -38,20 +38,25 @@ _TOKENS = {
 }
 _ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+|[!-~]")  # The same as every version on ASCII, and faster.
 IGNORABLE = regex.compile(_IGNORABLE, regex.VERSION1)
-_START, _END, _SPAN = itemgetter(0), itemgetter(1), methodcaller("span")
+_START = itemgetter(0)
+_END = itemgetter(1)
+_SPAN = methodcaller("span")
 
 
 def token_spans(text: str, start: int = 0, end: int = sys.maxsize) -> list[Span]:
     """The character span of each token of `text[start:end]`, counted from the start of `text`."""
-    return [*each_token_span(text, start, end)]
+    return list(each_token_span(text, start, end))
 
 
 def each_token_span(text: str, start: int, end: int, version: int = TOKENIZER_VERSION) -> Iterator[Span]:
-    return map(_SPAN, (_ASCII_TOKEN if text.isascii() else _TOKENS[version]).finditer(text, start, end))
+    """As `token_spans`, but each is found only when it is asked for."""
+    pattern = _ASCII_TOKEN if text.isascii() else _TOKENS[version]
+    return map(_SPAN, pattern.finditer(text, start, end))
 
 
 def tokenize(text: str) -> list[str]:
-    tokens: list[str] = (_ASCII_TOKEN if text.isascii() else _TOKENS[TOKENIZER_VERSION]).findall(text)
+    pattern = _ASCII_TOKEN if text.isascii() else _TOKENS[TOKENIZER_VERSION]
+    tokens: list[str] = pattern.findall(text)
     return tokens
 
 
@@ -82,9 +87,10 @@ def cut(spans: list[Span], boundaries: Iterable[int]) -> list[Span]:
             inside.setdefault(index, []).append(boundary)
     if not inside:
         return spans
-    return [
-        piece for index, (start, end) in enumerate(spans) for piece in pairwise((start, *inside.get(index, ()), end))
-    ]
+    pieces: list[Span] = []
+    for index, (start, end) in enumerate(spans):
+        pieces.extend(pairwise([start, *inside.get(index, ()), end]))
+    return pieces
 
 
 def tokens_touched(spans: list[Span], start: int, end: int) -> Span:

@@ -23,8 +23,10 @@ _COUNTING = "Indices start at 0 and ends are exclusive."
 
 def parse_record(value: Any, file: str, line: int = 0) -> Record:
     """The checked record, whose entities have every offset that can be derived from their others."""
-    record = to_record(value, place := f"{file}:{line}" if line else file)
-    record.file, record.line = file, line
+    place = f"{file}:{line}" if line else file
+    record = to_record(value, place)
+    record.file = file
+    record.line = line
     check_size(record)
     check_tokens_and_text(record)
     for number, entity in enumerate(record.entities or (), 1):
@@ -37,7 +39,8 @@ def to_record(value: Any, place: str) -> Record:
     if not isinstance(value, dict):
         raise InputError(place, "the line is not a JSON object", f"Write one record a line, as in {_EXAMPLE}")
     fields = _set_unknown_keys_aside(value, _RECORD_KEYS)
-    if isinstance(entities := fields.get("entities"), list):
+    entities = fields.get("entities")
+    if isinstance(entities, list):
         fields["entities"] = [
             _set_unknown_keys_aside(entity, _ENTITY_KEYS) if isinstance(entity, dict) else entity for entity in entities
         ]
@@ -91,7 +94,10 @@ def check_length(tokens: int, place: str) -> None:
 
 def check_text_length(text: str, start: int, end: int, place: str) -> None:
     """Refuse a sentence of too many tokens, before all are cut."""
-    if end - start > MAX_SENTENCE_TOKENS and any(islice(each_token_span(text, start, end), MAX_SENTENCE_TOKENS, None)):
+    if end - start <= MAX_SENTENCE_TOKENS:
+        return
+    past_the_limit = islice(each_token_span(text, start, end), MAX_SENTENCE_TOKENS, None)
+    if any(past_the_limit):
         cause = f"a sentence runs past the limit of {MAX_SENTENCE_TOKENS:,} tokens"
         raise InputError(place, cause, "Put blank lines in the text, or split it into several records.")
 
@@ -102,13 +108,17 @@ def check_size(record: Record) -> None:
         tokens = [token for run in _long_runs(record.text or "") for token in tokenize(run)]
     else:
         check_length(len(tokens), record.place)
-    if len(longest := max(tokens, key=len, default="")) > MAX_TOKEN_CHARACTERS:
+    longest = max(tokens, key=len, default="")
+    if len(longest) > MAX_TOKEN_CHARACTERS:
         cause = f"a token has {len(longest):,} characters, past the limit of {MAX_TOKEN_CHARACTERS:,}"
         raise InputError(record.place, cause, f"Remove it, or put spaces in it. It starts {longest[:20]!r}.")
 
 
 def _long_runs(text: str) -> list[str]:
-    """Each covers a whole block of half the limit, so a space in every block rules them out quickly."""
+    """The runs with no whitespace that are long enough to hold a token past the limit.
+
+    Each covers a whole block of half the limit, so a space in every block rules them out quickly.
+    """
     size = MAX_TOKEN_CHARACTERS // 2
     spaced = all(text.find(" ", end - size, end) >= 0 for end in range(size, len(text) + 1, size))
     return [] if spaced else _LONG_RUN.findall(text)
@@ -125,14 +135,19 @@ def lone_surrogate_error(place: str) -> InputError:
 def _check_nesting(value: Any, place: str) -> None:
     level = [value]
     for _ in range(MAX_NESTING):
-        items = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
-        if not (level := [item for item in items if isinstance(item, dict | list)]):
+        inner: list[Any] = []
+        for container in level:
+            items = container.values() if isinstance(container, dict) else container
+            inner.extend(item for item in items if isinstance(item, dict | list))
+        if not inner:
             return
+        level = inner
     raise too_deep_error(place)
 
 
 def _check_sentence(record: Record) -> None:
-    tokens, place = record.words, record.place
+    tokens = record.words
+    place = record.place
     if "" in tokens:
         raise InputError(place, f"token {tokens.index('')} is empty", "Remove it, and shift the spans.")
     for key, values in (("pos", record.pos), ("offsets", record.offsets)):
@@ -185,9 +200,10 @@ def _check_sentence_entity(entity: Entity, record: Record, place: str) -> None:
         tokens = covered
     if tokens is None:
         raise InputError(place, 'an entity of a sentence needs "start" and "end"', _COUNTING)
-    entity.start, entity.end = start, end = tokens
+    entity.start, entity.end = tokens
     if record.offsets:
-        entity.char_start, entity.char_end = record.offsets[start][0], record.offsets[end - 1][1]
+        entity.char_start = record.offsets[entity.start][0]
+        entity.char_end = record.offsets[entity.end - 1][1]
 
 
 def _tokens_covered(chars: Span, offsets: list[Span]) -> Span | None:

@@ -21,7 +21,7 @@ class Assembler:
         self._entities: list[Entity] = []
 
     def examples(self, records: Iterable[Record]) -> Iterator[Example]:
-        """Streams."""
+        """The examples that the model must decode for the records. Lazy."""
         return self._preprocessor.examples(self._sentences(records))
 
     def records(self, example: Example, found: Mapping[Mention, float]) -> list[Record]:
@@ -46,6 +46,8 @@ class Assembler:
 
 
 def _with_entities(source: Record, entities: list[Entity]) -> Record:
-    """What the record said of its old labels does not hold for these."""
+    """The record with new entities, and without what it said of its old ones, such as that they were partial."""
     record = replace(source, entities=entities)
-    return with_coverage(record, COMPLETE) if isinstance(record.extra.get(KEY), dict) else record
+    if isinstance(record.extra.get(KEY), dict):
+        return with_coverage(record, COMPLETE)
+    return record

@@ -21,22 +21,26 @@ Skip = Callable[[InputError], None]
 
 def blocks(items: Iterable[Item | Line], tokens: int, whole_documents: bool) -> Iterator[Iterator[Item | Line]]:
     """Runs of about `tokens` tokens. A resumed job cuts the same ones, so its batches and scores are the same too."""
-    number = size = 0
+    number = 0
+    size = 0
     previous = None
 
-    def key(item: Item | Line) -> int:
+    def block_number(item: Item | Line) -> int:
         nonlocal number, size, previous
         length = _length(item)
         if size + length >= tokens:  # Only near a block's end must a line be parsed here.
-            if isinstance(record := parsed(item), InputError):
+            record = parsed(item)
+            if isinstance(record, InputError):
                 return number
-            if size >= tokens and not (whole_documents and previous and record.document == previous):
-                number, size = number + 1, 0
+            continues_document = whole_documents and previous is not None and record.document == previous
+            if size >= tokens and not continues_document:
+                number += 1
+                size = 0
             previous = record.document
         size += length
         return number
 
-    return (block for _, block in groupby(items, key))
+    return (block for _, block in groupby(items, block_number))
 
 
 def _length(item: Item | Line) -> int:
@@ -45,11 +49,15 @@ def _length(item: Item | Line) -> int:
         return 0
     if isinstance(item, Line):
         return 1 + len(item.text) // _CHARACTERS_A_TOKEN_OF_A_LINE
-    return 1 + (len(item.text or "") // _CHARACTERS_A_TOKEN if item.tokens is None else len(item.tokens))
+    if item.tokens is None:
+        return 1 + len(item.text or "") // _CHARACTERS_A_TOKEN
+    return 1 + len(item.tokens)
 
 
 @dataclass
 class BlockTagger:
+    """Parses, tags and encodes a block, in the job's process or in a worker."""
+
     recognizer: Recognizer
     output_format: OutputFormat
     skip_faults: bool

@@ -30,32 +30,46 @@ class Matcher:
         self._selection = Selection(keep=keep)
         self._counts = Counter[str]()
         names = TypeNames()
-        types: dict[str, tuple[str, ...]] = {}
-        shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # So that a million terms need only a few tuples.
-        for text, type_, place in read_terms(path, report):
-            if not (key := self._key(text)):
-                raise InputError(place, "the term has no visible text", "Remove the line.")
-            known = types.get(key := f" {key}", ())
-            if type_ is not None and (name := names.add(type_)) not in known:
-                known = (*known, name)
-            types[key] = shared.setdefault(known, known)
-        spelled = {known: tuple(map(names.spelling, known)) for known in shared}
-        self._types = [spelled[known] for known in types.values()]
-        if not (typed := sum(map(bool, self._types))):
-            cause = "no term has a type" if types else "the list has no terms"
+        types_by_key = self._read(path, names, report)
+        self._types = list(types_by_key.values())
+        typed = sum(1 for types in self._types if types)
+        if not typed:
+            cause = "no term has a type" if self._types else "the list has no terms"
             raise InputError(input_name(path), cause, "Write a term on each line, then a tab and its type.")
         by_type = Counter(chain.from_iterable(self._types))
         listed = first_few([f"{type_} {terms:,}" for type_, terms in by_type.most_common()], _TYPES_LISTED)
-        report(f"{input_name(path)}: {plural(typed, 'term')} with a type, and {len(types) - typed:,} without.")
+        report(f"{input_name(path)}: {plural(typed, 'term')} with a type, and {len(self._types) - typed:,} without.")
         report(f"Types: {listed}.")
         for other, spelling in names.respelled.items():
             report(f"Read the type '{other}' as '{spelling}'.")
-        self._automaton = AhoCorasick(types, store_patterns=False, implementation=Implementation.ContiguousNFA)
+        self._automaton = AhoCorasick(types_by_key, store_patterns=False, implementation=Implementation.ContiguousNFA)
+
+    def _read(self, path: Path, names: TypeNames, report: Callable[[str], None]) -> dict[str, tuple[str, ...]]:
+        """Each term's types, by its key with a space in front. An untyped term has none."""
+        types_by_key: dict[str, tuple[str, ...]] = {}
+        shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # So that a million terms need only a few tuples.
+        for text, type_, place in read_terms(path, report):
+            key = f" {self._key(text)}"
+            if key.isspace():
+                raise InputError(place, "the term has no visible text", "Remove the line.")
+            types = types_by_key.get(key, ())
+            if type_ is not None:
+                name = names.add(type_)
+                if name not in types:
+                    types = (*types, name)
+            types_by_key[key] = shared.setdefault(types, types)
+        spelled = {types: tuple(map(names.spelling, types)) for types in shared}
+        for key, types in types_by_key.items():
+            types_by_key[key] = spelled[types]
+        return types_by_key
 
     def _key(self, text: str) -> str:
         """The text's tokens, each followed by a space."""
-        plain = text if text.isascii() else normalize("NFC", without_ignorables(text)).replace("\u2019", "'")
-        return "".join(f"{token} " for token in tokenize(plain.casefold() if self._ignore_case else plain))
+        if not text.isascii():
+            text = normalize("NFC", without_ignorables(text)).replace("\u2019", "'")
+        if self._ignore_case:
+            text = text.casefold()
+        return "".join(f"{token} " for token in tokenize(text))
 
     def mark(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each record with the typed terms as entities, and the others as unknown spans, beside its own labels."""
@@ -96,15 +110,20 @@ class Matcher:
         text = record.text or ""
         spans = token_spans(text)
         mentions = sorted(self._find([text[start:end] for start, end in spans]))
-        edges = ((spans[start][0], spans[end - 1][1], type_) for start, end, type_ in mentions)
-        return [Entity(type=t, text=squeeze(text[s:e]), char_start=s, char_end=e) for s, e, t in edges]
+        entities = []
+        for first, last, type_ in mentions:
+            start = spans[first][0]
+            end = spans[last - 1][1]
+            entities.append(Entity(type=type_, text=squeeze(text[start:end]), char_start=start, char_end=end))
+        return entities
 
     def _find(self, words: Sequence[str]) -> Iterator[Mention]:
-        keys = [*map(self._key, words)]
-        edges = [*accumulate(map(len, keys), initial=0)]
+        keys = [self._key(word) for word in words]
+        edges = list(enumerate(accumulate(map(len, keys), initial=0)))
         # A word with no visible text has no key, and is at neither end of a match.
-        starts = {edge: number for number, edge in enumerate(edges)}
-        ends = {edge: number for number, edge in reversed([*enumerate(edges)])}
+        starts = {edge: number for number, edge in edges}
+        ends = {edge: number for number, edge in reversed(edges)}
         for term, start, end in self._automaton.find_matches_as_indexes(f" {''.join(keys)}", overlapping=True):
             if start in starts and end - 1 in ends:
-                yield from (Mention(starts[start], ends[end - 1], type_) for type_ in self._types[term] or [ANY_TYPE])
+                for type_ in self._types[term] or [ANY_TYPE]:
+                    yield Mention(starts[start], ends[end - 1], type_)

@@ -35,10 +35,13 @@ def decoding_inputs(decoding: Decoding) -> Arrays:
 
 
 def usable_cores() -> int:
-    """As torch counts them: `OMP_NUM_THREADS`, or else those that the process may run on."""
-    if (limit := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(limit):
+    """How many cores to use, as torch counts them: `OMP_NUM_THREADS`, or else those that the process may run on."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    if limit.isdecimal() and int(limit) > 0:
         return int(limit)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class OnnxBackend:
@@ -58,11 +61,14 @@ class OnnxBackend:
 
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
         run = partial(self._run, decoding_inputs(decoding))
-        first = [*islice(rest := iter(batches), 2)]
-        if self._shares_products or len(first) < 2 or (cores := usable_cores()) == 1:
-            return [*map(run, chain(first, rest))]
-        with ThreadPoolExecutor(cores) as pool:
-            return [*pool.map(run, chain(first, rest))]
+        remaining = iter(batches)
+        first_two = list(islice(remaining, 2))
+        batches = chain(first_two, remaining)
+        threads = 1 if self._shares_products or len(first_two) < 2 else usable_cores()
+        if threads == 1:
+            return [run(batch) for batch in batches]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(run, batches))
 
     def _run(self, rule: Arrays, batch: Arrays) -> NDArray[np.float64]:
         inputs = batch | rule

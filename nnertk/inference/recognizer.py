@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nnertk import __version__
 from nnertk.config.configure import for_decoding, from_mapping
@@ -23,28 +23,50 @@ from nnertk.storage.folder import load_preprocessor
 from nnertk.storage.hub import model_folder
 
 
+class _LoadOptions(NamedTuple):
+    """The keyword arguments of `Recognizer.load`."""
+
+    device: str
+    min_score: float
+    types: tuple[str, ...] | None
+    keep: str
+    settings: dict[str, Any]
+    batch_size: int | None
+
+
 class Recognizer:
-    """Finds nested mentions in text. Make one with `Recognizer.load`.
+    """A trained model, which finds nested entities in text. Make one with `Recognizer.load` or `nnertk.train`.
 
     It pickles as its folder and options, so a worker process loads a copy of its own. Threads may share one.
+
+    Attributes:
+        types: The entity types that the model marks.
+
+    Example:
+        >>> recognizer = Recognizer.load("model")
+        >>> [(entity.text, entity.type) for entity in recognizer("The mayor of Velmora spoke.")]
+        [('The mayor of Velmora', 'PER'), ('Velmora', 'GPE')]
     """
 
-    def __init__(self, folder: Path, options: dict[str, Any]) -> None:
-        self._folder, self._options = folder.absolute(), options
+    def __init__(self, folder: Path, options: _LoadOptions) -> None:
+        self._folder = folder.absolute()
+        self._options = options
         description = read_description(folder)
-        min_score = options["min_score"]
-        self._selection = Selection.checked(min_score, options["types"], options["keep"], description.marked_types)
+        self._selection = Selection.checked(options.min_score, options.types, options.keep, description.marked_types)
         self.is_exported = bool(description.export)
         if not self.is_exported:
             require_torch(folder)
-        self.settings = for_decoding(description.settings, from_mapping(options["settings"]))
+        self.settings = for_decoding(description.settings, from_mapping(options.settings))
         preprocessor = load_preprocessor(folder, self.settings, description)
-        load = _onnx_backend if description.export else _torch_backend
-        backend = load(folder, description, preprocessor, options["device"])
+        if self.is_exported:
+            backend = _onnx_backend(folder, description, preprocessor, options.device)
+        else:
+            backend = _torch_backend(folder, preprocessor, options.device)
         decoding = Decoding.of(self.settings, description.calibration, description.left_out)
-        if min_score and "threshold" not in options["settings"] and "merge_threshold" not in options["settings"]:
-            decoding = decoding.with_min_score(min_score)
-        self.predictor = Predictor(preprocessor, backend, decoding, options["batch_size"])
+        sets_threshold = "threshold" in options.settings or "merge_threshold" in options.settings
+        if options.min_score and not sets_threshold:
+            decoding = decoding.with_min_score(options.min_score)
+        self.predictor = Predictor(preprocessor, backend, decoding, options.batch_size)
         self._warn_of_tokens = not description.own_tokens
         self._warn_of_documents = bool(self.settings.lstm.passage)
 
@@ -60,17 +82,33 @@ class Recognizer:
         settings: Mapping[str, Any] | None = None,
         batch_size: int | None = None,
     ) -> "Recognizer":
-        """Load a model folder, or `hf://owner/name`. No code from it is run, and nothing else is downloaded.
+        """Load a model. No code from its folder is run, and nothing else is downloaded.
 
-        `min_score`, `types` and `keep` choose among the mentions, in that order. `min_score` takes the place of the
-        model's thresholds, so a low one finds more. `keep` is "all", "outermost", "innermost" or "non-overlapping".
-        `settings` changes decoding settings, as in `{"prune_margin": "none"}`.
+        `min_score`, `types` and `keep` choose among the entities, in that order.
+
+        Args:
+            folder: A model folder, exported or not, or `hf://owner/name` for one on the Hugging Face Hub.
+            device: "auto", "cpu", "cuda" or "cuda:N". An exported model runs on the CPU.
+            min_score: The lowest probability to keep. It replaces the model's thresholds, so a low one finds more.
+                0 leaves them as they are.
+            types: The entity types to keep. None keeps all.
+            keep: "all", "outermost", "innermost" or "non-overlapping".
+            settings: Decoding settings to change, as in `{"prune_margin": "none"}`.
+            batch_size: The most sentences or passages in a batch. None limits a batch only by its tokens.
+
+        Raises:
+            InputError: If the folder is missing or damaged, or an option does not fit the model.
+
+        Example:
+            >>> recognizer = Recognizer.load("model", min_score=0.7, types=["PER"], keep="outermost")
         """
         if batch_size is not None and batch_size < 1:
             raise InputError(f"batch_size={batch_size}", "a batch holds at least one sentence", "Raise it.")
-        wanted = None if types is None else (types,) if isinstance(types, str) else tuple(types)
-        options = {"device": device, "settings": {**(settings or {})}, "batch_size": batch_size}
-        return cls(model_folder(folder), options | {"min_score": min_score, "types": wanted, "keep": keep})
+        if isinstance(types, str):
+            types = [types]
+        wanted_types = None if types is None else tuple(types)
+        options = _LoadOptions(device, min_score, wanted_types, keep, dict(settings or {}), batch_size)
+        return cls(model_folder(folder), options)
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -78,16 +116,38 @@ class Recognizer:
         return tuple(self.predictor.types)
 
     def __call__(self, text: RecordLike) -> list[Entity]:
-        """The mentions of one text or record, by start, end and type. For many, `stream` is much faster."""
+        """Find the entities of one text. For many texts, `stream` is much faster.
+
+        Args:
+            text: A string, a `Record`, or a dictionary in the form of a line of JSONL.
+
+        Returns:
+            Its entities, each with a `score`, in order of start, end and type.
+
+        Example:
+            >>> [(entity.start, entity.end, entity.type) for entity in recognizer({"tokens": ["Velmora", "fell"]})]
+            [(0, 1, 'GPE')]
+        """
         (record,) = self.predict(to_records([text], "text"))
         return record.entities or []
 
     def stream(self, texts: Iterable[RecordLike]) -> Iterator[Record]:
-        """One record for each text or record, in order, with its entities replaced. Lazy."""
+        """Tag many texts lazily. It reads ahead to fill its batches, so the input may be of any length.
+
+        Args:
+            texts: Strings, `Record`s or dictionaries, in any iterable, such as a pandas Series or an Arrow column.
+
+        Returns:
+            An iterator with one `Record` for each, in order, whose `entities` are the model's.
+
+        Example:
+            >>> [len(record.entities) for record in recognizer.stream(["Velmora fell.", "It rained."])]
+            [1, 0]
+        """
         return self.predict(to_records(texts, "texts"))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self).load, self._folder, **self._options), ()
+        return partial(type(self).load, self._folder, **self._options._asdict()), ()
 
     def __repr__(self) -> str:
         return f"<Recognizer {self._folder.name}: {self.settings.model}, {', '.join(self.types)}>"
@@ -111,12 +171,17 @@ class Recognizer:
 
     def fingerprint(self) -> dict[str, Any]:
         """All that its output depends on, by the names that a message would use."""
-        selection = dict(zip(("--min-score", "--type", "--keep"), self._selection, strict=True))
-        model = checksum(self._folder / DESCRIPTION_FILE)  # It holds the weights' checksum.
-        return {"the model": model, "the version of nnertk": __version__} | selection | self.settings.as_dict()
+        return {
+            "the model": checksum(self._folder / DESCRIPTION_FILE),  # That file holds the weights' checksum.
+            "the version of nnertk": __version__,
+            "--min-score": self._selection.min_score,
+            "--type": self._selection.types,
+            "--keep": self._selection.keep,
+            **self.settings.as_dict(),
+        }
 
 
-def _torch_backend(folder: Path, _: Description, preprocessor: Preprocessor, device: str) -> Backend:
+def _torch_backend(folder: Path, preprocessor: Preprocessor, device: str) -> Backend:
     from nnertk.inference.torch_backend import TorchBackend
     from nnertk.nn.devices import choose_device
     from nnertk.storage.weights import load_model
@@ -128,8 +193,10 @@ def _onnx_backend(folder: Path, description: Description, preprocessor: Preproce
     if device.strip().lower() not in ("auto", "cpu"):
         remedy = "Leave it out, or give the model that this one was exported from."
         raise InputError(f"--device {device}", "an exported model runs on the CPU", remedy)
-    wanted, own = preprocessor.settings.as_dict(), description.settings.as_dict()
-    if changed := [key for key in FIXED_BY_EXPORT if wanted[key] != own[key]]:
-        raise InputError(changed[0], "the export has fixed this setting", "Give it to `nnertk export --set`.")
+    wanted = preprocessor.settings.as_dict()
+    exported = description.settings.as_dict()
+    for key in FIXED_BY_EXPORT:
+        if wanted[key] != exported[key]:
+            raise InputError(key, "the export has fixed this setting", "Give it to `nnertk export --set`.")
     with reading_part(folder / GRAPH_FILE) as path:
         return OnnxBackend(str(path), preprocessor.settings)

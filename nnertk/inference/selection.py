@@ -18,6 +18,8 @@ class Keep(StrEnum):
 
 
 class Selection(NamedTuple):
+    """The choices of `--min-score`, `--type` and `--keep`."""
+
     min_score: float = 0.0
     types: tuple[str, ...] | None = None
     keep: Keep = Keep.ALL
@@ -26,15 +28,18 @@ class Selection(NamedTuple):
     def checked(cls, min_score: float, types: tuple[str, ...] | None, keep: str, known: list[str]) -> "Selection":
         if not 0 <= min_score <= 1:
             raise InputError(f"minimum score {min_score}", "a score is a probability", "Give a number from 0 to 1.")
-        if keep not in [*Keep]:
+        if keep not in list(Keep):
             raise InputError(f"keep={keep}", "there is no such choice", suggest(keep, Keep))
-        if unknown := [name for name in types or () if name not in known]:
-            raise InputError(f"type {unknown[0]}", "the model has no such type", f"Choose from: {', '.join(known)}.")
+        for name in types or ():
+            if name not in known:
+                raise InputError(f"type {name}", "the model has no such type", f"Choose from: {', '.join(known)}.")
         return cls(min_score, types, Keep(keep))
 
     def __call__(self, entities: list[Entity]) -> list[Entity]:
         """The entities to keep. Scores and types come first, so that an unwanted one never hides a wanted one."""
-        wanted = [e for e in entities if _score(e) >= self.min_score and (self.types is None or e.type in self.types)]
+        wanted = [entity for entity in entities if (entity.score or 0.0) >= self.min_score]
+        if self.types is not None:
+            wanted = [entity for entity in wanted if entity.type in self.types]
         return _CHOOSERS[self.keep](wanted)
 
     def beside(self, labels: list[Entity], entities: list[Entity]) -> list[Entity]:
@@ -44,12 +49,11 @@ class Selection(NamedTuple):
         return self(entities)
 
     def _clash(self, first: Entity, second: Entity) -> bool:
-        overlap = span_of(first)[0] < span_of(second)[1] and span_of(second)[0] < span_of(first)[1]
+        """Whether `keep` allows only one of the two."""
+        first_start, first_end = span_of(first)
+        second_start, second_end = span_of(second)
+        overlap = first_start < second_end and second_start < first_end
         return overlap and len(_CHOOSERS[self.keep]([first, second])) < 2
-
-
-def _score(entity: Entity) -> float:
-    return entity.score or 0.0
 
 
 def _uncontained(spans: Iterable[Span]) -> set[Span]:
@@ -78,16 +82,19 @@ def _best_non_overlapping(entities: list[Entity]) -> list[Entity]:
     """
     by_end = sorted(entities, key=lambda entity: span_of(entity)[1])
     ends = [span_of(entity)[1] for entity in by_end]
-    before = [bisect_right(ends, span_of(entity)[0]) for entity in by_end]
-    best = [0.0]
-    for entity, free in zip(by_end, before, strict=True):
+    # For each entity, how many others end before it starts.
+    clear_before = [bisect_right(ends, span_of(entity)[0]) for entity in by_end]
+    best = [0.0]  # best[n] is the greatest sum among the first n entities.
+    for entity, clear in zip(by_end, clear_before, strict=True):
         start, end = span_of(entity)
-        best.append(max(best[-1], best[free] + ((end - start) ** 2 if entity.score is None else entity.score)))
-    kept, left = [], len(by_end)
+        weight = (end - start) ** 2 if entity.score is None else entity.score
+        best.append(max(best[-1], best[clear] + weight))
+    kept = []
+    left = len(by_end)
     while left:
         if best[left] > best[left - 1]:
             kept.append(by_end[left - 1])
-            left = before[left - 1]
+            left = clear_before[left - 1]
         else:
             left -= 1
     return kept[::-1]

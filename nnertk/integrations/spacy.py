@@ -44,7 +44,10 @@ class Component:
         for record, doc in zip(self._recognizer.stream(doc.text for doc in sources), docs, strict=True):
             entities = record.entities or []
             spans = [doc.char_span(*entity.char_span, entity.type, alignment_mode="expand") for entity in entities]
-            attrs = {"scores": [e.score for e in entities], "offsets": [[*e.char_span] for e in entities]}
+            attrs = {
+                "scores": [entity.score for entity in entities],
+                "offsets": [list(entity.char_span) for entity in entities],
+            }
             doc.spans[self._spans_key] = SpanGroup(doc, name=self._spans_key, spans=spans, attrs=attrs)
             yield doc
 

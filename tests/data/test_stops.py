@@ -1,6 +1,7 @@
 """The sentence rule against NLTK's Punkt, which cut the text of the released models."""
 
 import re
+import time
 from random import Random
 
 import pytest
@@ -69,3 +70,14 @@ def test_only_whitespace_lies_between_two_sentences():
         for end, next_start in boundaries(text):
             assert end <= next_start
             assert not text[end:next_start].strip()
+
+
+@pytest.mark.parametrize("unit", ["A.B. ", ".", ".)", "?!", " .", "a.\xa0", "1,"])
+def test_time_is_linear_in_the_length_of_the_text(unit):
+    def seconds(repeats):
+        began = time.process_time()
+        sentences.sentence_spans(f"x{unit * repeats}. A")
+        return time.process_time() - began
+
+    # Sixteen times the text would take 256 times as long if the rule were quadratic.
+    assert seconds(16_000) < 64 * seconds(1_000) + 0.1

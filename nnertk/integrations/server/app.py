@@ -17,8 +17,8 @@ from nnertk.integrations.server.label_studio import label_studio_routes
 from nnertk.integrations.server.page import form_page
 from nnertk.integrations.server.reference import reference_page
 from nnertk.integrations.server.requests import (
-    Answer,
-    Question,
+    PredictRequest,
+    PredictResponse,
     check_token,
     given_token,
     json_item,
@@ -77,22 +77,25 @@ def build_app(service: Service) -> FastAPI:
 
 def _api(service: Service) -> APIRouter:
     router = APIRouter()
-    responses: dict[int | str, Any] = {200: schema_of(Answer), **{k: {"description": v} for k, v in _FAULTS.items()}}
+    responses: dict[int | str, Any] = {200: schema_of(PredictResponse)}
+    for status, description in _FAULTS.items():
+        responses[status] = {"description": description}
 
     def answer(body: bytearray) -> Steps[bytes]:
-        question = parse_body(body, Question)
-        types = None if question.types is None else tuple(question.types)
-        selection = Selection.checked(question.min_score, types, question.keep, service.info["types"])
+        asked = parse_body(body, PredictRequest)
+        types = None if asked.types is None else tuple(asked.types)
+        selection = Selection.checked(asked.min_score, types, asked.keep, service.info["types"])
 
         def write(record: Record) -> bytes:
             record.entities = selection(record.entities or [])
             return json_item(record.as_dict())
 
-        records = yield from collect(question.as_records())  # All are checked before any is tagged.
-        return json_list("records", (yield from service.tag(records, write)))
+        records = yield from collect(asked.as_records())  # All are checked before any is tagged.
+        written = yield from service.tag(records, write)
+        return json_list("records", written)
 
     @router.post(
-        "/predict", openapi_extra={"requestBody": {"required": True, **schema_of(Question)}}, responses=responses
+        "/predict", openapi_extra={"requestBody": {"required": True, **schema_of(PredictRequest)}}, responses=responses
     )
     async def predict(request: Request) -> Response:
         """Find the mentions of texts or records."""
@@ -113,7 +116,8 @@ def _form(service: Service) -> APIRouter:
 
     def page(fields: dict[str, str], result: Record | str, status: int = 200) -> Response:
         token = fields.get("token", "") if service.token else None
-        html = form_page([] if service.token else service.info["types"], fields.get("text", ""), token, result)
+        types = [] if service.token else service.info["types"]  # The page itself needs no token.
+        html = form_page(types, fields.get("text", ""), token, result)
         return HTMLResponse(html, status, {"Cache-Control": "no-store"})
 
     @router.get("/")
@@ -127,7 +131,8 @@ def _form(service: Service) -> APIRouter:
             async with service.body(request) as body:
                 fields = await asyncio.to_thread(_form_fields, body)
                 check_token(fields.get("token", "").strip(), service.token)
-                steps = service.tag(Question([fields.get("text", "")]).as_records(), lambda record: record)
+                records = PredictRequest(texts=[fields.get("text", "")]).as_records()
+                steps = service.tag(records, lambda record: record)
                 (record,) = await service.run(request, steps, len(body))
                 return await asyncio.get_running_loop().run_in_executor(drawing, page, fields, record)
         except HTTPException as error:

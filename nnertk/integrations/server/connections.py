@@ -44,8 +44,12 @@ class Connection(HttpToolsProtocol):
         """Close now, and say why unless an answer is on its way. The request's handler sees its client leave."""
         if not self.transport.is_closing() and not self.transport.get_write_buffer_size():
             body = encode_json({"detail": detail})
-            head = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}", "connection: close"]
-            head += ["content-type: application/json", f"content-length: {len(body)}"]
+            head = [
+                f"HTTP/1.1 {status} {HTTPStatus(status).phrase}",
+                "connection: close",
+                "content-type: application/json",
+                f"content-length: {len(body)}",
+            ]
             self.transport.write("\r\n".join(head).encode() + b"\r\n\r\n" + body)
         self.transport.abort()
 

@@ -28,8 +28,9 @@ class Guard:
         self._app = app
         self._is_local = is_local
         self._has_token = has_token
-        self._allowed = {*allowed}
-        self._names = {*map(_name_in, [*_LOCAL_NAMES, host, socket.gethostname()]), *self._allowed} - {""}
+        self._allowed = set(allowed)
+        local_names = {_name_in(address) for address in (*_LOCAL_NAMES, host, socket.gethostname())}
+        self._names = (local_names | self._allowed) - {""}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -82,7 +83,7 @@ def allowed_name(given: str) -> str:
 
 
 def _name_in(address: str) -> str:
-    """Without its port, in lower case. Empty if it has none."""
+    """The host's name in an address, in lower case and without the port. Empty if there is none."""
     try:
         return (urlsplit(f"//{address}").hostname or "").removesuffix(".")
     except ValueError:

@@ -27,22 +27,22 @@ _ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORE
 """In JSON: a backslash, a surrogate pair, or in the group half of one."""
 
 
-class Task(Struct):
+class AskedTask(Struct):
     id: Any = None
     data: Any = None
 
 
-class Tasks(Struct):
+class TasksRequest(Struct):
     tasks: list[Raw]
     """Each is decoded in its turn, without the annotations that come with it."""
     label_config: str | None = None
 
 
-class Setup(Struct):
+class SetupRequest(Struct):
     schema: str | None = None
 
 
-class Field(NamedTuple):
+class LabelledField(NamedTuple):
     """A `Labels` tag, and the `Text` that it labels."""
 
     labels: str
@@ -53,35 +53,47 @@ class Field(NamedTuple):
     """For each of the model's types that the project has, its label there."""
 
 
-def read_config(config: str | None, types: list[str]) -> Field:
+def read_config(config: str | None, types: list[str]) -> LabelledField:
     """The first field that has a label for one of the types, by its value in any case, or its `predicted_values`."""
     if not config:
-        return Field("label", "text", "text", {type_: type_ for type_ in types})
+        return LabelledField("label", "text", "text", {type_: type_ for type_ in types})
     try:
         root = etree.fromstring(config.encode(), etree.XMLParser(resolve_entities=False, no_network=True))
     except etree.XMLSyntaxError as error:
         raise InputError(_PLACE, f"it is not XML ({error})", "Mend it in the project's settings.") from None
     texts = {tag.get("name"): tag for tag in root.iter("Text")}
     for tag in root.iter("Labels"):
-        known: dict[str, str] = {}
-        for label in tag.iter("Label"):
-            spellings = [label.get("value", ""), label.get("alias", ""), *label.get("predicted_values", "").split(",")]
-            known |= dict.fromkeys((s.strip().casefold() for s in spellings), label.get("alias") or spellings[0])
+        known = _labels_by_spelling(tag)
         names = {type_: known[type_.casefold()] for type_ in types if type_.casefold() in known}
-        if names and (text := texts.get(tag.get("toName"))) is not None:
-            if text.get("valueType", "").lower() == "url" or not re.fullmatch(r"\$[^\s$]+", text.get("value", "")):
-                raise InputError(_PLACE, "its Text is not one field of the task", 'Write value="$text", with no URL.')
-            return Field(tag.get("name", ""), tag.get("toName", ""), text.get("value", "")[1:], names)
+        text = texts.get(tag.get("toName"))
+        if not names or text is None:
+            continue
+        value = text.get("value", "")
+        if text.get("valueType", "").lower() == "url" or not re.fullmatch(r"\$[^\s$]+", value):
+            raise InputError(_PLACE, "its Text is not one field of the task", 'Write value="$text", with no URL.')
+        return LabelledField(tag.get("name", ""), tag.get("toName", ""), value.removeprefix("$"), names)
     cause = f"it has no Labels for a Text with any of the model's types, {first_few(types, 10)}"
     raise InputError(_PLACE, cause, "Add those labels, or name them in a Label's predicted_values.")
 
 
-def _read_tasks(body: bytearray) -> Tasks:
+def _labels_by_spelling(labels: etree._Element) -> dict[str, str]:
+    """The name that Label Studio stores for each label of a `Labels` tag, by every spelling of it, case-folded."""
+    known = {}
+    for label in labels.iter("Label"):
+        value = label.get("value", "")
+        alias = label.get("alias", "")
+        for spelling in (value, alias, *label.get("predicted_values", "").split(",")):
+            known[spelling.strip().casefold()] = alias or value
+    return known
+
+
+def _read_tasks(body: bytearray) -> TasksRequest:
     try:
         with suppress(msgspec.DecodeError):
-            return msgspec.json.decode(body, type=Tasks)
+            return msgspec.json.decode(body, type=TasksRequest)
         # Half a character in one task must not fail them all. Its replacement keeps the offsets.
-        return msgspec.json.decode(_ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], body), type=Tasks)
+        mended = _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], body)
+        return msgspec.json.decode(mended, type=TasksRequest)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise InputError("the body", f"it is not Label Studio's request ({error})", 'Send {"tasks": [...]}.') from None
 
@@ -89,7 +101,7 @@ def _read_tasks(body: bytearray) -> Tasks:
 def _read_task(encoded: Raw, number: int, key: str, max_bytes: int) -> Record | InputError:
     """The task's text, or why it has none that can be tagged. Either is placed by the task's id."""
     try:
-        task = msgspec.json.decode(encoded, type=Task)
+        task = msgspec.json.decode(encoded, type=AskedTask)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         return InputError(f"task {number}", f"it cannot be read ({error})", "Import it again.")
     place = f"task {task.id if isinstance(task.id, int) else number}"
@@ -106,7 +118,8 @@ def _read_task(encoded: Raw, number: int, key: str, max_bytes: int) -> Record | 
 
 def _value_at(data: dict[str, Any], key: str) -> Any:
     value: Any = data
-    for step in [key] if key in data else key.split("."):
+    steps = [key] if key in data else key.split(".")
+    for step in steps:
         value = value.get(step) if isinstance(value, dict) else None
     return data.get("$undefined$") if value is None else value  # What a plain text file is imported as.
 
@@ -120,7 +133,8 @@ def _suggestions(service: Service, body: bytearray, version: str) -> Steps[bytes
     )
 
     def write(record: Record) -> bytes:
-        entities = [replace(e, type=field.names[e.type]) for e in record.entities or () if e.type in field.names]
+        wanted = [entity for entity in record.entities or () if entity.type in field.names]
+        entities = [replace(entity, type=field.names[entity.type]) for entity in wanted]
         return json_item(prediction(record.text or "", entities, version, field.labels, field.target))
 
     def answers(tagged: Iterator[bytes]) -> Iterator[bytes]:
@@ -132,7 +146,8 @@ def _suggestions(service: Service, body: bytearray, version: str) -> Steps[bytes
 
     tagged = yield from service.tag((task for task in tasks if isinstance(task, Record)), write)
     _log_faults([task for task in tasks if isinstance(task, InputError)])
-    return json_list("results", (yield from collect(answers(iter(tagged)))))
+    results = yield from collect(answers(iter(tagged)))
+    return json_list("results", results)
 
 
 def _log_faults(faults: list[InputError]) -> None:
@@ -155,7 +170,7 @@ def label_studio_routes(service: Service) -> APIRouter:
     async def setup(request: Request) -> dict[str, str]:
         """Check the project's labeling config. The access token that comes with it is not kept."""
         async with service.body(request) as body:
-            await asyncio.to_thread(lambda: read_config(parse_body(body, Setup).schema, service.info["types"]))
+            await asyncio.to_thread(lambda: read_config(parse_body(body, SetupRequest).schema, service.info["types"]))
         return {"model_version": version}
 
     @router.post("/predict")

@@ -42,7 +42,7 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
     def _drop_connections(self) -> None:
-        for connection in [*self.server_state.connections]:
+        for connection in list(self.server_state.connections):
             if isinstance(connection, Connection):
                 connection.drop(503, "The server is stopping. Send the request again.")
 
@@ -55,5 +55,6 @@ def listen(
     server = Server(service, host, is_local, allowed_hosts)
     if not service.token and not is_local:
         report("Anyone who can reach this port can use the model. To require a token, set NNERTK_TOKEN.")
-    report(f"Serving on http://{f'[{address}]' if ':' in address else address}:{port}")
+    url_host = f"[{address}]" if ":" in address else address
+    report(f"Serving on http://{url_host}:{port}")
     server.run([listener])

@@ -14,12 +14,10 @@ pre { overflow-x: auto; }
 
 
 def reference_page(openapi: dict[str, Any]) -> str:
-    sections = [
-        line
-        for path, operations in openapi["paths"].items()
-        for method, operation in operations.items()
-        for line in _section(f"{method.upper()} {path}", operation)
-    ]
+    sections: list[str] = []
+    for path, operations in openapi["paths"].items():
+        for method, operation in operations.items():
+            sections.extend(_section(f"{method.upper()} {path}", operation))
     about = '<p>These are the routes of <a href="openapi.json">openapi.json</a>.</p>'
     return "\n".join([f"{HEAD}{_STYLE}<main><h1>nnertk</h1>", about, *sections, "</main>"])
 
@@ -27,7 +25,8 @@ def reference_page(openapi: dict[str, Any]) -> str:
 def _section(route: str, operation: dict[str, Any]) -> Iterator[str]:
     yield f"<h2><code>{escape(route)}</code></h2>"
     yield f"<p>{escape(operation.get('description', ''))}</p>"
-    if body := operation.get("requestBody"):
+    body = operation.get("requestBody")
+    if body:
         schema = indented_json(body["content"]["application/json"]["schema"]).decode()
         yield f"<details><summary>The body's JSON Schema</summary><pre>{escape(schema)}</pre></details>"
     for status, response in operation["responses"].items():

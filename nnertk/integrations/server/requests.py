@@ -3,7 +3,6 @@
 import hmac
 from base64 import b64decode
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -19,7 +18,7 @@ from nnertk.io.reading import decode_utf8
 Body = TypeVar("Body")
 
 
-class Question(Struct, forbid_unknown_fields=True):
+class PredictRequest(Struct, forbid_unknown_fields=True):
     """Give either `texts` or `records`."""
 
     texts: Annotated[list[str], Meta(examples=[["The mayor of Velmora spoke."]])] | None = None
@@ -36,12 +35,12 @@ class Question(Struct, forbid_unknown_fields=True):
         raise InputError("the body", 'it must have either "texts" or "records"', 'Send {"texts": ["Ana left."]}.')
 
 
-class Answer(Struct):
+class PredictResponse(Struct):
     records: Annotated[list[dict[str, Any]], Meta(description="One for each, in order, as `predict` writes them.")]
 
 
 def schema_of(body: type[Struct]) -> dict[str, Any]:
-    """For OpenAPI."""
+    """A body's JSON Schema, as OpenAPI wants it."""
     _, components = msgspec.json.schema_components([body])
     return {"content": {"application/json": {"schema": components[body.__name__]}}}
 
@@ -49,9 +48,13 @@ def schema_of(body: type[Struct]) -> dict[str, Any]:
 def given_token(headers: Mapping[str, str]) -> str:
     """A bearer token, or the password of basic authentication, which is all that Label Studio can send."""
     scheme, _, value = headers.get("authorization", "").partition(" ")
-    with suppress(ValueError):
-        return b64decode(value).decode().partition(":")[2] if scheme.lower() == "basic" else value.strip()
-    return ""
+    if scheme.lower() != "basic":
+        return value.strip()
+    try:
+        _, _, password = b64decode(value).decode().partition(":")
+    except ValueError:
+        return ""
+    return password
 
 
 def check_token(given: str, token: str | None) -> None:

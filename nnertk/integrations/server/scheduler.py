@@ -29,7 +29,7 @@ class TaggingError(Exception):
 
 
 @dataclass(eq=False)
-class _Job:
+class _QueuedJob:
     steps: Steps[Any]
     size: int
     answer: asyncio.Future[Any]
@@ -67,8 +67,8 @@ class Scheduler:
         self._decode = decode
         self._max_queue = max_queue
         self._max_batch = max_batch
-        self._jobs: list[_Job] = []
-        self._turn: list[_Job] = []
+        self._jobs: list[_QueuedJob] = []
+        self._turn: list[_QueuedJob] = []
         self._thread = ThreadPoolExecutor(1)
         self._task: asyncio.Task[None] | None = None
 
@@ -81,7 +81,7 @@ class Scheduler:
         """`size` is the request's, in bytes. Cancelling the future ends the work with the present turn."""
         if len(self._jobs) >= self._max_queue and self.waiting >= self._max_queue:
             raise QueueFullError
-        job = _Job(steps, size, asyncio.get_running_loop().create_future())
+        job = _QueuedJob(steps, size, asyncio.get_running_loop().create_future())
         self._jobs.append(job)
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._work())
@@ -90,17 +90,18 @@ class Scheduler:
     async def _work(self) -> None:
         is_oldest_due = False
         while jobs := self._keep_unanswered():
-            self._turn = self._first_few(jobs if is_oldest_due else sorted(jobs, key=lambda job: job.size))
+            in_order = jobs if is_oldest_due else sorted(jobs, key=lambda job: job.size)
+            self._turn = self._first_few(in_order)
             is_oldest_due = jobs[0] not in self._turn
             await asyncio.get_running_loop().run_in_executor(self._thread, self._take_turn, self._turn)
             self._answer(self._turn)
             self._turn = []
 
-    def _keep_unanswered(self) -> list[_Job]:
+    def _keep_unanswered(self) -> list[_QueuedJob]:
         self._jobs = [job for job in self._jobs if not job.answer.done()]
         return self._jobs
 
-    def _first_few(self, jobs: list[_Job]) -> list[_Job]:
+    def _first_few(self, jobs: list[_QueuedJob]) -> list[_QueuedJob]:
         chosen = jobs[:1]
         size = jobs[0].size
         for job in jobs[1 : self._max_batch]:
@@ -110,14 +111,14 @@ class Scheduler:
             chosen.append(job)
         return chosen
 
-    def _take_turn(self, jobs: list[_Job]) -> None:
+    def _take_turn(self, jobs: list[_QueuedJob]) -> None:
         for job in jobs:
             if job.examples is None:
                 job.advance(None)
         self._decode_together([job for job in jobs if not job.is_done])
 
-    def _decode_together(self, jobs: list[_Job]) -> None:
-        """If that fails, each is decoded alone, so that only the one at fault does."""
+    def _decode_together(self, jobs: list[_QueuedJob]) -> None:
+        """Decode the jobs' examples in one call. If that fails, each is decoded alone, to find the one at fault."""
         examples = [example for job in jobs for example in job.examples or ()]
         try:
             found = iter(self._decode(examples) if examples else ())
@@ -129,10 +130,10 @@ class Scheduler:
                 self._decode_together([job])
             return
         for job in jobs:
-            job.advance([*islice(found, len(job.examples or ()))])
+            job.advance(list(islice(found, len(job.examples or ()))))
 
     @staticmethod
-    def _answer(jobs: list[_Job]) -> None:
+    def _answer(jobs: list[_QueuedJob]) -> None:
         for job in jobs:
             if job.answer.cancelled():
                 continue

@@ -40,12 +40,15 @@ def tag(preprocessor: Preprocessor, records: Iterable[Record], write: Callable[[
     assembler = Assembler(preprocessor)
     examples = assembler.examples(records)
     written: list[Item] = []
-    while chunk := (yield from collect(_read_ahead(examples))):
+    while True:
+        chunk = yield from collect(_read_ahead(examples))
+        if not chunk:
+            return written
         found = yield from _decode(preprocessor, chunk)
         # One list for each example, so that there are pauses inside a long record too.
-        parts = yield from collect([*map(write, completed)] for completed in map(assembler.records, chunk, found))
+        completed = map(assembler.records, chunk, found)
+        parts = yield from collect([write(record) for record in group] for group in completed)
         written += chain.from_iterable(parts)
-    return written
 
 
 def _read_ahead(examples: Iterator[Example]) -> Iterator[Example]:
@@ -62,7 +65,7 @@ def _decode(preprocessor: Preprocessor, examples: list[Example]) -> Steps[Found]
     at_once = min(usable_cores(), _MOST_BATCHES)
     found: Found = [{} for _ in examples]
     for first in range(0, len(batches), at_once):
-        indices = [*chain.from_iterable(batches[first : first + at_once])]
+        indices = list(chain.from_iterable(batches[first : first + at_once]))
         decoded = yield [examples[index] for index in indices]
         for index, mentions in zip(indices, decoded, strict=True):
             found[index] = mentions
