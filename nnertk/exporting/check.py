@@ -20,7 +20,8 @@ _MOST_DIFFERENT = 0.01
 
 def probe_sentences(vocabulary: Vocabulary) -> list[Record]:
     """Runs of the model's own words and of others, from one word to more than a transformer reads at once."""
-    random, words = Random(0), vocabulary.words[:2000] + _STRANGE_WORDS
+    random = Random(0)
+    words = vocabulary.words[:2000] + _STRANGE_WORDS
     return [Record(tokens=random.choices(words, k=length), place="a probe") for length in _LENGTHS]
 
 
@@ -35,7 +36,8 @@ def difference(original: Predictor, exported: Predictor, sentences: Sequence[Rec
     # Calibration is no part of the graph.
     as_used = replace_rule(original.decoding, calibration=None, min_score=0.0, left_out=frozenset())
     for decoding in (as_used, lenient(as_used)):
-        if fault := _difference(replace(original, decoding=decoding), replace(exported, decoding=decoding), sentences):
+        fault = _difference(replace(original, decoding=decoding), replace(exported, decoding=decoding), sentences)
+        if fault:
             return fault
     return None
 
@@ -51,7 +53,7 @@ def _difference(original: Predictor, exported: Predictor, sentences: Sequence[Re
 
 
 def _scores(predictor: Predictor, sentences: Sequence[Record]) -> dict[object, float]:
-    """In batches, and the shortest sentence also alone."""
-    examples = [*predictor.preprocessor.examples(sentences)]
+    """Each mention's score, by sentence. They are decoded in batches, and the shortest sentence also alone."""
+    examples = list(predictor.preprocessor.examples(sentences))
     found = predictor.decode(examples) + predictor.decode(examples[:1])
     return {(number, mention): score for number, scores in enumerate(found) for mention, score in scores.items()}

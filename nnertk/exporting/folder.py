@@ -1,7 +1,6 @@
 """From a model folder to an exported one, which appears only once it has been checked."""
 
 import shutil
-from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace as with_fields
 from pathlib import Path
@@ -51,12 +50,14 @@ from nnertk.training.corpus import read_corpus
 from nnertk.training.tuning import dev_scores
 
 _MOST_BYTES = 2_000_000_000
+_DEV_RECORDS_CHECKED = 50
 _USE_TORCH = "Run it as it is, with torch."
 
 
 def export_model(
     source: Path, output: Path, choices: Iterable[Choice], dev: Data | None, overwrite: bool
 ) -> ExportReport:
+    """Trace the model in `source`, check the graph against it, quantise it if asked, and write the folder `output`."""
     original = read_description(source)
     settings, precision = _settings(source, original, list(choices))
     refuse_to_harm_model(output, source, "that is exported")
@@ -78,7 +79,8 @@ def export_model(
         save_preprocessor(with_fields(preprocessor, pieces=None), draft)
         _write_graph(source, model, in_torch, probes, draft)
         write_description(description, draft)
-        _check(source, in_torch, draft, [*probes, *(record for record in records[:50] if record.tokens)])
+        dev_sentences = [record for record in records[:_DEV_RECORDS_CHECKED] if record.tokens]
+        _check(source, in_torch, draft, probes + dev_sentences)
         if precision == "int8":
             inputs = decoding_inputs(lenient(description.decoding))
             samples = (preprocessor([example]) | inputs for example in preprocessor.examples(probes))
@@ -86,7 +88,7 @@ def export_model(
             description.export = Export(precision, model_id(source))
             write_description(description, draft)
         exported = Recognizer.load(draft).predictor
-        deque(exported.predict(probes))  # The quantised graph must run too.
+        list(exported.predict(probes))  # The quantised graph must run too.
         if corpus:
             description.dev = dev_scores(exported, corpus, description)
         elif precision != "fp32" or settings != original.settings:
@@ -109,17 +111,21 @@ def _report(precision: str, size: int, dev: Sequence[Record], original: Predicto
 
 def _settings(source: Path, description: Description, choices: list[Choice]) -> tuple[Settings, str]:
     """The exported model's settings and precision, after every refusal that needs no weights."""
-    settings, precision = description.settings, "fp32"
+    settings = description.settings
     if description.export:
         raise InputError(source, "this model is exported already", "Give the folder that `train` wrote.")
     if settings.model not in ("segmental", "local") or settings.encoder == "features":
         kind = "a model over hand-crafted features" if settings.encoder == "features" else f"the {settings.model} model"
         remedy = f"{_USE_TORCH} Or have it teach a model that can: train --teacher."
         raise InputError(source, f"{kind} cannot be exported, but only a neural segmental or local one", remedy)
-    for _, value, place in (choice for choice in choices if choice.key == "precision"):
-        if (precision := str(value).lower()) not in ("fp32", "int8"):
-            raise InputError(place, "an exported model has no such precision", "Choose fp32 or int8.")
-    return for_decoding(settings, (choice for choice in choices if choice.key != "precision")), precision
+    precision = "fp32"
+    for choice in choices:
+        if choice.key == "precision":
+            precision = str(choice.value).lower()
+            if precision not in ("fp32", "int8"):
+                raise InputError(choice.place, "an exported model has no such precision", "Choose fp32 or int8.")
+    decoding_choices = [choice for choice in choices if choice.key != "precision"]
+    return for_decoding(settings, decoding_choices), precision
 
 
 def _write_graph(source: Path, model: Model, predictor: Predictor, probes: list[Record], draft: Path) -> None:
@@ -127,7 +133,8 @@ def _write_graph(source: Path, model: Model, predictor: Predictor, probes: list[
     try:
         if preprocessor.pieces:
             (draft / PIECES_FILE).write_bytes(encode_json(SavedPieces.of(preprocessor.pieces)))
-        graph = trace(model, preprocessor([*preprocessor.examples(probes[3:7])]), predictor.decoding)
+        batch = preprocessor(list(preprocessor.examples(probes[3:7])))  # A few short sentences of unequal lengths.
+        graph = trace(model, batch, predictor.decoding)
     except (RuntimeError, AttributeError, LookupError, TypeError, ValueError) as error:  # In a transformer's own code.
         raise InputError(source, f"this model cannot be exported ({first_line(error)})", _USE_TORCH) from None
     (draft / GRAPH_FILE).write_bytes(graph.SerializeToString())

@@ -1,18 +1,15 @@
-"""Tracing `Model.decode`. torch.export cannot follow a loop whose tensors shrink, so this uses torch's tracer."""
+"""Tracing `Model.decode` into one ONNX graph."""
 
-import io
-import warnings
 from contextvars import copy_context
 from typing import Any
 
 import onnx
-import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
 
 from nnertk.decoding.rule import Decoding
-from nnertk.exporting.loops import DOMAIN, close_loops, record_loop
-from nnertk.exporting.operators import OPSET, own_operators
+from nnertk.exporting.loops import close_loops, record_loop
+from nnertk.exporting.torchscript import to_onnx
 from nnertk.inference.onnx_backend import decoding_inputs
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
@@ -38,32 +35,23 @@ class _Decoder(nn.Module):
 
 def trace(model: Model, batch: Arrays, decoding: Decoding) -> onnx.ModelProto:
     """A graph from any batch like this one, and `decoding_inputs`, to the three tensors of `Predictions`."""
-    arrays = batch | decoding_inputs(decoding)
-    file = io.BytesIO()
-    free = {name: {axis: f"{name}_{axis}" for axis in range(array.ndim)} for name, array in arrays.items()}
-    for name in arrays.keys() & {"shapes", "outside"}:  # A row's size is part of the weights' shapes.
-        del free[name][1]
-    free["shape_on_host"] = {}
-
-    def export() -> None:
-        RUNNER.set(record_loop)
-        torch._C._jit_set_onnx_log_enabled(False)  # A fault would print the graph.
-        torch.onnx.export(
-            _Decoder(model, decoding, [*arrays]).eval(),
-            tuple(map(torch.from_numpy, arrays.values())),
-            file,  # type: ignore[arg-type]
-            dynamo=False,
-            opset_version=OPSET,
-            input_names=[*arrays],
-            output_names=_OUTPUTS,
-            dynamic_axes=free | {name: {0: "mentions"} for name in _OUTPUTS},
-        )
-
-    # The tracer warns of every size that Python reads. Whether one was wrongly fixed shows in the check that follows.
-    with warnings.catch_warnings(action="ignore"), own_operators(), torch.no_grad():
-        copy_context().run(export)
-    graph = onnx.load_from_string(file.getvalue())
-    close_loops(graph.graph)
-    for opset in [opset for opset in graph.opset_import if opset.domain == DOMAIN]:
-        graph.opset_import.remove(opset)
+    inputs = batch | decoding_inputs(decoding)
+    decoder = _Decoder(model, decoding, list(inputs)).eval()
+    context = copy_context()  # Loops are recorded in this context alone.
+    context.run(RUNNER.set, record_loop)
+    graph = context.run(to_onnx, decoder, inputs, _OUTPUTS, _dynamic_axes(inputs))
+    close_loops(graph)
     return graph
+
+
+def _dynamic_axes(inputs: Arrays) -> dict[str, dict[int, str]]:
+    """For each input and output, the names of the axes whose size varies with the batch."""
+    axes = {}
+    for name, array in inputs.items():
+        axes[name] = {axis: f"{name}_{axis}" for axis in range(array.ndim)}
+        if name in ("shapes", "outside"):  # A row's size is part of the weights' shapes.
+            del axes[name][1]
+    axes["shape_on_host"] = {}
+    for name in _OUTPUTS:
+        axes[name] = {0: "mentions"}
+    return axes

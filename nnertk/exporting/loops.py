@@ -1,56 +1,44 @@
 """From `repeat` to ONNX's Loop. Tracing records one step between two markers, and that becomes the loop's body."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
+from typing import cast
 
 import torch
-from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper
+from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper
 from torch import Tensor
 
+from nnertk.exporting.torchscript import MARKER_DOMAIN, mark
 from nnertk.structures.loops import Step, Tensors, run_loop
-
-DOMAIN = "nnertk"
-_TYPES = {torch.float32: TensorProto.FLOAT, torch.int64: TensorProto.INT64, torch.bool: TensorProto.BOOL}
-
-
-class _Marker(torch.autograd.Function):
-    """A node that gives `values` while it is traced. Of its outputs, ONNX is told only the types and ranks."""
-
-    @staticmethod
-    def forward(_: Any, kind: str, values: Callable[[], Tensors], *tensors: Tensor) -> Tensors:
-        return tuple(value.clone() for value in values())
-
-    @staticmethod
-    def symbolic(graph: Any, kind: str, values: Callable[[], Tensors], *inputs: Any) -> Any:
-        types = [_TYPES[value.dtype] for value in values()]
-        outputs = graph.op(f"{DOMAIN}::{kind}", *inputs, types_i=types, outputs=len(inputs))
-        for output, input_, value in zip(outputs, inputs, values(), strict=True):
-            output.setType(input_.type().with_sizes([None] * value.dim()))
-        return outputs
-
-
-_mark: Callable[..., Tensors] = _Marker.apply
 
 
 def record_loop(step: Step, first: Tensors) -> Tensors:
-    with ThreadPoolExecutor(1) as untraced:  # What follows the loop needs its real results.
+    """As `run_loop`, but the trace gets one step, between the markers Enter and Leave.
+
+    Enter takes the first state. Leave takes whether to continue, the next state, and the step's outputs.
+    """
+    # What follows the loop needs its real results. The tracer does not see another thread.
+    with ThreadPoolExecutor(1) as untraced:
         results = untraced.submit(torch.no_grad()(run_loop), step, first).result()
-    state, outputs = step(*_mark("Enter", lambda: first, *first))
-    carried = cast(Tensor, state[0].shape[0]) > 0, *state  # While tracing, a size is a tensor.
-    return tuple(_mark("Leave", lambda: (*carried, *results), *carried, *outputs)[len(carried) :])
+    state, outputs = step(*mark("Enter", first, values=first))
+    continues = cast(Tensor, state[0].shape[0]) > 0  # While tracing, a size is a tensor.
+    carried = (continues, *state)
+    marked = mark("Leave", (*carried, *outputs), values=(*carried, *results))
+    return tuple(marked[len(carried) :])
 
 
-def close_loops(graph: GraphProto) -> None:
+def close_loops(model: ModelProto) -> None:
     """Replace each pair of markers, and the nodes between them that depend on the first, with a Loop."""
+    graph = model.graph
     nodes: list[NodeProto] = []
     body: list[NodeProto] = []
     varying: set[str] = set()
     for node in graph.node:
-        if node.domain == DOMAIN and node.op_type == "Leave":
+        if node.domain == MARKER_DOMAIN and node.op_type == "Leave":
             nodes += _loop(body[0], body[1:], node)
-            body, varying = [], set()
-        elif node.domain == DOMAIN or varying.intersection(node.input):
+            body = []
+            varying = set()
+        elif node.domain == MARKER_DOMAIN or varying.intersection(node.input):
             body.append(node)
             varying.update(node.output)
         else:
@@ -58,30 +46,49 @@ def close_loops(graph: GraphProto) -> None:
     graph.ClearField("value_info")
     graph.ClearField("node")
     graph.node.extend(nodes)
+    for opset in list(model.opset_import):
+        if opset.domain == MARKER_DOMAIN:
+            model.opset_import.remove(opset)
 
 
-def _loop(enter: NodeProto, body: list[NodeProto], leave: NodeProto) -> list[NodeProto]:
-    """Each output is gathered in a sequence, which the loop carries beside its state."""
-    carried, name = 1 + len(enter.output), leave.name
-    outputs, results = leave.input[carried:], leave.output[carried:]
-    empty, before, after, whole = ([f"{result}/{stage}" for result in results] for stage in range(4))
+def _loop(enter: NodeProto, step: list[NodeProto], leave: NodeProto) -> list[NodeProto]:
+    """The nodes that repeat `step`. Each output is gathered in a sequence, which the loop carries beside its state."""
+    name = leave.name
+    carried = 1 + len(enter.output)  # Whether to continue, and the state.
+    step_outputs = leave.input[carried:]
+    results = leave.output[carried:]
+    result_types = helper.get_node_attr_value(leave, "types")[carried:]
+
+    # The names of each result's sequence: before the loop, before a step, after a step, and after the loop.
+    empty = [f"{result}/empty" for result in results]
+    before = [f"{result}/before" for result in results]
+    after = [f"{result}/after" for result in results]
+    whole = [f"{result}/whole" for result in results]
+
+    body = list(step)
     copies = [f"{name}/next {number}" for number in range(carried)]  # A body may not give an input as an output.
-    body += [helper.make_node("Identity", [a], [b]) for a, b in zip(leave.input, copies, strict=False)]
-    body += [helper.make_node("SequenceInsert", [a, b], [c]) for a, b, c in zip(before, outputs, after, strict=True)]
-    counters = [(f"{name}/step", TensorProto.INT64), (f"{name}/goes on", TensorProto.BOOL)]
-    inputs = [helper.make_tensor_value_info(*pair, []) for pair in counters] + _untyped([*enter.output, *before])
-    graph = helper.make_graph(body, name, inputs, _untyped([*copies, *after]))
-    types = helper.get_node_attr_value(leave, "types")[carried:]
-    true = helper.make_tensor("true", TensorProto.BOOL, [], [True])
-    return [
-        helper.make_node("Constant", [], [f"{name}/true"], value=true),
-        *(helper.make_node("SequenceEmpty", [], [a], dtype=type_) for a, type_ in zip(empty, types, strict=True)),
-        helper.make_node(
-            "Loop", ["", f"{name}/true", *enter.input, *empty], [*leave.output[1:carried], *whole], body=graph
-        ),
-        *(helper.make_node("ConcatFromSequence", [a], [b], axis=0) for a, b in zip(whole, results, strict=True)),
+    for value, copy in zip(leave.input[:carried], copies, strict=True):
+        body.append(helper.make_node("Identity", [value], [copy]))
+    for sequence, output, extended in zip(before, step_outputs, after, strict=True):
+        body.append(helper.make_node("SequenceInsert", [sequence, output], [extended]))
+    body_inputs = [
+        helper.make_tensor_value_info(f"{name}/step", TensorProto.INT64, []),
+        helper.make_tensor_value_info(f"{name}/continues", TensorProto.BOOL, []),
+        *_untyped(enter.output),
+        *_untyped(before),
     ]
+    graph = helper.make_graph(body, name, body_inputs, _untyped(copies + after))
+
+    true = f"{name}/true"
+    nodes = [helper.make_node("Constant", [], [true], value=helper.make_tensor("true", TensorProto.BOOL, [], [True]))]
+    for sequence, type_ in zip(empty, result_types, strict=True):
+        nodes.append(helper.make_node("SequenceEmpty", [], [sequence], dtype=type_))
+    last_state = leave.output[1:carried]
+    nodes.append(helper.make_node("Loop", ["", true, *enter.input, *empty], [*last_state, *whole], body=graph))
+    for sequence, result in zip(whole, results, strict=True):
+        nodes.append(helper.make_node("ConcatFromSequence", [sequence], [result], axis=0))
+    return nodes
 
 
-def _untyped(names: Sequence[str]) -> list[ValueInfoProto]:
-    return [*map(helper.make_empty_tensor_value_info, names)]
+def _untyped(names: Iterable[str]) -> list[ValueInfoProto]:
+    return [helper.make_empty_tensor_value_info(name) for name in names]

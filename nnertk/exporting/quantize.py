@@ -1,7 +1,7 @@
 """From a graph in fp32 to one whose large products are in int8."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -18,31 +18,34 @@ _SMALLEST_SIDE = 32
 _LARGEST_WEIGHT = 63
 """Seven bits: with eight, a CPU without VNNI overflows."""
 _MOVES = ("Flatten", "Gather")
+"""The operators that only move values about, so that rounding may come before them as well as after."""
 
 
 def quantize(path: Path, settings: Settings, samples: Iterable[Arrays]) -> None:
     """Rewrite the file. Weights have a scale for each column.
 
-    The convolutions' inputs are normalised, so their scales are fixed from the samples. That is faster, and leaves a
-    sentence's result independent of its batch. Other networks' inputs vary more, and are scaled for each batch.
+    Most networks go through ONNX Runtime's dynamic quantisation, which scales a product's input anew for each batch.
+    The convolutions' inputs are normalised, so they get static scales, calibrated on the samples. That takes a quarter
+    less time, and leaves a sentence's result independent of its batch.
     """
     model = onnx.load(path)
-    large = {w.name for w in model.graph.initializer if len(w.dims) == 2 and min(w.dims) >= _SMALLEST_SIDE}
+    matrices = [weight for weight in model.graph.initializer if len(weight.dims) == 2]
+    large = {matrix.name for matrix in matrices if min(matrix.dims) >= _SMALLEST_SIDE}
     products = [node for node in model.graph.node if node.op_type in ("MatMul", "Gemm")]
     if settings.lstm.word_layer == "cnn" and not settings.has_transformer:
-        chosen = [node for node in products if node.input[1] in large]
-        _with_fixed_scales(model, chosen, _largest_values(model, [node.input[0] for node in chosen], samples))
+        _quantize_static(model, [node for node in products if node.input[1] in large], samples)
         path.write_bytes(model.SerializeToString())
     else:
-        _with_batch_scales(model, [node.name for node in products if node.input[1] not in large], path)
+        _quantize_dynamic(model, [node.name for node in products if node.input[1] not in large], path)
 
 
-def _with_batch_scales(model: ModelProto, left_alone: list[str], path: Path) -> None:
+def _quantize_dynamic(model: ModelProto, left_alone: list[str], path: Path) -> None:
     import_onnxruntime()
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
-    level = logging.root.manager.disable
-    logging.disable(logging.WARNING)  # It gives advice on the root logger.
+    # It gives advice through `logging.warning`, which would configure a root logger that has no handler, for good.
+    handler = logging.NullHandler()
+    logging.root.addHandler(handler)
     try:
         quantize_dynamic(
             model,
@@ -55,58 +58,98 @@ def _with_batch_scales(model: ModelProto, left_alone: list[str], path: Path) -> 
             extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
         )
     finally:
-        logging.disable(level)
+        logging.root.removeHandler(handler)
+
+
+def _quantize_static(model: ModelProto, products: list[NodeProto], samples: Iterable[Arrays]) -> None:
+    """ONNX Runtime's own static quantiser gives a graph in which these products fall back to fp32."""
+    graph = model.graph
+    largest = _largest_values(model, [node.input[0] for node in products], samples)
+    chosen = {node.name for node in products}
+    nodes: list[NodeProto] = []
+    for node in graph.node:
+        if node.name in chosen:
+            nodes.extend(_integer_product(graph, node, largest[node.input[0]]))
+        else:
+            nodes.append(node)
+    graph.CopyFrom(_without_unused(graph, nodes))
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
 
 
 def _largest_values(model: ModelProto, names: list[str], samples: Iterable[Arrays]) -> dict[str, float]:
-    watched, largest = ModelProto(), dict.fromkeys(names, 1e-6)
+    """The greatest magnitude that each of the named tensors reaches on the samples."""
+    if not names:
+        return {}
+    largest = dict.fromkeys(names, 1e-6)
+    watched = ModelProto()
     watched.CopyFrom(model)
     watched.graph.output.extend(map(helper.make_empty_tensor_value_info, largest))
     session = import_onnxruntime().InferenceSession(watched.SerializeToString(), providers=["CPUExecutionProvider"])
-    for sample in samples if names else ():
-        values = session.run([*largest], {own.name: sample[own.name] for own in session.get_inputs()})
-        largest = {name: np.abs(own).max(initial=largest[name]) for name, own in zip(largest, values, strict=True)}
+    for sample in samples:
+        feed = {input_.name: sample[input_.name] for input_ in session.get_inputs()}
+        tensors = session.run(list(largest), feed)
+        for name, tensor in zip(largest, tensors, strict=True):
+            largest[name] = np.abs(tensor).max(initial=largest[name])
     return largest
 
 
-def _with_fixed_scales(model: ModelProto, products: list[NodeProto], largest: Mapping[str, float]) -> None:
-    """ONNX Runtime's own static quantiser gives a graph in which these products fall back to fp32."""
-    graph, names = model.graph, {node.name for node in products}
-    nodes = [
-        new for node in graph.node for new in (_integer_product(graph, node, largest) if node.name in names else [node])
-    ]
-    needed, kept = {output.name for output in graph.output}, []
+def _without_unused(graph: GraphProto, nodes: list[NodeProto]) -> GraphProto:
+    """The graph with these nodes in place of its own, less the nodes and weights that no output depends on."""
+    needed = {output.name for output in graph.output}
+    kept = []
     for node in reversed(nodes):
         if node.op_type == "Loop":  # Its body may read anything before it.
-            needed.update(name for own in helper.get_node_attr_value(node, "body").node for name in own.input)
+            for inner in helper.get_node_attr_value(node, "body").node:
+                needed.update(inner.input)
         if needed.intersection(node.output):
             needed.update(node.input)
             kept.append(node)
     weights = [weight for weight in graph.initializer if weight.name in needed]
-    graph.CopyFrom(helper.make_graph(kept[::-1], graph.name, graph.input, graph.output, weights))
-    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    return helper.make_graph(kept[::-1], graph.name, graph.input, graph.output, weights)
 
 
-def _integer_product(graph: GraphProto, node: NodeProto, largest: Mapping[str, float]) -> Iterator[NodeProto]:
-    """The input is rounded before it is gathered into windows, while it is a third of the size."""
+def _integer_product(graph: GraphProto, node: NodeProto, largest_input: float) -> Iterator[NodeProto]:
+    """The nodes that replace one product. Their constants are added to the graph."""
 
     def constant(name: str, value: NDArray[np.generic]) -> str:
         graph.initializer.append(numpy_helper.from_array(value, f"{node.name}/{name}"))
         return f"{node.name}/{name}"
 
-    weight = numpy_helper.to_array(next(own for own in graph.initializer if own.name == node.input[1]))
-    weight = weight.T if any(own.name == "transB" and own.i for own in node.attribute) else weight
-    columns = np.abs(weight).max(0).clip(1e-12) / np.float32(_LARGEST_WEIGHT)
-    weights = constant("weights", (weight / columns).round().astype(np.int8))
-    scale = constant("scale", np.array(largest[node.input[0]] / 127, np.float32))
+    weight = _weight_of(graph, node)
+    column_scales = np.abs(weight).max(0).clip(1e-12) / np.float32(_LARGEST_WEIGHT)
+    weights = constant("weights", (weight / column_scales).round().astype(np.int8))
+    scale = constant("scale", np.array(largest_input / 127, np.float32))
     zero = constant("zero", np.array(128, np.uint8))
-    makers, moves, source = {own.output[0]: own for own in graph.node}, [], node.input[0]
-    while source in makers and makers[source].op_type in _MOVES and makers[source].input[0] in makers:
-        moves.append(makers[source])
-        source = makers[source].input[0]
-    yield helper.make_node("QuantizeLinear", [source, scale, zero], [rounded := f"{node.name}/rounded"])
-    for move in reversed(moves):
-        inputs, rounded = [rounded, *move.input[1:]], f"{rounded}/moved"
-        yield NodeProto(op_type=move.op_type, input=inputs, output=[rounded], attribute=move.attribute)
-    inputs = [rounded, weights, scale, constant("columns", columns), zero, "", *node.input[2:]]
+
+    # The input is rounded before it is gathered into windows, while it is a third of the size.
+    source, moves = _before_moves(graph, node.input[0])
+    rounded = f"{node.name}/rounded"
+    yield helper.make_node("QuantizeLinear", [source, scale, zero], [rounded])
+    for move in moves:
+        moved = f"{rounded}/moved"
+        inputs = [rounded, *move.input[1:]]
+        yield NodeProto(op_type=move.op_type, input=inputs, output=[moved], attribute=move.attribute)
+        rounded = moved
+    bias = node.input[2:]
+    inputs = [rounded, weights, scale, constant("columns", column_scales), zero, "", *bias]
     yield helper.make_node("MatMulIntegerToFloat", inputs, node.output, node.name, domain="com.microsoft")
+
+
+def _weight_of(graph: GraphProto, product: NodeProto) -> NDArray[np.float32]:
+    """A product's matrix, [input, output]."""
+    matrix = numpy_helper.to_array(next(weight for weight in graph.initializer if weight.name == product.input[1]))
+    is_transposed = any(attribute.name == "transB" and attribute.i for attribute in product.attribute)
+    return matrix.T if is_transposed else matrix
+
+
+def _before_moves(graph: GraphProto, name: str) -> tuple[str, list[NodeProto]]:
+    """The earliest computed tensor from which `_MOVES` alone lead to the named one, and those nodes in order."""
+    producers = {node.output[0]: node for node in graph.node}
+    moves = []
+    while name in producers:
+        producer = producers[name]
+        if producer.op_type not in _MOVES or producer.input[0] not in producers:
+            break
+        moves.append(producer)
+        name = producer.input[0]
+    return name, moves[::-1]

@@ -6,13 +6,18 @@ from nnertk.evaluation.scores import Counts
 
 
 class ExportReport(NamedTuple):
-    """The last three are None without a dev file."""
+    """What `export` wrote, and how that changed the model's results.
+
+    Attributes:
+        precision: "fp32" or "int8".
+        size: The folder's size, in bytes.
+        before: The original model's counts and scores on dev. This and the next two are None without dev.
+        after: The exported model's.
+        changed: How many mentions of dev only one of the two finds.
+    """
 
     precision: str
     size: int
-    """Of the folder, in bytes."""
     before: Counts | None
-    """The model's scores on dev."""
     after: Counts | None
     changed: int | None
-    """The mentions of dev that only one of the two finds."""

@@ -1,6 +1,7 @@
 """Exported models against the models that they came from."""
 
 import json
+import logging
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+import torch
 
 import nnertk
 from nnertk.exporting import folder as exporting
@@ -73,6 +75,15 @@ def test_int8_is_smaller_and_is_measured_on_dev(cli, sentences_file, changes):
         assert scores("int8", settings={"mention_penalty": 1000, "prune_margin": 0.0}) == {}
 
 
+def test_exporting_leaves_logging_as_it_was(model_folder, monkeypatch, capfd):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    torch_logs = torch._C._jit_is_onnx_log_enabled()
+    nnertk.export(model_folder, "int8", settings={"precision": "int8"})
+    assert logging.root.handlers == []
+    assert torch._C._jit_is_onnx_log_enabled() == torch_logs
+    assert capfd.readouterr() == ("", "")
+
+
 def test_decoding_settings_can_be_set_in_the_export_or_later(cli, model_folder, exported_folder):
     cli("export", model_folder, "-o", "low", "--set", "mention_penalty=-9")
     low = scores(model_folder, settings={"mention_penalty": -9})
@@ -101,7 +112,7 @@ def test_a_graph_that_is_wrong_is_never_written(cli, model_folder, monkeypatch):
     other.spans.bias.data += 0.1
     monkeypatch.setattr(exporting, "trace", lambda _, *given: trace(other, *given))
     assert "does not do what the model does" in cli.fails("export", model_folder, "-o", "out")
-    assert not [*Path().iterdir()]
+    assert not list(Path().iterdir())
 
 
 def test_a_damaged_graph_is_named(cli, exported_folder, sentences_file):
