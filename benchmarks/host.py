@@ -13,7 +13,6 @@ import time
 from collections.abc import Iterable
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -24,7 +23,7 @@ from nnertk.data import Record
 from nnertk.decoding.rule import Decoding
 from nnertk.display.tables import Row, Table
 from nnertk.inference.job import Job
-from nnertk.inference.recognizer import Recognizer
+from nnertk.inference.recognizer import LoadOptions, Recognizer
 from nnertk.inference.torch_backend import BATCH_TOKENS
 from nnertk.inputs.batches import Arrays
 from nnertk.io.jsonl import read_records, write_records
@@ -48,7 +47,7 @@ class StubBackend:
 
 
 class Stubbed(Recognizer):
-    def __init__(self, folder: Path, options: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, options: LoadOptions) -> None:
         super().__init__(folder, options)
         self.predictor.backend = StubBackend()
 

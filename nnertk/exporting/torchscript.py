@@ -69,8 +69,8 @@ def mark(kind: str, inputs: Tensors, values: Tensors) -> Tensors:
     While tracing, its outputs are `values`. ONNX is told only their ranks and types, the latter also as the node's
     attribute `types`.
     """
-    outputs: Tensors = _Marker.apply(kind, lambda: values, *inputs)  # In a function, the tracer does not see them.
-    return outputs
+    apply: Callable[..., Tensors] = _Marker.apply
+    return apply(kind, lambda: values, *inputs)  # Behind a function, the values are hidden from the tracer.
 
 
 class _Marker(torch.autograd.Function):

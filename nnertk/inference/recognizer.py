@@ -23,7 +23,7 @@ from nnertk.storage.folder import load_preprocessor
 from nnertk.storage.hub import model_folder
 
 
-class _LoadOptions(NamedTuple):
+class LoadOptions(NamedTuple):
     """The keyword arguments of `Recognizer.load`."""
 
     device: str
@@ -48,7 +48,7 @@ class Recognizer:
         [('The mayor of Velmora', 'PER'), ('Velmora', 'GPE')]
     """
 
-    def __init__(self, folder: Path, options: _LoadOptions) -> None:
+    def __init__(self, folder: Path, options: LoadOptions) -> None:
         self._folder = folder.absolute()
         self._options = options
         description = read_description(folder)
@@ -107,7 +107,7 @@ class Recognizer:
         if isinstance(types, str):
             types = [types]
         wanted_types = None if types is None else tuple(types)
-        options = _LoadOptions(device, min_score, wanted_types, keep, dict(settings or {}), batch_size)
+        options = LoadOptions(device, min_score, wanted_types, keep, dict(settings or {}), batch_size)
         return cls(model_folder(folder), options)
 
     @property

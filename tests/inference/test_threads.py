@@ -39,6 +39,7 @@ def test_a_forked_process_gets_threads_of_its_own(three_cores):
     assert child.exitcode == 0
 
 
+@pytest.mark.filterwarnings("ignore:This model")
 def test_tagging_changes_no_variable(model_folder, monkeypatch):
     monkeypatch.setattr(os, "environ", {})
     assert nnertk.Recognizer.load(model_folder)("The mayor of Velmora spoke.")
