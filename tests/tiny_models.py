@@ -12,6 +12,7 @@ from nnertk.storage.description import Description
 from nnertk.storage.weights import save_model
 from nnertk.training.counts import LabelCounts
 from nnertk.training.engine.loop import Trainer, training_batch
+from nnertk.training.engine.training_set import TrainingSet
 from nnertk.training.log import Listener
 from nnertk.training.prepare import prepare
 from tests.helpers import HAND_CRAFTED, SENTENCES, TINY, records
@@ -30,10 +31,10 @@ class TinyPredictor(Predictor):
         return training_batch(self.model, self.preprocessor, examples)
 
     def fit(self, examples, dev=()):
-        return Trainer(self.model, self.preprocessor, examples, Listener()).fit(dev)
+        return Trainer(self.model, self.preprocessor, TrainingSet(examples, self.model.settings), Listener()).fit(dev)
 
     def reloaded(self, folder):
-        types, version = self.preprocessor.types, self.preprocessor.tokenizer_version
+        types, version = self.preprocessor.types, self.preprocessor.tokenizer.version
         description = Description(types, version, own_tokens=True, data={}, settings=self.model.settings)
         save_model(self.model, self.preprocessor, description, [], folder)
         return Recognizer.load(folder, device="cpu").predictor

@@ -68,7 +68,8 @@ def calibrate_model(
     description.left_out = [type_ for type_ in description.types if type_ not in types]
     uncalibrated = Decoding.of(description.settings)
     predictor = replace_fields(load_predictor(source, device), decoding=uncalibrated)
-    judgement = judge(predictor, list(predictor.preprocessor.examples(corpus.sentences)))
+    preprocessor = predictor.preprocessor
+    judgement = judge(predictor, preprocessor.labelled_examples(corpus.read_by(preprocessor.tokenizer)))
     calibration = fit_calibration(judgement.candidates, description.types)
     if not calibration:
         found = plural(sum(candidate.is_correct for candidate in judgement.candidates), "mention")

@@ -37,7 +37,7 @@ def _exact_entropies(predictor: Predictor, backend: "TorchBackend", records: Ite
 
     def sentences() -> Iterator[Record]:
         for record in records:
-            for window in windows(record, preprocessor.settings.spans.cap or 0, preprocessor.tokenizer_version):
+            for window in windows(record, preprocessor.settings.spans.cap or 0, preprocessor.tokenizer):
                 waiting.append(window)
                 yield window.sentence
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import torch
 
 from nnertk.config.configure import Choice
+from nnertk.config.resolve import configure
 from nnertk.config.settings import Settings
 from nnertk.data import Record, documents
 from nnertk.data.folds import deal
-from nnertk.data.supervision import Labelled, Probabilities
+from nnertk.data.reading import Reading, learn_tokenizer
+from nnertk.data.supervision import Probabilities
 from nnertk.errors import InputError, plural
 from nnertk.features.vectors import train_vectors, vector_lines
 from nnertk.io.scratch import scratch_file
@@ -33,7 +35,8 @@ def held_out_probabilities(
     listener: Listener,
 ) -> list[Probabilities]:
     """Each fold's model follows the plan that `train` would make for all the sentences."""
-    labelled = [Labelled.of(sentence) for sentence in sentences]
+    tokenizer = learn_tokenizer(sentences, configure(choices, preset).retokenize)
+    labelled = [Reading.of(sentence, tokenizer).labelled() for sentence in sentences]
     plan = make_plan(choices, preset, Facts(LabelCounts.of(labelled)))
     check_labels(labelled, [], plan.types)
     check_inputs(sentences, plan.settings)
@@ -42,12 +45,12 @@ def held_out_probabilities(
     used_folds = sorted(set(fold_of))
     listener.note(f"Training {len(used_folds)} models, each without one fold of {plural(len(sentences), 'sentence')}.")
     found: dict[int, Probabilities] = {}
-    with _with_shared_vectors(sentences, plan.settings) as settings:
+    with _with_shared_vectors([sentence for sentence, _ in labelled], plan.settings) as settings:
         for done, fold in enumerate(used_folds):
             train = [sentence for sentence, its_fold in zip(labelled, fold_of, strict=True) if its_fold != fold]
             held_out = [number for number, its_fold in enumerate(fold_of) if its_fold == fold]
             progress = _FoldProgress(listener, done, len(used_folds))
-            fitted = fit(plan._replace(settings=settings), Materials(train), device, progress)
+            fitted = fit(plan._replace(settings=settings), Materials(tokenizer, train), device, progress)
             probabilities = ModelTagger.of(fitted.predictor()).tag([sentences[number] for number in held_out])
             found.update(zip(held_out, probabilities, strict=True))
             listener.note(f"Fold {done + 1} of {len(used_folds)} is done.")

@@ -30,7 +30,10 @@ def conditional_defaults(given: Mapping[str, Any], situation: Situation) -> Iter
 
     if settings.encoder == "features":
         values = {"optimizer": "adagrad", "min_epochs": 6, "batch_tokens": 1000, "input_dropout": 0.3}
-        yield Defaults("hand-crafted features", values | {"mention_penalty": "auto", "clip": 0.0, "average": 0.0})
+        values |= {"mention_penalty": "auto", "clip": 0.0, "average": 0.0, "lowercase_share": 0.0}
+        yield Defaults("hand-crafted features", values)
+    if settings.transformer.cache:
+        yield Defaults("the cache has no text in lower case", {"lowercase_share": 0.0})
     if optimizer == "adagrad":
         yield Defaults("Adagrad", {"weight_decay": 0.0, "learning_rate": 0.05})
     if optimizer == "lbfgs":

@@ -20,7 +20,7 @@ _STEP_KEYS = (*RATE_KEYS, "batch_size", "accumulate")
 _TRANSFORMER_TRAINING_KEYS = ("tuned_layers", "transformer_learning_rate")
 _SHAPE_KEYS = {
     *(key for key, about in KEYS.items() if about.group in ("embedding", "features")),
-    *("model", "encoder", "word_layer", "hidden_dim", "layers", "memory", "span_layer", "span_dim"),
+    *("model", "encoder", "retokenize", "word_layer", "hidden_dim", "layers", "memory", "span_layer", "span_dim"),
     *("mixed_layers", "standardize", "pooling", "window"),
     *("members", "encoders", "generator_dim", "query", "bidirectional", "biaffine_dim", "language_model_dim"),
 } - {"rare_word_dropout", "min_count"}
@@ -156,6 +156,8 @@ def _check(settings: Settings, chosen: Sequence[Choice], preset: str | None, sit
     refuse_unused([Choice(key, values[key], f"--preset {preset}") for key in essential], settings)
     if settings.spans.span_layer == "ends" and settings.spans.biaffine_dim:
         raise InputError("span_layer=ends", "it has no biaffine term", "Use --set biaffine_dim=0.")
+    if settings.transformer.cache and settings.lowercase_share:
+        raise InputError("lowercase_share", "the cache has no text in lower case", "Leave out embeddings, or it.")
     if settings.language_model_dim and not (situation.has_init or situation.has_raw):
         raise InputError("language_model_dim", "the language model has no text to learn from", "Give train --raw.")
     if settings.encoder == "lstm" and not (settings.embedding.reads_forms or settings.embedding.pos_dim):

@@ -219,6 +219,14 @@ class OptimizerSettings(Struct, frozen=True):
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     model: Annotated[str, About("The structure that is decoded.")] = "segmental"
     encoder: Annotated[str, About("`lstm`, `features`, or a transformer's hub name or folder.")] = "lstm"
+    retokenize: Annotated[
+        bool, About("Cut each sentence into words as raw text is cut. Off, the model reads a file's own tokens.")
+    ] = True
+    lowercase_share: Annotated[
+        float,
+        Meta(ge=0, le=0.5),
+        About("The share of sentences that train in lower case. Above 0, text in capitals is read as lower case."),
+    ] = 0.15
     embedding: Annotated[EmbeddingSettings, About(only=("lstm", "transformer"))] = EmbeddingSettings()
     language_model_dim: Annotated[
         SizeOrOff, About("Size of each direction of the language model that `--raw` trains; 0 is none.", only=("lstm",))

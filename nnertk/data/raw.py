@@ -1,8 +1,8 @@
 """From text with character-offset mentions to tokenised sentences, without losing or moving a mention."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate, chain, pairwise
 
@@ -12,17 +12,18 @@ from nnertk.data.account import Account
 from nnertk.data.partial import Coverage, coverage_of, with_coverage
 from nnertk.data.records import Entity, Record, Span, gaps_of, squeeze
 from nnertk.data.sentences import sentence_spans
-from nnertk.data.tokens import cut, token_spans, tokens_touched
+from nnertk.data.tokens import MAX_TOKEN_CHARACTERS, cut, token_spans, tokens_touched
 from nnertk.data.validation import check_size, check_text_length
-from nnertk.errors import InputError, plural
+from nnertk.errors import InputError
 
+_BREAK_IN_A_WORD = re.compile(r"(?<=[^\W\d_][-\u2010\xad])[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
+"""A sentence's text keeps these line breaks, so that a model can join the word."""
 TOKEN_CUTS = "token cuts at a mention's boundary"
 
 
 def as_sentences(records: Iterable[Record], report: Callable[[str], None]) -> Iterator[Record]:
-    """The records, with raw ones cut into sentences. `report` hears of mentions that fit no tokens."""
+    """The records, with raw ones cut into sentences. `report` hears of any mention that is left out."""
     account = Account(offers_skip=False)
-    misaligned = MisalignedMentions()
     for record in with_distinct_ids(map(_with_doc_id, records), account):
         if record.tokens is not None:
             yield record
@@ -30,9 +31,6 @@ def as_sentences(records: Iterable[Record], report: Callable[[str], None]) -> It
         for sentence in to_sentences(record, account):
             check_size(sentence)
             yield sentence
-        misaligned.add(record)
-    if misaligned.total:
-        report(f"{misaligned} Tokens are cut to fit them here, but in new text a model cannot find such mentions.")
     for dropped in account.dropped:
         report(f"{dropped.place}: a mention of type {dropped.type} has no visible text, and is left out.")
 
@@ -42,30 +40,6 @@ def _with_doc_id(record: Record) -> Record:
     if record.tokens is not None:
         return record
     return replace(record, doc_id=record.document_name)
-
-
-@dataclass
-class MisalignedMentions:
-    """The mentions of raw records that start or end inside a token."""
-
-    total: int = 0
-    examples: list[str] = field(default_factory=list)
-
-    def add(self, record: Record) -> None:
-        if record.tokens is not None or not record.entities:
-            return
-        text = record.text or ""
-        tokens = token_spans(text)
-        for start, end in (entity.char_span for entity in record.entities):
-            first, last = tokens_touched(tokens, start, end)
-            if first < last and (tokens[first][0] < start or end < tokens[last - 1][1]):
-                self.total += 1
-                if len(self.examples) < 3:
-                    whole = text[tokens[first][0] : tokens[last - 1][1]]
-                    self.examples.append(f"{text[start:end][:60]!r} in {whole[:80]!r} at {record.place}")
-
-    def __str__(self) -> str:
-        return f"Off a token boundary: {plural(self.total, 'mention')}, such as {'; '.join(self.examples)}."
 
 
 def as_raw(sentence: Record) -> Record:
@@ -104,6 +78,8 @@ def to_sentence(
     text = raw.text or ""
     chars = [entity.char_span for entity in raw.entities or ()]
     whole = token_spans(text) if tokens is None else tokens
+    if tokens is None and len(text) > MAX_TOKEN_CHARACTERS:
+        whole = cut(whole, (edge for start, end in whole for edge in range(start, end, MAX_TOKEN_CHARACTERS)))
     spans = cut(whole, chain.from_iterable(chars))
     if tokens is None and len(spans) > len(whole):  # A cut may leave a soft hyphen at a piece's edge, or alone.
         spans = [span for piece in spans for span in token_spans(text, *piece)]
@@ -121,7 +97,7 @@ def to_sentence(
         entities.append(found)
     return replace(
         raw,
-        text=squeeze(text),
+        text="\n".join(map(squeeze, _BREAK_IN_A_WORD.split(text))),
         tokens=[text[start:end] for start, end in spans],
         pos=None if pos is None else [pos[tokens_touched(whole, *span)[0]] for span in spans],
         offsets=[(origin + start, origin + end) for start, end in spans],

@@ -189,6 +189,13 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
+def trim(text: str, start: int, end: int) -> Span:
+    """The span without the whitespace at its edges."""
+    piece = text[start:end]
+    start += len(piece) - len(piece.lstrip())
+    return start, start + len(piece.strip())
+
+
 def locate(tokens: Sequence[str], text: str) -> list[Span] | None:
     """Where each token stands in the text, or None when the text does not spell them in order."""
     spans = list(_places(tokens, text))

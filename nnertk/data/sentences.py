@@ -2,20 +2,25 @@
 
 Blank lines and other scripts' stops cut a text into blocks, and `stops.py` cuts each block. Version 1 knows only the
 CJK stops. Version 2 knows more, and runs on past more kinds of initials and ordinals.
+Version 3 is given plain text, with its breaks, and runs on past an abbreviation before a number.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
-from nnertk.data.records import Span
+from nnertk.data.records import Span, trim
 from nnertk.data.stops import boundaries
+from nnertk.data.text.edits import BREAK
+from nnertk.data.text.plain import plain_text
 from nnertk.data.tokens import IGNORABLE, TOKENIZER_VERSION, without_ignorables
 
 _CJK_STOPS = r"\u3002\uff01\uff1f"
 _BLANK_LINE_OR_CJK_STOP = rf"(?<=\n)\s*\n|(?<=[{_CJK_STOPS}])(?![{_CJK_STOPS}\u201d\u300d\u300f\uff09])"
+_CJK_STOP = rf"(?<=[{_CJK_STOPS}])(?![{_CJK_STOPS}\"\u300d\u300f)])"
 # Greek, Armenian, Arabic, Urdu, the dandas, Myanmar, Ethiopic, Canadian syllabics, Khmer, Mongolian, Ol Chiki,
 # Meetei and half-width kana.
 _STOPS = r"\u037e\u0589\u061f\u06d4\u0964\u0965\u104b\u1362\u1367\u166e\u17d4\u17d5\u1803\u1c7e\uabeb\uff61"
@@ -24,6 +29,9 @@ _CLOSERS = r"\"')\]}\xbb\u2019\u201d\u203a\uff63"
 _BREAKS = {
     1: re.compile(rf"[\n{_CJK_STOPS}](?:{_BLANK_LINE_OR_CJK_STOP})"),
     2: re.compile(rf"[\n{_CJK_STOPS}{_STOPS}](?:{_BLANK_LINE_OR_CJK_STOP}|(?<=[{_STOPS}])[{_STOPS}{_CLOSERS}.!?]*)"),
+    3: re.compile(
+        rf"[{BREAK}{_CJK_STOPS}{_STOPS}](?:(?<={BREAK})|{_CJK_STOP}|(?<=[{_STOPS}])[{_STOPS}{_CLOSERS}.!?]*)"
+    ),
 }
 
 _NUMBER = r"(?<![\p{L}\p{N}]|\d[.,:])(?:\d{1,3}|[IVX]{2,6})\."
@@ -44,23 +52,39 @@ _FALSE_ENDS = [
         (_NUMBER, rf"(?:{_AFTER_ORDINAL})\b|\p{{Ll}}+\b"),  # Ulm, 3. Mai; Ludwig XIV. starb
     )
 ]
+_FALSE_ENDS_SINCE_3 = [
+    (
+        regex.compile(r"(?r)\b(?i:nos?|nr|arts?|paras?|secs?|sect|chs?|chap|eqs?|refs?|tab|tel|app|p|ss?)\."),
+        regex.compile(r"\d"),
+    ),
+    (regex.compile(r"(?r)(?<=[\"'])(?:\p{Lu}\p{M}*|Дж)\."), regex.compile(r"\p{Lu}")),  # Quotes are plain by now.
+]
 _OPENING_WORD = regex.compile(
     r"(?:The|This|That|These|Those|There|It|He|She|We|They|You|His|Her|Its|Our|Their|In|On|At|But|And|However|When"
     r"|What|If|Then|Der|Die|Das|Er|Sie|Es|Wir|Ich|Ein|Eine|Im|Am|Doch|Aber|Dann|Danach)[\s,']|(?:A|I)\s+\p{Ll}"
 )
 """Words that open a sentence far more often than they follow initials or an ordinal."""
+_CLOSING_MARKS = re.compile(r"(?:</[^<>]*>|[^\s<])*+")
 _REACH = 40
 """How many characters on each side of an end decide whether it is false."""
 
 
-def sentence_spans(text: str, start: int = 0, end: int | None = None, version: int = TOKENIZER_VERSION) -> list[Span]:
-    """The sentences of `text[start:end]`. A blank line or the full stop of another script always ends one."""
-    return [(start + first, start + last) for first, last in each_sentence_span(text[start:end], version)]
+def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[Span]:
+    """The sentences of `text[start:end]` as it is written, each with the markup that opens and closes it."""
+    text = text[start:end]
+    plain = plain_text(text)
+    spans = plain.source_spans([trim(plain.text, *span) for span in each_sentence_span(plain.text, TOKENIZER_VERSION)])
+    edges = [0]
+    for (_, last), (following, _) in pairwise(spans):
+        closing = _CLOSING_MARKS.match(text, last, max(last, following))
+        edges.append(closing.end() if closing else last)
+    pieces = (trim(text, first, last) for first, last in pairwise([*edges, len(text)]))
+    return [(start + first, start + last) for first, last in pieces if first < last]
 
 
 def each_sentence_span(text: str, version: int) -> Iterator[Span]:
-    """As `sentence_spans`, but each is found only when it is asked for."""
-    if version == 1 or text.isascii():
+    """The sentences by one version's rule. Each is found only when it is asked for."""
+    if version != 2 or text.isascii():
         yield from _sentences(text, version)
         return
     # Where each ignorable character was, counted in the text without them.
@@ -88,7 +112,7 @@ def _block_sentences(block: str, version: int) -> Iterator[Span]:
     length = len(block.rstrip())
     start = 0
     for end, next_start in boundaries(block):
-        if version > 1 and next_start < length and _is_false_end(block, end, next_start):
+        if version > 1 and next_start < length and _is_false_end(block, end, next_start, version):
             continue
         yield start, end
         start = next_start
@@ -96,10 +120,11 @@ def _block_sentences(block: str, version: int) -> Iterator[Span]:
         yield start, length
 
 
-def _is_false_end(text: str, end: int, next_start: int) -> bool:
+def _is_false_end(text: str, end: int, next_start: int, version: int) -> bool:
     """Whether the stop before `end` belongs to initials or an ordinal, and the sentence runs on."""
     before = text[max(0, end - _REACH) : end]
     after = text[next_start : next_start + _REACH]
     if _OPENING_WORD.match(after):
         return False
-    return any(ending.match(before) and opening.match(after) for ending, opening in _FALSE_ENDS)
+    false_ends = _FALSE_ENDS if version == 2 else _FALSE_ENDS + _FALSE_ENDS_SINCE_3
+    return any(ending.match(before) and opening.match(after) for ending, opening in false_ends)

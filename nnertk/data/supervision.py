@@ -24,6 +24,8 @@ class Supervision(NamedTuple):
     probabilities: Probabilities = MappingProxyType({})
     weight: int = 1
     """How often the sentence is trained on in an epoch."""
+    unreachable: frozenset[Mention] = frozenset()
+    """Mentions of the source's tokens that start or end inside a word. They cannot be learned, and count as missed."""
 
     @classmethod
     def of(cls, sentence: Record) -> "Supervision":

@@ -1,4 +1,4 @@
-"""The one tokeniser, for conversion and prediction alike."""
+"""The rule that cuts a text into tokens, for conversion and prediction alike."""
 
 import re
 import sys
@@ -12,8 +12,11 @@ from msgspec.structs import replace
 
 from nnertk.data.records import Record, Span
 
-TOKENIZER_VERSION = 2
+TOKENIZER_VERSION = 3
 """Of the token and sentence rules. A model records it, so a change to what they give needs a new version."""
+MAX_TOKEN_CHARACTERS = 10_000
+JOINER = "\u2060"
+"""Among a model's words, it starts a piece that continues the word before."""
 
 # Characters that only steer how text is drawn: the soft hyphen, joiners, direction marks and variation selectors.
 # The zero-width space is not one, since it parts words.
@@ -36,6 +39,8 @@ _TOKENS = {
         regex.VERSION1 | regex.VERBOSE,
     ),
 }
+_TOKENS[3] = _TOKENS[2]
+_TWO_IN_WORD = regex.compile(f"{_IN_WORD}{{2}}", regex.VERSION1)
 _ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+|[!-~]")  # The same as every version on ASCII, and faster.
 IGNORABLE = regex.compile(_IGNORABLE, regex.VERSION1)
 _START = itemgetter(0)
@@ -58,6 +63,10 @@ def tokenize(text: str) -> list[str]:
     pattern = _ASCII_TOKEN if text.isascii() else _TOKENS[TOKENIZER_VERSION]
     tokens: list[str] = pattern.findall(text)
     return tokens
+
+
+def is_inside_word(text: str, position: int) -> bool:
+    return position > 0 and bool(_TWO_IN_WORD.match(text, position - 1))
 
 
 def without_ignorables(text: str) -> str:

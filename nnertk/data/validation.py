@@ -1,20 +1,17 @@
 """From a decoded JSON value to a record that keeps the contract, or a message that says why not."""
 
-import re
 from itertools import islice
 from typing import Any
 
 import msgspec
 
-from nnertk.data.records import Entity, Record, Span
-from nnertk.data.tokens import each_token_span, tokenize, tokens_touched
+from nnertk.data.records import Entity, Record, Span, trim
+from nnertk.data.tokens import MAX_TOKEN_CHARACTERS, each_token_span, tokens_touched
 from nnertk.errors import InputError
 
 MAX_SENTENCE_TOKENS = 100_000
-MAX_TOKEN_CHARACTERS = 10_000
 MAX_NESTING = 100
 
-_LONG_RUN = re.compile(rf"(?<!\S)\S{{{MAX_TOKEN_CHARACTERS},}}")
 _RECORD_KEYS = frozenset(Record.__struct_fields__) - {"extra", "place", "file", "line"}
 _ENTITY_KEYS = frozenset(Entity.__struct_fields__) - {"extra"}
 _EXAMPLE = '{"tokens": ["Velmora", "fell"], "entities": [{"start": 0, "end": 1, "type": "GPE"}]}'
@@ -72,13 +69,6 @@ def check_entity(entity: Entity, record: Record, place: str) -> None:
         _check_sentence_entity(entity, record, place)
 
 
-def trim(text: str, start: int, end: int) -> Span:
-    """The span without the whitespace at its edges."""
-    piece = text[start:end]
-    start += len(piece) - len(piece.lstrip())
-    return start, start + len(piece.strip())
-
-
 def _set_unknown_keys_aside(value: dict[str, Any], known: frozenset[str]) -> dict[str, Any]:
     if value.keys() <= known:
         return dict(value)
@@ -103,25 +93,13 @@ def check_text_length(text: str, start: int, end: int, place: str) -> None:
 
 
 def check_size(record: Record) -> None:
-    tokens = record.tokens
-    if tokens is None:
-        tokens = [token for run in _long_runs(record.text or "") for token in tokenize(run)]
-    else:
-        check_length(len(tokens), record.place)
+    """Refuse a sentence that is past a limit. A raw text has none, since it is cut to fit them."""
+    tokens = record.tokens or []
+    check_length(len(tokens), record.place)
     longest = max(tokens, key=len, default="")
     if len(longest) > MAX_TOKEN_CHARACTERS:
         cause = f"a token has {len(longest):,} characters, past the limit of {MAX_TOKEN_CHARACTERS:,}"
         raise InputError(record.place, cause, f"Remove it, or put spaces in it. It starts {longest[:20]!r}.")
-
-
-def _long_runs(text: str) -> list[str]:
-    """The runs with no whitespace that are long enough to hold a token past the limit.
-
-    Each covers a whole block of half the limit, so a space in every block rules them out quickly.
-    """
-    size = MAX_TOKEN_CHARACTERS // 2
-    spaced = all(text.find(" ", end - size, end) >= 0 for end in range(size, len(text) + 1, size))
-    return [] if spaced else _LONG_RUN.findall(text)
 
 
 def too_deep_error(place: str) -> InputError:

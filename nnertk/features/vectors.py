@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnertk.data.tokens import without_ignorables
+from nnertk.data.text.normal_form import fold_case, normal_form
+from nnertk.data.tokens import JOINER
 from nnertk.errors import InputError, first_line
 from nnertk.io.reading import is_gzipped, open_input, read_lines
 from nnertk.io.scratch import scratch_file
@@ -38,7 +39,7 @@ def train_vectors(sentences: Iterable[Sequence[str]], size: int, seed: int, epoc
     from gensim.models.word2vec import MAX_WORDS_IN_BATCH as LONGEST
 
     # gensim would silently cut a longer sentence.
-    text = [[w.lower() for w in s[i : i + LONGEST]] for s in sentences for i in range(0, len(s), LONGEST)]
+    text = [[fold_case(word) for word in s[i : i + LONGEST]] for s in sentences for i in range(0, len(s), LONGEST)]
     epochs = epochs or passes_over(sum(map(len, text)))
     model = Word2Vec(text, vector_size=size, min_count=1, epochs=epochs, seed=seed, **_SKIP_GRAM)
     return Vectors(model.wv.index_to_key, model.wv.vectors)
@@ -73,11 +74,11 @@ def stream_vectors(
                 if number % 1000 == 0:
                     progress(done)
                 done += len(sentence)
-                yield [word.lower() for word in sentence]
+                yield [fold_case(word) for word in sentence]
 
     limits = {"min_count": 2, "max_final_vocab": _MOST_STREAMED, "max_vocab_size": 5 * _MOST_STREAMED}
     model = Word2Vec(vector_size=size, seed=seed, **limits, **_SKIP_GRAM)
-    lowered = ([word.lower() for word in sentence] for sentence in read())
+    lowered = ([fold_case(word) for word in sentence] for sentence in read())
     model.build_vocab(lowered, trim_rule=lambda word, *_: RULE_KEEP if word in needed else RULE_DEFAULT)
     model.train(Text(), total_examples=model.corpus_count, epochs=passes)
     return Vectors(model.wv.index_to_key, model.wv.vectors)
@@ -99,13 +100,13 @@ def vector_lines(vectors: Vectors, is_binary: bool = False) -> Iterator[bytes]:
 def read_vectors(path: Path, needed: Collection[str], limit: int) -> Vectors:
     """The `needed` words that the file has, and its first `limit` others.
 
-    Words are lower-cased, and lose their ignorable characters. Of several spellings the first is kept, which in
+    Words are put in normal form and folded case. Of several spellings the first is kept, which in
     these formats is the commonest.
     """
     rows: dict[str, Floats] = {}
     others = left_out = 0
     for word, row in _binary_rows(path, needed) if _is_binary(path) else _text_rows(path):
-        word = without_ignorables(word).lower()
+        word = fold_case(JOINER + normal_form(word) if word.startswith(JOINER) else normal_form(word))
         if word in needed:
             rows.setdefault(word, row)
         elif word not in rows and others < limit:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from nnertk.data import Example, Record
+from nnertk.data import Example, Mention, Record
 from nnertk.data.examples import scorable_mentions
 from nnertk.data.partial import COMPLETE, coverage_of, with_coverage
 from nnertk.decoding.calibration import sigmoid
@@ -33,8 +33,13 @@ def counts_by_example(predictor: Predictor, examples: Sequence[Example]) -> list
     for example, found in zip(examples, predictor.decode(examples), strict=True):
         gold = scorable_mentions(example, set(example.record.mentions))
         predicted = scorable_mentions(example, set(found))
-        counts.append(Counts(len(gold), len(predicted), len(gold & predicted)))
+        counts.append(Counts(len(gold) + len(_unreachable(example)), len(predicted), len(gold & predicted)))
     return counts
+
+
+def _unreachable(example: Example) -> list[Mention]:
+    sentences = [supervision for _, _, supervision in example.labelled_sentences()]
+    return [mention for labels in sentences for mention in labels.unreachable if labels.covers(mention.type)]
 
 
 def count(predictor: Predictor, examples: Sequence[Example]) -> Counts:
@@ -52,7 +57,7 @@ def judge(predictor: Predictor, examples: Sequence[Example]) -> Judgement:
     judgement = Judgement([], Counter())
     for example, found in zip(examples, replace_fields(predictor, decoding=decoding).log_odds(examples), strict=True):
         gold = scorable_mentions(example, set(example.record.mentions))
-        judgement.gold.update(mention.type for mention in gold)
+        judgement.gold.update(mention.type for mention in (*gold, *_unreachable(example)))
         for mention in sorted(scorable_mentions(example, set(found))):
             judgement.candidates.append(Candidate(mention.type, found[mention], mention in gold))
     return judgement.of_types(set(judgement.gold))
@@ -61,8 +66,8 @@ def judge(predictor: Predictor, examples: Sequence[Example]) -> Judgement:
 def evaluate(predictor: Predictor, records: Sequence[Record]) -> Evaluation:
     """What `predict` and then `evaluate` give. A partial record is scored on what it is complete for."""
     gold = [_scorable(record, record) for record in records]
-    predicted = map(_scorable, predictor.predict(records), records)
-    return Evaluation.of(gold, list(predicted))
+    tagged = replace_fields(predictor, may_cut_tokens=True).predict(records)
+    return Evaluation.of(gold, list(map(_scorable, tagged, records)))
 
 
 def _scorable(record: Record, gold: Record) -> Record:
@@ -70,11 +75,11 @@ def _scorable(record: Record, gold: Record) -> Record:
     coverage = coverage_of(gold)
     if not coverage.is_partial:
         return record
-    is_raw = gold.tokens is None
-    unknown = {span.char_span if is_raw else span.mention[:2] for span in coverage.unknown}
+    has_offsets = gold.tokens is None or bool(gold.offsets)
+    unknown = {span.char_span if has_offsets else span.mention[:2] for span in coverage.unknown}
     entities = [
         entity
         for entity in record.entities or ()
-        if coverage.covers(entity.type) and (entity.char_span if is_raw else entity.mention[:2]) not in unknown
+        if coverage.covers(entity.type) and (entity.char_span if has_offsets else entity.mention[:2]) not in unknown
     ]
     return with_coverage(replace(record, entities=entities), COMPLETE)

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, chain, starmap
 from pathlib import Path
-from unicodedata import normalize
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from nnertk.data import Entity, Mention, Record, squeeze, token_spans, tokenize, without_ignorables
+from nnertk.data import Entity, Mention, Record, squeeze, tokenize
 from nnertk.data.labels import Labels, with_labels
 from nnertk.data.partial import ANY_TYPE
+from nnertk.data.reading import Reading
+from nnertk.data.text.normal_form import fold_case, normal_form
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError, first_few, plural
 from nnertk.inference.selection import Keep, Selection
 from nnertk.io.reading import input_name
@@ -31,6 +34,7 @@ class Matcher:
         self._counts = Counter[str]()
         names = TypeNames()
         types_by_key = self._read(path, names, report)
+        self._tokenizer = Tokenizer(known_words=_TermWords(types_by_key))
         self._types = list(types_by_key.values())
         typed = sum(1 for types in self._types if types)
         if not typed:
@@ -49,7 +53,7 @@ class Matcher:
         types_by_key: dict[str, tuple[str, ...]] = {}
         shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # So that a million terms need only a few tuples.
         for text, type_, place in read_terms(path, report):
-            key = f" {self._key(text)}"
+            key = f" {self._key(tokenize(normal_form(text)))}"
             if key.isspace():
                 raise InputError(place, "the term has no visible text", "Remove the line.")
             types = types_by_key.get(key, ())
@@ -63,13 +67,10 @@ class Matcher:
             types_by_key[key] = spelled[types]
         return types_by_key
 
-    def _key(self, text: str) -> str:
-        """The text's tokens, each followed by a space."""
-        if not text.isascii():
-            text = normalize("NFC", without_ignorables(text)).replace("\u2019", "'")
-        if self._ignore_case:
-            text = text.casefold()
-        return "".join(f"{token} " for token in tokenize(text))
+    def _key(self, words: Iterable[str]) -> str:
+        """Each word with a space after it."""
+        key = "".join(f"{word} " for word in words)
+        return fold_case(key) if self._ignore_case else key
 
     def mark(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each record with the typed terms as entities, and the others as unknown spans, beside its own labels."""
@@ -104,26 +105,43 @@ class Matcher:
 
     def _entities(self, record: Record) -> list[Entity]:
         if record.tokens is not None:
-            mentions = sorted(self._find(record.tokens))
-            positions = record.token_positions if mentions else []
-            return [record.entity(mention, None, positions) for mention in mentions]
+            return self._in_sentence(record)
         text = record.text or ""
-        spans = token_spans(text)
-        mentions = sorted(self._find([text[start:end] for start, end in spans]))
-        entities = []
-        for first, last, type_ in mentions:
-            start = spans[first][0]
-            end = spans[last - 1][1]
-            entities.append(Entity(type=type_, text=squeeze(text[start:end]), char_start=start, char_end=end))
-        return entities
+        plain = self._tokenizer(text)
+        mentions = set()
+        for paragraph in plain.paragraph_spans():
+            spans = list(plain.word_spans(*paragraph))
+            for first, last, type_ in self._find(plain.words(spans)):
+                (span,) = plain.source_spans([(spans[first][0], spans[last - 1][1])])
+                mentions.add(Mention(*span, type_))
+        return [
+            Entity(type=type_, text=squeeze(text[start:end]), char_start=start, char_end=end)
+            for start, end, type_ in sorted(mentions)
+        ]
+
+    def _in_sentence(self, record: Record) -> list[Entity]:
+        reading = Reading.of(record, self._tokenizer)
+        mentions = sorted(set(filter(None, map(reading.on_tokens, self._find(reading.sentence.words)))))
+        positions = record.token_positions if mentions else []
+        return [record.entity(mention, None, positions) for mention in mentions]
 
     def _find(self, words: Sequence[str]) -> Iterator[Mention]:
-        keys = [self._key(word) for word in words]
-        edges = list(enumerate(accumulate(map(len, keys), initial=0)))
-        # A word with no visible text has no key, and is at neither end of a match.
-        starts = {edge: number for number, edge in edges}
-        ends = {edge: number for number, edge in reversed(edges)}
+        keys = [self._key([word]) for word in words]
+        numbers = {edge: number for number, edge in enumerate(accumulate(map(len, keys), initial=0))}
         for term, start, end in self._automaton.find_matches_as_indexes(f" {''.join(keys)}", overlapping=True):
-            if start in starts and end - 1 in ends:
-                for type_ in self._types[term] or [ANY_TYPE]:
-                    yield Mention(starts[start], ends[end - 1], type_)
+            for type_ in self._types[term] or [ANY_TYPE]:
+                yield Mention(numbers[start], numbers[end - 1], type_)
+
+
+class _TermWords:
+    """The words of the terms, in folded case. They are gathered only if a text has a word that may be broken."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._keys = "".join(keys)
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(fold_case(self._keys).split())
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._words

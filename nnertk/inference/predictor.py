@@ -40,6 +40,8 @@ class Predictor:
     backend: Backend
     decoding: Decoding
     batch_size: int | None = None
+    may_cut_tokens: bool = False
+    """Whether a converted sentence may come back with a word cut at the edge of a mention."""
 
     @property
     def types(self) -> list[str]:
@@ -53,7 +55,7 @@ class Predictor:
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each sentence or raw text with its entities replaced, in order. Streams."""
-        assembler = Assembler(self.preprocessor)
+        assembler = Assembler(self.preprocessor, self.may_cut_tokens)
         for chunk in chunks(assembler.examples(records), self.read_ahead):
             for example, found in zip(chunk, self.decode(chunk), strict=True):
                 yield from assembler.records(example, found)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,7 +67,7 @@ class Recognizer:
         sets_threshold = "threshold" in options.settings or "merge_threshold" in options.settings
         if options.min_score and not sets_threshold:
             decoding = decoding.with_min_score(options.min_score)
-        self.predictor = Predictor(preprocessor, backend, decoding, options.batch_size)
+        self.predictor = Predictor(preprocessor, backend, decoding, options.batch_size, may_cut_tokens=True)
         self._warn_of_tokens = not description.own_tokens
         self._warn_of_documents = bool(self.settings.lstm.passage)
 
@@ -128,8 +129,9 @@ class Recognizer:
             >>> [(entity.start, entity.end, entity.type) for entity in recognizer({"tokens": ["Velmora", "fell"]})]
             [(0, 1, 'GPE')]
         """
-        (record,) = self.predict(to_records([text], "text"))
-        return record.entities or []
+        # The caller does not get the record back, so the entities must count the tokens that it gave.
+        (record,) = replace(self.predictor, may_cut_tokens=False).predict(to_records([text], "text"))
+        return self.finish(record).entities or []
 
     def stream(self, texts: Iterable[RecordLike]) -> Iterator[Record]:
         """Tag many texts lazily. It reads ahead to fill its batches, so the input may be of any length.
@@ -161,7 +163,7 @@ class Recognizer:
         if self._warn_of_tokens and record.tokens is None:
             self._warn_of_tokens = False
             cause = "This model was trained on tokens unlike nnertk's, so it may miss mentions in raw text."
-            warnings.warn(f"{cause} Train on the output of `nnertk convert --retokenize`.", stacklevel=3)
+            warnings.warn(f"{cause} Train it again, with retokenize=true, which is the default.", stacklevel=3)
         if self._warn_of_documents and record.tokens is not None and record.doc_id is None:
             self._warn_of_documents = False
             cause = "This model reads a document's sentences together, and may do worse on one that stands alone."

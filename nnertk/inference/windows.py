@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from nnertk.data import Entity, Mention, Record, Span, squeeze
-from nnertk.data.sentences import each_sentence_span
-from nnertk.data.tokens import each_token_span
+from msgspec.structs import replace
+
+from nnertk.data import Entity, Mention, Record, squeeze
+from nnertk.data.reading import Reading
+from nnertk.data.tokenizer import Tokenizer
 
 Token = TypeVar("Token")
 
@@ -26,65 +28,72 @@ class Window(NamedTuple):
     starts: range
     """It answers for the mentions that start at these tokens."""
     is_last: bool
+    reading: Reading | None = None
+    """That of a tokenised source."""
     shift: int = 0
-    """How many tokens of a tokenised source come before it."""
-    positions: list[Span] | None = None
-    """The source's `token_positions`, if several windows share them."""
+    """How many of the reading's words come before it."""
 
-    def entities(self, found: Mapping[Mention, float]) -> list[Entity]:
-        """The mentions that this window answers for, as entities of its source."""
-        scored = [(mention, round(found[mention], 4)) for mention in sorted(found) if mention.start in self.starts]
-        if not scored:
-            return []
-        if self.source.tokens is None:
-            return [self._in_text(mention, score) for mention, score in scored]
-        positions = self.source.token_positions if self.positions is None else self.positions
-        return [self.source.entity(self._shifted(mention), score, positions) for mention, score in scored]
-
-    def _shifted(self, mention: Mention) -> Mention:
-        if not self.shift:
-            return mention
-        return Mention(mention.start + self.shift, mention.end + self.shift, mention.type)
-
-    def _in_text(self, mention: Mention, score: float) -> Entity:
+    def mentions(self, found: Mapping[Mention, float]) -> dict[Mention, float]:
+        """Those that this window answers for, in the reading's words, or in the characters of a raw text."""
         offsets = self.sentence.offsets or []
+        mentions: dict[Mention, float] = {}
+        for (start, end, type_), score in found.items():
+            if start not in self.starts:
+                continue
+            if self.reading:
+                mention = Mention(start + self.shift, end + self.shift, type_)
+            else:
+                mention = Mention(offsets[start][0], offsets[end - 1][1], type_)
+            # One character may be several words, as an ellipsis is.
+            mentions[mention] = max(round(score, 4), mentions.get(mention, 0.0))
+        return mentions
+
+    def tagged(self, mentions: Mapping[Mention, float], may_cut_tokens: bool) -> Record:
+        """The source, with the `mentions` of all its windows as its entities."""
+        if self.reading:
+            return self.reading.tagged(mentions, may_cut_tokens)
         text = self.source.text or ""
-        start = offsets[mention.start][0]
-        end = offsets[mention.end - 1][1]
-        return Entity(type=mention.type, text=squeeze(text[start:end]), char_start=start, char_end=end, score=score)
+        entities = [
+            Entity(type=type_, text=squeeze(text[start:end]), char_start=start, char_end=end, score=score)
+            for (start, end, type_), score in sorted(mentions.items())
+        ]
+        return replace(self.source, entities=entities)
 
 
-def windows(record: Record, longest_mention: int, tokenizer_version: int) -> Iterator[Window]:
+def windows(record: Record, longest_mention: int, tokenizer: Tokenizer) -> Iterator[Window]:
     """The record's windows, in order. Those that overlap have no `doc_id`, so that none is another's context."""
     reach = max(REACH, longest_mention)
     if record.tokens is None:
-        yield from _of_text(record, reach, tokenizer_version)
-    elif len(record.tokens) > LONGEST_WHOLE:
-        yield from _of_long_sentence(record, reach)
+        yield from _of_text(record, reach, tokenizer)
+        return
+    reading = Reading.of(record, tokenizer)
+    length = len(reading.sentence.words)
+    if length > LONGEST_WHOLE:
+        yield from _of_long_sentence(reading, reach)
     else:
-        yield Window(record, record, range(len(record.tokens)), is_last=True)
+        yield Window(record, reading.sentence, range(length), is_last=True, reading=reading)
 
 
-def _of_text(record: Record, reach: int, tokenizer_version: int) -> Iterator[Window]:
+def _of_text(record: Record, reach: int, tokenizer: Tokenizer) -> Iterator[Window]:
     """Its sentences, and then an empty window, which parts it from the next document."""
-    text = record.text or ""
+    text = tokenizer(record.text or "")
     name = f"the text at {record.place}"
-    for span in each_sentence_span(text, tokenizer_version):
-        for offsets, starts in _runs(each_token_span(text, *span, tokenizer_version), reach):
-            tokens = [text[start:end] for start, end in offsets]
-            doc_id = name if len(starts) == len(tokens) else None
-            sentence = Record(doc_id=doc_id, tokens=tokens, offsets=offsets, place=record.place)
+    for sentence_span in text.sentence_spans():
+        for spans, starts in _runs(text.word_spans(*sentence_span), reach):
+            doc_id = name if len(starts) == len(spans) else None
+            offsets = text.source_spans(spans)
+            sentence = Record(doc_id=doc_id, tokens=text.words(spans), offsets=offsets, place=record.place)
             yield Window(record, sentence, starts, is_last=False)
     yield Window(record, Record(tokens=[]), range(0), is_last=True)
 
 
-def _of_long_sentence(record: Record, reach: int) -> Iterator[Window]:
-    words = record.words
-    positions = record.token_positions
-    for indices, starts in _runs(iter(range(len(words))), reach):
+def _of_long_sentence(reading: Reading, reach: int) -> Iterator[Window]:
+    whole = reading.sentence
+    for indices, starts in _runs(iter(range(len(whole.words))), reach):
         part = slice(indices[0], indices[-1] + 1)
-        sentence = Record(tokens=words[part], pos=record.pos and record.pos[part], place=record.place)
-        yield Window(record, sentence, starts, is_last=part.stop == len(words), shift=part.start, positions=positions)
+        sentence = Record(tokens=whole.words[part], pos=whole.pos and whole.pos[part], place=whole.place)
+        is_last = part.stop == len(whole.words)
+        yield Window(reading.source, sentence, starts, is_last, reading, shift=part.start)
 
 
 def _runs(tokens: Iterator[Token], reach: int) -> Iterator[tuple[list[Token], range]]:

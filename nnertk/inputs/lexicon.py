@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from nnertk.data import Example, Record
+from nnertk.data.text.normal_form import fold_case
 from nnertk.features.index import Features
 from nnertk.features.shapes import shape
 from nnertk.features.vectors import Floats
@@ -47,13 +48,19 @@ class Vocabulary(Struct):
     """Words that training never saw, but the loaded vectors have."""
     features: Features | None = None
     """A hand-crafted model has these alone."""
+    folds_case: bool = False
+    """Whether its words are in folded case, and not in lower case, as a model's were before format 4."""
+
+    def key(self, form: str) -> str:
+        return fold_case(form) if self.folds_case else form.lower()
 
     @classmethod
-    def of(cls, examples: Sequence[Example], taught: Iterable[Record] = ()) -> "Vocabulary":
+    def of(cls, examples: Sequence[Example], taught: Iterable[Record] = (), folds_case: bool = True) -> "Vocabulary":
         """The vocabulary of the training examples.
 
         The pseudo-labelled sentences in `taught` add only their common words, which keeps the table small.
         """
+        key = fold_case if folds_case else str.lower
         forms = Counter(word for example in examples for word in example.words)
         chars: Counter[str] = Counter()
         for form, times in forms.items():
@@ -61,15 +68,16 @@ class Vocabulary(Struct):
                 chars[char] += times
         words: Counter[str] = Counter()
         for form, times in forms.items():
-            words[form.lower()] += times
+            words[key(form)] += times
         for form, times in Counter(word for record in taught for word in record.words).items():
             if times >= _MIN_PSEUDO_LABELLED_COUNT:
-                words[form.lower()] += times
+                words[key(form)] += times
         return cls(
             words=[word for word, _ in words.most_common()],
             common=sum(times > 1 for times in words.values()),
             chars=sorted(char for char, times in chars.items() if times > 1),
             tags=sorted({tag for example in examples for tag in example.pos or ()}),
+            folds_case=folds_case,
         )
 
 
@@ -84,6 +92,9 @@ class Lexicon:
         self._tags = _numbered(vocabulary.tags, FIRST)
         self._outside = _numbered(vocabulary.outside, 0)
         self._entry = lru_cache(maxsize=2**16)(self._look_up)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._words or word in self._outside
 
     def __call__(self, examples: Sequence[Example]) -> Arrays:
         """`forms` [batch, word], which points into the other arrays. Those have a row for each distinct word."""
@@ -114,7 +125,7 @@ class Lexicon:
 
         Bytes of one size join into a batch's array much faster than lists do.
         """
-        word = form.lower()
+        word = self.vocabulary.key(form)
         outside = self._outside.get(word, -1)
         row = self._words.get(word, UNKNOWN if outside < 0 else PADDING)
         features = (word[:2], word[:3], word[-2:], word[-3:], shape(form))

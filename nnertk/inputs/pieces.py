@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnertk.data import Example
+from nnertk.data.tokens import JOINER
 from nnertk.inputs.batches import Arrays, padded
 
 _WORDS_KEPT = 2**17
+_STEM = "9"
+"""It stands in for the start of a word whose rest is split."""
 
 Encode = Callable[[list[str], bool], list[list[int]]]
 """From texts to their pieces. The flag adds the special pieces that open and close a window."""
@@ -78,6 +81,7 @@ class PieceTokenizer:
         # Byte-level BPE marks the start of a word only when it sees the space before it.
         both, first, second = self._ordinary_pieces(["a b", "a", "b"])
         self.space = "" if both == first + second else " "
+        (self._stem,) = self._ordinary_pieces([self.space + _STEM])
         self._known: dict[str, list[int]] = {}
 
     def _ordinary_pieces(self, texts: list[str]) -> list[list[int]]:
@@ -92,10 +96,21 @@ class PieceTokenizer:
             known = self._known = {}  # Replaced and not cleared, since another thread may be reading it.
         new = list(set(words).difference(known))
         if new:
-            encoded = self._ordinary_pieces([self.space + word for word in new])
+            encoded = self._ordinary_pieces([self._in_context(word) for word in new])
             for word, pieces in zip(new, encoded, strict=True):
+                if _continues(word):
+                    pieces = self._continuation(word, pieces)
                 known[word] = pieces or [self._unknown]
         return [known[word] for word in words]
+
+    def _in_context(self, word: str) -> str:
+        return self.space + (_STEM + word[1:] if _continues(word) else word)
+
+    def _continuation(self, word: str, after_stem: list[int]) -> list[int]:
+        """The pieces that the rest of a word has inside one, or if they merge with the stem, those it has alone."""
+        if after_stem[: len(self._stem)] == self._stem:
+            return after_stem[len(self._stem) :]
+        return self._ordinary_pieces([self.space + word[1:]])[0]
 
     def count(self, words: Sequence[str]) -> int:
         return sum(map(len, self.split(words)))
@@ -154,6 +169,10 @@ class PieceTokenizer:
                 used_columns.append(np.arange(used.start, used.stop) + len(self._opening) - start)
         width = max(map(len, rows))
         return rows, np.concatenate([columns + row * width for row, columns in enumerate(used_columns)])
+
+
+def _continues(word: str) -> bool:
+    return len(word) > 1 and word[0] == JOINER
 
 
 def _opening_and_closing(encode: Encode) -> tuple[list[int], list[int]]:

@@ -1,14 +1,16 @@
 """Everything between a sentence and a backend: context, POS tags, passages, and a batch's arrays."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from nnertk.config.settings import Settings
 from nnertk.data import Example, Record, to_examples
+from nnertk.data.letter_case import without_all_capitals
 from nnertk.data.passages import to_passages
-from nnertk.data.tokens import TOKENIZER_VERSION, with_plain_words
+from nnertk.data.supervision import Labelled
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError
 from nnertk.features.index import FeatureIndex, Rows
 from nnertk.features.pos import PosTagger
@@ -30,10 +32,10 @@ class Preprocessor:
     pos_tagger: PosTagger | None = None
     cache: Cache | None = None
     """It takes the place of `pieces` while a frozen transformer's model is trained."""
-    tokenizer_version: int = TOKENIZER_VERSION
-    """The rules that cut raw text for this model. Under version 1, ignorable characters are read like any others."""
+    tokenizer: Tokenizer = field(default_factory=Tokenizer)
 
     def __post_init__(self) -> None:
+        self.tokenizer = replace(self.tokenizer, known_words=self.lexicon)
         settings = self.settings
         features = self.lexicon.vocabulary.features
         self._index = FeatureIndex(features, settings.features, settings.spans.cap) if features else None
@@ -47,11 +49,23 @@ class Preprocessor:
             raise InputError(record.place, cause, "Split it, or train with a number as max_length.")
 
     def examples(self, sentences: Iterable[Record]) -> Iterator[Example]:
-        """The sentences with their context and POS tags, and joined into passages, as far as the model reads those."""
-        if self.tokenizer_version > 1:
-            sentences = map(with_plain_words, sentences)
+        """The sentences with their context and POS tags, and joined into passages, as far as the model reads those.
+
+        Their tokens must be the words that `tokenizer` gives.
+        """
+        if self.settings.lowercase_share:
+            sentences = map(without_all_capitals, sentences)
         examples = map(self.with_pos, to_examples(sentences, self.settings.transformer.context))
         return in_passages(examples, self.settings.lstm.passage, self.pieces)
+
+    def labelled_examples(self, sentences: Sequence[Labelled]) -> list[Example]:
+        """As `examples`, with their supervision. Each stands as often as its weight says."""
+        supervision = (labels for _, labels in sentences)
+        examples = []
+        for example in self.examples(sentence for sentence, _ in sentences):
+            example.supervision = [next(supervision) for _ in example.starts]
+            examples += [example] * example.supervision[0].weight
+        return examples
 
     def with_pos(self, example: Example) -> Example:
         self.check(example.record)

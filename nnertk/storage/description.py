@@ -11,6 +11,8 @@ import msgspec
 from nnertk import __version__
 from nnertk.config.settings import Settings
 from nnertk.data import Record
+from nnertk.data.cuts import Cuts
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.data.tokens import TOKENIZER_VERSION
 from nnertk.decoding.calibration import Calibration
 from nnertk.decoding.rule import Decoding
@@ -48,13 +50,15 @@ class Description(msgspec.Struct):
     tokenizer_version: Annotated[int, msgspec.Meta(ge=1)]
     """Of the rules by which the model cuts raw text into sentences and tokens."""
     own_tokens: bool
-    """Whether the training tokens are what that tokeniser makes."""
+    """Whether the words that it was trained on are what that tokeniser makes."""
     data: dict[str, DataFile]
     settings: Settings
     run: str = ""
     """A digest of the data and the settings, by which `--resume` knows a finished run."""
     checksums: dict[str, str | None] = {}
     """Of the files in which damage might not show."""
+    cuts: Cuts = Cuts()
+    """Where its tokeniser cuts inside words."""
     calibration: Calibration | None = None
     left_out: list[str] = []
     """The types that the user chose not to mark."""
@@ -70,6 +74,10 @@ class Description(msgspec.Struct):
     @property
     def marked_types(self) -> list[str]:
         return [type_ for type_ in self.types if type_ not in self.left_out]
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenizer_version, self.cuts, self.settings.retokenize)
 
     @property
     def decoding(self) -> Decoding:

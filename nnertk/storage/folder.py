@@ -83,8 +83,8 @@ def load_preprocessor(folder: Path, settings: Settings, description: Description
     elif settings.has_transformer:
         with reading_part(folder / TRANSFORMER_FOLDER) as path, quiet_transformers():
             pieces = load_tokenizer(str(path), settings.transformer, str(path))
-    lexicon, version = Lexicon(vocabulary, vectors), description.tokenizer_version
-    return Preprocessor(settings, description.types, lexicon, pieces, pos_tagger, tokenizer_version=version)
+    lexicon = Lexicon(vocabulary, vectors)
+    return Preprocessor(settings, description.types, lexicon, pieces, pos_tagger, tokenizer=description.tokenizer)
 
 
 def save_pretrained(part: Any, config_file: Path) -> None:

@@ -22,6 +22,7 @@ _SETTINGS_SINCE_FORMAT_1 = {
     "biaffine_dim": 0,
     "calibrate": False,
     "language_model_dim": 0,
+    "lowercase_share": 0.0,
 }
 """The values that were in effect for a model that does not name them."""
 _RENAMED_WEIGHTS = {"encoder.readers.": "encoder.networks."}
@@ -49,7 +50,7 @@ def _add_tokenizer_version(values: Values, _: Path) -> None:
 
 
 def _add_settings(values: Values, _: Path) -> None:
-    values["settings"] = _SETTINGS_SINCE_FORMAT_1 | values["settings"]
+    values["settings"] = _SETTINGS_SINCE_FORMAT_1 | values["settings"] | {"retokenize": values["own_tokens"]}
 
 
 def _add_dev_scores(values: Values, folder: Path) -> None:

@@ -1,25 +1,23 @@
 """Training or dev data, read whole and checked."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import msgspec
 
 from nnertk.data import Record
 from nnertk.data.partial import coverage_of, with_coverage
-from nnertk.data.raw import MisalignedMentions, as_raw, as_sentences
+from nnertk.data.raw import as_sentences
+from nnertk.data.reading import Reading, spelled
 from nnertk.data.supervision import Labelled
-from nnertk.data.tokens import tokenize, with_plain_words
+from nnertk.data.tokenizer import Tokenizer
+from nnertk.data.tokens import tokenize
 from nnertk.errors import InputError, plural, suggest, valid_utf8
 from nnertk.io.datasets import Data, load_annotated, path_of
 from nnertk.io.json import encode_json
 from nnertk.io.reading import checksum, input_name
 from nnertk.storage.lineage import DataFile
-
-_MISALIGNED_SHARE = 0.01
-"""From this share of the mentions on, those that only a cut inside a word made possible are worth a warning."""
 
 
 @dataclass
@@ -31,30 +29,24 @@ class Corpus:
     records: Sequence[Record] = ()
     """As they were read. Only dev keeps them, to be scored as `evaluate` would."""
 
-    @cached_property
-    def labelled(self) -> list[Labelled]:
-        return [Labelled.of(sentence) for sentence in self.sentences]
+    def read_by(self, tokenizer: Tokenizer) -> list[Labelled]:
+        return [Reading.of(sentence, tokenizer).labelled() for sentence in self.sentences]
 
     @property
     def digest(self) -> str:
         """A digest of all that training reads, wherever the records came from."""
-        read = [(record.doc_id, record.tokens, record.pos, record.mentions, record.extra) for record in self.sentences]
+        read = [
+            (record.doc_id, record.text, record.tokens, record.pos, record.mentions, record.extra)
+            for record in self.sentences
+        ]
         scores = [entity.score for record in self.sentences for entity in record.entities or ()]
         return hashlib.sha256(encode_json([read, scores])).hexdigest()
 
 
 def read_corpus(data: Data, part: str = "records", report: Callable[[str], None] = lambda _: None) -> Corpus:
     """The sentences of a file or of records. `part` names records in messages."""
-    misaligned = MisalignedMentions()
-
-    def counted(records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
-            if record.tokens and record.entities:  # `as_sentences` reports on raw records.
-                misaligned.add(as_raw(record))
-            yield record
-
     records = load_annotated(data, part)
-    sentences = [for_training(sentence) for sentence in as_sentences(counted(records), report)]
+    sentences = [for_training(sentence) for sentence in as_sentences(records, report)]
     mentions = sum(len(sentence.mentions) for sentence in sentences)
     distinct = sum(len(set(sentence.mentions)) for sentence in sentences)
     if path := path_of(data):
@@ -63,12 +55,6 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
     else:
         place = part
         summary = DataFile(part, None, len(sentences), distinct)
-    share = misaligned.total / max(1, mentions)
-    if share >= _MISALIGNED_SHARE:
-        report(
-            f"{misaligned} That is {share:.0%} of the mentions in {place}. Its words were cut to fit them, but in raw "
-            "text a model cannot find such mentions. Correct their boundaries, or predict on tokens cut the same way."
-        )
     return Corpus(sentences, summary, mentions - distinct, place, records if part == "dev" else ())
 
 
@@ -125,8 +111,9 @@ def report_scored(records: Sequence[Record], report: Callable[[str], None]) -> N
 
 
 def for_training(sentence: Record) -> Record:
-    """The sentence with only what training reads."""
-    plain = msgspec.structs.replace(with_plain_words(sentence), text=None, offsets=None, extra={})
+    """The sentence with only what training reads. Its text stands in for its offsets, which take more memory."""
+    text = spelled(sentence)[0] if sentence.offsets and sentence.text is None else sentence.text
+    plain = msgspec.structs.replace(sentence, text=text, offsets=None, extra={})
     return with_coverage(plain, coverage_of(sentence))
 
 
@@ -136,12 +123,15 @@ def has_own_tokens(sentences: Sequence[Record]) -> bool:
     return all(tokenize(word) == [word] for word in words)
 
 
-def describe(part: str, corpus: Corpus, types: Collection[str]) -> str:
+def describe(part: str, corpus: Corpus, labelled: Sequence[Labelled], types: Collection[str]) -> str:
     note = f"{part}: {plural(corpus.summary.sentences, 'sentence')}, {plural(corpus.summary.mentions, 'mention')}."
     if corpus.duplicates:
         note += f" Merged {plural(corpus.duplicates, 'duplicate')}."
-    if guesses := sum(len(supervision.probabilities) for _, supervision in corpus.labelled):
+    if guesses := sum(len(supervision.probabilities) for _, supervision in labelled):
         note += f" {guesses:,} have a score, and are learned as guesses with that probability."
+    if unreachable := sum(len(supervision.unreachable) for _, supervision in labelled):
+        outcome = "count as missed" if part == "dev" else "are left out"
+        note += f" {unreachable:,} start or end inside a word that the model does not cut, and {outcome}."
     if unseen := {mention.type for sentence in corpus.sentences for mention in sentence.mentions}.difference(types):
         note += f" Training has no {', '.join(sorted(unseen))}, so those mentions will count as missed."
     return note

@@ -1,6 +1,7 @@
 """The last stages of a plan: build or extend the model, train it, and tune its decoding on dev."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import torch
 from nnertk.config.settings import Settings
 from nnertk.data import Example, Record
 from nnertk.data.supervision import Labelled
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError
 from nnertk.inference.predictor import Predictor
@@ -24,6 +26,7 @@ from nnertk.training.embed import embed
 from nnertk.training.engine.checkpoints import Checkpoint
 from nnertk.training.engine.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.engine.loop import OUT_OF_MEMORY, Trainer
+from nnertk.training.engine.training_set import TrainingSet
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.plan import Plan, Stage
 from nnertk.training.prepare import load_language_model, prepare
@@ -39,6 +42,8 @@ _STUDENT_EPOCHS = 3
 class Materials(NamedTuple):
     """What a model is made from."""
 
+    tokenizer: Tokenizer
+    """It has cut all these sentences."""
     gold: Sequence[Labelled]
     dev: Sequence[Labelled] = ()
     taught: Sequence[Labelled] = ()
@@ -86,18 +91,21 @@ def fit(
         else:
             start = _cold_start(plan, materials, listener)
         model = start.model.to(device)
-    preprocessor = start.preprocessor
+    preprocessor = replace(start.preprocessor, tokenizer=materials.tokenizer)
     mentions = [supervision.likely for _, supervision in materials.gold]
     listener.note(model.coverage_note(model.settings, mentions))
 
-    gold = to_examples(preprocessor, start.gold)
-    taught = to_examples(preprocessor, materials.taught)
-    replay = to_examples(preprocessor, start.replay)
-    dev = to_examples(preprocessor, materials.dev)
-    if not any(weight.requires_grad for transformer in transformers_of(model) for weight in transformer.parameters()):
-        _cache_transformer(model, preprocessor, [*gold, *taught, *replay, *dev], listener)
+    gold = preprocessor.labelled_examples(start.gold)
+    taught = preprocessor.labelled_examples(materials.taught)
+    replay = preprocessor.labelled_examples(start.replay)
+    dev = preprocessor.labelled_examples(materials.dev)
+    transformers = transformers_of(model)
+    is_frozen = bool(transformers) and not any(weight.requires_grad for weight in transformers[0].parameters())
+    train = TrainingSet([*gold, *taught], model.settings, is_cached=is_frozen)
+    if is_frozen:
+        _cache_transformer(model, preprocessor, [*train.every_spelling(), *replay, *dev], listener)
     unknown = UnknownSpans.if_needed([*gold, *replay], dev, preprocessor.types, model.settings, listener)
-    trainer = Trainer(model, preprocessor, [*gold, *taught], listener, checkpoint, processes, unknown, replay)
+    trainer = Trainer(model, preprocessor, train, listener, checkpoint, processes, unknown, replay)
     log = trainer.fit(dev if plan.dev_chooses_epoch else (), callbacks)
     fitted = Fitted(model, preprocessor, trainer.settings, log)
     if not processes.is_main_process:
@@ -107,16 +115,6 @@ def fit(
         _cache_transformer(model, preprocessor, dev, listener)
     settings = tune_penalty(fitted.predictor(), fitted.settings, dev, listener, start.mention_penalty)
     return fitted._replace(settings=tune_pruning(fitted.predictor(), settings, dev, listener))
-
-
-def to_examples(preprocessor: Preprocessor, sentences: Sequence[Labelled]) -> list[Example]:
-    """The sentences as the model reads them, with their supervision. Each stands as often as its weight says."""
-    supervision = (labels for _, labels in sentences)
-    examples = []
-    for example in preprocessor.examples(_records(sentences)):
-        example.supervision = [next(supervision) for _ in example.starts]
-        examples += [example] * example.supervision[0].weight
-    return examples
 
 
 def _oversample_gold(plan: Plan, materials: Materials) -> tuple[Plan, Materials]:

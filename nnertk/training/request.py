@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,10 @@ from nnertk import __version__
 from nnertk.config.configure import Choice
 from nnertk.config.defaults import Situation
 from nnertk.config.resolve import resolve
+from nnertk.data import Record
+from nnertk.data.reading import learn_tokenizer
 from nnertk.data.supervision import Labelled
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError, first_few, plural
 from nnertk.evaluation.leaks import shared_sentences
 from nnertk.io.datasets import Data
@@ -44,6 +48,9 @@ class Inputs:
     train_files: dict[str, Corpus]
     """By the names "train", "train 2" and so on."""
     dev_file: Corpus | None
+    tokenizer: Tokenizer
+    labelled: dict[str, list[Labelled]]
+    """Each file's sentences, in the words that the tokeniser gives."""
     facts: Facts
     plan: Plan
 
@@ -56,16 +63,30 @@ class Inputs:
         teachers = [read_description(folder) for folder in request.teachers]
         # A mistyped setting should not wait for a large corpus to be read.
         situation = Situation(has_init=bool(base), has_raw=bool(request.raw), has_teacher=bool(teachers))
-        resolve(request.choices, request.preset, situation, base.settings if base else None)
+        settings = resolve(request.choices, request.preset, situation, base.settings if base else None).settings
 
         train_files = read_training_files(request.train, listener.warn)
         dev_file = None if request.dev is None else read_dev(request.dev, listener.warn)
-        train = [sentence for file in train_files.values() for sentence in file.labelled]
-        dev_counts = LabelCounts.of(dev_file.labelled) if dev_file else None
-        facts = Facts(LabelCounts.of(train), dev_counts, bool(request.raw), base, teachers)
+        if base and base.cuts:
+            tokenizer = base.tokenizer
+        else:
+            sentences = [sentence for file in train_files.values() for sentence in file.sentences]
+            tokenizer = learn_tokenizer(sentences, settings.retokenize)
+        labelled = {part: file.read_by(tokenizer) for part, file in train_files.items()}
+        train = list(chain.from_iterable(labelled.values()))
+        dev = labelled["dev"] = dev_file.read_by(tokenizer) if dev_file else []
+        facts = Facts(LabelCounts.of(train), LabelCounts.of(dev) if dev else None, bool(request.raw), base, teachers)
+        if not facts.train.types:
+            cause = "every mention starts or ends inside a word, and they are too few to learn where to cut"
+            raise InputError(train_files["train"].place, cause, "Give more of them, or correct their boundaries.")
         plan = make_plan(request.choices, request.preset, facts)
-        check_labels(train, dev_file.labelled if dev_file else [], plan.types)
-        return cls(request, train_files, dev_file, facts, plan)
+        check_labels(train, dev, plan.types)
+        return cls(request, train_files, dev_file, tokenizer, labelled, facts, plan)
+
+    @property
+    def source_sentences(self) -> list[Record]:
+        """Those of the training files, with the files' tokens."""
+        return [sentence for file in self.train_files.values() for sentence in file.sentences]
 
     @property
     def files(self) -> dict[str, Corpus]:
@@ -78,26 +99,27 @@ class Inputs:
             open_types = self.facts.base.types  # Replay fills these in. A new type could not be left unknown.
         else:
             open_types = types if self.facts.base else []
-        files = self.train_files.values()
-        return [sentence for file in files for sentence in _silent_on_unused(file.labelled, open_types, types)]
+        files = [self.labelled[part] for part in self.train_files]
+        return [sentence for file in files for sentence in _silent_on_unused(file, open_types, types)]
 
     def dev_sentences(self) -> list[Labelled]:
         """Likewise. A type that dev never uses would otherwise count against the model each time that it is right."""
         if not self.dev_file:
             return []
-        return _silent_on_unused(self.dev_file.labelled, self.plan.types if self.facts.base else [], self.plan.types)
+        return _silent_on_unused(self.labelled["dev"], self.plan.types if self.facts.base else [], self.plan.types)
 
     def report(self, listener: Listener) -> None:
         """Say what was read, and what the model will not be able to find."""
         settings = self.plan.settings
         for part, file in self.files.items():
-            listener.note(describe(part, file, self.plan.types))
+            listener.note(describe(part, file, self.labelled[part], self.plan.types))
+        if self.tokenizer.cuts:
+            listener.note(f"As the mentions need it, the model cuts words {self.tokenizer.cuts}.")
         if self.dev_file:
-            train = [sentence for file in self.train_files.values() for sentence in file.sentences]
-            for shared in shared_sentences({"train": train, "dev": self.dev_file.sentences}):
+            for shared in shared_sentences({"train": self.source_sentences, "dev": self.dev_file.sentences}):
                 listener.note(shared)
             cap = settings.spans.cap if settings.uses("max_length") else None
-            lengths = [end - start for _, labels in self.dev_file.labelled for start, end, _ in labels.true]
+            lengths = [end - start for _, labels in self.labelled["dev"] for start, end, _ in labels.true]
             if cap and (longer := sum(length > cap for length in lengths)):
                 listener.note(f"Dev has {plural(longer, 'mention')} of over {cap} tokens, which will count as missed.")
         taught = {type_ for teacher in self.facts.teachers for type_ in teacher.marked_types}

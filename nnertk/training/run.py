@@ -108,7 +108,9 @@ class Training:
         plan = inputs.plan
         inputs.report(self.listener)
         gold = inputs.training_sentences()
-        context = Context(self.request, plan, gold, inputs.dev_sentences(), work, device, self.listener)
+        context = Context(
+            self.request, plan, inputs.tokenizer, gold, inputs.dev_sentences(), work, device, self.listener
+        )
         context.check_inputs()
         with self._callbacks() as callbacks:
             for stage in plan.stages:
@@ -145,14 +147,15 @@ class Training:
         parents += [("--teacher", teacher) for teacher in self.request.teachers]
         return Description(
             types=fitted.preprocessor.types,
-            tokenizer_version=fitted.preprocessor.tokenizer_version,
-            own_tokens=has_own_tokens(context.sentences),
+            tokenizer_version=inputs.tokenizer.version,
+            cuts=inputs.tokenizer.cuts,
+            own_tokens=inputs.tokenizer.retokenizes or has_own_tokens(context.sentences),
             data=data,
             settings=fitted.settings,
             run=context.work.run_id,
             left_out=inputs.plan.left_out,
             ancestors=ancestors_of(parents),
-            sketch=sketch_of(context.sentences),
+            sketch=sketch_of(inputs.source_sentences),
         )
 
     def _measure(self, inputs: Inputs, fitted: Fitted, description: Description) -> None:
@@ -162,7 +165,7 @@ class Training:
             if description.was_trained_on(dev.summary, dev.sentences):
                 self.listener.warn("Scores are not calibrated, since the model has been trained on dev's text.")
             else:
-                examples = list(fitted.preprocessor.examples(dev.sentences))
+                examples = fitted.preprocessor.labelled_examples(inputs.labelled["dev"])
                 description.calibration = calibrate(fitted.predictor(), examples, self.listener)
         base = inputs.facts.base
         fine_tuning = inputs.plan.fine_tuning

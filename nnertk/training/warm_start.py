@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from nnertk.config.settings import Settings
-from nnertk.data import TOKENIZER_VERSION, Example, Record, to_examples
+from nnertk.data import Example, Record, to_examples
 from nnertk.errors import first_few, plural
 from nnertk.features.index import Features
 from nnertk.inputs.lexicon import FIRST, UNKNOWN, Lexicon, Vocabulary
@@ -57,8 +57,7 @@ def extend(
     new_words = len(lexicon.vocabulary.words) - len(old_lexicon.vocabulary.words)
     growth = "new features" if lexicon.vocabulary.features else plural(new_words, "word")
     listener.note(f"The earlier model gains {growth}, and {first_few(new_types, 10) or 'no type'}.")
-    preprocessor = replace(base_preprocessor, settings=settings, types=types, lexicon=lexicon)
-    return model, replace(preprocessor, tokenizer_version=TOKENIZER_VERSION)
+    return model, replace(base_preprocessor, settings=settings, types=types, lexicon=lexicon)
 
 
 def _transformer_like(base: Model, settings: Settings) -> Transformer | None:
@@ -79,14 +78,16 @@ def _grown_lexicon(
         of_words = _joined_by_template(old.features.of_words, seen.of_words)
         of_spans = _joined_by_template(old.features.of_spans, seen.of_spans)
         return Lexicon(Vocabulary([], 0, [], [], features=Features(of_words, of_spans, old.features.clusters)))
-    new = Vocabulary.of(examples, taught)
+    new = Vocabulary.of(examples, taught, old.folds_case)
     common = _joined(old.words[: old.common], new.words[: new.common])
     words = _joined(common, old.words, new.words)
     tags = _joined(old.tags, new.tags) if settings.has_pos else []
     in_table = set(words)
     outside_rows = [row for row, word in enumerate(old.outside) if word not in in_table]
     outside_words = [old.outside[row] for row in outside_rows]
-    vocabulary = Vocabulary(words, len(common), _joined(old.chars, new.chars), tags, outside_words)
+    vocabulary = Vocabulary(
+        words, len(common), _joined(old.chars, new.chars), tags, outside_words, folds_case=old.folds_case
+    )
     if lexicon.outside_vectors is None or not outside_rows:
         return Lexicon(vocabulary)
     return Lexicon(vocabulary, lexicon.outside_vectors[outside_rows])

@@ -37,7 +37,7 @@ def collect(items: Iterable[Item]) -> Steps[list[Item]]:
 
 def tag(preprocessor: Preprocessor, records: Iterable[Record], write: Callable[[Record], Item]) -> Steps[list[Item]]:
     """What `write` makes of each record, once it has the entities that `Predictor.predict` would give it."""
-    assembler = Assembler(preprocessor)
+    assembler = Assembler(preprocessor, may_cut_tokens=True)
     examples = assembler.examples(records)
     written: list[Item] = []
     while True:

@@ -35,6 +35,7 @@ from nnertk.training.engine.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.engine.lbfgs import LBFGS
 from nnertk.training.engine.optimizer import Optimizer, transformer_rate
 from nnertk.training.engine.prefetch import prefetch
+from nnertk.training.engine.training_set import TrainingSet
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.targets import UnknownSpans, batch_targets
 
@@ -71,7 +72,7 @@ class Trainer:
         self,
         model: Model,
         preprocessor: Preprocessor,
-        train: Sequence[Example],
+        training_set: TrainingSet,
         listener: Listener,
         checkpoint: Checkpoint | None = None,
         processes: Processes = SINGLE_PROCESS,
@@ -81,7 +82,9 @@ class Trainer:
         """Some of the `replay` examples join each batch."""
         self._model = model
         self._preprocessor = preprocessor
+        train = training_set.examples
         self._train = train
+        self._training_set = training_set
         self._listener = listener
         self._checkpoint = checkpoint
         self._processes = processes
@@ -181,7 +184,7 @@ class Trainer:
 
     def _build(self, batch: list[int]) -> tuple[Batch, int]:
         """This process's share of a batch, on its device, and the weight of its loss."""
-        examples = [self._train[index] for index in batch]
+        examples = self._training_set.batch(batch, epoch=len(self._position.log))
         share, weight = self._processes.share([*examples, *self._replayed(batch)])
         return training_batch(self._model, self._preprocessor, share, self._unknown), weight
 

@@ -9,6 +9,7 @@ import torch
 from nnertk.config.settings import Settings
 from nnertk.data import Record
 from nnertk.data.supervision import Labelled
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.training.fit import Materials
 from nnertk.training.log import Listener
 from nnertk.training.plan import Plan, Stage
@@ -21,6 +22,7 @@ from nnertk.training.work import Work
 class Context:
     request: Request
     plan: Plan
+    tokenizer: Tokenizer
     gold: Sequence[Labelled]
     dev: Sequence[Labelled]
     work: Work
@@ -44,7 +46,7 @@ class Context:
     def materials(self, taught: Sequence[Labelled] = ()) -> Materials:
         has_language_model = Stage.LANGUAGE_MODEL in self.plan.stages
         language_model = self.work.artefact(Stage.LANGUAGE_MODEL) if has_language_model else None
-        return Materials(self.gold, self.dev, taught, self.request.init, language_model)
+        return Materials(self.tokenizer, self.gold, self.dev, taught, self.request.init, language_model)
 
     def check_inputs(self) -> None:
         """Refuse now what would stop the last stage."""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import orjson
 
-from nnertk.data import TOKENIZER_VERSION, Record
-from nnertk.data.tokens import with_plain_words
+from nnertk.data import Record
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError, plural
 from nnertk.inference.windows import windows
 from nnertk.io.json import encode_json
@@ -35,11 +35,13 @@ class Ranked(NamedTuple):
     words: int
 
 
-def write_passages(records: Iterable[Record], path: Path, place: str, most_words: int, listener: Listener) -> None:
+def write_passages(
+    records: Iterable[Record], tokenizer: Tokenizer, path: Path, place: str, most_words: int, listener: Listener
+) -> None:
     """A passage on each line."""
     words = 0
     with open_output(path) as stream:
-        for passage in _passages(records):
+        for passage in _passages(records, tokenizer):
             if words >= most_words:
                 listener.warn(f"Only the first {plural(words, 'word')} of {place} are read, as max_raw_words says.")
                 break
@@ -89,8 +91,8 @@ def _lowered(passage: Passage) -> Iterator[str]:
     return map(str.lower, chain.from_iterable(passage))
 
 
-def _passages(records: Iterable[Record]) -> Iterator[Passage]:
-    for _, document in groupby(_sentences(records), key=lambda pair: pair[0]):
+def _passages(records: Iterable[Record], tokenizer: Tokenizer) -> Iterator[Passage]:
+    for _, document in groupby(_sentences(records, tokenizer), key=lambda pair: pair[0]):
         passage, length = Passage(), 0
         for _, words in document:
             passage.append(words)
@@ -101,11 +103,11 @@ def _passages(records: Iterable[Record]) -> Iterator[Passage]:
             yield passage
 
 
-def _sentences(records: Iterable[Record]) -> Iterator[tuple[object, list[str]]]:
+def _sentences(records: Iterable[Record], tokenizer: Tokenizer) -> Iterator[tuple[object, list[str]]]:
     """Each one's words, after a key for its document. A very long sentence comes in pieces."""
     for number, record in enumerate(records):
         document = record.doc_id if record.tokens is not None and record.doc_id is not None else number
-        for window in windows(record, 0, TOKENIZER_VERSION):
-            words = with_plain_words(window.sentence).words[window.starts.start : window.starts.stop]
+        for window in windows(record, 0, tokenizer):
+            words = window.sentence.words[window.starts.start : window.starts.stop]
             for first in range(0, len(words), _PASSAGE_WORDS):
                 yield document, words[first : first + _PASSAGE_WORDS]

@@ -19,7 +19,8 @@ def read(context: Context) -> None:
     files = context.request.raw
     records = raise_errors(read_items(files, context.request.raw_options, context.listener.warn))
     most_words = context.plan.settings.raw.max_raw_words
-    write_passages(records, context.work.artefact(Stage.READ_RAW), first_few(files), most_words, context.listener)
+    path = context.work.artefact(Stage.READ_RAW)
+    write_passages(records, context.tokenizer, path, first_few(files), most_words, context.listener)
 
 
 def summary(context: Context) -> DataFile:

@@ -17,7 +17,12 @@ def train_first_model(context: Context) -> None:
     fitted = fit(plan, context.materials(), context.device, context.listener, checkpoint)
     preprocessor = fitted.preprocessor
     description = Description(
-        preprocessor.types, preprocessor.tokenizer_version, own_tokens=True, data={}, settings=fitted.settings
+        preprocessor.types,
+        context.tokenizer.version,
+        own_tokens=True,
+        data={},
+        settings=fitted.settings,
+        cuts=context.tokenizer.cuts,
     )
     save_model(fitted.model, preprocessor, description, [], context.work.artefact(Stage.FIRST_MODEL))
     checkpoint.path.unlink()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from nnertk.data.text.normal_form import fold_case
 from nnertk.errors import plural
 from nnertk.features.brown import Bigrams, cluster
 from nnertk.features.paths import write_paths
@@ -30,7 +31,7 @@ def learn_vectors(context: Context) -> None:
         context.listener.preparing("word vectors", done, passes * words)
 
     settings = context.plan.settings
-    needed = {word.lower() for sentence in context.sentences for word in sentence.words}
+    needed = {fold_case(word) for sentence in context.sentences for word in sentence.words}
     vectors = stream_vectors(text, needed, settings.embedding.word_dim, settings.seed, passes, progress)
     write_vectors(vectors, context.work.artefact(Stage.WORD_VECTORS))
 
