@@ -36,7 +36,7 @@ def installed(site, tmp_path_factory, monkeypatch):
 def test_its_format_is_detected_or_named(cli, installed, flags):
     Path("a.brackets").write_text("[ORG Bank of [GPE Velmora ] ] fell\n")
     assert "brackets: 2 mentions read = 2 written" in cli("convert", "a.brackets", "-o", "a.jsonl", *flags).err
-    assert [*map(spans, read_jsonl("a.jsonl"))] == [spans(SENTENCES[0])]
+    assert list(map(spans, read_jsonl("a.jsonl"))) == [spans(SENTENCES[0])]
     assert "--from brackets" in cli.fails("stats", "a.brackets")
     assert "read, but not written" in cli.fails("convert", "a.jsonl", "--to", "brackets", "-o", "-")
 
@@ -44,15 +44,29 @@ def test_its_format_is_detected_or_named(cli, installed, flags):
 @pytest.mark.parametrize("flags", [TINY_FLAGS, ["--encoder=features", "--set=min_count=1", "--set=learning_rate=0.5"]])
 def test_its_model_trains_over_any_encoder_and_needs_the_package_to_load(cli, installed, sentences_file, flags):
     cli("train", sentences_file, "-o", "model", "--model=span-classifier", "--set=max_length=4", "--epochs=60", *flags)
-    assert [*map(spans, parse_jsonl(cli("predict", "model", sentences_file).out))] == [*map(spans, SENTENCES)]
+    assert list(map(spans, parse_jsonl(cli("predict", "model", sentences_file).out))) == list(map(spans, SENTENCES))
     shutil.rmtree(installed)
     assert "span-classifier: this is not one of the installed models" in cli.fails("predict", "model", sentences_file)
     assert "not a valid model" in cli.fails("train", sentences_file, "-o", "other", "--model=span-classifier")
 
 
-@pytest.mark.parametrize(("code", "message"), [("import gone", "No module named 'gone'"), ("", "no `fits`")])
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("import gone", "No module named 'gone'"),
+        ("", "no attribute 'FORMAT'"),
+        ("FORMAT = 1", "does not name a Format"),
+    ],
+)
 def test_a_broken_package_is_named_and_spoils_no_other_format(cli, installed, sentences_file, code, message):
     (installed / "brackets.py").write_text(code)
     result = cli("convert", sentences_file, "-o", "-")
-    assert "warning: brackets: " in result.err and message in result.err
+    assert "warning: brackets: " in result.err
+    assert message in result.err
     assert len(parse_jsonl(result.out)) == len(SENTENCES)
+
+
+def test_an_entry_point_that_names_a_module_is_told_what_to_name(cli, installed, sentences_file):
+    (entry_points,) = installed.glob("*.dist-info/entry_points.txt")
+    entry_points.write_text(entry_points.read_text().replace("brackets:FORMAT", "brackets"))
+    assert 'write the entry point as "module:FORMAT"' in cli("convert", sentences_file, "-o", "-").err

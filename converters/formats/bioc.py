@@ -4,11 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 import msgspec
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import Item, items, sample
 from nnertk.converters.markup.xml import Element, child, number, place_of, root_name, stream_elements
 from nnertk.converters.options import Options
@@ -22,45 +22,51 @@ from nnertk.converters.standoff.respelling import respelled
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.errors import InputError, first_few
 
-OPTIONS, ROLES = ("field",), ("type",)
+_ROLES = ("type",)
 
 
-class Location(msgspec.Struct):
+class BiocLocation(msgspec.Struct):
     offset: int
     length: int
 
 
-class Annotation(msgspec.Struct):
+class BiocAnnotation(msgspec.Struct):
     id: str | int | None = None
     infons: dict[str, Any] | None = None
     text: str | None = None
-    locations: list[Location] | None = None
+    locations: list[BiocLocation] | None = None
 
 
-class XmlAnnotation(Annotation):
+class XmlAnnotation(BiocAnnotation):
+    """An annotation that knows its line in the file."""
+
     place: str = ""
 
 
-class Part(msgspec.Struct):
+class BiocPart(msgspec.Struct):
     """A document, a passage or a sentence."""
 
     id: str | int | None = None
     offset: int = 0
     text: str | None = None
-    passages: "list[Part] | None" = None
-    sentences: "list[Part] | None" = None
-    annotations: list[Annotation] | None = None
+    passages: "list[BiocPart] | None" = None
+    sentences: "list[BiocPart] | None" = None
+    annotations: list[BiocAnnotation] | None = None
     relations: list[Any] | None = None
 
-    def pieces(self, is_sentence: bool = False) -> Iterator[tuple["Part", bool]]:
-        """The parts that hold its text, each with whether it is a sentence. A passage's own text comes first."""
+    def pieces(self, is_sentence: bool = False) -> Iterator[tuple["BiocPart", bool]]:
+        """The parts that hold its text, each with whether it is a sentence. A text hides those of inner parts."""
         if self.text and not self.text.isspace():
             yield self, is_sentence
             return
-        for part in self.passages or self.sentences or ():
-            yield from part.pieces(not self.passages)
+        if self.passages:
+            for passage in self.passages:
+                yield from passage.pieces(is_sentence=False)
+        else:
+            for sentence in self.sentences or ():
+                yield from sentence.pieces(is_sentence=True)
 
-    def walk(self) -> Iterator["Part"]:
+    def walk(self) -> Iterator["BiocPart"]:
         """Itself, and every part inside it."""
         yield self
         for part in (*(self.passages or ()), *(self.sentences or ())):
@@ -75,22 +81,27 @@ def fits(source: Source) -> bool:
         return False
     if re.search(r'"(documents|PubTator3)"\s*:\s*\[\s*{', source.head) and re.search(r'"offset"\s*:', source.head):
         return True
-    passages = (found for value in sample(source) if isinstance(found := value.get("passages"), list))
-    return any(isinstance(passage, dict) and "offset" in passage for found in passages for passage in found)
+    for value in sample(source):
+        passages = value.get("passages")
+        if isinstance(passages, list) and any(isinstance(part, dict) and "offset" in part for part in passages):
+            return True
+    return False
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    keys = names_by_role(options.field, ROLES, "bioc")["type"] or ["type"]
+    type_keys = names_by_role(options.field, _ROLES, "bioc")["type"] or ["type"]
     for source in sources:
-        documents = _xml_documents if source.head.lstrip().startswith("<") else _json_documents
+        is_xml = source.head.lstrip().startswith("<")
+        documents = _xml_documents(source, account) if is_xml else _json_documents(source, account)
         prefix = f"{source.relative}:" if len(sources) > 1 else ""
-        for index, (document, place) in enumerate(account.until_fault(documents(source, account)), 1):
-            document.id = f"{prefix}{index}" if document.id in (None, "") else document.id
-            yield from account.attempt(_document, document, keys, place, options, account)
+        for index, (document, place) in enumerate(account.until_fault(documents), 1):
+            if document.id in (None, ""):
+                document.id = f"{prefix}{index}"
+            yield from account.attempt(_document, document, type_keys, place, options, account)
 
 
-def _xml_documents(source: Source, account: Account) -> Iterator[tuple[Part, str]]:
-    def parse(element: Element) -> Iterator[tuple[Part, str]]:
+def _xml_documents(source: Source, account: Account) -> Iterator[tuple[BiocPart, str]]:
+    def parse(element: Element) -> Iterator[tuple[BiocPart, str]]:
         if child(element, "passage") is None and child(element, "id") is None:
             raise InputError(place_of(element, source), "this is not a <document> of BioC", "Check --from.")
         yield _xml_part(element, source), place_of(element, source)
@@ -99,12 +110,12 @@ def _xml_documents(source: Source, account: Account) -> Iterator[tuple[Part, str
         yield from account.attempt(parse, element)
 
 
-def _xml_part(element: Element, source: Source) -> Part:
+def _xml_part(element: Element, source: Source) -> BiocPart:
     offset = (_xml_text(element, "offset") or "").strip()
     if element.tag != "document" and not re.fullmatch("-?[0-9]{1,12}", offset):
         cause = f"the <offset> of this <{element.tag}> is missing, or is not a whole number"
         raise InputError(place_of(element, source), cause, "Correct it, or copy the file again.")
-    return Part(
+    return BiocPart(
         id=(_xml_text(element, "id") or "").strip(),
         offset=0 if element.tag == "document" else int(offset),
         text=_xml_text(element, "text"),
@@ -115,10 +126,10 @@ def _xml_part(element: Element, source: Source) -> Part:
     )
 
 
-def _xml_annotation(element: Element, source: Source) -> Annotation:
+def _xml_annotation(element: Element, source: Source) -> BiocAnnotation:
     infons = {infon.get("key", ""): infon.text for infon in element.iterchildren("infon")}
     locations = [
-        Location(number(location, "offset", source), number(location, "length", source))
+        BiocLocation(number(location, "offset", source), number(location, "length", source))
         for location in element.iterchildren("location")
     ]
     return XmlAnnotation(element.get("id"), infons, _xml_text(element, "text"), locations, place_of(element, source))
@@ -129,20 +140,22 @@ def _xml_text(element: Element, tag: str) -> str | None:
     return None if found is None else "".join(map(str, found.itertext()))
 
 
-def _json_documents(source: Source, account: Account) -> Iterator[tuple[Part, str]]:
-    """The documents of a collection, or of several, or documents on their own."""
+def _json_documents(source: Source, account: Account) -> Iterator[tuple[BiocPart, str]]:
+    """Each document with its place. The file may hold a collection, several collections, or bare documents."""
 
     def values(item: Item) -> list[Any]:
         value = item.value()
-        found = value.get("documents", value.get("PubTator3", [value])) if isinstance(value, dict) else [value]
+        if not isinstance(value, dict):
+            return [value]
+        found = value.get("documents", value.get("PubTator3", [value]))
         return found if isinstance(found, list) else [found]
 
-    def parse(value: Any, place: str) -> Iterator[tuple[Part, str]]:
+    def parse(value: Any, place: str) -> Iterator[tuple[BiocPart, str]]:
         remedy = 'Write it as in {"id": "1", "passages": [{"offset": 0, "text": "Velmora fell", "annotations": []}]}.'
         if not isinstance(value, dict) or not (value.keys() <= {"id", "infons", "relations"} or "passages" in value):
             raise InputError(place, 'this is not a document of BioC: it has no "passages"', remedy)
         try:
-            yield msgspec.convert(value, Part, strict=False), place
+            yield msgspec.convert(value, BiocPart, strict=False), place
         except msgspec.ValidationError as error:
             raise InputError(place, f"not a valid document: {error}", remedy) from None
 
@@ -151,10 +164,12 @@ def _json_documents(source: Source, account: Account) -> Iterator[tuple[Part, st
             yield from account.attempt(parse, value, f"{item.place}, document {index}")
 
 
-def _document(document: Part, keys: list[str], place: str, options: Options, account: Account) -> Iterator[Record]:
-    in_bytes = _counts_bytes(document, keys)
+def _document(
+    document: BiocPart, type_keys: list[str], place: str, options: Options, account: Account
+) -> Iterator[Record]:
+    in_bytes = _counts_bytes(document, type_keys)
     account.note(COUNTS_BYTES, in_bytes)
-    text, blocks, mentions = _laid_out(document, keys, in_bytes, place, account)
+    text, blocks, mentions = _laid_out(document, type_keys, in_bytes, place, account)
     entities = locate_all(text, mentions, options, account)
     if text:
         yield Document(doc_id=document.id, text=text, entities=entities, blocks=blocks, place=place)
@@ -162,26 +177,31 @@ def _document(document: Part, keys: list[str], place: str, options: Options, acc
         account.note_name("documents without text, left out", str(document.id))
 
 
-def _counts_bytes(document: Part, keys: list[str]) -> bool:
+def _counts_bytes(document: BiocPart, type_keys: list[str]) -> bool:
     """Whether more mentions spell their text if offsets count UTF-8 bytes, and not characters."""
 
     def errors(in_bytes: bool) -> int:
-        text, _, mentions = _laid_out(document, keys, in_bytes, "", Account(skip_faults=True))
+        text, _, mentions = _laid_out(document, type_keys, in_bytes, "", Account(skip_faults=True))
         return count_errors(text, [mention for mention in mentions if mention.entity.text])
 
     if all((part.text or "").isascii() for part, _ in document.pieces()):
         return False
-    return (in_characters := errors(False)) > 0 and errors(True) < in_characters
+    errors_in_characters = errors(in_bytes=False)
+    return errors_in_characters > 0 and errors(in_bytes=True) < errors_in_characters
 
 
 def _laid_out(
-    document: Part, keys: list[str], in_bytes: bool, place: str, account: Account
+    document: BiocPart, type_keys: list[str], in_bytes: bool, place: str, account: Account
 ) -> tuple[str, list[Block], list[Standoff]]:
     """The document's text, with its blocks and mentions in characters."""
     pieces = list(document.pieces())
     texts = [part.text or "" for part, _ in pieces]
-    surpluses = accumulate((byte_length(text) - len(text) if in_bytes else 0 for text in texts), initial=0)
-    offsets = [part.offset - surplus for (part, _), surplus in zip(pieces, surpluses, strict=False)]
+    offsets = []
+    extra_bytes = 0  # How far the source's offsets have run ahead of the characters.
+    for part, _ in pieces:
+        offsets.append(part.offset - extra_bytes)
+        if in_bytes and part.text:
+            extra_bytes += byte_length(part.text) - len(part.text)
     text, starts = lay_out(zip(offsets, texts, strict=True), "\n", account)
     origin_of = {id(part): (part.offset, start) for (part, _), start in zip(pieces, starts, strict=True)}
     every_origin = sorted(origin_of.values()) or [(0, 0)]
@@ -191,25 +211,30 @@ def _laid_out(
         account.note("relations, which are not mentions", len(part.relations or ()))
         if not part.annotations:
             continue
-        # Offsets may start again in each passage, so a location is looked up in its own part's text if there is any.
+        # Offsets may start again in each passage, so a location is looked up in its part's text, if that has any.
         origins = sorted(origin_of[id(piece)] for piece, _ in part.pieces() if id(piece) in origin_of)
         span_of = partial(_span, origins or every_origin, byte_offsets)
         for annotation in part.annotations:
             where = annotation.place if isinstance(annotation, XmlAnnotation) else place
-            mentions += _mention(annotation, span_of, keys, f"{where}, annotation {annotation.id}", account)
+            mentions += _mention(annotation, span_of, type_keys, f"{where}, annotation {annotation.id}", account)
     blocks = [
         Block(start, start + len(part.text or ""), is_sentence)
         for (part, is_sentence), start in zip(pieces, starts, strict=True)
     ]
-    return text, blocks, respelled(text, [_spelled_whole(text, mention) for mention in mentions])
+    mentions = [_without_gaps_in_text(text, mention) for mention in mentions]
+    return text, blocks, respelled(text, mentions)
 
 
 def _mention(
-    annotation: Annotation, span_of: Callable[[Location], Span], keys: list[str], place: str, account: Account
+    annotation: BiocAnnotation,
+    span_of: Callable[[BiocLocation], Span],
+    type_keys: list[str],
+    place: str,
+    account: Account,
 ) -> Iterator[Standoff]:
-    """The annotation's mention, if it is one."""
+    """Yields the annotation's mention, unless it lacks a location or a type."""
     infons = {key.lower(): str(value).strip() for key, value in (annotation.infons or {}).items() if value is not None}
-    type_ = next(filter(None, (infons.get(key.lower()) for key in keys)), "")
+    type_ = next((infons[key.lower()] for key in type_keys if infons.get(key.lower())), "")
     entity = Entity(type=type_, text=annotation.text or None, score=score_in(infons))
     if identifier := infons.get("identifier"):
         entity.extra = {"identifier": identifier}
@@ -218,24 +243,28 @@ def _mention(
         account.read_and_drop([entity], "no location in the text", place)
     elif not type_:
         account.read += 1
-        remedy = f"Name the infon with --field type=NAME. It has: {first_few([*infons], 8) or 'none'}."
-        account.reject(entity, "no type", InputError(place, f"the annotation has no infon '{keys[0]}'", remedy))
+        remedy = f"Name the infon with --field type=NAME. It has: {first_few(list(infons), 8) or 'none'}."
+        account.reject(entity, "no type", InputError(place, f"the annotation has no infon '{type_keys[0]}'", remedy))
     else:
         yield Standoff(sorted(map(span_of, locations)), entity, place)
 
 
-def _span(origins: list[tuple[int, int]], byte_offsets: ByteOffsets | None, location: Location) -> Span:
-    """`origins` has each piece's offset in the source, and its start in the text."""
-    offset, start = origins[max(0, bisect_right(origins, location.offset, key=lambda pair: pair[0]) - 1)]
+def _span(origins: list[tuple[int, int]], byte_offsets: ByteOffsets | None, location: BiocLocation) -> Span:
+    """The location as a span of the text. `origins` has each piece's offset in the source and its start in the text."""
+    piece = max(0, bisect_right(origins, location.offset, key=lambda origin: origin[0]) - 1)
+    offset, start = origins[piece]
     first = location.offset - offset
     if byte_offsets:
         return byte_offsets.in_characters((first, first + location.length), start)
     return start + first, start + first + location.length
 
 
-def _spelled_whole(text: str, mention: Standoff) -> Standoff:
-    """The mention with its fragments as its text, where the source spells it with the gaps too."""
+def _without_gaps_in_text(text: str, mention: Standoff) -> Standoff:
+    """Some sources spell a discontinuous mention with what lies in its gaps. Its text becomes its fragments'."""
     spans, entity, _ = mention
     if len(spans) > 1 and entity.text and spells(text[spans[0][0] : spans[-1][1]], entity.text):
         entity.text = " ".join(text[start:end] for start, end in spans)
     return mention
+
+
+FORMAT = Format(name="bioc", fits=fits, read=read, options=("field",), roles=_ROLES)

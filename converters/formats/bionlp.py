@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 
 from nnertk.converters.formats import brat
+from nnertk.converters.formats.base import Format
 from nnertk.converters.options import Options
 from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import Standoff
 from nnertk.data import Account, Record
-
-PACKAGE = (".a1", ".a2", ".txt")
 
 _STRUCTURE = ("Title", "Paragraph")
 """The Bacteria Biotope tasks mark the parts of a text with T lines too."""
@@ -25,7 +24,9 @@ def fits(source: Source) -> bool:
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     documents: dict[str, list[Source]] = {}
     for source in sources:
-        if files := [file for ending in (".a1", ".a2") if (file := source.beside(source.stem + ending))]:
+        neighbours = [source.beside(source.stem + ending) for ending in (".a1", ".a2")]
+        files = [file for file in neighbours if file]
+        if files:
             documents.setdefault(files[0].name, files)
         elif source.ends_with(".txt"):
             account.note_name("text files without an .a1 or .a2, left out", source.name)
@@ -50,9 +51,13 @@ def _document(files: list[Source], options: Options, account: Account) -> Iterat
 
 
 def _mentions(file: Source, account: Account) -> list[Standoff]:
-    """The `T` lines, but for those that an `E` line has as its trigger."""
+    """The mentions of the `T` lines, except those that an `E` line names as its event's trigger."""
     lines = [(number, _HEAD.sub("", line).strip()) for number, line in brat.numbered_lines(file.read_text())]
-    triggers = {match[1] for _, line in lines if (match := _TRIGGER.match(line))}
-    others = [(number, line) for number, line in lines if triggers.isdisjoint(line.split()[:1])]
+    matches = [_TRIGGER.match(line) for _, line in lines]
+    trigger_ids = {match[1] for match in matches if match}
+    others = [(number, line) for number, line in lines if not line or line.split()[0] not in trigger_ids]
     account.note("event triggers, which are not mentions", len(lines) - len(others))
     return brat.parse_mentions(others, file, account)
+
+
+FORMAT = Format(name="bionlp", fits=fits, read=read, package=(".a1", ".a2", ".txt"))

@@ -4,11 +4,11 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from unicodedata import combining, normalize
 from zlib import crc32
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.options import Options
 from nnertk.converters.sources import Source
 from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
@@ -21,7 +21,6 @@ from nnertk.errors import InputError
 from nnertk.io.json import decode_json
 from nnertk.io.reading import decode_utf8
 
-HOLDS_TEXT, PACKAGE, MARKS_SUGGESTIONS = True, (".ann", ".txt"), True
 _MENTION = re.compile(
     r"(T\S*)\s+(\S+(?: \S+){0,9}?)\s+([0-9]{1,12}[ \t]+[0-9]{1,12}(?:; ?[0-9]{1,12} +[0-9]{1,12})*)(?:\s(.*))?"
 )
@@ -36,6 +35,8 @@ _SUGGESTED = re.compile(r"\bnnertk suggested this\b.*\(([0-9a-f]{8})\)")
 _PLACEHOLDER = "nnertk-no-suggestion"
 """The type that carries the flag in a document with no suggestion, since an empty .ann would say that it is done."""
 _FLAG = re.compile(r"^A\S*\s+Unreviewed\s", re.MULTILINE)
+_OVERLAP_RULE = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
+"""Tells brat that mentions may nest."""
 _RENAMED = re.compile(r'^# nnertk wrote (".*") as (\S+)', re.MULTILINE)
 
 
@@ -44,24 +45,26 @@ def fits(source: Source) -> bool:
 
 
 def accepts(source: Source) -> bool:
-    """BioNLP's files are passed over where their text has an `.ann` too."""
+    """Whether it is a BioNLP file whose text has an `.ann` too. Such a file is passed over."""
     return source.ends_with(".a1", ".a2") and source.beside(f"{source.stem}.ann") is not None
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     annotations = {source.name: source for source in sources if not source.ends_with(".txt")}
-    for text in (source for source in sources if source.ends_with(".txt")):
+    texts = [source for source in sources if source.ends_with(".txt")]
+    for text in texts:
         if found := text.beside(f"{text.stem}.ann"):
             annotations.setdefault(found.name, found)
         else:
             account.note_name("text files without an .ann, left out", text.name)
-    types_in: dict[Path, dict[str, str]] = {}
+    types_by_folder: dict[Path, dict[str, str]] = {}
     for source in annotations.values():
-        if (folder := Path(source.name).parent) not in types_in:
-            types_in[folder] = _original_types(source.beside("visual.conf"))
+        folder = Path(source.name).parent
+        if folder not in types_by_folder:
+            types_by_folder[folder] = _original_types(source.beside("visual.conf"))
         for record in account.attempt(_document, source, options, account):
             for entity in record.entities or ():
-                entity.type = types_in[folder].get(entity.type, entity.type)
+                entity.type = types_by_folder[folder].get(entity.type, entity.type)
             yield record
 
 
@@ -88,28 +91,28 @@ def _document(source: Source, options: Options, account: Account) -> Iterator[Re
 
 
 def numbered_lines(content: str) -> list[tuple[int, str]]:
-    return [*enumerate(_LINE_END.split(content) if "\n" in content else content.split("\r"), 1)]
+    """The lines of an annotation file, numbered from 1."""
+    lines = _LINE_END.split(content) if "\n" in content else content.split("\r")
+    return list(enumerate(lines, 1))
 
 
 def parse_mentions(lines: list[tuple[int, str]], source: Source, account: Account) -> list[Standoff]:
-    return [mention for number, line in lines for mention in account.attempt(_line, line, source, number, account)]
+    """The mentions of the `T` lines. Other kinds of line are counted in the account."""
+    mentions = []
+    for number, line in lines:
+        mentions += account.attempt(_line, line, source, number, account)
+    return mentions
 
 
 def with_text(source: Source, mentions: list[Standoff], options: Options, account: Account) -> Iterator[Record]:
-    """The record of these mentions, and of the text that lies beside their file."""
-    if (text_file := source.beside(f"{source.stem}.txt")) is None:
-        account.tolerate(
-            InputError(source.name, f"its text, {source.stem}.txt, is missing", "Put it in the same folder.")
-        )
+    """Yields the record of these mentions and the `.txt` file beside `source`, their annotation file."""
+    text_file = source.beside(f"{source.stem}.txt")
+    if text_file is None:
+        cause = f"its text, {source.stem}.txt, is missing"
+        account.tolerate(InputError(source.name, cause, "Put it in the same folder."))
         account.read_and_drop((mention.entity for mention in mentions), "source document missing", source.name)
         return
-    # brat counts a CR and a byte order mark, but an editor may have added either since.
-    saved = decode_utf8(data := text_file.read_bytes(), text_file.name)
-    readings = [saved, saved.replace("\r\n", "\n")]
-    if data.startswith(BOM_UTF8):
-        readings.append(f"\ufeff{saved}")
-    if "\r" not in saved and all(mention.entity.text for mention in mentions):  # Git may have removed each CR.
-        readings.append(saved.replace("\n", "\r\n"))
+    readings = _possible_texts(text_file, mentions)
     text = best_reading(readings, lambda text: count_errors(text, mentions))
     if count_errors(text, mentions):  # Tools written in Java count an emoji as two.
         text = best_reading(readings, lambda text: fewest_errors(text, mentions))
@@ -119,20 +122,39 @@ def with_text(source: Source, mentions: list[Standoff], options: Options, accoun
     yield Record(doc_id=str(source.relative.with_name(source.stem)), text=text, entities=entities, place=source.name)
 
 
+def _possible_texts(text_file: Source, mentions: list[Standoff]) -> list[str]:
+    """What the text may have been when it was annotated, the likeliest first.
+
+    brat counts a CR and a byte order mark, but an editor may have added either since.
+    """
+    data = text_file.read_bytes()
+    saved = decode_utf8(data, text_file.name)
+    readings = [saved, saved.replace("\r\n", "\n")]
+    if data.startswith(BOM_UTF8):
+        readings.append(f"\ufeff{saved}")
+    if "\r" not in saved and all(mention.entity.text for mention in mentions):  # Git may have removed each CR.
+        readings.append(saved.replace("\n", "\r\n"))
+    return readings
+
+
 def _is_unreviewed(content: str, mentions: list[Standoff]) -> bool:
     """Whether the mentions are still those that were suggested, and each still has its flag."""
     note = _SUGGESTED.search(content)
-    return bool(note and len(_FLAG.findall(content)) == len(mentions) and note[1] == _digest(content))
+    if note is None:
+        return False
+    return len(_FLAG.findall(content)) == len(mentions) and note[1] == _digest(content)
 
 
 def _digest(content: str) -> str:
-    """Of the types and spans, in any order and under any numbers."""
-    matches = filter(None, (_MENTION.fullmatch(line.strip()) for line in _LINE_END.split(content)))
-    return f"{crc32(ascii(sorted(match.group(2, 3) for match in matches)).encode()):08x}"
+    """A checksum of the mentions' types and spans. Their order and their ids make no difference."""
+    matches = [_MENTION.fullmatch(line.strip()) for line in _LINE_END.split(content)]
+    types_and_spans = sorted(match.group(2, 3) for match in matches if match)
+    return f"{crc32(ascii(types_and_spans).encode()):08x}"
 
 
 def _line(line: str, source: Source, number: int, account: Account) -> Iterator[Standoff]:
-    place, line = f"{source.name}:{number}", line.strip()
+    place = f"{source.name}:{number}"
+    line = line.strip()
     if match := _MENTION.fullmatch(line):
         name, type_, numbers, spelling = match.groups()
         spans = [(int(start), int(end)) for start, end in map(str.split, numbers.split(";"))]
@@ -144,62 +166,100 @@ def _line(line: str, source: Source, number: int, account: Account) -> Iterator[
 
 
 def write_folder(records: Iterable[Record], account: Account) -> Iterator[tuple[str, bytes]]:
-    """The files of a folder. A document is named by its id, or its text file's name, if that is plain and unused."""
-    taken: set[str] = set()
-    names: dict[str, str] = {}
-    used: set[str] = set()
-    attributes: list[str] = []
+    """Each document's `.txt` and `.ann`, and then the configuration that brat needs to edit them."""
+    file_names: set[str] = set()
+    types = _TypeNames()
+    has_suggestions = False
     for number, document in enumerate(to_texts(records), 1):
-        name = str(document.doc_id)
-        name = PurePosixPath(name).stem if name.lower().endswith(".txt") else name
-        text = document.text or ""
-        if document.doc_id is None or not _PLAIN_NAME.fullmatch(name) or name.lower() in taken:
-            account.note("documents whose id is no plain file name, numbered instead", document.doc_id is not None)
-            name = f"_{number:06}"
-        taken.add(name.lower())
+        name = _file_name(document, number, file_names, account)
+        file_names.add(name.lower())
         account.note("unannotated documents, whose empty .ann reads as no mentions", document.entities is None)
-        lines, scores = [], {}
-        for index, entity in enumerate(document.entities or (), 1):
-            # A line cannot hold a line end, so a mention that has one is written in fragments.
-            fragments = list(_LINE.finditer(text, *entity.char_span))
-            if not fragments:
-                account.drop(entity, "no visible text", document.place)
-                continue
-            spans = ";".join(f"{fragment.start()} {fragment.end()}" for fragment in fragments)
-            if entity.type not in names:
-                names[entity.type] = _legal_name(entity.type, used)
-                used.add(names[entity.type])
-            type_ = names[entity.type]
-            lines.append(f"T{index}\t{type_} {spans}\t{' '.join(fragment[0] for fragment in fragments)}\n")
-            scores[index] = "" if entity.score is None else f", with a score of {entity.score}"
-        if is_suggestion(document):
-            if not lines and (word := re.search(r"\S{1,40}", text)):
-                used.add(_PLACEHOLDER)
-                lines.append(f"T1\t{_PLACEHOLDER} {word.start()} {word.end()}\t{word[0]}\n")
-                scores[1] = ""
-            digest, attributes = _digest("".join(lines)), ["Unreviewed\tArg:<ENTITY>"]
-            lines += [f"A{index}\tUnreviewed T{index}\n" for index in scores]
-            lines += [
-                f"#{n}\tAnnotatorNotes T{n}\tnnertk suggested this{score} ({digest})\n" for n, score in scores.items()
-            ]
-        yield f"{name}.txt", text.encode()
-        yield f"{name}.ann", "".join(lines).encode()
-    overlap = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
-    sections = ["[entities]", *sorted(used), "[relations]", overlap, "[events]", "[attributes]", *attributes, ""]
-    yield "annotation.conf", "\n".join(sections).encode()
-    if renamed := {name: type_ for type_, name in names.items() if name != type_}:
+        has_suggestions = has_suggestions or is_suggestion(document)
+        annotations = _annotations(document, types, account)
+        yield f"{name}.txt", (document.text or "").encode()
+        yield f"{name}.ann", annotations.encode()
+
+    lines = ["[entities]", *sorted(types.used), "[relations]", _OVERLAP_RULE, "[events]", "[attributes]"]
+    if has_suggestions:
+        lines.append("Unreviewed\tArg:<ENTITY>")
+    yield "annotation.conf", ("\n".join(lines) + "\n").encode()
+    renamed = {name: type_ for type_, name in types.by_type.items() if name != type_}
+    if renamed:
         account.note("types that brat does not allow, renamed as visual.conf lists", len(renamed))
         yield "visual.conf", _visual_conf(renamed).encode()
 
 
-def _legal_name(type_: str, used: set[str]) -> str:
-    """The type, or the nearest name that annotation.conf allows and no other type has."""
-    name = type_
-    if not _TYPE_NAME.fullmatch(name):
-        unaccented = "".join(character for character in normalize("NFKD", type_) if not combining(character))
-        name = re.sub("[^A-Za-z0-9_-]+", "_", unaccented).strip("_-")
-        name = name if _TYPE_NAME.fullmatch(name) else "type"
-    return next(free for free in chain([name], (f"{name}_{number}" for number in count(2))) if free not in used)
+def _file_name(document: Record, number: int, taken: set[str], account: Account) -> str:
+    """The document's id, or the name of its text file, if that is plain and not taken. Otherwise its number."""
+    if document.doc_id is not None:
+        name = str(document.doc_id)
+        if name.lower().endswith(".txt"):
+            name = PurePosixPath(name).stem
+        if _PLAIN_NAME.fullmatch(name) and name.lower() not in taken:
+            return name
+        account.note("documents whose id is no plain file name, numbered instead")
+    return f"_{number:06}"
+
+
+class _TypeNames:
+    """Gives each type a name that annotation.conf allows and no other type has."""
+
+    def __init__(self) -> None:
+        self.by_type: dict[str, str] = {}
+        self.used: set[str] = set()
+
+    def name_of(self, type_: str) -> str:
+        if type_ not in self.by_type:
+            legal = _legal_name(type_)
+            name = legal
+            number = 1
+            while name in self.used:
+                number += 1
+                name = f"{legal}_{number}"
+            self.by_type[type_] = name
+            self.used.add(name)
+        return self.by_type[type_]
+
+
+def _legal_name(type_: str) -> str:
+    """The type, or the nearest name that annotation.conf allows."""
+    if _TYPE_NAME.fullmatch(type_):
+        return type_
+    unaccented = "".join(character for character in normalize("NFKD", type_) if not combining(character))
+    name = re.sub("[^A-Za-z0-9_-]+", "_", unaccented).strip("_-")
+    return name if _TYPE_NAME.fullmatch(name) else "type"
+
+
+def _annotations(document: Record, types: _TypeNames, account: Account) -> str:
+    """The content of a document's `.ann` file."""
+    text = document.text or ""
+    lines = []
+    scores: dict[int, float | None] = {}
+    for number, entity in enumerate(document.entities or (), 1):
+        # A line cannot hold a line end, so a mention that has one is written in fragments.
+        fragments = list(_LINE.finditer(text, *entity.char_span))
+        if not fragments:
+            account.drop(entity, "no visible text", document.place)
+            continue
+        spans = ";".join(f"{fragment.start()} {fragment.end()}" for fragment in fragments)
+        spelling = " ".join(fragment[0] for fragment in fragments)
+        lines.append(f"T{number}\t{types.name_of(entity.type)} {spans}\t{spelling}\n")
+        scores[number] = entity.score
+    if not is_suggestion(document):
+        return "".join(lines)
+
+    first_word = re.search(r"\S{1,40}", text)
+    if not lines and first_word:
+        types.used.add(_PLACEHOLDER)
+        lines.append(f"T1\t{_PLACEHOLDER} {first_word.start()} {first_word.end()}\t{first_word[0]}\n")
+        scores[1] = None
+    digest = _digest("".join(lines))
+    for number in scores:
+        lines.append(f"A{number}\tUnreviewed T{number}\n")
+    for number, score in scores.items():
+        remark = "" if score is None else f", with a score of {score}"
+        lines.append(f"#{number}\tAnnotatorNotes T{number}\tnnertk suggested this{remark} ({digest})\n")
+    return "".join(lines)
 
 
 def _visual_conf(renamed: dict[str, str]) -> str:
@@ -207,3 +267,15 @@ def _visual_conf(renamed: dict[str, str]) -> str:
     comments = [f"# nnertk wrote {json.dumps(type_)} as {name}" for name, type_ in renamed.items()]
     labels = [f"{name} | {squeeze(type_.replace('|', '/'))}" for name, type_ in renamed.items()]
     return "\n".join([*comments, "[labels]", *labels, "[drawing]", ""])
+
+
+FORMAT = Format(
+    name="brat",
+    fits=fits,
+    read=read,
+    write_folder=write_folder,
+    accepts=accepts,
+    holds_text=True,
+    package=(".ann", ".txt"),
+    marks_suggestions=True,
+)

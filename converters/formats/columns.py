@@ -4,10 +4,8 @@ from functools import partial
 
 from nnertk.converters.columns.layout import layout_of
 from nnertk.converters.columns.reader import read_columns
+from nnertk.converters.formats.base import Format
 from nnertk.converters.sources import Source
-
-OPTIONS = ("field",)
-read = partial(read_columns, layers="detected")
 
 
 def fits(source: Source) -> bool:
@@ -16,3 +14,8 @@ def fits(source: Source) -> bool:
 
 def accepts(source: Source) -> bool:
     return bool(layout_of(source).format)
+
+
+FORMAT = Format(
+    name="columns", fits=fits, read=partial(read_columns, layers="detected"), accepts=accepts, options=("field",)
+)

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import Item, has_keys, item_reader
 from nnertk.converters.options import Options
 from nnertk.converters.scores import as_score
@@ -15,12 +16,12 @@ from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import split_tokens
 
 
-class Mention(Struct, array_like=True):
+class DygieMention(Struct, array_like=True):
     start: int
     last: int
     type: str
     logit: Any = None
-    """Predictions have these too."""
+    """Only predictions have a logit and a probability."""
     probability: Any = None
 
     @property
@@ -29,11 +30,11 @@ class Mention(Struct, array_like=True):
         return Entity(start=self.start, end=self.last + 1, type=self.type, score=score)
 
 
-class Document(Struct):
+class DygieDocument(Struct):
     """{"doc_key": "d1", "sentences": [["Velmora", "fell"]], "ner": [[[0, 0, "GPE"]]]}"""
 
     sentences: list[list[str]]
-    ner: list[list[Mention]] | None = None
+    ner: list[list[DygieMention]] | None = None
     doc_key: str | int | None = None
 
 
@@ -43,10 +44,13 @@ def fits(source: Source) -> bool:
 
 @item_reader
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
-    value = item.shaped(Document)
+    value = item.shaped(DygieDocument)
     doc_id = f"{item.source.stem}:{item.number}" if value.doc_key is None else value.doc_key
-    whole = Record(doc_id=doc_id, tokens=[*chain.from_iterable(value.sentences)], place=item.place)
+    whole = Record(doc_id=doc_id, tokens=list(chain.from_iterable(value.sentences)), place=item.place)
     if value.ner is not None:
         whole.entities = [mention.entity for mentions in value.ner for mention in mentions]
-    starts = [*accumulate(map(len, value.sentences[:-1]))]
+    starts = list(accumulate(map(len, value.sentences[:-1])))
     return split_tokens(validated(whole, account), starts, account)
+
+
+FORMAT = Format(name="dygie", fits=fits, read=read)

@@ -8,6 +8,7 @@ from math import ceil
 from typing import NamedTuple
 
 from nnertk.converters.formats import inline_xml
+from nnertk.converters.formats.base import Format
 from nnertk.converters.markup.xml import Element, parse_xml, place_of, root_name
 from nnertk.converters.options import Coordination, Options, Variant
 from nnertk.converters.sources import Source
@@ -16,12 +17,13 @@ from nnertk.data.raw import to_sentence
 from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
 
-OPTIONS = ("variant", "coordination", "fine_grained")
 TYPES = ("DNA", "RNA", "protein", "cell_line", "cell_type")
 NO_TAG = "_"
 
 
-class Rules(NamedTuple):
+class VariantRules(NamedTuple):
+    """How a variant of the corpus is read and split."""
+
     coordination: Coordination
     keep_duplicates: bool
     one_type_a_span: bool
@@ -29,20 +31,40 @@ class Rules(NamedTuple):
     """From the number of sentences to the sizes of the parts that follow train."""
 
 
+def _default_held_out(sentences: int) -> dict[str, int]:
+    """The last tenth for test, and a tenth of the rest for dev."""
+    test = ceil(sentences / 10)
+    return {"dev": (sentences - test) // 10, "test": test}
+
+
+def _wang_lu_held_out(sentences: int) -> dict[str, int]:
+    return {"dev": ceil(sentences / 10), "test": ceil(sentences / 10)}
+
+
+def _yan_song_held_out(sentences: int) -> dict[str, int]:
+    return {"test": sentences // 10}
+
+
 VARIANTS = {
-    Variant.DEFAULT: Rules(
-        Coordination.WHOLE, False, False, lambda n: {"dev": (n - ceil(n / 10)) // 10, "test": ceil(n / 10)}
+    Variant.DEFAULT: VariantRules(
+        Coordination.WHOLE, keep_duplicates=False, one_type_a_span=False, held_out=_default_held_out
     ),
-    Variant.WANG_LU: Rules(Coordination.WHOLE, True, False, lambda n: {"dev": ceil(n / 10), "test": ceil(n / 10)}),
-    Variant.YAN_SONG: Rules(Coordination.SKIP, False, True, lambda n: {"test": n // 10}),
+    Variant.WANG_LU: VariantRules(
+        Coordination.WHOLE, keep_duplicates=True, one_type_a_span=False, held_out=_wang_lu_held_out
+    ),
+    Variant.YAN_SONG: VariantRules(
+        Coordination.SKIP, keep_duplicates=False, one_type_a_span=True, held_out=_yan_song_held_out
+    ),
 }
 
 
 def split(sentences: list[Record], options: Options) -> dict[str, list[Record]]:
     """The parts, cut in file order as in both papers. An abstract can straddle two."""
     held_out = VARIANTS[options.variant].held_out(len(sentences))
-    parts, start = {}, 0
-    for name, size in {"train": max(0, len(sentences) - sum(held_out.values())), **held_out}.items():
+    sizes = {"train": max(0, len(sentences) - sum(held_out.values())), **held_out}
+    parts = {}
+    start = 0
+    for name, size in sizes.items():
         parts[name] = sentences[start : start + size]
         start += size
     return parts
@@ -70,11 +92,14 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
                 name = f"{name}#{copies[name]}"
             origin = 0  # Offsets count in the abstract's sentences, joined by single spaces.
             for element in article.iter("sentence"):
-                markup = Markup.of(element)
+                markup = SentenceMarkup.of(element)
                 raw = Record(doc_id=name, text=markup.text, place=place_of(element, source))
                 raw.entities = _entities(markup, options, account, raw.place)
-                tokens, pos = _tagged_tokens(markup, options, account) if markup.words else (None, None)
-                yield to_sentence(raw, account, tokens, pos, origin)
+                if markup.words:
+                    tokens, pos = _tagged_tokens(markup, options, account)
+                    yield to_sentence(raw, account, tokens, pos, origin)
+                else:
+                    yield to_sentence(raw, account, None, None, origin)
                 origin += len(markup.text) + 1
 
 
@@ -88,22 +113,24 @@ def _articles(source: Source) -> list[Element]:
         cause = "this file has POS tags but no terms"
         raise InputError(source.name, cause, "Give GENIAcorpus3.02.xml or GENIAcorpus3.02.merged.xml.")
     for element in root.iter("cons", "sentence"):
-        if next(element.iterancestors("sentence" if element.tag == "cons" else "article"), None) is None:
+        container = "sentence" if element.tag == "cons" else "article"
+        if next(element.iterancestors(container), None) is None:
             cause = f"a <{element.tag}> stands outside any sentence or article, and would be lost"
             raise InputError(place_of(element, source), cause, "Move it inside one.")
     return articles
 
 
 @dataclass
-class Markup:
+class SentenceMarkup:
     """A sentence's text, with the spans that its elements cover in it. Inner terms come first."""
 
     text: str = ""
     terms: dict[Element, Span] = field(default_factory=dict)
     words: list[tuple[Span, str]] = field(default_factory=list)
+    """Each <w> of the merged file, with its POS tag."""
 
     @classmethod
-    def of(cls, sentence: Element) -> "Markup":
+    def of(cls, sentence: Element) -> "SentenceMarkup":
         markup = cls()
         markup._walk(sentence)
         return markup
@@ -120,7 +147,7 @@ class Markup:
             self.words.append(((start, len(self.text)), element.get("c") or NO_TAG))
 
 
-def _entities(markup: Markup, options: Options, account: Account, place: str) -> list[Entity]:
+def _entities(markup: SentenceMarkup, options: Options, account: Account, place: str) -> list[Entity]:
     rules = VARIANTS[options.variant]
     policy = options.coordination or rules.coordination
     entities: list[Entity] = []
@@ -153,13 +180,15 @@ def _entities(markup: Markup, options: Options, account: Account, place: str) ->
 def _one_type_a_span(entities: list[Entity], account: Account, place: str) -> list[Entity]:
     """One entity a span. Protein wins, as in the local paper's test set, and otherwise the inner term."""
     chosen: dict[Span, str] = {}
-    for entity in sorted(entities, key=lambda entity: _coarse(entity.type) != "protein"):
+    proteins_first = sorted(entities, key=lambda entity: _coarse(entity.type) != "protein")
+    for entity in proteins_first:
         if chosen.setdefault(entity.char_span, entity.type) != entity.type:
             account.drop(entity, "second type on one span", place)
     return [entity for entity in entities if entity.type == chosen[entity.char_span]]
 
 
 def _coarse(class_: str) -> str | None:
+    """The one of the five types that a class belongs to, as `DNA_molecule` does to `DNA`."""
     return next((type_ for type_ in TYPES if class_ == type_ or class_.startswith(f"{type_}_")), None)
 
 
@@ -169,42 +198,60 @@ def _rank(class_: str) -> int:
     return TYPES.index(type_) if type_ else len(TYPES)
 
 
-def _conjuncts(term: Element, classes: list[str], markup: Markup) -> list[tuple[Span, str]]:
+def _conjuncts(term: Element, classes: list[str], markup: SentenceMarkup) -> list[tuple[Span, str]]:
     """Each conjunct, stretched over the fragments that it shares. Empty when they cannot be told apart."""
-    parts = [(markup.terms[child], child.get("lex", "")) for child in term.iterchildren("cons")]
-    first = last = None
-    if len(parts) > len(classes) and parts[0][1].endswith("*") and parts[1][1].startswith("*"):
-        first = parts.pop(0)[0][0]
-    if len(parts) > len(classes):
-        last = parts.pop()[0][1]
-    if len(parts) != len(classes):
+    children = list(term.iterchildren("cons"))
+    shared_start = None
+    shared_end = None
+    if len(children) > len(classes):
+        # A star in `lex` stands where the rest of a term is missing, as in "human*", "*T cells".
+        if children[0].get("lex", "").endswith("*") and children[1].get("lex", "").startswith("*"):
+            shared_start, _ = markup.terms[children.pop(0)]
+        if len(children) > len(classes):
+            _, shared_end = markup.terms[children.pop()]
+    if len(children) != len(classes):
         return []
-    return [
-        ((start if first is None else first, end if last is None else last), class_)
-        for ((start, end), _), class_ in zip(parts, classes, strict=True)
-    ]
+    conjuncts = []
+    for child, class_ in zip(children, classes, strict=True):
+        start, end = markup.terms[child]
+        if shared_start is not None:
+            start = shared_start
+        if shared_end is not None:
+            end = shared_end
+        conjuncts.append(((start, end), class_))
+    return conjuncts
 
 
 def _inside_another(span: Span, conjuncts: list[tuple[Span, str]]) -> bool:
     return any(other != span and other[0] <= span[0] and span[1] <= other[1] for other, _ in conjuncts)
 
 
-def _tagged_tokens(markup: Markup, options: Options, account: Account) -> tuple[list[Span], list[str]]:
+def _tagged_tokens(markup: SentenceMarkup, options: Options, account: Account) -> tuple[list[Span], list[str]]:
     """The merged file's words and tags. Text outside any word is tokenised, and has no tag."""
-    text, words = markup.text, list(markup.words)
-    for index in reversed(range(len(words))):
-        if words[index][1] == "*":  # A piece of a word that a term cuts: the last piece has the word's tag.
-            words[index] = words[index][0], words[index + 1][1] if index + 1 < len(words) else NO_TAG
-    tagged: list[tuple[Span, str]] = []
+    text = markup.text
+    end_of_text = ((len(text), len(text)), NO_TAG)
+    words = [*markup.words, end_of_text]
+    for index in reversed(range(len(markup.words))):
+        span, tag = words[index]
+        if tag == "*":  # A piece of a word that a term cuts: the last piece has the word's tag.
+            _, next_tag = words[index + 1]
+            words[index] = (span, next_tag)
+
+    tokens: list[Span] = []
+    tags: list[str] = []
     position = 0
-    for (start, end), tag in (*words, ((len(text), len(text)), NO_TAG)):
-        loose = token_spans(text, position, start)
-        account.note(f"tokens outside any <w>, tagged {NO_TAG}", len(loose))
-        own = token_spans(text, start, end) if options.retokenize else _runs(text, start, end)
-        tagged += [*((span, NO_TAG) for span in loose), *((span, tag) for span in own)]
+    for (start, end), tag in words:
+        untagged = token_spans(text, position, start)
+        account.note(f"tokens outside any <w>, tagged {NO_TAG}", len(untagged))
+        pieces = token_spans(text, start, end) if options.retokenize else _split_at_spaces(text, start, end)
+        tokens += untagged + pieces
+        tags += [NO_TAG] * len(untagged) + [tag] * len(pieces)
         position = end
-    return [span for span, _ in tagged], [tag for _, tag in tagged]
+    return tokens, tags
 
 
-def _runs(text: str, start: int, end: int) -> list[Span]:
+def _split_at_spaces(text: str, start: int, end: int) -> list[Span]:
     return [match.span() for match in re.compile(r"\S+").finditer(text, start, end)]
+
+
+FORMAT = Format(name="genia", fits=fits, read=read, options=("variant", "coordination", "fine_grained"))

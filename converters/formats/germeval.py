@@ -2,11 +2,12 @@
 
 from nnertk.converters.columns.layout import layout_of
 from nnertk.converters.columns.reader import read_columns
+from nnertk.converters.formats.base import Format
 from nnertk.converters.sources import Source
-
-OPTIONS = ("field",)
-read = read_columns
 
 
 def fits(source: Source) -> bool:
     return layout_of(source).format == "germeval"
+
+
+FORMAT = Format(name="germeval", fits=fits, read=read_columns, options=("field",))

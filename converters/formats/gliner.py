@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import encode_array, has_keys, mentions_have
 from nnertk.converters.json.layout import Layout, Spans
 from nnertk.converters.json.reader import json_reader
@@ -9,9 +10,8 @@ from nnertk.converters.json.spans import Counting, SpanKeys
 from nnertk.converters.sources import Source
 from nnertk.data import Account, Record
 
-ENDING = ".json"
 _SPANS = Spans("ner", SpanKeys("1", "2", "3"), Counting(in_tokens=True, inclusive=True))
-read = json_reader(Layout(tokens="tokenized_text", spans=(_SPANS,)))
+_LAYOUT = Layout(tokens="tokenized_text", spans=(_SPANS,))
 
 
 def fits(source: Source) -> bool:
@@ -19,7 +19,12 @@ def fits(source: Source) -> bool:
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
-    return encode_array(
-        {"tokenized_text": sentence.words, "ner": [(m.start, m.end - 1, m.type) for m in sentence.mentions]}
-        for sentence in sentences
-    )
+    return encode_array(map(_as_json, sentences))
+
+
+def _as_json(sentence: Record) -> dict[str, object]:
+    mentions = [(start, end - 1, type_) for start, end, type_ in sentence.mentions]
+    return {"tokenized_text": sentence.words, "ner": mentions}
+
+
+FORMAT = Format(name="gliner", fits=fits, read=json_reader(_LAYOUT), write=write, ending=".json")

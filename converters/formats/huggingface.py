@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nnertk.converters.columns.tags import STACKED
+from nnertk.converters.formats.base import Format
 from nnertk.converters.json import reader as json_reader
 from nnertk.converters.json.arrow import is_cache, is_table
 from nnertk.converters.json.rows import sample_rows
@@ -11,9 +12,6 @@ from nnertk.converters.sources import Source
 from nnertk.converters.standoff.documents import substitute
 from nnertk.data import Account, Mention, Record
 from nnertk.io.json import encode_json
-
-ENDING, FALLBACK, OPTIONS = ".jsonl", True, json_reader.OPTIONS
-read = json_reader.json_reader()
 
 
 def fits(source: Source) -> bool:
@@ -35,18 +33,32 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
             row["pos_tags"] = sentence.pos
         if sentence.entities is not None:
             mentions = substitute(sentence, account, types=rf"\n|^\s|\s$|{STACKED.pattern}").mentions
-            row["ner_tags"], *nested = _layers(mentions, len(sentence.words))
-            row["nested_ner_tags"] = [*zip(*nested, strict=True)]
+            outer, *nested = _layers(mentions, len(sentence.words))
+            row["ner_tags"] = outer
+            row["nested_ner_tags"] = list(zip(*nested, strict=True))
         yield encode_json(row) + b"\n"
 
 
 def _layers(mentions: list[Mention], length: int) -> list[list[str]]:
     """At least two layers of IOB2. Longest first, each mention takes the first layer that has room for it."""
     layers = [["O"] * length, ["O"] * length]
-    for start, end, type_ in sorted(mentions, key=lambda mention: (mention.start - mention.end, mention)):
+    longest_first = sorted(mentions, key=lambda mention: (mention.start - mention.end, mention))
+    for start, end, type_ in longest_first:
         # No mention in a layer is shorter than this one, so any that overlaps it covers one of its ends.
         layer = next((tags for tags in layers if tags[start] == tags[end - 1] == "O"), None)
         if layer is None:
-            layers.append(layer := ["O"] * length)
+            layer = ["O"] * length
+            layers.append(layer)
         layer[start:end] = [f"B-{type_}"] + [f"I-{type_}"] * (end - start - 1)
     return layers
+
+
+FORMAT = Format(
+    name="huggingface",
+    fits=fits,
+    read=json_reader.json_reader(),
+    write=write,
+    ending=".jsonl",
+    options=json_reader.OPTIONS,
+    fallback=True,
+)

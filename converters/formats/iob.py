@@ -5,12 +5,9 @@ from tempfile import TemporaryFile
 
 from nnertk.converters.columns.layout import layout_of
 from nnertk.converters.columns.reader import encode_tags, read_columns, writable
+from nnertk.converters.formats.base import Format
 from nnertk.converters.sources import Source
 from nnertk.data import Account, Entity, Record
-
-ENDING = ".iob2"
-OPTIONS = ("field",)
-read = read_columns
 
 
 def fits(source: Source) -> bool:
@@ -32,7 +29,11 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
             lines.write("".join("\t".join(row) + "\n" for row in rows).encode() + b"\n")
         lines.seek(0)
         for line in lines:
-            yield line if line == b"\n" else line[:-1] + b"\tO" * (deepest - line.count(b"\t")) + b"\n"
+            if line == b"\n":
+                yield line
+            else:
+                missing_columns = deepest - line.count(b"\t")
+                yield line[:-1] + b"\tO" * missing_columns + b"\n"
 
 
 def _layers(sentence: Record) -> list[list[Entity]]:
@@ -47,3 +48,8 @@ def _layers(sentence: Record) -> list[list[Entity]]:
             layers.append([])
         layers[height].append(entity)
     return layers
+
+
+FORMAT = Format(
+    name="iob", fits=fits, read=read_columns, write=write, accepts=accepts, ending=".iob2", options=("field",)
+)

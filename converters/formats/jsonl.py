@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import Item, is_array, read_items, sample
 from nnertk.converters.json.keys import Object, mention_keys, unread_key_error
 from nnertk.converters.json.layout import detect_layout
@@ -15,15 +16,15 @@ from nnertk.data.validation import to_record
 from nnertk.errors import InputError
 from nnertk.io.jsonl import encode_record
 
-ENDING = ".jsonl"
-
 
 def fits(source: Source) -> bool:
-    """SpERT's sentences are valid records too, but come in an array."""
-    return has_own_entities([value for value in sample(source) if not (is_array(source) and "tokens" in value)])
+    values = sample(source)
+    if is_array(source):  # SpERT's sentences are valid records too, but come in an array.
+        values = [value for value in values if "tokens" not in value]
+    return has_own_entities(values)
 
 
-def _is_own_entity(entity: Any, record: Object) -> bool:
+def _has_nnertk_keys(entity: Any, record: Object) -> bool:
     """Whether the entity has the keys that a record of this kind needs."""
     if not isinstance(entity, dict) or "type" not in entity:
         return False
@@ -35,16 +36,18 @@ def _is_own_entity(entity: Any, record: Object) -> bool:
 def has_own_entities(values: list[Object]) -> bool:
     """Whether some entity has nnertk's keys, unless the entities' text shows that they count in another way."""
     annotated = [value for value in values if isinstance(value.get("entities"), list)]
-    if not any(_is_own_entity(entity, value) for value in annotated for entity in value["entities"]):
+    if not any(_has_nnertk_keys(entity, value) for value in annotated for entity in value["entities"]):
         return False
     sentences = [value for value in annotated if "tokens" in value and "offsets" not in value]
     try:
         layout = detect_layout(sentences, Options(field=(("entities", "entities"),)), None, "")
     except InputError:
         return True
-    return not any(
-        spans.keys.text and (spans.counting.inclusive or not spans.counting.in_tokens) for spans in layout.spans
-    )
+    for spans in layout.spans:
+        counts_otherwise = spans.counting.inclusive or not spans.counting.in_tokens
+        if spans.keys.text and counts_otherwise:
+            return False
+    return True
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
@@ -53,7 +56,8 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     with_mentions: set[Source] = set()
 
     def records(item: Item) -> Iterator[Record]:
-        record = to_record(value := item.value(), item.place)
+        value = item.value()
+        record = to_record(value, item.place)
         if record.entities:
             with_mentions.add(item.source)
         elif record.entities is None:
@@ -63,15 +67,26 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
         record = validated(record, account)
         coverage_of(record)  # It checks the spans under the reserved key.
         if record.tokens is None and record.doc_id is None:
-            by_line = f"{item.prefix}{item.line}"
-            has_id = record.extra.get("id") is not None
-            record.doc_id = record.document_name if has_id else item.name if item.in_array else by_line
+            record.doc_id = _default_id(record, item)
         yield record
 
     yield from read_items(sources, account, records)
-    if errors := [error for source, error in unread.items() if source not in with_mentions]:
-        raise errors[0]
+    for source, error in unread.items():
+        if source not in with_mentions:
+            raise error
+
+
+def _default_id(record: Record, item: Item) -> str | int:
+    """For a raw record with no `doc_id`: its `id`, or else its position in an array, or else its line."""
+    if record.extra.get("id") is not None:
+        return record.document_name
+    if item.in_array:
+        return item.name
+    return f"{item.prefix}{item.line}"
 
 
 def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
     return map(encode_record, sentences)
+
+
+FORMAT = Format(name="jsonl", fits=fits, read=read, write=write, ending=".jsonl")

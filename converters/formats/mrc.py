@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import Item, has_keys, read_items
 from nnertk.converters.options import Options
 from nnertk.converters.sources import Source
@@ -13,7 +14,7 @@ from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 
 
-class Question(Struct):
+class MrcQuestion(Struct):
     """{"qas_id": "0.1", "context": "Velmora fell", "query": "GPE", "start_position": [0], "end_position": [0]}"""
 
     qas_id: str | int | float
@@ -39,9 +40,10 @@ def _sentences(source: Source, account: Account) -> Iterator[Record]:
     sentences: dict[str, Record] = {}
 
     def questions(item: Item) -> Iterator[tuple[Record, list[Entity]]]:
-        question = item.shaped(Question)
-        key, tokens = str(question.qas_id).partition(".")[0], question.context.split()
-        first = sentences.setdefault(key, Record(tokens=tokens, entities=[], place=item.place))
+        question = item.shaped(MrcQuestion)
+        sentence_id = str(question.qas_id).partition(".")[0]
+        tokens = question.context.split()
+        first = sentences.setdefault(sentence_id, Record(tokens=tokens, entities=[], place=item.place))
         if first.tokens != tokens:
             cause = f"the id {question.qas_id} is of the sentence at {first.place}, which has another context"
             raise InputError(item.place, cause, "Write ids as SENTENCE.TYPE, as in 12.3.")
@@ -55,13 +57,18 @@ def _sentences(source: Source, account: Account) -> Iterator[Record]:
     yield from sentences.values()
 
 
-def _entities(question: Question, place: str) -> list[Entity]:
-    starts, ends = question.start_position, question.end_position
+def _entities(question: MrcQuestion, place: str) -> list[Entity]:
+    starts = question.start_position
+    ends = question.end_position
     if question.span_position:  # Some files sort the starts and the ends apart, and only this still pairs them.
         pairs = [span.replace(",", ";").split(";") for span in question.span_position]
-        starts, ends = [int(start) for start, _ in pairs], [int(end) for _, end in pairs]
+        starts = [int(start) for start, _ in pairs]
+        ends = [int(end) for _, end in pairs]
     if len(starts) != len(ends):
         cause = f"{len(starts)} starts cannot pair with {len(ends)} ends"
         raise InputError(place, cause, "Give one end for each start.")
     type_ = question.entity_label or question.query
     return [Entity(start=start, end=end + 1, type=type_) for start, end in zip(starts, ends, strict=True)]
+
+
+FORMAT = Format(name="mrc", fits=fits, read=read)

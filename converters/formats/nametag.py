@@ -4,10 +4,8 @@ from functools import partial
 
 from nnertk.converters.columns.layout import layout_of
 from nnertk.converters.columns.reader import read_columns
+from nnertk.converters.formats.base import Format
 from nnertk.converters.sources import Source
-
-OPTIONS = ("field",)
-read = partial(read_columns, layers="last")
 
 
 def fits(source: Source) -> bool:
@@ -16,3 +14,8 @@ def fits(source: Source) -> bool:
 
 def accepts(source: Source) -> bool:
     return layout_of(source).format in ("nametag", "conll")
+
+
+FORMAT = Format(
+    name="nametag", fits=fits, read=partial(read_columns, layers="last"), accepts=accepts, options=("field",)
+)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 
 from nnertk.converters.corpus.versions import merged
+from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import Item, read_items, sample
 from nnertk.converters.json.keys import lookup
 from nnertk.converters.options import Merge, Options
@@ -21,16 +22,16 @@ from nnertk.data.raw import carry_coverage, to_sentence
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
 
-OPTIONS, ROLES = ("annotator", "field"), ("id",)
+_ROLES = ("id",)
 _UNNAMED_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$")
 
 
-class Token(Struct):
+class ProdigyToken(Struct):
     start: int
     end: int
 
 
-class Mention(Struct):
+class ProdigySpan(Struct):
     start: int
     end: int
     label: str
@@ -41,7 +42,9 @@ class Mention(Struct):
     score: Any = None
 
 
-class Verdict(Struct, kw_only=True):
+class TaskAnswer(Struct, kw_only=True):
+    """The few keys of a task that say whether it is read. A first pass over the files decodes only these."""
+
     answer: str | None = None
     input_hash: int | float | str | None = field(default=None, name="_input_hash")
     view: str | None = field(default=None, name="_view_id")
@@ -53,7 +56,7 @@ class Verdict(Struct, kw_only=True):
 
     @property
     def is_read(self) -> bool:
-        """In any other task, a rejection is of the whole text."""
+        """Whether it tells anything of spans. Rejecting a task that is not binary rejects the whole text."""
         return self.accepted or (self.is_binary and _rejects(self.answer))
 
     @property
@@ -61,12 +64,12 @@ class Verdict(Struct, kw_only=True):
         return self.answer is None or self.answer.strip().lower() == "accept"
 
 
-class Task(Verdict, kw_only=True):
+class ProdigyTask(TaskAnswer, kw_only=True):
     """{"text": "Velmora fell", "spans": [{"start": 0, "end": 7, "label": "GPE"}], "answer": "accept"}"""
 
     text: str
-    spans: list[Mention] | None = None
-    tokens: list[Token] | None = None
+    spans: list[ProdigySpan] | None = None
+    tokens: list[ProdigyToken] | None = None
     doc_id: str | int | None = None
     id: str | int | None = None
     meta: Any = None
@@ -79,8 +82,10 @@ class Task(Verdict, kw_only=True):
         return str(self.annotator_id or self.session_id or "")
 
 
-class Row(NamedTuple):
-    task: Task
+class ParsedTask(NamedTuple):
+    """A task, with its raw record, its tokens' spans and the spans that it rejects."""
+
+    task: ProdigyTask
     raw: Record
     tokens: list[Span] | None
     rejected: list[Entity]
@@ -95,7 +100,8 @@ def fits(source: Source) -> bool:
 
 
 def _is_task(value: dict[str, Any]) -> bool:
-    spans, tokens = value.get("spans"), value.get("tokens")
+    spans = value.get("spans")
+    tokens = value.get("tokens")
     hashed = "_input_hash" in value or "_task_hash" in value
     answered = str(value.get("answer")).strip().lower() in ("accept", "reject", "ignore")
     if not isinstance(spans, list):
@@ -111,14 +117,13 @@ def _has_keys(value: Any, *keys: str) -> bool:
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     fields = dict(options.field)
-    if others := sorted(fields.keys() - {*ROLES}):
-        raise InputError(
-            f"--field {others[0]}", "Prodigy's export has fixed keys", "Give only id, or leave --from out."
-        )
+    if others := sorted(fields.keys() - set(_ROLES)):
+        remedy = "Give only id, or leave --from out."
+        raise InputError(f"--field {others[0]}", "Prodigy's export has fixed keys", remedy)
     annotator = AnnotatorFilter(options.annotator, account)
 
-    def rows(item: Item) -> Iterator[Row]:
-        task = item.shaped(Task)
+    def rows(item: Item) -> Iterator[ParsedTask]:
+        task = item.shaped(ProdigyTask)
         entities = (_entity(task, span) for span in task.spans or ())
         if not annotator.keeps([task.annotator] if task.annotator else [], entities, item.place):
             return
@@ -126,52 +131,68 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
             account.note("tasks that were not accepted, left out")
             account.read_and_drop(entities, "task not accepted", item.place)
             return
-        doc_id = next(name for name in (task.doc_id, task.id, item.name) if name is not None)
-        if "id" in fields and not isinstance(doc_id := lookup(item.value(), fields["id"]), str | int):
-            raise InputError(item.place, f'the task has no id in "{fields["id"]}"', "Name a key such as meta.id.")
+        doc_id = _doc_id(task, fields.get("id"), item)
         raw = Record(doc_id=doc_id, text=task.text, extra={"meta": task.meta} if task.meta else {}, place=item.place)
         if task.answer is not None or task.spans is not None:  # Otherwise it still waits for an annotator.
-            raw.entities = locate_all(task.text, [*_mentions(task, item.place, account)], options, account)
+            raw.entities = locate_all(task.text, list(_mentions(task, item.place, account)), options, account)
         tokens = _tokens(task, item.place) if task.tokens and not options.retokenize else None
-        yield Row(task, raw, tokens, [*_rejected(task)])
+        yield ParsedTask(task, raw, tokens, list(_rejected(task)))
 
-    verdicts = read_items(sources, Account(skip_faults=True), lambda item: [item.shaped(Verdict)])
-    counts = Counter(verdict.input_hash for verdict in verdicts if verdict.is_read)
+    answers = read_items(sources, Account(skip_faults=True), lambda item: [item.shaped(TaskAnswer)])
+    counts = Counter(answer.input_hash for answer in answers if answer.is_read)
     for group in _by_input(read_items(sources, account, rows), counts):
         tokens = next((row.tokens for row in group if row.tokens is not None), None)
         for raw in _joined(group, options.merge, account):
             raw = with_coverage(raw, _coverage(raw, group, options.merge))
-            yield from [raw] if tokens is None else carry_coverage(raw, [to_sentence(raw, account, tokens)], account)
+            if tokens is None:
+                yield raw
+            else:
+                yield from carry_coverage(raw, [to_sentence(raw, account, tokens)], account)
     annotator.check_found()
 
 
-def _by_input(rows: Iterable[Row], counts: Counter[int | float | str | None]) -> Iterator[list[Row]]:
+def _doc_id(task: ProdigyTask, key: str | None, item: Item) -> str | int:
+    if key is None:
+        return next(name for name in (task.doc_id, task.id, item.name) if name is not None)
+    name = lookup(item.value(), key)
+    if not isinstance(name, str | int):
+        raise InputError(item.place, f'the task has no id in "{key}"', "Name a key such as meta.id.")
+    return name
+
+
+def _by_input(rows: Iterable[ParsedTask], counts: Counter[int | float | str | None]) -> Iterator[list[ParsedTask]]:
     """The rows of each text, in the order of its first. `counts` tells when an input's last row has come."""
-    waiting: OrderedDict[object, list[Row]] = OrderedDict()
+    waiting: OrderedDict[object, list[ParsedTask]] = OrderedDict()
     for row in rows:
         input_hash = row.task.input_hash
         counts[input_hash] -= 1
         # The hash has 32 bits, so two texts of a large file may share one.
-        waiting.setdefault(object() if input_hash is None else (input_hash, row.task.text), []).append(row)
-        while waiting and ((oldest := next(iter(waiting.values()))[0].task.input_hash) is None or not counts[oldest]):
-            yield waiting.popitem(last=False)[1]
+        key = object() if input_hash is None else (input_hash, row.task.text)
+        waiting.setdefault(key, []).append(row)
+        while waiting:
+            oldest = next(iter(waiting.values()))
+            oldest_hash = oldest[0].task.input_hash
+            if oldest_hash is not None and counts[oldest_hash]:  # More of its rows are to come.
+                break
+            waiting.popitem(last=False)
+            yield oldest
     yield from waiting.values()
 
 
-def _joined(rows: list[Row], merge: Merge | None, account: Account) -> list[Record]:
+def _joined(rows: list[ParsedTask], merge: Merge | None, account: Account) -> list[Record]:
     """One text's rows as one record. They are passes for different labels, unless `merge` says otherwise."""
     versions = [[row.raw] for row in rows]
     if merge is None and len(rows) > 1:
         _refuse_disagreement(rows)
     elif merge is Merge.VOTE:
-        passes: dict[str, list[list[Record]]] = {}
+        by_annotator: dict[str, list[list[Record]]] = {}
         for row in rows:
-            passes.setdefault(row.task.annotator, []).append([row.raw])
-        versions = [merged(own, Merge.UNION, account) for own in passes.values()]
+            by_annotator.setdefault(row.task.annotator, []).append([row.raw])
+        versions = [merged(passes, Merge.UNION, account) for passes in by_annotator.values()]
     return merged(versions, merge or Merge.UNION, account)
 
 
-def _coverage(raw: Record, rows: list[Row], merge: Merge | None) -> Coverage:
+def _coverage(raw: Record, rows: list[ParsedTask], merge: Merge | None) -> Coverage:
     """What the rows that made `raw` say of its other spans. A span that any of them accepts is not rejected."""
     if merge in (Merge.KEEP, Merge.FIRST, Merge.LAST):
         rows = [row for row in rows if row.raw is raw]
@@ -182,7 +203,7 @@ def _coverage(raw: Record, rows: list[Row], merge: Merge | None) -> Coverage:
     return Coverage(is_complete, tuple(rejected[key] for key in sorted(rejected.keys() - accepted)))
 
 
-def _rejected(task: Task) -> Iterator[Entity]:
+def _rejected(task: ProdigyTask) -> Iterator[Entity]:
     """The spans that are known to be false. Rejecting several at once does not say which is."""
     spans = task.spans or []
     for span in spans:
@@ -192,7 +213,7 @@ def _rejected(task: Task) -> Iterator[Entity]:
             yield Entity(type=span.label.strip(), text=squeeze(task.text[start:end]), char_start=start, char_end=end)
 
 
-def _refuse_disagreement(rows: list[Row]) -> None:
+def _refuse_disagreement(rows: list[ParsedTask]) -> None:
     """Refuse different answers by named annotators to the very same task."""
     tasks: dict[object, dict[str, set[tuple[Span, str]]]] = {}
     for task, raw, *_ in rows:
@@ -204,11 +225,11 @@ def _refuse_disagreement(rows: list[Row]) -> None:
             raise several_annotators_error(rows[0].raw.place, answers)
 
 
-def _entity(task: Task, span: Mention) -> Entity:
+def _entity(task: ProdigyTask, span: ProdigySpan) -> Entity:
     return Entity(type=span.label, text=task.text[span.start : span.end])
 
 
-def _mentions(task: Task, place: str, account: Account) -> Iterator[Standoff]:
+def _mentions(task: ProdigyTask, place: str, account: Account) -> Iterator[Standoff]:
     """The task's accepted mentions. A span given by characters and by tokens must be the same both ways."""
     for number, span in enumerate(task.spans or (), 1):
         mention = Standoff([(span.start, span.end)], Entity(type=span.label, text=span.text), f"{place}, span {number}")
@@ -217,25 +238,36 @@ def _mentions(task: Task, place: str, account: Account) -> Iterator[Standoff]:
         if not task.accepted or (span.answer and span.answer.strip().lower() != "accept"):
             account.read_and_drop([_entity(task, span)], "span not accepted", mention.place)
             continue
-        if task.tokens and span.token_start is not None and span.token_end is not None:
-            tokens = task.tokens[max(0, span.token_start) : span.token_end + 1]
-            start, end = (tokens[0].start, tokens[-1].end) if tokens else (0, 0)
-            if trim(task.text, start, end) != trim(task.text, span.start, span.end):
-                account.read += 1
-                error = mismatch(mention.place, task.text[span.start : span.end], task.text[start:end])
-                account.reject(mention.entity, MISMATCH, error)
-                continue
+        if error := _token_mismatch(task, span, mention.place):
+            account.read += 1
+            account.reject(mention.entity, MISMATCH, error)
+            continue
         yield mention
 
 
-def _tokens(task: Task, place: str) -> list[Span]:
+def _token_mismatch(task: ProdigyTask, span: ProdigySpan, place: str) -> InputError | None:
+    if not task.tokens or span.token_start is None or span.token_end is None:
+        return None
+    tokens = task.tokens[max(0, span.token_start) : span.token_end + 1]
+    start, end = (tokens[0].start, tokens[-1].end) if tokens else (0, 0)
+    if trim(task.text, start, end) == trim(task.text, span.start, span.end):
+        return None
+    return mismatch(place, task.text[span.start : span.end], task.text[start:end])
+
+
+def _tokens(task: ProdigyTask, place: str) -> list[Span]:
     """The tokens' spans, without those that are only whitespace."""
-    spans, previous = [], 0
+    spans = []
+    previous = 0
     for number, token in enumerate(task.tokens or ()):
         if not previous <= token.start <= token.end <= len(task.text):
             cause = f"token {number} is out of order, or out of range for {len(task.text):,} characters"
             raise InputError(place, cause, "Correct its offsets, or add --retokenize.")
-        start, end = trim(task.text, token.start, previous := token.end)
+        previous = token.end
+        start, end = trim(task.text, token.start, token.end)
         if start < end:
             spans.append((start, end))
     return spans
+
+
+FORMAT = Format(name="prodigy", fits=fits, read=read, options=("annotator", "field"), roles=_ROLES)

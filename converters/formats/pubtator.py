@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.options import Options
 from nnertk.converters.sources import Source
 from nnertk.converters.standoff.blocks import Block, Document
@@ -14,22 +14,23 @@ from nnertk.converters.standoff.respelling import respelled
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
 
-ENDING, HOLDS_TEXT = ".pubtator", True
-
 _TEXT = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.IGNORECASE)
 _MENTION = re.compile(r"([^\t]+)\t *([0-9]{1,12}) *\t *([0-9]{1,12}) *\t([^\t]*)\t([^\t]*)(?:\t([^\t]*).*)?")
 _RELATION = re.compile(r"[^\t]+\t[^\W\d_][^\t]*(\t[^\t]*){2,3}\s*")
 _BREAKS = r"[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]"
 
-Line = tuple[int, str]
+NumberedLine = tuple[int, str]
 
 
 def fits(source: Source) -> bool:
-    """A title line shows it, so the first line may be damaged. Its id has no quote, as a line of JSON would."""
+    """Whether it starts with a title, or has one soon whose id comes again. The first line may be damaged."""
+    if re.match(r'\s*[^|\s"]+\|[tT]\|', source.head):  # An id has no quotation mark, as a line of JSON would.
+        return True
     lines = source.head.lstrip().split("\n", 50)[:50]
-    titles = [match for line in lines if (match := re.match(r'([^|\t"]+)\|[tT]\|', line))]
-    follows = tuple(f"{title[1]}{mark}" for title in titles for mark in ("|a|", "|A|", "\t"))
-    return bool(re.match(r'\s*[^|\s"]+\|[tT]\|', source.head)) or any(line.startswith(follows) for line in lines)
+    titles = [re.match(r'([^|\t"]+)\|[tT]\|', line) for line in lines]
+    ids = [title[1] for title in titles if title]
+    continuations = tuple(id_ + mark for id_ in ids for mark in ("|a|", "|A|", "\t"))
+    return any(line.startswith(continuations) for line in lines)
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
@@ -38,16 +39,15 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
             yield from account.attempt(_document, lines, source, options, account)
 
 
-def _documents(source: Source) -> Iterator[list[Line]]:
+def _documents(source: Source) -> Iterator[list[NumberedLine]]:
     """Each document's lines. A title starts one, and so does another id after a blank line."""
-    lines: list[Line] = []
+    lines: list[NumberedLine] = []
     after_blank = False
     for number, line in source.lines():
         if not line.strip():
             after_blank = True
             continue
-        is_title = (text := _TEXT.match(line)) and text[2] in "tT"
-        if lines and (is_title or (after_blank and _id_of(line) != _id_of(lines[0][1]))):
+        if lines and (_title_in(line) is not None or (after_blank and _id_of(line) != _id_of(lines[0][1]))):
             yield lines
             lines = []
         lines.append((number, line))
@@ -60,24 +60,37 @@ def _id_of(line: str) -> str:
     return re.split(r"[|\t]", line, maxsplit=1)[0].strip()
 
 
-def _document(lines: list[Line], source: Source, options: Options, account: Account) -> Iterator[Record]:
-    place, doc_id = f"{source.name}:{lines[0][0]}", _id_of(lines[0][1])
-    if not (title := _TEXT.match(lines[0][1])) or title[2] not in "tT":
+def _title_in(line: str) -> str | None:
+    """The title, if this is a title line."""
+    match = _TEXT.match(line)
+    return match[3] if match and match[2] in "tT" else None
+
+
+def _document(lines: list[NumberedLine], source: Source, options: Options, account: Account) -> Iterator[Record]:
+    (first_number, first_line), *rest = lines
+    place = f"{source.name}:{first_number}"
+    doc_id = _id_of(first_line)
+    title = _title_in(first_line)
+    if title is None:
         raise InputError(place, "the document does not start with its title", "Write ID|t|title on its first line.")
-    texts, rest = [title[3]], lines[1:]
-    if rest and (abstract := _TEXT.match(rest[0][1])) and _id_of(abstract[0]) == doc_id:
-        texts += [abstract[3]] if abstract[3] else []
-        rest = rest[1:]
-    mentions = [
-        mention
-        for number, line in rest
-        for mention in account.attempt(_annotation, line, doc_id, f"{source.name}:{number}", account)
-    ]
+    abstract = ""
+    if rest:
+        _, second_line = rest[0]
+        match = _TEXT.match(second_line)
+        if match and _id_of(second_line) == doc_id:
+            abstract = match[3]
+            rest = rest[1:]
+    mentions = []
+    for number, line in rest:
+        mentions += account.attempt(_annotation, line, doc_id, f"{source.name}:{number}", account)
+
+    after_title = f"\n{abstract}" if abstract else ""
     # Offsets count the spaces at a title's end, but an editor may have added them since.
-    readings = [texts[0], texts[0].rstrip()]
-    texts[0] = best_reading(readings, lambda title: _count_errors("\n".join([title, *texts[1:]]), mentions))
-    text, starts = "\n".join(texts), accumulate((len(part) + 1 for part in texts), initial=0)
-    blocks = [Block(start, start + len(part)) for part, start in zip(texts, starts, strict=False)]
+    title = best_reading([title, title.rstrip()], lambda title: _count_errors(title + after_title, mentions))
+    text = title + after_title
+    blocks = [Block(0, len(title))]
+    if abstract:
+        blocks.append(Block(len(title) + 1, len(text)))
     if _count_errors(text, mentions):
         mentions = from_bytes_if_better(text, mentions, account)
     entities = locate_all(text, respelled(text, mentions), options, account)
@@ -122,3 +135,6 @@ def write(records: Iterable[Record], account: Account) -> Iterator[bytes]:
             identifier = re.sub(_BREAKS, " ", str(entity.extra.get("identifier") or ""))
             lines.append(f"{doc_id}\t{start}\t{end}\t{text[start:end]}\t{entity.type}\t{identifier}")
         yield "\n".join(lines).encode() + b"\n\n"
+
+
+FORMAT = Format(name="pubtator", fits=fits, read=read, write=write, ending=".pubtator", holds_text=True)

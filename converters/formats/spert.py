@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.formats.jsonl import has_own_entities
 from nnertk.converters.json.items import Item, encode_array, has_keys, is_array, item_reader, sample
 from nnertk.converters.json.keys import mention_keys
@@ -12,22 +13,23 @@ from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Record, documents
 from nnertk.data.validation import to_record
 
-ENDING = ".json"
-
 
 def fits(source: Source) -> bool:
     if not is_array(source) or not has_keys(source, tokens=list, entities=list):
         return False
-    return has_own_entities(sample(source)) or not any(any(mention_keys(value)) for value in sample(source))
+    values = sample(source)
+    return has_own_entities(values) or not any(any(mention_keys(value)) for value in values)
 
 
 @item_reader
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
     record = to_record(item.value(), item.place)
-    moved = {key: record.extra.pop(key, None) for key in ("ltokens", "rtokens", "relations", "org_id", "orig_id")}
-    relations, name, other_name = moved["relations"], moved["org_id"], moved["orig_id"]
-    account.note("sentences with relations, which are not mentions", bool(relations))
-    record.doc_id = next((n for n in (record.doc_id, name, other_name) if isinstance(n, str | int)), None)
+    record.extra.pop("ltokens", None)
+    record.extra.pop("rtokens", None)
+    if record.extra.pop("relations", None):
+        account.note("sentences with relations, which are not mentions")
+    names = (record.doc_id, record.extra.pop("org_id", None), record.extra.pop("orig_id", None))
+    record.doc_id = next((name for name in names if isinstance(name, str | int)), None)
     record.pos = record.pos or None
     yield validated(record, account)
 
@@ -37,9 +39,20 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
 
 
 def _values(document: list[Record]) -> Iterator[dict[str, Any]]:
+    """Each sentence as SpERT's object, with the tokens of the sentences to its left and right."""
     neighbours = [[], *(sentence.words for sentence in document), []]
     for index, sentence in enumerate(document):
         entities = [{"type": type_, "start": start, "end": end} for start, end, type_ in sentence.mentions]
-        value = {"tokens": sentence.words, "entities": entities, "relations": [], "pos": sentence.pos}
-        value |= {"ltokens": neighbours[index], "rtokens": neighbours[index + 2]}
-        yield {key: item for key, item in {**value, "org_id": sentence.doc_id}.items() if item is not None}
+        value = {
+            "tokens": sentence.words,
+            "entities": entities,
+            "relations": [],
+            "pos": sentence.pos,
+            "ltokens": neighbours[index],
+            "rtokens": neighbours[index + 2],
+            "org_id": sentence.doc_id,
+        }
+        yield {key: item for key, item in value.items() if item is not None}
+
+
+FORMAT = Format(name="spert", fits=fits, read=read, write=write, ending=".json")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import Item, has_keys, item_reader, mentions_have
 from nnertk.converters.options import Options
 from nnertk.converters.scores import score_in
@@ -13,16 +14,16 @@ from nnertk.converters.standoff.mentions import token_entities, validated
 from nnertk.data import Account, Entity, Record
 
 
-class Mention(Struct):
+class W2nerMention(Struct):
     index: Annotated[list[int], Meta(min_length=1)]
     type: str
 
 
-class Sentence(Struct):
+class W2nerSentence(Struct):
     """{"sentence": ["Velmora", "fell"], "ner": [{"index": [0], "type": "GPE"}]}"""
 
     sentence: list[str]
-    ner: list[Mention]
+    ner: list[W2nerMention]
 
 
 def fits(source: Source) -> bool:
@@ -31,7 +32,7 @@ def fits(source: Source) -> bool:
 
 @item_reader
 def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
-    value = item.shaped(Sentence)
+    value = item.shaped(W2nerSentence)
     record = Record(tokens=value.sentence, place=item.place)
     record.entities = []
     for mention, members in zip(value.ner, item.value()["ner"], strict=True):
@@ -39,3 +40,6 @@ def read(item: Item, options: Options, account: Account) -> Iterator[Record]:
         entity = Entity(type=mention.type, score=score_in(members))
         record.entities += token_entities(runs, entity, record, options, account)
     yield validated(record, account)
+
+
+FORMAT = Format(name="w2ner", fits=fits, read=read)

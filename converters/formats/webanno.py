@@ -6,50 +6,34 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from nnertk.converters.formats.base import Format
+from nnertk.converters.formats.webanno_header import (
+    FIRST_LINE,
+    FIXED_COLUMNS,
+    FeatureColumn,
+    choose_columns,
+    declared_columns,
+)
 from nnertk.converters.options import Options
 from nnertk.converters.roles import names_by_role
-from nnertk.converters.scores import as_score, is_score_name
+from nnertk.converters.scores import as_score
 from nnertk.converters.sources import Source
 from nnertk.converters.standoff.blocks import lay_out
 from nnertk.converters.standoff.mentions import Standoff, locate_all
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
-from nnertk.errors import InputError, first_few
+from nnertk.errors import InputError
 
-OPTIONS, ROLES = ("field",), ("type", "tags")
-
-_FORMAT = re.compile(r"\s*#FORMAT=WebAnno TSV 3", re.IGNORECASE)
-_LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
+_ROLES = ("type", "tags")
 _ROW = re.compile(r"([0-9]+)-[0-9]+(\.[0-9]+)?\t([0-9]{1,12})-([0-9]{1,12})\t")
 _STACKED = re.compile(r"(?:\\.|[^|])+")
 _LABEL = re.compile(r"(.*?)(?:\[([0-9]+)\])?")
 _ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnrf])")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
-_LINGUISTIC = re.compile(r"\.dkpro\.core\.api\.(?!ner\.)")
-_TYPE_FEATURES = ("value", "label", "type", "entity")
 
 
-class Column(NamedTuple):
-    position: int
-    """Among a row's fields, from 0."""
-    layer: str
-    feature: str
-    """Empty for a layer that has none, whose name is then the type."""
-    may_hold_types: bool
-    scores: int | None = None
-    """The position of the layer's feature for a score, if it has one."""
-
-    @property
-    def layer_name(self) -> str:
-        return self.layer.rpartition(".")[2]
-
-    @property
-    def name(self) -> str:
-        return f"{self.layer_name}.{self.feature}" if self.feature else self.layer_name
-
-
-class Label(NamedTuple):
+class RowLabel(NamedTuple):
     """An annotation as one row shows it. Rows with equal labels that have an id are one mention."""
 
     column: int
@@ -58,36 +42,51 @@ class Label(NamedTuple):
     score: float | None = None
 
 
-class Row(NamedTuple):
+class TokenRow(NamedTuple):
+    """A token or a sub-token. Its offsets count UTF-16 units from the start of the document."""
+
     line: int
     start: int
     end: int
     token: str
     is_subtoken: bool
     pos: str
-    labels: list[Label]
+    labels: list[RowLabel]
 
 
 def fits(source: Source) -> bool:
-    return bool(_FORMAT.match(source.head))
+    return bool(FIRST_LINE.match(source.head))
 
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-    names = [name for names in names_by_role(options.field, ROLES, "webanno").values() for name in names]
-    sources = [source for source in sources if source.relative.stem != "INITIAL_CAS"] or sources  # No annotator's.
+    given = names_by_role(options.field, _ROLES, "webanno")
+    names = [name for of_role in given.values() for name in of_role]
+    annotated = [source for source in sources if source.relative.stem != "INITIAL_CAS"]  # That is the bare text.
+    sources = annotated or sources
+    _refuse_several_annotators(sources)
+    declared: dict[Source, list[FeatureColumn]] = {}
+    for source in sources:
+        for columns in account.attempt(lambda source: [declared_columns(source)], source):
+            declared[source] = columns
+    if names:
+        for source, columns in declared.items():
+            yield from _file(source, columns, choose_columns(columns, names, source), options, account)
+        return
+    # An export declares only the layers that its document uses, so the choice is made among those of all the files.
+    by_name = {column.name: column for columns in declared.values() for column in columns}
+    chosen_names = {column.name for column in choose_columns(list(by_name.values()), [], sources[0])}
+    for source, columns in declared.items():
+        chosen = [column for column in columns if column.name in chosen_names]
+        yield from _file(source, columns, chosen, options, account)
+
+
+def _refuse_several_annotators(sources: list[Source]) -> None:
     documents: dict[str, Source] = {}
     for source in sources:
-        if (first := documents.setdefault(_document_name(source), source)) is not source and _in_project(source):
+        first = documents.setdefault(_document_name(source), source)
+        if first is not source and _in_project(source):
             cause = f"this and {first.name} annotate the same document"
             raise InputError(source.name, cause, "Name the curation folder, or the files of one annotator.")
-    declared = {source: account.attempt(lambda source: [_columns(source)], source) for source in sources}
-    # An export declares only the layers that its document uses, so the choice is made among those of all the files.
-    every = {column.name: column for headers in declared.values() for columns in headers for column in columns}
-    usual = set() if names else {column.name for column in _choose([*every.values()], [], sources[0])}
-    for source, headers in declared.items():
-        for columns in headers:
-            chosen = _choose(columns, names, source) if names else [c for c in columns if c.name in usual]
-            yield from _file(source, columns, chosen, options, account)
 
 
 def _in_project(source: Source) -> bool:
@@ -97,71 +96,34 @@ def _in_project(source: Source) -> bool:
 
 
 def _document_name(source: Source) -> str:
-    return Path(source.name).absolute().parent.name if _in_project(source) else str(source.relative.with_suffix(""))
+    if _in_project(source):
+        return Path(source.name).absolute().parent.name
+    return str(source.relative.with_suffix(""))
 
 
 def _file(
-    source: Source, columns: list[Column], chosen: list[Column], options: Options, account: Account
+    source: Source, columns: list[FeatureColumn], chosen: list[FeatureColumn], options: Options, account: Account
 ) -> Iterator[Record]:
     layers = {column.layer_name for column in columns if column.may_hold_types}
     for layer in sorted(layers - {column.layer_name for column in chosen}):
         account.note(f"files with the layer {layer}, which is not read; see --field type=")
     pos = next((column for column in columns if column.name == "POS.PosValue"), None)
-    sentences = (
-        rows
-        for lines in account.until_fault(_sentences(source))
-        if (rows := account.attempt(_rows, lines, 3 + len(columns), chosen, pos, source.name))
-    )
-    doc_id, wide = _document_name(source), 0
-    for rows in _joined(sentences, account):
+
+    def sentences() -> Iterator[list[TokenRow]]:
+        for lines in account.until_fault(_sentences(source)):
+            rows = account.attempt(_rows, lines, FIXED_COLUMNS + len(columns), chosen, pos, source.name)
+            if rows:
+                yield rows
+
+    doc_id = _document_name(source)
+    wide = 0  # How many characters so far took two UTF-16 units.
+    for rows in _joined(sentences(), account):
         record = _record(rows, wide, source.name, options, account)
-        record.doc_id, record.entities = doc_id, record.entities if chosen else None
+        record.doc_id = doc_id
+        if not chosen:
+            record.entities = None
         wide += sum(row.end - row.start - len(row.token) for row in rows if not row.is_subtoken)
         yield record
-
-
-def _columns(source: Source) -> list[Column]:
-    lines = (line.strip() for _, line in source.lines() if line.strip())
-    if not _FORMAT.match(next(lines, "")):
-        raise InputError(source.name, "the first line is not #FORMAT=WebAnno TSV 3", "Export it as WebAnno TSV v3.")
-    columns: list[Column] = []
-    for kind, declaration in (header.groups() for header in takewhile(bool, map(_LAYER.match, lines)) if header):
-        layer, *features = declaration.rstrip("|").split("|")
-        scores = next((place for place, name in enumerate(features, 3 + len(columns)) if is_score_name(name)), None)
-        for feature in features or [""]:
-            is_link = feature.startswith("ROLE_") or "." in feature  # A slot's role, and its target's layer.
-            holds_types = kind == "SP" and not is_link and feature != "identifier" and not _LINGUISTIC.search(layer)
-            columns.append(Column(3 + len(columns), layer, feature, holds_types, scores))
-    return columns
-
-
-def _choose(columns: list[Column], names: list[str], source: Source) -> list[Column]:
-    """The columns of types: those named, else the named entity layer's, else the only one that could be."""
-    candidates = [column for column in columns if column.may_hold_types]
-    remedy = f"Choose with --field type=NAME from: {first_few([column.name for column in candidates or columns], 12)}."
-    chosen = []
-    for name in names:
-        exact = [c for c in columns if name.lower() in (c.name.lower(), c.feature.lower(), str(c.position + 1))]
-        found = exact or _likeliest([c for c in candidates if name.lower() in (c.layer.lower(), c.layer_name.lower())])
-        if len(found) > 1:
-            raise InputError(source.name, f"several columns are named '{name}'", remedy)
-        chosen += found
-    if names:
-        # An export declares only the layers that its document uses.
-        if candidates and not chosen:
-            raise InputError(source.name, f"there is no layer or feature '{names[0]}'", remedy)
-        return [*dict.fromkeys(chosen)]
-    found = _likeliest([column for column in candidates if column.layer_name == "NamedEntity"] or candidates)
-    if len(found) > 1:
-        raise InputError(source.name, "several columns could hold the mentions' types", remedy)
-    return found
-
-
-def _likeliest(columns: list[Column]) -> list[Column]:
-    """Of one layer's features, those that are named as types are, if any. Several layers stay as they are."""
-    if len({column.layer for column in columns}) > 1:
-        return columns
-    return [column for column in columns if column.feature.lower() in _TYPE_FEATURES] or columns
 
 
 def _sentences(source: Source) -> Iterator[list[tuple[int, str]]]:
@@ -173,7 +135,8 @@ def _sentences(source: Source) -> Iterator[list[tuple[int, str]]]:
         if lines and (line.startswith("#") or (row and row[1] != sentence)):
             yield lines
             lines = []
-        sentence = row[1] if row else sentence
+        if row:
+            sentence = row[1]
         if line.strip() and not line.startswith("#"):
             lines.append((number, line))
             if len(lines) > MAX_SENTENCE_TOKENS:
@@ -183,31 +146,37 @@ def _sentences(source: Source) -> Iterator[list[tuple[int, str]]]:
 
 
 def _rows(
-    lines: list[tuple[int, str]], width: int, chosen: list[Column], pos: Column | None, name: str
-) -> Iterator[Row]:
+    lines: list[tuple[int, str]], width: int, chosen: list[FeatureColumn], pos: FeatureColumn | None, name: str
+) -> Iterator[TokenRow]:
     for index, (number, line) in enumerate(lines):
-        fields, place = line.rstrip("\t ").split("\t"), f"{name}:{number}"
-        if not (match := _ROW.match(line)) or (match[2] and not index):
+        fields = line.rstrip("\t ").split("\t")
+        place = f"{name}:{number}"
+        match = _ROW.match(line)
+        is_subtoken = bool(match and match[2])
+        if match is None or (is_subtoken and index == 0):
             raise InputError(place, "this is not a row of WebAnno TSV", "Start it as in 1-1<tab>0-4<tab>Bank.")
-        if len(fields) != width and (width, fields[3:]) != (3, ["_"]):
+        has_no_layers = width == FIXED_COLUMNS and fields[FIXED_COLUMNS:] == ["_"]
+        if len(fields) != width and not has_no_layers:
             cause = f"the row has {len(fields)} columns, and the header declares {width}"
             raise InputError(place, cause, "Mend it, or export the file again.")
-        start, end = int(match[3]), int(match[4])
+        start = int(match[3])
+        end = int(match[4])
         labels = [label for column in chosen for label in _scored_labels(fields, column)]
-        tag = next((label.type for label in _labels(fields[pos.position], pos)), "") if pos else ""
-        yield Row(number, start, end, _token(fields[2], end - start, place), bool(match[2]), tag or "_", labels)
+        tags = _labels(fields[pos.position], pos) if pos else []
+        tag = tags[0].type if tags else ""
+        yield TokenRow(number, start, end, _token(fields[2], end - start, place), is_subtoken, tag or "_", labels)
 
 
 def _token(written: str, length: int, place: str) -> str:
     """The token, with escapes or without, whichever has its length. The format has them, and some exports do not."""
     for token in (written, _unescaped(written)):
-        if length in (len(token), _units(token)):
+        if length in (len(token), _utf_16_length(token)):
             return token
     cause = f"the offsets cover {length} characters, but the token is {written[:80]!r}"
     raise InputError(place, cause, "Mend it, or export the file again.")
 
 
-def _units(text: str) -> int:
+def _utf_16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
@@ -215,26 +184,39 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda match: _CONTROLS.get(match[1], match[1]), text) if "\\" in text else text
 
 
-def _labels(cell: str, column: Column) -> Iterator[Label]:
-    for stacked in _STACKED.findall(cell) if cell != "_" else ():
+def _labels(cell: str, column: FeatureColumn) -> list[RowLabel]:
+    """The annotations that are stacked in one cell."""
+    if cell == "_":
+        return []
+    labels = []
+    for stacked in _STACKED.findall(cell):
         match = _LABEL.fullmatch(stacked)
         assert match
-        type_ = "" if match[1] in ("*", "_") else _unescaped(match[1])
-        yield Label(column.position, match[2], type_ if column.feature else column.layer_name)
+        value, id_ = match.groups()
+        if not column.feature:
+            type_ = column.layer_name
+        elif value in ("*", "_"):
+            type_ = ""
+        else:
+            type_ = _unescaped(value)
+        labels.append(RowLabel(column.position, id_, type_))
+    return labels
 
 
-def _scored_labels(fields: list[str], column: Column) -> list[Label]:
-    """A layer stacks its annotations in the same order in each feature's column."""
-    labels = [*_labels(fields[column.position].strip(), column)]
-    scores = [] if column.scores is None else [*_labels(fields[column.scores].strip(), column)]
+def _scored_labels(fields: list[str], column: FeatureColumn) -> list[RowLabel]:
+    """A column's labels with their scores. A layer stacks its annotations in the same order in each column."""
+    labels = _labels(fields[column.position].strip(), column)
+    if column.scores is None:
+        return labels
+    scores = _labels(fields[column.scores].strip(), column)
     if len(scores) != len(labels):
         return labels
     return [label._replace(score=as_score(score.type)) for label, score in zip(labels, scores, strict=True)]
 
 
-def _joined(sentences: Iterable[list[Row]], account: Account) -> Iterator[list[Row]]:
+def _joined(sentences: Iterable[list[TokenRow]], account: Account) -> Iterator[list[TokenRow]]:
     """The sentences, each joined to the next if a mention runs from its last token into that."""
-    joined: list[Row] = []
+    joined: list[TokenRow] = []
     for rows in sentences:
         if joined:
             last = next(index for index in reversed(range(len(joined))) if not joined[index].is_subtoken)
@@ -250,41 +232,59 @@ def _joined(sentences: Iterable[list[Row]], account: Account) -> Iterator[list[R
         yield joined
 
 
-def _record(rows: list[Row], wide: int, name: str, options: Options, account: Account) -> Record:
+def _record(rows: list[TokenRow], wide: int, name: str, options: Options, account: Account) -> Record:
     """The sentence, with offsets in code points. `wide` is how many characters before it were counted twice."""
-    tokens, pieces, shift = [row for row in rows if not row.is_subtoken], [], rows[0].start
+    tokens = [row for row in rows if not row.is_subtoken]
+    pieces = []
+    shift = rows[0].start
     for row in tokens:
         pieces.append((row.start - shift, row.token))
         shift += row.end - row.start - len(row.token)
     text, starts = lay_out(pieces, " ", account)
-    mentions: dict[object, Standoff] = {}
-    index = -1
-    for row in rows:
-        index += 0 if row.is_subtoken else 1
-        whole = starts[index], starts[index] + len(tokens[index].token)
-        span = _subtoken_span(row, tokens[index], whole[0]) if row.is_subtoken else whole
-        for label in row.labels:
-            new = Standoff([], Entity(type=label.type, score=label.score), f"{name}:{row.line}")
-            spans = mentions.setdefault(label if label.id else object(), new).spans
-            if row.is_subtoken and whole in spans[-1:]:  # The sub-token says how much of its token is meant.
-                spans.pop()
-            spans.append(span)
-    kept = []
-    for spans, entity, place in mentions.values():
-        if (visible := [(start, end) for start, end in spans if text[start:end].strip()]) and entity.type:
-            kept.append(Standoff(visible, entity, place))
+
+    mentions = []
+    for spans, entity, place in _mentions(rows, tokens, starts, name):
+        visible = [(start, end) for start, end in spans if text[start:end].strip()]
+        if visible and entity.type:
+            mentions.append(Standoff(visible, entity, place))
         else:
             entity.text = text[spans[0][0] : spans[-1][1]]
             account.read_and_drop([entity], "no type" if visible else "no visible text", place)
-    raw = Record(text=text, entities=locate_all(text, kept, options, account), place=f"{name}:{rows[0].line}")
+    raw = Record(text=text, entities=locate_all(text, mentions, options, account), place=f"{name}:{rows[0].line}")
+
     filled = [(start, row) for start, row in zip(starts, tokens, strict=True) if row.token]
     pos = [row.pos for _, row in filled]
     spans = [(start, start + len(row.token)) for start, row in filled]
-    return to_sentence(raw, account, spans, pos if set(pos) - {"_"} else None, max(0, rows[0].start - wide))
+    has_pos = any(tag != "_" for tag in pos)
+    origin = max(0, rows[0].start - wide)
+    return to_sentence(raw, account, spans, pos if has_pos else None, origin)
 
 
-def _subtoken_span(subtoken: Row, token: Row, token_start: int) -> Span:
+def _mentions(rows: list[TokenRow], tokens: list[TokenRow], starts: list[int], name: str) -> list[Standoff]:
+    """The mentions, with a span for each of their rows. `starts` has each token's offset in the sentence."""
+    mentions: dict[object, Standoff] = {}
+    index = -1
+    for row in rows:
+        if not row.is_subtoken:
+            index += 1
+        whole = starts[index], starts[index] + len(tokens[index].token)
+        span = _subtoken_span(row, tokens[index], whole[0]) if row.is_subtoken else whole
+        for label in row.labels:
+            key = label if label.id else object()  # A label with no id is a mention of one row.
+            new = Standoff([], Entity(type=label.type, score=label.score), f"{name}:{row.line}")
+            spans = mentions.setdefault(key, new).spans
+            if row.is_subtoken and whole in spans[-1:]:  # The sub-token says how much of its token is meant.
+                spans.pop()
+            spans.append(span)
+    return list(mentions.values())
+
+
+def _subtoken_span(subtoken: TokenRow, token: TokenRow, token_start: int) -> Span:
+    """The sub-token's span in code points."""
     before = max(0, subtoken.start - token.start)
     if token.end - token.start > len(token.token):
         before = len(token.token.encode("utf-16-le")[: 2 * before].decode("utf-16-le", "ignore"))
     return token_start + before, token_start + before + len(subtoken.token)
+
+
+FORMAT = Format(name="webanno", fits=fits, read=read, options=("field",), roles=_ROLES)

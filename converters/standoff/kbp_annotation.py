@@ -19,7 +19,7 @@ _PART = re.compile(r"_[0-9]+-[0-9]+$")
 _LOCATION = re.compile(r"\s*(.+?) ?: ?([0-9]{1,12}) ?[-\u2013] ?([0-9]{1,12})\s*")
 
 
-class Annotated(NamedTuple):
+class AnnotatedDocument(NamedTuple):
     doc_id: str
     file: Source
     mentions: list[Standoff]
@@ -45,9 +45,9 @@ def is_edl(source: Source) -> bool:
     return any(len(fields) >= 8 and len(fields[3]) < 500 and _LOCATION.fullmatch(fields[3]) for fields in rows)
 
 
-def read(files: list[Source], is_source: Callable[[str], bool], account: Account) -> list[Annotated]:
+def read(files: list[Source], is_source: Callable[[str], bool], account: Account) -> list[AnnotatedDocument]:
     """The documents' annotations, joined from ERE files for their parts. Of two packages' copies the first is kept."""
-    documents: dict[str, Annotated] = {}
+    documents: dict[str, AnnotatedDocument] = {}
     origins: dict[str, Source] = {}
     for file in files:
         for piece in account.attempt(_ere, file) if is_ere(file) else _edl(file, account):
@@ -63,7 +63,7 @@ def read(files: list[Source], is_source: Callable[[str], bool], account: Account
     return list(documents.values())
 
 
-def _ere(file: Source) -> Iterator[Annotated]:
+def _ere(file: Source) -> Iterator[AnnotatedDocument]:
     root = parse_xml(file)
     if root.tag != "deft_ere":
         raise InputError(file.name, "this is not Rich ERE: its root is not <deft_ere>", "Copy the file again.")
@@ -81,15 +81,15 @@ def _ere(file: Source) -> Iterator[Annotated]:
             found.extra = {key: value for key, value in extra.items() if value}
             place = f"{place_of(element, file)}, mention {element.get('id')}"
             mentions.append(Standoff([(start, start + number(element, "length", file))], found, place))
-    yield Annotated(file.without(_ERE_ENDING), file, mentions)
+    yield AnnotatedDocument(file.without(_ERE_ENDING), file, mentions)
 
 
-def _edl(file: Source, account: Account) -> list[Annotated]:
-    documents: dict[str, Annotated] = {}
+def _edl(file: Source, account: Account) -> list[AnnotatedDocument]:
+    documents: dict[str, AnnotatedDocument] = {}
     for line_number, line in account.until_fault(file.lines()):
         if line.strip():
             for doc_id, mention in account.attempt(_row, line, f"{file.name}:{line_number}"):
-                documents.setdefault(doc_id, Annotated(doc_id, file, [])).mentions.append(mention)
+                documents.setdefault(doc_id, AnnotatedDocument(doc_id, file, [])).mentions.append(mention)
     return sorted(documents.values(), key=lambda document: document.doc_id)
 
 

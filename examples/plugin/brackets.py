@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nnertk.converters.formats import Format
 from nnertk.converters.options import Options
 from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import validated
@@ -21,11 +22,14 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 
 
 def _sentence(line: str, place: str, account: Account) -> Iterator[Record]:
-    tokens, entities, unclosed = list[str](), list[Entity](), list[Entity]()
+    tokens: list[str] = []
+    entities: list[Entity] = []
+    unclosed: list[Entity] = []
     for word in line.split():
         if word.startswith("["):
-            entities.append(Entity(start=len(tokens), type=word[1:]))
-            unclosed.append(entities[-1])
+            entity = Entity(start=len(tokens), type=word[1:])
+            entities.append(entity)
+            unclosed.append(entity)
         elif word != "]":
             tokens.append(word)
         elif unclosed:
@@ -35,3 +39,6 @@ def _sentence(line: str, place: str, account: Account) -> Iterator[Record]:
     if unclosed:
         raise InputError(place, f"[{unclosed[0].type} is not closed", "Add a ] after its last word.")
     yield validated(Record(tokens=tokens, entities=entities, place=place), account)
+
+
+FORMAT = Format(name="brackets", fits=fits, read=read)

@@ -16,7 +16,8 @@ class SpanClassifier(SpanModel):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Logits [batch, start, width, type], and the mask of the spans that lie inside their sentences."""
         (states,) = self.encoder(batch)
-        words, widths = states.shape[1], self.widths(states.shape[1])
+        words = states.shape[1]
+        widths = self.widths(words)
         logits = self.spans(states, widths, batch) + self.edges(states).unsqueeze(2)
         return logits.float(), span_mask(batch["lengths"], words, widths).unsqueeze(3)
 
