@@ -9,7 +9,8 @@ from nnertk.data import Mention, Record, gaps_of
 from nnertk.data.partial import refuse_partial_gold
 from nnertk.data.raw import sentence_starts
 from nnertk.errors import InputError, plural
-from nnertk.evaluation.alignment import pair_documents, share_tokens
+from nnertk.evaluation.alignment import share_tokens
+from nnertk.evaluation.pairing import pair_documents
 from nnertk.evaluation.verdicts import Mark, Verdict, judge
 from nnertk.io.datasets import Data, load_annotated, load_records
 

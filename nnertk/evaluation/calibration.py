@@ -1,4 +1,4 @@
-"""How far scores are from the truth."""
+"""Calibration of mention scores: the reliability diagram, its error, and the precision-recall curve."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -8,7 +8,7 @@ _BINS = 10
 
 
 class Judged(NamedTuple):
-    """A predicted mention."""
+    """A predicted mention's type and score, and whether the gold has it."""
 
     type: str
     score: float
@@ -16,14 +16,15 @@ class Judged(NamedTuple):
 
 
 class Bin(NamedTuple):
+    """A bin of the reliability diagram: how many mentions it has, their mean score and their precision, from 0 to 1."""
+
     mentions: int
     score: float
     precision: float
-    """Both are means, from 0 to 1."""
 
 
 def reliability(mentions: Sequence[Judged]) -> list[Bin]:
-    """Of ten equal ranges of the score, those that have a mention."""
+    """The reliability diagram, over ten equal ranges of the score. Empty bins are left out."""
     groups: list[list[Judged]] = [[] for _ in range(_BINS)]
     for mention in mentions:
         groups[max(0, min(int(mention.score * _BINS), _BINS - 1))].append(mention)
@@ -41,7 +42,7 @@ def calibration_error(mentions: Sequence[Judged]) -> float:
 
 
 def precision_and_recall(mentions: Sequence[Judged], gold: int) -> list[tuple[float, float]]:
-    """At each distinct score, from the highest to the lowest. Both run from 0 to 1."""
+    """Precision and recall, from 0 to 1, with each distinct score as the threshold, from the highest to the lowest."""
     points = {}
     correct = 0
     for kept, mention in enumerate(sorted(mentions, key=lambda mention: -mention.score), 1):

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Set
 from enum import StrEnum
 
-from nnertk.data import Mention
+from nnertk.data import Mention, Span
 
 
 class Match(StrEnum):
+    """What a prediction must share with a gold mention to be correct."""
+
     STRICT = "strict"
+    """The same span and type."""
     TYPE = "type"
     """The same type, and a token in common."""
     BOUNDARY = "boundary"
@@ -16,41 +19,48 @@ class Match(StrEnum):
     """A token in common."""
 
     def allows(self, gold: Mention, predicted: Mention) -> bool:
-        needs_type, needs_span = self in (Match.STRICT, Match.TYPE), self in (Match.STRICT, Match.BOUNDARY)
-        fits = gold[:2] == predicted[:2] if needs_span else gold.start < predicted.end and predicted.start < gold.end
-        return fits and (gold.type == predicted.type or not needs_type)
+        if self in (Match.STRICT, Match.TYPE) and gold.type != predicted.type:
+            return False
+        if self in (Match.STRICT, Match.BOUNDARY):
+            return gold[:2] == predicted[:2]
+        return gold.start < predicted.end and predicted.start < gold.end
 
 
 def assign(gold: Set[Mention], predicted: Set[Mention], match: Match) -> dict[Mention, Mention]:
-    """Each paired prediction's gold mention. As many pairs as can be; of those, the most exact ones; then the nearest.
+    """The gold mention of each prediction that has one.
 
-    Taking pairs one by one would be wrong under nesting, where an outer mention can use up an inner one's only partner.
+    The assignment has as many pairs as possible, then the most exact pairs, and then the closest ones. Greedy pairing
+    would be wrong under nesting, where an outer mention can use up an inner one's only partner.
     """
     if match in (Match.STRICT, Match.BOUNDARY):
-        return _on_one_span(gold, predicted, match)
+        return _assign_equal_spans(gold, predicted, match)
     pairs: dict[Mention, Mention] = {}
     for group in _overlapping_groups(sorted(gold | predicted)):
-        ours, theirs = [m for m in group if m in gold], [m for m in group if m in predicted]
-        if ours == theirs:
-            pairs.update(zip(theirs, ours, strict=True))
-        elif ours and theirs:
-            pairs.update(_best_assignment(ours, theirs, match))
+        group_gold = [mention for mention in group if mention in gold]
+        group_predicted = [mention for mention in group if mention in predicted]
+        if group_gold == group_predicted:
+            pairs.update(zip(group_predicted, group_gold, strict=True))
+        elif group_gold and group_predicted:
+            pairs.update(_best_assignment(group_gold, group_predicted, match))
     return pairs
 
 
-def _on_one_span(gold: Set[Mention], predicted: Set[Mention], match: Match) -> dict[Mention, Mention]:
-    pairs, free = {mention: mention for mention in gold & predicted}, dict[tuple[int, int], list[Mention]]()
+def _assign_equal_spans(gold: Set[Mention], predicted: Set[Mention], match: Match) -> dict[Mention, Mention]:
+    pairs = {mention: mention for mention in gold & predicted}
     if match is Match.BOUNDARY:
+        unpaired_gold: dict[Span, list[Mention]] = {}
         for mention in sorted(gold - predicted):
-            free.setdefault(mention[:2], []).append(mention)
+            unpaired_gold.setdefault(mention[:2], []).append(mention)
         for mention in sorted(predicted - gold):
-            if partners := free.get(mention[:2]):
+            if partners := unpaired_gold.get(mention[:2]):
                 pairs[mention] = partners.pop(0)
     return pairs
 
 
 def _overlapping_groups(ordered: list[Mention]) -> Iterator[list[Mention]]:
-    group, end = list[Mention](), 0
+    """Sorted mentions, cut into groups between which nothing overlaps."""
+    group: list[Mention] = []
+    end = 0
     for mention in ordered:
         if group and mention.start >= end:
             yield group
@@ -61,13 +71,26 @@ def _overlapping_groups(ordered: list[Mention]) -> Iterator[list[Mention]]:
 
 
 def _best_assignment(gold: list[Mention], predicted: list[Mention], match: Match) -> dict[Mention, Mention]:
+    """The maximum-weight bipartite matching."""
     from scipy.optimize import linear_sum_assignment
 
-    step = 3 * len(gold)  # More than all lesser rewards together.
+    # Each of these two rewards is more than all the lesser ones together.
+    exact_reward = 3 * len(gold)
+    pair_reward = exact_reward**2
 
-    def reward(g: Mention, p: Mention) -> float:
-        shared = (min(g.end, p.end) - max(g.start, p.start)) / (max(g.end, p.end) - min(g.start, p.start))
-        return step**2 + step * (g == p) + (g.type == p.type) + shared if match.allows(g, p) else 0
+    def reward(target: Mention, prediction: Mention) -> float:
+        if not match.allows(target, prediction):
+            return 0
+        intersection = min(target.end, prediction.end) - max(target.start, prediction.start)
+        union = max(target.end, prediction.end) - min(target.start, prediction.start)
+        total = pair_reward
+        if target == prediction:
+            total += exact_reward
+        if target.type == prediction.type:
+            total += 1
+        return total + intersection / union
 
-    rows, columns = linear_sum_assignment([[reward(g, p) for p in predicted] for g in gold], maximize=True)
-    return {predicted[p]: gold[g] for g, p in zip(rows, columns, strict=True) if match.allows(gold[g], predicted[p])}
+    rewards = [[reward(target, prediction) for prediction in predicted] for target in gold]
+    rows, columns = linear_sum_assignment(rewards, maximize=True)
+    pairs = zip(rows, columns, strict=True)
+    return {predicted[column]: gold[row] for row, column in pairs if match.allows(gold[row], predicted[column])}

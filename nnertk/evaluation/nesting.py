@@ -1,4 +1,4 @@
-"""How the mentions of one sentence lie against each other."""
+"""Overlap and nesting among the mentions of one sentence."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, TypeVar
@@ -9,7 +9,7 @@ Role = Literal["flat", "outer", "inner"]
 
 
 def overlapping_pairs(mentions: Sequence[Mention]) -> Iterator[tuple[int, int]]:
-    """The indices of every two entries that share a token, the one that starts first (or is longer) first.
+    """The indices of every two mentions that share a token, the one that starts first (or is longer) first.
 
     Pairs come in the order of their second member, so all of a mention's containers come before its parts.
     """
@@ -21,12 +21,12 @@ def overlapping_pairs(mentions: Sequence[Mention]) -> Iterator[tuple[int, int]]:
 
 
 def contains(outer: Mention, inner: Mention) -> bool:
-    """Whether one is strictly inside the other. Two mentions on one span are not."""
+    """Whether `inner` lies strictly inside `outer`. Two mentions on one span do not contain each other."""
     return outer.start <= inner.start and inner.end <= outer.end and outer[:2] != inner[:2]
 
 
 def depths(mentions: Sequence[Mention]) -> list[int]:
-    """For each entry, 1 more than the deepest mention that contains it."""
+    """Each mention's nesting depth: 1 if nothing contains it, and otherwise 1 more than its deepest container's."""
     depth = [1] * len(mentions)
     for first, second in overlapping_pairs(mentions):
         if contains(mentions[first], mentions[second]):
@@ -39,7 +39,8 @@ def roles(mentions: Sequence[Mention]) -> list[Role]:
     found: list[Role] = ["flat"] * len(mentions)
     for first, second in overlapping_pairs(mentions):
         for index in (first, second):
-            found[index] = "outer" if found[index] == "flat" else found[index]
+            if found[index] == "flat":
+                found[index] = "outer"
         if contains(mentions[first], mentions[second]):
             found[second] = "inner"
     return found
@@ -49,11 +50,15 @@ Spanning = TypeVar("Spanning", bound=tuple[Any, ...])
 
 
 def outermost(mentions: Iterable[Spanning]) -> list[Spanning]:
-    """A flat subset of tuples that begin with a span. The longest are kept first, and of two as long the earlier."""
+    """A subset in which nothing overlaps, chosen greedily: the longest first, and of two as long the earlier.
+
+    A mention is any tuple that begins with its start and end.
+    """
     taken: set[int] = set()
     kept = []
     for mention in sorted(mentions, key=lambda mention: (mention[0] - mention[1], mention)):
-        if taken.isdisjoint(words := range(mention[0], mention[1])):
+        words = range(mention[0], mention[1])
+        if taken.isdisjoint(words):
             taken.update(words)
             kept.append(mention)
     return kept

@@ -13,15 +13,21 @@ _ROWS = {table: corpora.pop("rows") for table, corpora in _TABLES.items()}
 
 
 class Column(NamedTuple):
+    """A column of a paper's table of statistics: one part of one corpus."""
+
     table: str
     corpus: str
     part: str
     cells: dict[str, float]
-    """By the keys of `Statistics.as_dict`."""
+    """The published figures, by the keys of `Statistics.as_dict`."""
 
     @property
     def name(self) -> str:
         return f"{self.table} {self.corpus} {self.part}"
+
+    def answers_to(self, prefix: str) -> bool:
+        """Whether the normalised name of its table, corpus or part starts with `prefix`."""
+        return any(normalize_name(name).startswith(prefix) for name in (self.table, self.corpus, self.part))
 
 
 COLUMNS = [
@@ -34,8 +40,8 @@ COLUMNS = [
 
 def columns_named(names: str) -> list[Column]:
     """The columns that have every name of a list such as `wang-lu-2018,ace2005`. Names may be shortened."""
-    words = [word for name in re.split(r"[\s,:/]+", names) if (word := normalize_name(name))]
-    found = [c for c in COLUMNS if all(any(normalize_name(name).startswith(word) for name in c[:3]) for word in words)]
+    prefixes = [normalize_name(name) for name in re.split(r"[\s,:/]+", names)]
+    found = [column for column in COLUMNS if all(column.answers_to(prefix) for prefix in prefixes)]
     if not found:
         tables = "; ".join(f"{table} ({', '.join(corpora)})" for table, corpora in _TABLES.items())
         remedy = f"Name a table, a corpus or a part, with commas between them. The tables: {tables}."
@@ -54,4 +60,7 @@ def nearest(statistics: Statistics, columns: list[Column]) -> Column:
 
 def recognize(sentences: int, mentions: int) -> str | None:
     """The name of the column that has exactly these counts."""
-    return next((c.name for c in COLUMNS if (c.cells["sentences"], c.cells["mentions"]) == (sentences, mentions)), None)
+    for column in COLUMNS:
+        if column.cells["sentences"] == sentences and column.cells["mentions"] == mentions:
+            return column.name
+    return None

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 
 @dataclass
 class Counts:
+    """Numbers of gold, predicted and correct mentions, and the precision, recall and F1 that they give, in percent."""
+
     gold: int = 0
     predicted: int = 0
     correct: int = 0

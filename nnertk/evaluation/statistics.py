@@ -1,4 +1,4 @@
-"""A corpus's counts: Table 1 of both papers, and more. Entries count as they stand, duplicates included."""
+"""A corpus's counts: Table 1 of both papers, and more. Duplicate mentions are counted each time."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -46,7 +46,8 @@ class Statistics:
         same_type: set[int] = set()
         same_start: set[int] = set()
         for pair in overlapping_pairs(mentions):
-            first, second = mentions[pair[0]], mentions[pair[1]]
+            first = mentions[pair[0]]
+            second = mentions[pair[1]]
             overlapping.update(pair)
             if first.type == second.type:
                 same_type.update(pair)
@@ -60,7 +61,8 @@ class Statistics:
         self.overlapping_same_type += len(same_type)
         self.overlapping_same_type_and_start += len(same_start)
         self.duplicates += len(mentions) - len(distinct)
-        self.spans_with_several_types += sum(n > 1 for n in Counter(m[:2] for m in distinct).values())
+        types_per_span = Counter(mention[:2] for mention in distinct)
+        self.spans_with_several_types += sum(count > 1 for count in types_per_span.values())
         self.types.update(mention.type for mention in mentions)
         self.depths.update(depths(mentions))
         self.lengths.update(end - start for start, end, _ in mentions)

@@ -25,6 +25,8 @@ class Verdict(StrEnum):
 
 
 class Mark(NamedTuple):
+    """A mention to display, with its verdict."""
+
     start: int
     end: int
     type: str
@@ -38,21 +40,30 @@ class Mark(NamedTuple):
 
 def judge(gold: Iterable[Mention], predicted: Iterable[Mention]) -> dict[Mention, Verdict]:
     """Each mention's verdict. A false one is paired with a missed one on its span, else the nearest of its type."""
-    gold, predicted = set(gold), set(predicted)
-    verdicts = dict.fromkeys(gold - predicted, Verdict.MISSED) | dict.fromkeys(predicted - gold, Verdict.FALSE)
-    for g, p in pair_errors(gold - predicted, predicted - gold).items():
-        verdicts[g], verdicts[p] = Verdict.EXPECTED, Verdict.WRONG_BOUNDARY if g.type == p.type else Verdict.WRONG_TYPE
+    gold = set(gold)
+    predicted = set(predicted)
+    missed = gold - predicted
+    false = predicted - gold
+    verdicts = dict.fromkeys(missed, Verdict.MISSED) | dict.fromkeys(false, Verdict.FALSE)
+    for expected, prediction in pair_errors(missed, false).items():
+        verdicts[expected] = Verdict.EXPECTED
+        verdicts[prediction] = Verdict.WRONG_BOUNDARY if expected.type == prediction.type else Verdict.WRONG_TYPE
     return verdicts | dict.fromkeys(gold & predicted, Verdict.CORRECT)
 
 
 def pair_errors(missed: set[Mention], false: set[Mention]) -> dict[Mention, Mention]:
-    """For some missed mentions, the false one that stands in for each."""
-    errors, paired, taken = [*missed, *false], dict[Mention, Mention](), set[Mention]()
-    pairs = [(errors[min(pair)], errors[max(pair)]) for pair in overlapping_pairs(errors)]  # The missed come first.
-    for g, p in sorted(pairs, key=lambda pair: (_distance(*pair), pair)):
-        if g in missed and p in false and taken.isdisjoint((g, p)) and (g[:2] == p[:2] or g.type == p.type):
-            paired[g] = p
-            taken.update((g, p))
+    """Pair missed mentions with overlapping false ones of the same span or type, one to one and the nearest first."""
+    errors = [*missed, *false]
+    # Missed mentions have the lower indices, so in a mixed pair the missed one comes first.
+    candidates = [(errors[min(pair)], errors[max(pair)]) for pair in overlapping_pairs(errors)]
+    paired: dict[Mention, Mention] = {}
+    taken: set[Mention] = set()
+    for expected, prediction in sorted(candidates, key=lambda pair: (_distance(*pair), pair)):
+        is_mixed = expected in missed and prediction in false
+        is_near_miss = expected[:2] == prediction[:2] or expected.type == prediction.type
+        if is_mixed and is_near_miss and taken.isdisjoint((expected, prediction)):
+            paired[expected] = prediction
+            taken.update((expected, prediction))
     return paired
 
 

@@ -21,7 +21,10 @@ Integers = NDArray[np.int64]
 
 
 class Bigrams(NamedTuple):
-    """A word's number is its rank by frequency."""
+    """A corpus's word and bigram counts. A word's number is its rank by frequency.
+
+    `words` and `counts` have an entry for each word. Bigram i is the words `left[i]` and `right[i]`, seen `times[i]`.
+    """
 
     words: list[str]
     counts: Integers
@@ -32,27 +35,34 @@ class Bigrams(NamedTuple):
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]], min_count: int = 1) -> "Bigrams":
         """The bigrams that cross no sentence's end, and hold no word seen fewer than `min_count` times."""
-        numbers, text = {"": 0}, array("i")  # The empty word stands between sentences.
+        numbers = {"": 0}  # The empty word stands between sentences.
+        text = array("i")
         for sentence in sentences:
             text.extend(numbers.setdefault(word, len(numbers)) for word in (*sentence, ""))
         counts = np.bincount(text, minlength=1)
         counts[0] = 0
         order = np.argsort(-counts, kind="stable")
-        size, ranks = int((counts >= min_count).sum()), np.argsort(order)[text]
+        size = int((counts >= min_count).sum())
+        ranks = np.argsort(order)[text]
         kept = (ranks[:-1] < size) & (ranks[1:] < size)
-        pairs, times = np.unique(ranks[:-1][kept] * size + ranks[1:][kept], return_counts=True)
-        words, (left, right) = [*numbers], divmod(pairs, size or 1)
-        return cls([words[number] for number in order[:size]], counts[order[:size]], left, right, times)
+        # A bigram is packed into one number, so that `np.unique` can count it.
+        packed, times = np.unique(ranks[:-1][kept] * size + ranks[1:][kept], return_counts=True)
+        left, right = divmod(packed, size or 1)
+        words = list(numbers)
+        frequent = order[:size]
+        return cls([words[number] for number in frequent], counts[frequent], left, right, times)
 
 
 class Clustered(NamedTuple):
+    """A line of a `paths` file: a cluster's bit string, a word in it, and the word's count."""
+
     path: str
     word: str
     times: int
 
 
 def cluster(bigrams: Bigrams, clusters: int, progress: Callable[[int, int], None] | None = None) -> list[Clustered]:
-    """Each word with its cluster's path in the tree of the last merges, in the order of a `paths` file."""
+    """Each word with its cluster's path in the binary tree over the final clusters, sorted by path."""
     size = len(bigrams.words)
     members = {word: [word] for word in range(size)}
     paths = [""] * size
@@ -89,55 +99,66 @@ def _lost(a: Floats, b: Floats) -> Floats:
 
 
 class _Window:
+    """The clusters that may be merged. Each has a slot, which is its row and column in `pairs` and `losses`."""
+
     def __init__(self, bigrams: Bigrams, slots: int) -> None:
         self.counts = bigrams.counts
         self.followers = _neighbours(bigrams.left, bigrams.right, bigrams.times, len(bigrams.words))
         self.leaders = _neighbours(bigrams.right, bigrams.left, bigrams.times, len(bigrams.words))
         self.slot_of = np.full(len(bigrams.words), slots)  # Words that have not entered share one past the last.
-        self.names = np.full(slots, -1)
+        self.names = np.full(slots, -1)  # Each slot's most frequent word, or -1 if the slot is free.
         self.tokens = np.ones(slots)
         self.pairs = np.zeros((slots, slots))
         self.losses = np.zeros((slots, slots))
         """What merging two slots' rows, and their columns, would lose."""
 
     def add(self, word: int) -> None:
-        slot = self.slot_of[word] = int(self.names.argmin())
-        self.names[slot], self.tokens[slot] = word, self.counts[word]
+        """Put a word in a free slot, as a cluster of its own."""
+        slot = int(self.names.argmin())
+        self.slot_of[word] = slot
+        self.names[slot] = word
+        self.tokens[slot] = self.counts[word]
         for line, neighbours in ((self.pairs[slot], self.followers), (self.pairs[:, slot], self.leaders)):
             words, times = neighbours(word)
             line[:] = np.bincount(self.slot_of[words], times, len(line) + 1)[:-1]
         self._enter(slot)
 
     def merge_best(self) -> tuple[int, int]:
+        """Merge the two clusters that lose least, and give their names, the kept one first."""
         best = divmod(int(self._merge_losses().argmin()), len(self.names))
-        kept, merged = sorted(best, key=self.names.__getitem__)
+        kept, merged = sorted(best, key=lambda slot: self.names[slot])
         names = int(self.names[kept]), int(self.names[merged])
-        self._count(kept, -1)
-        self._count(merged, -1)
+        self._update_losses(kept, -1)
+        self._update_losses(merged, -1)
         for pairs in (self.pairs, self.pairs.T):
             pairs[kept] += pairs[merged]
             pairs[merged] = 0
         self.tokens[kept] += self.tokens[merged]
-        self.slot_of[self.slot_of == merged], self.names[merged] = kept, -1
+        self.slot_of[self.slot_of == merged] = kept
+        self.names[merged] = -1
         self._enter(kept)
         return names
 
     def _enter(self, slot: int) -> None:
-        self._count(slot, 1)
-        own = np.zeros(len(self.names))
+        """Bring `losses` up to date for a slot's new cluster."""
+        self._update_losses(slot, 1)
+        slot_losses = np.zeros(len(self.names))
         for pairs in (self.pairs, self.pairs.T):
             seen = pairs[slot].nonzero()[0]
-            own += _lost(pairs[slot, seen], pairs[:, seen]).sum(1)
-        self.losses[slot] = self.losses[:, slot] = own
+            slot_losses += _lost(pairs[slot, seen], pairs[:, seen]).sum(1)
+        self.losses[slot] = slot_losses
+        self.losses[:, slot] = slot_losses
 
-    def _count(self, slot: int, sign: int) -> None:
+    def _update_losses(self, slot: int, sign: int) -> None:
         """Add or remove what every two clusters would lose in their bigrams with this one."""
         for line in (self.pairs[slot], self.pairs[:, slot]):
             seen = line.nonzero()[0]
             self.losses[np.ix_(seen, seen)] += sign * _lost(line[seen, None], line[seen])
 
     def _merge_losses(self) -> Floats:
-        pairs, within = self.pairs, self.pairs.diagonal()[:, None]
+        """[slot, slot]: the mutual information that merging two slots would lose. It is infinite for a free slot."""
+        pairs = self.pairs
+        within = pairs.diagonal()[:, None]
         # The four counts inside a pair become one. `losses` has them as two rows and as two columns.
         halves = _f(within + pairs) + _f(within + pairs.T) - _f(within) - _f(pairs)
         corner = halves + halves.T - _f(within + within.T + pairs + pairs.T)
@@ -145,7 +166,9 @@ class _Window:
         apart = touching * np.log(self.tokens)
         together = np.add.outer(touching, touching) * np.log(np.add.outer(self.tokens, self.tokens))
         losses: Floats = self.losses + corner + together - np.add.outer(apart, apart)
-        losses[self.names < 0] = losses[:, self.names < 0] = np.inf
+        is_free = self.names < 0
+        losses[is_free] = np.inf
+        losses[:, is_free] = np.inf
         np.fill_diagonal(losses, np.inf)
         return losses
 
@@ -153,6 +176,14 @@ class _Window:
 def _neighbours(
     words: Integers, others: Integers, times: Integers, size: int
 ) -> Callable[[int], tuple[Integers, Integers]]:
+    """A lookup from a word to the other words of its bigrams, and those bigrams' counts."""
     order = np.argsort(words, kind="stable")
-    others, times, edges = others[order], times[order], np.searchsorted(words[order], np.arange(size + 1))
-    return lambda word: (others[edges[word] : edges[word + 1]], times[edges[word] : edges[word + 1]])
+    others = others[order]
+    times = times[order]
+    edges = np.searchsorted(words[order], np.arange(size + 1))
+
+    def of_word(word: int) -> tuple[Integers, Integers]:
+        bigrams = slice(edges[word], edges[word + 1])
+        return others[bigrams], times[bigrams]
+
+    return of_word

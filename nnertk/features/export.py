@@ -18,11 +18,12 @@ from nnertk.features.templates import Anchor, Column, Templates
 from nnertk.io.jsonl import encode_record
 from nnertk.io.writing import open_output
 
-_WIDTHS = 6
-_CRFSUITE = str.maketrans({"\\": r"\\", ":": r"\:", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
+_DEFAULT_WIDTHS = 6
+_CRFSUITE_ESCAPES = str.maketrans({"\\": r"\\", ":": r"\:", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
-def _named(columns: Iterable[Column], size: int) -> list[list[str]]:
+def _feature_strings(columns: Iterable[Column], size: int) -> list[list[str]]:
+    """The features that fire at each of `size` positions, as `name=value`."""
     features: list[list[str]] = [[] for _ in range(size)]
     for name, values in columns:
         for found, value in zip(features, values, strict=False):
@@ -32,22 +33,29 @@ def _named(columns: Iterable[Column], size: int) -> list[list[str]]:
 
 
 def word_features(templates: Templates, sentence: Record) -> list[list[str]]:
-    return _named(templates.of_words(sentence.words, sentence.pos), len(sentence.words))
+    return _feature_strings(templates.of_words(sentence.words, sentence.pos), len(sentence.words))
 
 
 def span_features(templates: Templates, sentence: Record, widths: int) -> list[dict[str, Any]]:
     """Every span of at most `widths` words, with the types that it has in the gold."""
-    words, spans = sentence.words, []
-    shared = [*templates.shared_by_spans(words)]
-    first, last, bigrams, trigrams = (_named((c for a, c in shared if a is anchor), len(words)) for anchor in Anchor)
-    own = [_named(columns, len(words)) for columns in templates.of_spans(words, widths)]
+    words = sentence.words
+    shared = {anchor: _feature_strings(columns, len(words)) for anchor, columns in templates.by_anchor(words).items()}
+    by_width = [_feature_strings(columns, len(words)) for columns in templates.of_spans(words, widths)]
     gold = set(sentence.mentions)
+    spans = []
     for start in range(len(words)):
         for end in range(start + 1, min(start + widths, len(words)) + 1):
-            parts = [*(by_start[start] for by_start in own[end - start - 1 : end - start]), first[start], last[end - 1]]
-            parts += bigrams[start : end - 1] + trigrams[start : max(start, end - 2)]
-            types = sorted(type_ for *span, type_ in gold if span == [start, end])
-            spans.append({"start": start, "end": end, "types": types, "features": [f for part in parts for f in part]})
+            features = []
+            if end - start <= len(by_width):
+                features += by_width[end - start - 1][start]
+            features += shared[Anchor.FIRST][start]
+            features += shared[Anchor.LAST][end - 1]
+            for position in range(start, end - 1):
+                features += shared[Anchor.BIGRAM][position]
+            for position in range(start, end - 2):
+                features += shared[Anchor.TRIGRAM][position]
+            types = sorted(mention.type for mention in gold if mention.start == start and mention.end == end)
+            spans.append({"start": start, "end": end, "types": types, "features": features})
     return spans
 
 
@@ -62,23 +70,25 @@ def bilou_tags(sentence: Record) -> list[str]:
 
 def to_crfsuite(templates: Templates, sentence: Record) -> str:
     """A line for each word, with its tag and its features, then a blank line."""
-    rows = zip(bilou_tags(sentence), word_features(templates, sentence), strict=True)
-    return "".join("\t".join(cell.translate(_CRFSUITE) for cell in (tag, *found)) + "\n" for tag, found in rows) + "\n"
+    lines = []
+    for tag, features in zip(bilou_tags(sentence), word_features(templates, sentence), strict=True):
+        cells = [cell.translate(_CRFSUITE_ESCAPES) for cell in (tag, *features)]
+        lines.append("\t".join(cells) + "\n")
+    return "".join(lines) + "\n"
 
 
 def _widths(sentences: Sequence[Record], settings: Settings) -> int:
     if settings.spans.max_length == "none":
         return max((len(sentence.words) for sentence in sentences), default=1)
-    return settings.spans.cap or _WIDTHS
+    return settings.spans.cap or _DEFAULT_WIDTHS
 
 
 def write_features(
     sentences: Sequence[Record], settings: Settings, path: Path, crfsuite: bool, report: Callable[[str], None]
 ) -> None:
     """Write JSONL with each token's and span's features, or CRFsuite's format, which has no spans."""
-    if crfsuite and (partial := next((s for s in sentences if coverage_of(s).is_partial), None)):
-        cause = "the record is only partly labelled, and CRFsuite's tags would say that the rest is no mention"
-        raise InputError(partial.place, cause, "Write JSONL, or give records that are labelled in full.")
+    if crfsuite:
+        _refuse_partial(sentences)
     if settings.features.clusters == "train":  # Clusters learned from each file apart would not agree with each other.
         settings = settings.changed(clusters="none")
     groups = choose_groups(settings.features, sentences, spans=not crfsuite)
@@ -95,7 +105,18 @@ def write_features(
             record.extra["span_features"] = span_features(templates, record, widths) if has_spans else []
             stream.write(encode_record(record))
     report(f"Wrote the groups {groups.replace(',', ', ')} for {plural(len(sentences), 'sentence')}.")
-    if crfsuite and (lost := sum(len(set(s.mentions)) - len(outermost(s.mentions)) for s in sentences)):
-        report(f"CRFsuite's tags are flat, and leave out {plural(lost, 'mention')} that a longer one overlaps.")
-    if not crfsuite and has_spans and (lost := sum(m.end - m.start > widths for s in sentences for m in s.mentions)):
-        report(f"The spans leave out {plural(lost, 'mention')} of over {widths} words. Raise max_length for them.")
+    if crfsuite:
+        lost = sum(len(set(record.mentions)) - len(outermost(record.mentions)) for record in sentences)
+        if lost:
+            report(f"CRFsuite's tags are flat, and leave out {plural(lost, 'mention')} that a longer one overlaps.")
+    elif has_spans:
+        lost = sum(end - start > widths for record in sentences for start, end, _ in record.mentions)
+        if lost:
+            report(f"The spans leave out {plural(lost, 'mention')} of over {widths} words. Raise max_length for them.")
+
+
+def _refuse_partial(sentences: Sequence[Record]) -> None:
+    for record in sentences:
+        if coverage_of(record).is_partial:
+            cause = "the record is only partly labelled, and CRFsuite's tags would say that the rest is no mention"
+            raise InputError(record.place, cause, "Write JSONL, or give records that are labelled in full.")

@@ -12,9 +12,12 @@ CLUSTER_COMMAND = "nnertk features clusters TEXT... -o paths"
 
 
 def choose_groups(settings: FeatureSettings, sentences: Sequence[Record], spans: bool) -> str:
-    """The value of `features` with every group spelled out. One whose input is missing must not be named."""
+    """The setting `features`, with every group spelled out.
+
+    A group that lacks its input, POS tags or clusters, is left out, or is an error if the user asked for it by name.
+    """
     groups, named = parse_groups(settings.groups)
-    missing: dict[str, tuple[str, str, str]] = {}
+    missing: dict[str, tuple[str, str, str]] = {}  # The place, cause and remedy of each group's error.
     if untagged := first_without_pos(sentences):
         remedy = "Tag it with `nnertk features pos FILE --train TAGGED.jsonl -o OUT.jsonl`."
         missing |= dict.fromkeys(("pos", "pos-ngrams"), (untagged.place, 'the record has no "pos"', remedy))

@@ -36,7 +36,8 @@ class PosTagger:
     @cached_property
     def _perceptron(self) -> Any:
         perceptron = import_nltk("tag.perceptron").PerceptronTagger(load=False)
-        perceptron.model.weights, perceptron.tagdict = self.data.weights, self.data.fixed
+        perceptron.model.weights = self.data.weights
+        perceptron.tagdict = self.data.fixed
         perceptron.classes = perceptron.model.classes = set(self.data.tags)
         return perceptron
 
@@ -45,7 +46,8 @@ class PosTagger:
 
 
 def train_pos_tagger(sentences: Iterable[Record], seed: int) -> PosTagger:
-    perceptron, state = import_nltk("tag.perceptron").PerceptronTagger(load=False), random.getstate()
+    perceptron = import_nltk("tag.perceptron").PerceptronTagger(load=False)
+    state = random.getstate()
     random.seed(seed)  # NLTK shuffles with the global generator.
     try:
         perceptron.train([list(zip(s.words, s.pos or (), strict=True)) for s in sentences if s.words], nr_iter=5)
@@ -74,7 +76,8 @@ def choose_pos_tagger(train: Path | None, seed: int, report: Callable[[str], Non
         remedy = f"Add --train TAGGED.jsonl, or install it: {INSTALL_NLTK_TAGGER}"
         raise InputError("features pos", "NLTK's English tagger is not installed", remedy)
     sentences = [with_plain_words(record) for record in as_sentences(read_records(train), report) if record.words]
-    if (untagged := first_without_pos(sentences)) or not sentences:
+    untagged = first_without_pos(sentences)
+    if untagged or not sentences:
         place = untagged.place if untagged else input_name(train)
         raise InputError(place, 'there is no "pos" to learn from', "Give --train a tagged file.")
     return train_pos_tagger(sentences, seed)
@@ -85,7 +88,7 @@ def first_without_pos(sentences: Iterable[Record]) -> Record | None:
 
 
 def add_pos(tagger: PosTagger, files: Sequence[Path], targets: Sequence[Path], report: Callable[[str], None]) -> None:
-    """Write each file to its target with new tags. The targets appear together, so a file may be its own."""
+    """Write each file to its target with new tags. No target appears before the end, so it may replace its file."""
     sentences = 0
     with ExitStack() as stack:
         streams = {target: stack.enter_context(open_output(target)) for target in set(targets)}

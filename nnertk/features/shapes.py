@@ -1,4 +1,4 @@
-"""What a word looks like."""
+"""Orthographic features of a word: its shape, its capitalisation and the patterns that it fits."""
 
 import re
 from collections.abc import Callable
@@ -23,7 +23,13 @@ PATTERNS: dict[str, Callable[[str], object]] = {
 
 
 def _class_of(char: str) -> str:
-    return "X" if char.isupper() else "x" if char.isalpha() else "d" if char.isdigit() else char
+    if char.isupper():
+        return "X"
+    if char.isalpha():
+        return "x"
+    if char.isdigit():
+        return "d"
+    return char
 
 
 _ASCII_CLASSES = "".join(map(_class_of, map(chr, range(128))))
@@ -42,4 +48,6 @@ def capitalization(word: str) -> str:
         return "0" if any(map(str.isdigit, word)) else "."
     if word == word.lower():
         return "a"
-    return "A" if word.isupper() else "C" if word[1:] == word[1:].lower() else "M"
+    if word.isupper():
+        return "A"
+    return "C" if word[1:] == word[1:].lower() else "M"

@@ -16,9 +16,10 @@ Values = Sequence[str | None]
 Column = tuple[str, Values]
 
 LONGEST_DESCRIBED = 20
-"""A longer span has no features of its own, only those of its edges and n-grams."""
+"""A longer span has no features as a whole, only those of its edges and n-grams."""
 
-_BEFORE, _AFTER = "<s>", "</s>"
+_BEFORE = "<s>"
+_AFTER = "</s>"
 _NGRAMS = (2, 3, 4)
 _CLUSTER_PREFIXES = (4, 6, 10, 20)
 _CONTEXT = (1, 2, 3)
@@ -38,14 +39,22 @@ class Anchor(IntEnum):
 
 
 class Templates:
+    """The feature templates of the groups that the settings turn on."""
+
     def __init__(self, settings: FeatureSettings, clusters: Mapping[str, str]) -> None:
-        self.groups, self._clusters = set(parse_groups(settings.groups)[0]), clusters
-        self._window, self._bag, self._affixes = settings.feature_window, settings.bag_window, settings.affix_length
-        self._names = [(name, window) for name, window, _ in self._describe("a")]
+        groups, _ = parse_groups(settings.groups)
+        self.groups = set(groups)
+        self._clusters = clusters
+        self._window = settings.feature_window
+        self._bag_window = settings.bag_window
+        self._affix_length = settings.affix_length
+        # Every word has the same templates, so any word gives their names.
+        self._names_and_windows = [(name, window) for name, window, _ in self._describe("a")]
         self._values = lru_cache(maxsize=2**16)(lambda word: [value for _, _, value in self._describe(word)])
         self._capitalization = lru_cache(maxsize=2**16)(capitalization)
 
     def of_words(self, words: Sequence[str], pos: Sequence[str] | None) -> Iterator[Column]:
+        """The columns of the words' features."""
         lower = [word.lower() for word in words]
         yield "bias", [""] * len(words)
         for name, group, values in (("word", "words", lower), ("pos", "pos", pos or ())):
@@ -54,9 +63,15 @@ class Templates:
             if f"{name}-ngrams" in self.groups:
                 yield from _covering_ngrams(name, values)
         if "bag" in self.groups:
-            yield from (("bag", _shift(lower, by, None)) for by in range(-self._bag, self._bag + 1) if by)
-        for (name, window), values in zip(self._names, zip(*map(self._values, words), strict=True), strict=False):
-            yield from _window(name, values, window) if window else [(name, values)]
+            for by in range(-self._bag_window, self._bag_window + 1):
+                if by != 0:
+                    yield "bag", _shift(lower, by, None)
+        values_by_template = zip(*map(self._values, words), strict=True)
+        for (name, window), values in zip(self._names_and_windows, values_by_template, strict=False):
+            if window:
+                yield from _window(name, values, window)
+            else:
+                yield name, values
 
     def _describe(self, word: str) -> list[tuple[str, int, str | None]]:
         """The templates that read one word: their names, windows and values."""
@@ -68,41 +83,56 @@ class Templates:
         if "shape" in self.groups:
             found.append(("shape", 1, shape(word)))
         if "affixes" in self.groups:
-            for size in range(1, self._affixes + 1):
-                fits = size <= len(word)
-                found += ("prefix", 0, word[:size] if fits else None), ("suffix", 0, word[-size:] if fits else None)
+            for size in range(1, self._affix_length + 1):
+                is_long_enough = size <= len(word)
+                found.append(("prefix", 0, word[:size] if is_long_enough else None))
+                found.append(("suffix", 0, word[-size:] if is_long_enough else None))
         if "clusters" in self.groups:
             path = self._clusters.get(word) or self._clusters.get(word.lower())
             found += ((f"cluster{bits}", 1, path and path[:bits]) for bits in _CLUSTER_PREFIXES)
         return found
 
-    def shared_by_spans(self, words: Sequence[str]) -> Iterator[tuple[Anchor, Column]]:
+    def by_anchor(self, words: Sequence[str]) -> dict[Anchor, list[Column]]:
+        """The columns of the features that stand at a word and are shared by many spans, for each anchor in order."""
+        columns: dict[Anchor, list[Column]] = {anchor: [] for anchor in Anchor}
         if "span-context" in self.groups:
-            cases = [*map(self._capitalization, words)]
-            yield from ((Anchor.FIRST, (f"before[{by}]", _shift(cases, -by, _BEFORE))) for by in _CONTEXT)
-            yield from ((Anchor.LAST, (f"after[{by}]", _shift(cases, by, _AFTER))) for by in _CONTEXT)
+            cases = list(map(self._capitalization, words))
+            for by in _CONTEXT:
+                columns[Anchor.FIRST].append((f"before[{by}]", _shift(cases, -by, _BEFORE)))
+                columns[Anchor.LAST].append((f"after[{by}]", _shift(cases, by, _AFTER)))
         if "span-ngrams" in self.groups:
             lower = [word.lower() for word in words]
-            yield Anchor.BIGRAM, ("bigram", _ngrams(lower, 2))
-            yield Anchor.TRIGRAM, ("trigram", _ngrams(lower, 3))
+            columns[Anchor.BIGRAM].append(("bigram", _ngrams(lower, 2)))
+            columns[Anchor.TRIGRAM].append(("trigram", _ngrams(lower, 3)))
+        return columns
 
     def of_spans(self, words: Sequence[str], widths: int) -> Iterator[list[Column]]:
-        """For each width from one word up, columns with a value for each start that has room for it."""
-        lower, cases = [word.lower() for word in words], [*map(self._capitalization, words)]
-        patterns, texts = cases, lower
+        """The features of whole spans: for each width from one word up, columns with a value for each span's start."""
+        lower = [word.lower() for word in words]
+        cases = list(map(self._capitalization, words))
+        # Each width's values are the previous width's, extended by one word.
+        patterns = cases
+        texts = lower
         for width in range(min(widths, LONGEST_DESCRIBED, len(words))):
             columns: list[Column] = []
-            if "span-pattern" in self.groups:  # A run of one kind of word is one letter.
-                patterns = [p if p[-1] == case else p + case for p, case in zip(patterns, cases[width:], strict=False)]
-                columns += ("pattern", patterns), ("length", [str(width + 1)] * len(patterns))
+            if "span-pattern" in self.groups:
+                patterns = [
+                    pattern if pattern[-1] == case else pattern + case  # A run of one kind of word is one letter.
+                    for pattern, case in zip(patterns, cases[width:], strict=False)
+                ]
+                columns.append(("pattern", patterns))
+                columns.append(("length", [str(width + 1)] * len(patterns)))
             if "span-text" in self.groups:
-                texts = [*map(" ".join, zip(texts, lower[width:], strict=False))] if width else texts
-                columns += ("text", texts), ("ends", [*map(" ".join, zip(lower, lower[width:], strict=False))])
+                last_words = lower[width:]
+                if width > 0:
+                    texts = _side_by_side(texts, last_words)
+                columns.append(("text", texts))
+                columns.append(("ends", _side_by_side(lower, last_words)))
             yield columns
 
 
 def _shift(values: Values, by: int, outside: str | None) -> Values:
-    """At each word, the value `by` words on."""
+    """At each word, the value `by` words later, or `outside` where that is beyond the sentence."""
     padding = [outside] * min(abs(by), len(values))
     return [*values[by:], *padding] if by >= 0 else [*padding, *values[:by]]
 
@@ -111,12 +141,19 @@ def _window(name: str, values: Values, window: int) -> Iterator[Column]:
     return ((f"{name}[{by}]", _shift(values, by, _BEFORE if by < 0 else _AFTER)) for by in range(-window, window + 1))
 
 
+def _side_by_side(*sequences: Sequence[str]) -> list[str]:
+    """The sequences' items at each position, joined by spaces, as far as the shortest goes."""
+    return list(map(" ".join, zip(*sequences, strict=False)))
+
+
 def _ngrams(values: Sequence[str], size: int) -> list[str]:
-    return [*map(" ".join, zip(*(values[skip:] for skip in range(size)), strict=False))]
+    return _side_by_side(*(values[skip:] for skip in range(size)))
 
 
 def _covering_ngrams(name: str, values: Sequence[str]) -> Iterator[Column]:
+    """A column for each n-gram that includes the word: one for each size, and each position of the word in it."""
     for size in _NGRAMS:
-        ngrams = _ngrams([*[_BEFORE] * (size - 1), *values, *[_AFTER] * (size - 1)], size)
+        padded = [_BEFORE] * (size - 1) + list(values) + [_AFTER] * (size - 1)
+        ngrams = _ngrams(padded, size)
         for skip in range(size):
             yield f"{name}[{skip - size + 1}:{skip}]", ngrams[skip : skip + len(values)]

@@ -29,23 +29,25 @@ class Vectors(NamedTuple):
     values: Floats
     """[word, size]."""
     left_out: int = 0
-    """Words of a file that were past the limit."""
+    """How many of a file's words were past the limit, and not read."""
 
 
 def train_vectors(sentences: Iterable[Sequence[str]], size: int, seed: int, epochs: int | None = None) -> Vectors:
     """Skip-gram on lower-cased words. One worker, so that a seed gives one result."""
     from gensim.models import Word2Vec
-    from gensim.models.word2vec import MAX_WORDS_IN_BATCH as LONGEST
+    from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 
-    # gensim would silently cut a longer sentence.
-    text = [[w.lower() for w in s[i : i + LONGEST]] for s in sentences for i in range(0, len(s), LONGEST)]
+    text = []
+    for sentence in sentences:
+        for start in range(0, len(sentence), MAX_WORDS_IN_BATCH):  # gensim would silently cut a longer sentence.
+            text.append([word.lower() for word in sentence[start : start + MAX_WORDS_IN_BATCH]])
     epochs = epochs or passes_over(sum(map(len, text)))
     model = Word2Vec(text, vector_size=size, min_count=1, epochs=epochs, seed=seed, **_SKIP_GRAM)
     return Vectors(model.wv.index_to_key, model.wv.vectors)
 
 
 def passes_over(words: int) -> int:
-    """Small corpora need more passes: about six million words in all."""
+    """The number of epochs for a corpus of this many words: 3 to 50, to see about six million words in all."""
     return min(50, max(3, 6_000_000 // words))
 
 
@@ -93,7 +95,8 @@ def vector_lines(vectors: Vectors, is_binary: bool = False) -> Iterator[bytes]:
     yield f"{len(vectors.words)} {vectors.values.shape[1]}\n".encode()
     for word, row in zip(vectors.words, vectors.values, strict=True):
         values = row.tobytes() if is_binary else " ".join(map(str, row)).encode()
-        yield "\xa0".join(word.split() or [""]).encode() + b" " + values + b"\n"
+        without_spaces = "\xa0".join(word.split())  # A space would end the word.
+        yield without_spaces.encode() + b" " + values + b"\n"
 
 
 def read_vectors(path: Path, needed: Collection[str], limit: int) -> Vectors:
@@ -103,8 +106,10 @@ def read_vectors(path: Path, needed: Collection[str], limit: int) -> Vectors:
     these formats is the commonest.
     """
     rows: dict[str, Floats] = {}
-    others = left_out = 0
-    for word, row in _binary_rows(path, needed) if _is_binary(path) else _text_rows(path):
+    others = 0
+    left_out = 0
+    in_file = _binary_rows(path, needed) if _is_binary(path) else _text_rows(path)
+    for word, row in in_file:
         word = without_ignorables(word).lower()
         if word in needed:
             rows.setdefault(word, row)
@@ -163,7 +168,9 @@ def _unpacked(path: Path) -> Iterator[Path]:
 
 def _text_rows(path: Path) -> Iterator[tuple[str, Floats]]:
     """Each word and its vector. gensim's reader gives no line numbers, and fails on GloVe's words with a space."""
-    size = promised = seen = 0
+    size = 0
+    promised = 0  # The number of words in the header, if there is one.
+    seen = 0
     for number, line in read_lines(path):
         line = line.replace("\t", " ").rstrip(" ")
         if not line:
@@ -179,7 +186,7 @@ def _text_rows(path: Path) -> Iterator[tuple[str, Floats]]:
             row = np.array(numbers, dtype=np.float32)
         except ValueError:
             row = np.empty(0, dtype=np.float32)
-        if not 0 < len(row) == size or _ends_in_number(word):
+        if size == 0 or len(row) != size or _ends_in_number(word):
             cause = f"the line is not a word followed by {size or 'its'} numbers"
             raise InputError(f"{path}:{number}", cause, _FORMATS)
         seen += 1
