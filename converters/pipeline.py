@@ -7,7 +7,8 @@ from typing import Any
 
 from nnertk.converters.corpus import splits
 from nnertk.converters.corpus.extension import earlier_files, extend
-from nnertk.converters.corpus.versions import merge_versions, with_warning_of_repeats
+from nnertk.converters.corpus.repeats import with_warning_of_repeats
+from nnertk.converters.corpus.versions import merge_versions
 from nnertk.converters.detection import detect_format, format_for_fields, require_records
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.options import Merge, Options

@@ -1,17 +1,18 @@
 """A document's text and labels, in a form that is the same for any spacing, tokens and sentences."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, pairwise
 from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from nnertk.data import Entity, Mention, Record, Span
+from nnertk.data import Entity, Mention, Record
 from nnertk.data.tokens import visible
 
 
 def text_key(document: list[Record]) -> bytes:
+    """A hash that all copies of a text share."""
     text = normalize("NFC", visible("".join(map(bare_text, document))))
     return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
 
@@ -24,12 +25,20 @@ def bare_text(record: Record) -> str:
 def bare_mentions(record: Record, origin: int = 0) -> list[Mention]:
     """Each entity as a span of the bare text, which starts at `origin`."""
     entities = record.entities or []
-    units = (record.text or "") if record.tokens is None else record.tokens
-    spans: list[Span] = [e.char_span if record.tokens is None else e.mention[:2] for e in entities]
-    edges = sorted({0, *chain(*spans)})
+    units: Sequence[str]  # What the spans count: characters or tokens.
+    if record.tokens is None:
+        units = record.text or ""
+        spans = [entity.char_span for entity in entities]
+    else:
+        units = record.tokens
+        spans = [entity.mention[:2] for entity in entities]
+    edges = sorted({0, *chain.from_iterable(spans)})
     lengths = (len(_bare(units[start:end])) for start, end in pairwise(edges))
-    at = dict(zip(edges, accumulate(lengths, initial=origin), strict=True))
-    return [Mention(at[start], at[end], e.type.strip()) for e, (start, end) in zip(entities, spans, strict=True)]
+    bare_offset = dict(zip(edges, accumulate(lengths, initial=origin), strict=True))
+    return [
+        Mention(bare_offset[start], bare_offset[end], entity.type.strip())
+        for entity, (start, end) in zip(entities, spans, strict=True)
+    ]
 
 
 def bare_spans(document: list[Record], entities: Iterable[Iterable[Entity]]) -> frozenset[Mention]:
@@ -37,7 +46,7 @@ def bare_spans(document: list[Record], entities: Iterable[Iterable[Entity]]) -> 
     spans: list[Mention] = []
     origin = 0
     for record, chosen in zip(document, entities, strict=True):
-        spans += bare_mentions(replace(record, entities=[*chosen]), origin)
+        spans += bare_mentions(replace(record, entities=list(chosen)), origin)
         origin += len(bare_text(record))
     return frozenset(spans)
 

@@ -1,80 +1,26 @@
 """`--extend`: an earlier split with a source's documents added. No earlier document is lost, or changes its part."""
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from random import Random
 
-from nnertk.converters.corpus.contents import bare_spans, entities_of, text_key
-from nnertk.converters.corpus.resemblance import (
-    NEAR_DUPLICATE,
-    NearDuplicates,
-    Shingles,
-    overlap,
-    resemblance,
-    shingles_of,
-)
+from nnertk.converters.corpus.assignment import assign_parts
+from nnertk.converters.corpus.contents import entities_of
+from nnertk.converters.corpus.resemblance import NearDuplicates, overlap
+from nnertk.converters.corpus.split_document import SplitDocument
 from nnertk.converters.corpus.splits import make_ids_unique
 from nnertk.converters.suggestions import as_suggestion, is_gold, is_suggestion, shows_suggestions
-from nnertk.data import PARTS, Account, Mention, Record, documents
-from nnertk.data.partial import coverage_of
+from nnertk.data import PARTS, Account, Record, documents
 from nnertk.errors import InputError
 
 _SAME_TEXT = 0.7
 """The least overlap at which a document with an earlier one's id is that document, edited."""
-_COUNTER = re.compile(r"(.*:)?[0-9]{1,6}")
-"""An id that may be only a position, as is the one that a reader gives to a document with none."""
-
-
-@dataclass(eq=False)
-class Member:
-    """A document of the earlier split or of the source."""
-
-    records: list[Record]
-    part: str = ""
-
-    @cached_property
-    def text(self) -> bytes:
-        return text_key(self.records)
-
-    @cached_property
-    def shingles(self) -> Shingles:
-        return shingles_of(self.records)
-
-    @cached_property
-    def name(self) -> str:
-        """Its id, without the suffix that made it unique."""
-        return re.sub("(#[0-9]+)+$", "", str(self.records[0].doc_id))
-
-    @cached_property
-    def labels(self) -> frozenset[Mention]:
-        """Its mentions that have no score."""
-        unscored = ((e for e in record.entities or () if e.score is None) for record in self.records)
-        return bare_spans(self.records, unscored)
-
-    @property
-    def rejected(self) -> frozenset[Mention]:
-        return bare_spans(self.records, (coverage_of(record).rejected for record in self.records))
-
-    @property
-    def complete_types(self) -> frozenset[str]:
-        """Of a partial document."""
-        coverages = (coverage_of(record).complete for record in self.records)
-        return frozenset().union(*(types for types in coverages if not isinstance(types, bool)))
-
-    @property
-    def has_given_id(self) -> bool:
-        first = self.records[0]
-        if isinstance(first.doc_id, str) and _COUNTER.fullmatch(self.name):
-            return str(first.extra.get("id")) == self.name
-        return first.doc_id is not None
 
 
 def earlier_files(folder: Path) -> dict[str, Path]:
-    files = {part: path for part in PARTS if (path := folder / f"{part}.jsonl").is_file()}
+    """The file of each part that an earlier split has."""
+    paths = {part: folder / f"{part}.jsonl" for part in PARTS}
+    files = {part: path for part, path in paths.items() if path.is_file()}
     if "train" not in files:
         remedy = "Name the folder of an earlier split, as JSONL."
         raise InputError(f"--extend {folder}", "it has no train.jsonl", remedy)
@@ -88,83 +34,96 @@ def extend(
     seed: int,
     account: Account,
 ) -> dict[str, list[Record]]:
-    """The parts: each has its earlier documents in their order, and then its new ones. By default, shares stay."""
-    old = [Member(_marked(document), part) for part in earlier for document in documents(earlier[part])]
+    """The records of each part: its earlier documents in their order, and then its new ones.
+
+    Without `shares`, the parts keep the proportions that they had.
+    """
+    old = [SplitDocument(_marked(document), part) for part in earlier for document in documents(earlier[part])]
     if not old:
         raise InputError("--extend", "the earlier split has no documents", "Use --split for a first split.")
-    source = [*map(Member, documents(records))]
+    source = [SplitDocument(document) for document in documents(records)]
     versions = _find_versions(old, source)
     known = set(versions.values())
-    new = [member for member in source if member not in known]
+    new = [document for document in source if document not in known]
     account.note("documents that are new to the split", len(new))
     account.note("documents of the earlier split that the source lacks, kept", len(old) - len(versions))
 
-    members = [_chosen(member, versions.get(member), account) for member in old]
-    wanted = dict(zip(PARTS, shares, strict=True)) if shares else Counter(member.part for member in old)
+    extended = [_version_to_keep(document, versions.get(document), account) for document in old]
+    wanted = dict(zip(PARTS, shares, strict=True)) if shares else Counter(document.part for document in old)
     if new:
-        _deal(new, members, wanted, seed, account)
-    members += new
+        assign_parts(new, extended, wanted, seed, account)
+    extended += new
     kept = set(old)
-    by_seniority = sorted(members, key=lambda member: member not in kept)
-    make_ids_unique([member.records for member in by_seniority], account)
-    parts = {part: [r for member in members if member.part == part for r in member.records] for part in PARTS}
+    old_first = sorted(extended, key=lambda document: document not in kept)  # So that the old keep their ids.
+    make_ids_unique([document.records for document in old_first], account)
+    parts: dict[str, list[Record]] = {part: [] for part in PARTS}
+    for document in extended:
+        parts[document.part] += document.records
     return {part: records for part, records in parts.items() if records}
 
 
 def _marked(document: list[Record]) -> list[Record]:
-    """An earlier document with no mention counts as gold, whatever stands beside it."""
-    return [*map(as_suggestion, document)] if shows_suggestions(document) else document
+    """An earlier document, marked as a suggestion if its own mentions show that. One with no mention is gold."""
+    if shows_suggestions(document):
+        return [as_suggestion(record) for record in document]
+    return document
 
 
-def _find_versions(old: list[Member], source: list[Member]) -> dict[Member, Member]:
+def _find_versions(old: list[SplitDocument], source: list[SplitDocument]) -> dict[SplitDocument, SplitDocument]:
     """The source's version of each earlier document that has one. Among copies of a text, labels and ids choose."""
-    versions: dict[Member, Member] = {}
-    source = sorted(source, key=lambda member: not is_gold(member.records))
-    keys: list[Callable[[Member], Hashable]] = [
-        lambda member: (member.text, member.labels, member.name),
-        lambda member: (member.text, member.labels),
-        lambda member: (member.text, member.name),
-        lambda member: member.text,
+    versions: dict[SplitDocument, SplitDocument] = {}
+    source = sorted(source, key=lambda document: not is_gold(document.records))
+    keys: list[Callable[[SplitDocument], Hashable]] = [
+        lambda document: (document.text, document.labels, document.name),
+        lambda document: (document.text, document.labels),
+        lambda document: (document.text, document.name),
+        lambda document: document.text,
     ]
     for key in keys:
         paired = set(versions.values())
-        waiting: defaultdict[Hashable, deque[Member]] = defaultdict(deque)
-        for member in old:
-            if member not in versions:
-                waiting[key(member)].append(member)
-        for member in source:
-            if member not in paired and (copies := waiting[key(member)]):
-                versions[copies.popleft()] = member
+        waiting: defaultdict[Hashable, deque[SplitDocument]] = defaultdict(deque)
+        for document in old:
+            if document not in versions:
+                waiting[key(document)].append(document)
+        for document in source:
+            if document in paired:
+                continue
+            if copies := waiting[key(document)]:
+                versions[copies.popleft()] = document
     return versions | _find_edits(old, source, versions)
 
 
-def _find_edits(old: list[Member], source: list[Member], unchanged: dict[Member, Member]) -> dict[Member, Member]:
+def _find_edits(
+    old: list[SplitDocument], source: list[SplitDocument], unchanged: dict[SplitDocument, SplitDocument]
+) -> dict[SplitDocument, SplitDocument]:
     """The earlier documents that the source has under the id that the user gave them, with nearly the same text.
 
-    Any batch may use the same ids again. So unless the unchanged texts have kept theirs, a bare number counts for
-    nothing, and nor does the id of a text that others resemble too, as those from one template do.
+    A new batch may reuse ids for other documents. So ids are fully trusted only if most unchanged texts have kept
+    theirs. Otherwise an id does not count if it is a bare number, or if other texts resemble its text, as those from
+    one template do.
     """
-    ids_hold = 2 * sum(before.name == after.name for before, after in unchanged.items()) > len(unchanged)
-    old_texts = {member.text for member in old}
-    named = {member.name: member for member in source if member.has_given_id and member.text not in old_texts}
-    edits: dict[Member, Member] = {}
+    same_ids = sum(before.name == after.name for before, after in unchanged.items())
+    ids_are_stable = same_ids > len(unchanged) / 2
+    old_texts = {document.text for document in old}
+    named = {document.name: document for document in source if document.has_given_id and document.text not in old_texts}
+    edits: dict[SplitDocument, SplitDocument] = {}
     for before in old:
         after = None if before in unchanged else named.get(before.name)
         if after and overlap(before.shingles, after.shingles) >= _SAME_TEXT:
             edits[before] = named.pop(before.name)
-    if ids_hold or not edits:
+    if ids_are_stable or not edits:
         return edits
     index = NearDuplicates()
-    for member in old:
-        index.add(member.shingles)
+    for document in old:
+        index.add(document.shingles)
     return {
         before: after
         for before, after in edits.items()
-        if not _COUNTER.fullmatch(before.name) and index.nearest(before.shingles) is None
+        if not before.has_numeric_name and index.nearest(before.shingles) is None
     }
 
 
-def _chosen(before: Member, after: Member | None, account: Account) -> Member:
+def _version_to_keep(before: SplitDocument, after: SplitDocument | None, account: Account) -> SplitDocument:
     """The version of an earlier document that is written. The mentions of an earlier one are counted as read."""
     if after and _supersedes(after, before):
         account.note("documents whose text the source has edited", after.text != before.text)
@@ -181,69 +140,16 @@ def _chosen(before: Member, after: Member | None, account: Account) -> Member:
     return before
 
 
-def _supersedes(after: Member, before: Member) -> bool:
-    """Whether the source's version may replace the earlier: it corrects what people said, or repeats all of it."""
+def _supersedes(after: SplitDocument, before: SplitDocument) -> bool:
+    """Whether the source's version may replace the earlier one: it must correct people's labels, or keep them all."""
     if is_gold(after.records):
         return True
     if is_gold(before.records):
         return False
     if all(record.entities is None for record in after.records):
         return all(record.entities is None for record in before.records)
-    if not after.complete_types >= before.complete_types:
+    if not after.complete_types.issuperset(before.complete_types):
         return False
     corrected = frozenset() if any(map(is_suggestion, after.records)) else after.complete_types
     missing = (before.labels - after.labels) | (before.rejected - after.rejected)
     return all(mention.type in corrected for mention in missing)
-
-
-class _Placed:
-    """The texts that have a part."""
-
-    def __init__(self, members: list[Member]) -> None:
-        self.sizes: Counter[str] = Counter()
-        self._parts: dict[Shingles, str] = {}
-        self._indexes = {part: NearDuplicates() for part in PARTS}
-        for member in members:  # Train comes first, so it stands for a text that is in several parts.
-            self.add(member)
-
-    def add(self, member: Member) -> None:
-        self.sizes[member.part] += 1
-        if member.shingles not in self._parts:
-            self._parts[member.shingles] = member.part
-            self._indexes[member.part].add(member.shingles)
-
-    def part_of_original(self, member: Member) -> str:
-        """The part of the text that this one copies, whole or lightly edited. It is empty if there is none."""
-        if member.shingles in self._parts:
-            return self._parts[member.shingles]
-        found = {part: near for part in PARTS if (near := self._indexes[part].nearest(member.shingles))}
-        trained = found.pop("train", None)
-        if not found:
-            return "train" if trained else ""
-        part = max(found, key=lambda part: found[part].resemblance)
-        held_out = found[part]
-        if not trained:
-            return part
-        # Texts from one template resemble each other across the parts. Only a closer match is then a copy.
-        is_template = resemblance(trained.shingles, held_out.shingles) >= NEAR_DUPLICATE
-        if not is_template or trained.resemblance > held_out.resemblance:
-            return "train"
-        return part if held_out.resemblance > trained.resemblance else ""
-
-
-def _deal(new: list[Member], old: list[Member], wanted: Mapping[str, float], seed: int, account: Account) -> None:
-    """Give each new document a part: its original's, or train for suggestions, or the one furthest under its share."""
-    placed = _Placed(old)
-    for member in new:
-        member.part = placed.part_of_original(member)
-    for member in new:
-        if member.part:
-            account.note("new documents that copy or resemble an earlier one, put in its part")
-            placed.add(member)
-    others = [member for member in new if not member.part]
-    Random(seed).shuffle(others)
-    open_parts = [part for part in wanted if wanted[part]]
-    for member in sorted(others, key=lambda member: not is_suggestion(member.records[0])):
-        emptiest = min(open_parts, key=lambda part: (placed.sizes[part] + 0.5) / wanted[part])
-        member.part = placed.part_of_original(member) or ("train" if is_suggestion(member.records[0]) else emptiest)
-        placed.add(member)

@@ -25,7 +25,7 @@ class Neighbour(NamedTuple):
 
 
 def shingles_of(document: list[Record]) -> Shingles:
-    """Letter case and punctuation make no difference."""
+    """The document's word bigrams. Letter case and punctuation make no difference."""
     text = " ".join(piece for record in document for piece in record.tokens or [record.text or ""])
     tokens = tokenize(normalize("NFKC", without_ignorables(text)).casefold())
     words = [token for token in tokens if token[0].isalnum()] or tokens

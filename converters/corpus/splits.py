@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import accumulate, takewhile
 from pathlib import Path
 from random import Random
 
@@ -34,16 +33,29 @@ def part_in(name: str) -> str | None:
 
 
 def parts_named(sources: list[Source], by_file: bool) -> dict[Source, str | None]:
-    """Each file's part, by the folders that set it apart, nearest first, and then perhaps by its own name."""
-    levels = zip(*(source.folders[::-1] for source in sources), strict=False)
-    shared = sum(takewhile(bool, (len({*level}) == 1 for level in levels)))
-    names = {s: [*s.folders[: len(s.folders) - shared], *([s.relative.name] if by_file else [])] for s in sources}
-    return {source: next(filter(None, map(part_in, own)), None) for source, own in names.items()}
+    """Each file's part, by the names of its folders, the nearest first, and then with `by_file` by the file's name.
+
+    Folders that hold all of the files tell nothing, and are passed over.
+    """
+    shared = 0
+    for level in zip(*(source.folders[::-1] for source in sources), strict=False):
+        if len(set(level)) > 1:
+            break
+        shared += 1
+    parts = {}
+    for source in sources:
+        names = list(source.folders[: len(source.folders) - shared])
+        if by_file:
+            names.append(source.relative.name)
+        parts[source] = next((part for part in map(part_in, names) if part), None)
+    return parts
 
 
 def parse_ratio(ratio: str) -> list[float]:
+    """The shares of train, dev and test in a ratio such as `8:1:1`."""
     shares = re.split("[:/,]", ratio)
-    if len(shares) != 3 or not all(re.fullmatch(r"[0-9]*\.?[0-9]+", s.strip()) for s in shares) or not float(shares[0]):
+    are_numbers = all(re.fullmatch(r"[0-9]*\.?[0-9]+", share.strip()) for share in shares)
+    if len(shares) != 3 or not are_numbers or float(shares[0]) == 0:
         raise InputError(f"--split {ratio}", "this is not a ratio", "Write TRAIN:DEV:TEST, as in 8:1:1 or 9:1:0.")
     return [float(share) for share in shares]
 
@@ -51,52 +63,61 @@ def parse_ratio(ratio: str) -> list[float]:
 def split_by_ratio(
     records: Iterable[Record], shares: list[float], seed: int, account: Account
 ) -> dict[str, list[Record]]:
-    """The parts. Each that has a share gets at least one text, and keeps the order of the source.
+    """Split documents at random. Each part that has a share gets at least one text, and keeps the source's order.
 
     Copies of a text stay together. A text with suggestions goes to train, unless every text has them.
     """
-    whole = list(documents(records))
-    keys = [*map(text_key, whole)]
-    first_copies: dict[bytes, int] = {}
-    for number, key in enumerate(keys):
-        first_copies.setdefault(key, number)
-    order = list(range(len(whole)))
-    Random(seed).shuffle(order)
-    texts = [keys[number] for number in order if first_copies[keys[number]] == number]
-    suggested = {key for key, document in zip(keys, whole, strict=True) if any(map(is_suggestion, document))}
-    dealt = [text for text in texts if text not in suggested] or texts
-    held_out = [max(1, round(len(dealt) * share / sum(shares))) if share else 0 for share in shares[1:]]
-    if sum(held_out) >= len(dealt):
-        cause = f"{plural(len(dealt), 'document')} cannot fill every part"
-        cause += ", and copies and suggestions do not count" if len(dealt) < len(whole) else ""
+    corpus = list(documents(records))
+    keys = [text_key(document) for document in corpus]
+    texts = _shuffled_distinct(keys, seed)
+    suggested = {key for key, document in zip(keys, corpus, strict=True) if any(map(is_suggestion, document))}
+    eligible = [text for text in texts if text not in suggested] or texts
+    held_out = [max(1, round(len(eligible) * share / sum(shares))) if share else 0 for share in shares[1:]]
+    if sum(held_out) >= len(eligible):
+        cause = f"{plural(len(eligible), 'document')} cannot fill every part"
+        if len(eligible) < len(corpus):
+            cause += ", and copies and suggestions do not count"
         raise InputError("--split", cause, "Convert more documents, or write one file with -o NAME.jsonl.")
-    account.note("texts with suggestions, put in train", len(texts) - len(dealt))
-    edges = [0, *accumulate([len(dealt) - sum(held_out), *held_out])]
-    part_of = {
-        text: part for part, start, end in zip(PARTS, edges, edges[1:], strict=False) for text in dealt[start:end]
-    }
-    make_ids_unique(whole, account)
+    account.note("texts with suggestions, put in train", len(texts) - len(eligible))
+
+    sizes = [len(eligible) - sum(held_out), *held_out]
+    part_of: dict[bytes, str] = {}
+    start = 0
+    for part, size in zip(PARTS, sizes, strict=True):
+        part_of |= dict.fromkeys(eligible[start : start + size], part)
+        start += size
+    make_ids_unique(corpus, account)
     parts: dict[str, list[Record]] = {part: [] for part in PARTS}
-    for key, document in zip(keys, whole, strict=True):
+    for key, document in zip(keys, corpus, strict=True):
         parts[part_of.get(key, "train")] += document
     return {part: records for part, records in parts.items() if records}
 
 
-def make_ids_unique(whole: list[list[Record]], account: Account) -> None:
+def _shuffled_distinct(keys: list[bytes], seed: int) -> list[bytes]:
+    """Each key once, where a shuffle of all the documents puts its first copy."""
+    first_copies: dict[bytes, int] = {}
+    for number, key in enumerate(keys):
+        first_copies.setdefault(key, number)
+    order = list(range(len(keys)))
+    Random(seed).shuffle(order)
+    return [keys[number] for number in order if first_copies[keys[number]] == number]
+
+
+def make_ids_unique(corpus: list[list[Record]], account: Account) -> None:
     """Add `#2` and so on to an id that an earlier document has. Side by side in a part, the two would read as one."""
-    taken = {str(document[0].doc_id) for document in whole}
+    taken = {str(document[0].doc_id) for document in corpus}
     uses: Counter[str] = Counter()
-    for document in whole:
+    for document in corpus:
         if document[0].doc_id is None:
             continue
         name = str(document[0].doc_id)
         uses[name] += 1
         if uses[name] > 1:
-            while (unique := f"{name}#{uses[name]}") in taken:
+            while f"{name}#{uses[name]}" in taken:
                 uses[name] += 1
             account.note("documents with the id of another, given one of their own")
             for record in document:
-                record.doc_id = unique
+                record.doc_id = f"{name}#{uses[name]}"
 
 
 class SplitLists:
@@ -108,7 +129,8 @@ class SplitLists:
         files: dict[str, Source] = {}
         sources = list_sources(folder) if folder.is_dir() else []
         for source in sources:
-            if (part := part_in(source.relative.name)) and files.setdefault(part, source) is not source:
+            part = part_in(source.relative.name)
+            if part and files.setdefault(part, source) is not source:
                 cause = f"both this and {files[part].name} list the {part} part"
                 raise InputError(source.name, cause, "Name a folder that holds one set of lists.")
         if not files:
@@ -124,21 +146,26 @@ class SplitLists:
 
     @property
     def fingerprints(self) -> dict[str, str]:
-        return {part: _fingerprint(_bare(n) for n, p in self._parts.items() if p == part) for part in self.parts}
+        """A hash of each part's ids."""
+        ids: dict[str, list[str]] = {part: [] for part in self.parts}
+        for name, part in self._parts.items():
+            ids[part].append(_without_folders(name))
+        return {part: _fingerprint(ids[part]) for part in self.parts}
 
     @property
     def standard(self) -> str | None:
+        """The name of the published split that these lists are, if any."""
         return _STANDARD_LISTS.get(tuple(self.fingerprints.values()))
 
     def split(self, records: Iterable[Record], account: Account) -> dict[str, list[Record]]:
         by_bare_id: dict[str, list[str]] = {}
         for name in self._parts:
-            by_bare_id.setdefault(_bare(name), []).append(name)
+            by_bare_id.setdefault(_without_folders(name), []).append(name)
         parts: dict[str, list[Record]] = {part: [] for part in self.parts}
         found = set()
         for document in documents(records):
             doc_id = strip_ending(str(document[0].doc_id), _ENDINGS)
-            names = [doc_id] if doc_id in self._parts else by_bare_id.get(_bare(doc_id), [])
+            names = [doc_id] if doc_id in self._parts else by_bare_id.get(_without_folders(doc_id), [])
             if document[0].doc_id is None:
                 raise InputError(document[0].place, "the record has no document id to look up", "Use --split 8:1:1.")
             if len({self._parts[name] for name in names}) > 1:
@@ -159,7 +186,7 @@ class SplitLists:
         return parts
 
 
-def _bare(name: str) -> str:
+def _without_folders(name: str) -> str:
     return name.rpartition("/")[2]
 
 

@@ -137,7 +137,7 @@ def _document(file: ApfFile, options: Options, account: Account) -> Iterator[Rec
             mention.entity.extra[key] = {"text": spelling, "char_start": start, "char_end": end}
         mentions.append(mention)
     blocks = [[span] for span in _annotated_spans(text, pieces, mentions, account)]
-    yield from ldc.View(text, blocks).sentences(file.doc_id, mentions, file.apf.name, account)
+    yield from ldc.VisibleText(text, blocks).sentences(file.doc_id, mentions, file.apf.name, account)
 
 
 def _mentions(apf: Source, heads: bool) -> Iterator[tuple[Standoff, Standoff | None]]:

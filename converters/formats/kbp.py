@@ -114,7 +114,7 @@ def _document(document: AnnotatedDocument, source: Source, options: Options, acc
     blocks = page.blocks
     if options.authors:
         blocks = sorted(blocks + [[span] for span in authors])
-    for sentence in ldc.View(text, blocks).sentences(document.doc_id, kept, document.file.name, account):
+    for sentence in ldc.VisibleText(text, blocks).sentences(document.doc_id, kept, document.file.name, account):
         if sentence.offsets and _enclosing(page.author_spans, *sentence.offsets[0]):
             sentence.extra = {"author": True}
         yield sentence

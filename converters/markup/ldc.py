@@ -40,49 +40,66 @@ def widen(source: str, start: int, end: int) -> Span:
     """The span, widened to take in the whole of any reference that a boundary falls in."""
     for match in _REFERENCE.finditer(source, max(0, start - 10), end + 10):
         if match.start() < end and start < match.end():
-            start, end = min(start, match.start()), max(end, match.end())
+            start = min(start, match.start())
+            end = max(end, match.end())
     return start, end
 
 
 def offset_error(source: str, mention: Standoff) -> InputError | None:
-    """Why the offsets do not give the mention, whose text may have its references decoded or escaped again."""
-    ((start, end),), spelling = mention.spans, mention.entity.text
+    """The error for a mention whose offsets do not give its text, or None.
+
+    The annotation may spell the text with its references decoded, or escaped a second time.
+    """
+    start, end = mention.spans[0]
+    spelling = mention.entity.text
     if not 0 <= start < end <= len(source):
         return out_of_range(mention.place, start, end, source)
     found = source[start:end]
-    if spelling is None or spelling == found or spells(_plain(found), _plain(spelling)):
+    if spelling is None or spelling == found or spells(_decoded_twice(found), _decoded_twice(spelling)):
         return None
-    if spells(_plain(source[slice(*widen(source, start, end))]), _plain(spelling)):
+    start, end = widen(source, start, end)
+    if spells(_decoded_twice(source[start:end]), _decoded_twice(spelling)):
         return None
     return mismatch(mention.place, found, spelling)
 
 
-def _plain(text: str) -> str:
+def _decoded_twice(text: str) -> str:
     return decode_references(decode_references(text))
 
 
-class View:
+class VisibleText:
     """The text of some blocks of a source, with references decoded. A block is one or more pieces."""
 
     def __init__(self, source: str, blocks: Iterable[Sequence[Span]]) -> None:
-        self._starts, self._ends = array("q"), array("q")
+        # Each character of the visible text comes from a span of the source.
+        self._starts = array("q")
+        self._ends = array("q")
         self._parts: list[str] = []
         self._blocks: list[Span] = []
-        previous = 0
+        previous_end = 0
         for pieces in blocks:
-            if previous < pieces[0][0]:
-                self._add(" ", previous, pieces[0][0])
+            block_start, _ = pieces[0]
+            if previous_end < block_start:
+                self._add(" ", previous_end, block_start)
             first = len(self._starts)
-            for start, previous in pieces:
-                for match in _CHANGED.finditer(source, start, previous):
-                    self._copy(source, start, match.start())
-                    if (character := decode_references(match[0])) == match[0] != "\n":
-                        self._copy(source, *match.span())
-                    elif match[0] != "\n":
-                        self._add(character, *match.span())
-                    start = match.end()
-                self._copy(source, start, previous)
+            for start, end in pieces:
+                self._add_piece(source, start, end)
+                previous_end = end
             self._blocks.append((first, len(self._starts)))
+
+    def _add_piece(self, source: str, start: int, end: int) -> None:
+        position = start
+        for match in _CHANGED.finditer(source, start, end):
+            self._copy(source, position, match.start())
+            position = match.end()
+            if match[0] == "\n":  # It lies inside a Chinese word.
+                continue
+            character = decode_references(match[0])
+            if character == match[0]:  # The reference names no character.
+                self._copy(source, *match.span())
+            else:
+                self._add(character, *match.span())
+        self._copy(source, position, end)
 
     def _copy(self, source: str, start: int, end: int) -> None:
         self._parts.append(source[start:end])
@@ -96,11 +113,16 @@ class View:
 
     def sentences(self, doc_id: str, mentions: Iterable[Standoff], place: str, account: Account) -> Iterator[Record]:
         """The sentences, whose offsets count in the source, as the mentions' do."""
-        text, starts, ends = "".join(self._parts), self._starts, self._ends
+        text = "".join(self._parts)
+        starts = self._starts
+        ends = self._ends
         entities: list[Entity] = []
-        for ((start, end),), entity, where in mentions:
-            entity.char_start, entity.char_end = span = trim(text, bisect_right(ends, start), bisect_left(starts, end))
-            if span[0] < span[1]:
+        for spans, entity, where in mentions:
+            source_start, source_end = spans[0]
+            start, end = trim(text, bisect_right(ends, source_start), bisect_left(starts, source_end))
+            entity.char_start = start
+            entity.char_end = end
+            if start < end:
                 entities.append(entity)
             else:
                 account.drop(entity, "no visible text", where)
@@ -108,5 +130,7 @@ class View:
         for sentence in to_sentences(raw, account, self._blocks):
             sentence.offsets = [(starts[start], ends[end - 1]) for start, end in sentence.offsets or ()]
             for entity in sentence.entities or ():
-                entity.char_start, entity.char_end = starts[entity.char_span[0]], ends[entity.char_span[1] - 1]
+                start, end = entity.char_span
+                entity.char_start = starts[start]
+                entity.char_end = ends[end - 1]
             yield sentence

@@ -17,35 +17,35 @@ _AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#\d+;|#x[0-9a-fA-F]+
 
 
 def parse_sgml(source: Source) -> Element:
-    """The root, read as XML if it is that. Mending moves no line, so a fault that is left keeps its place."""
+    """The root. A file that is not XML is repaired first, which moves no line, so any error keeps its line number."""
     try:
         return parse_xml(source, fragments=True)
     except InputError:
         data = source.read_bytes()
         if b"<!ENTITY" in data or b"\0" in data:
             raise
-    return parse_xml(_mended_source(source, data), fragments=True)
+    return parse_xml(_repaired_source(source, data), fragments=True)
 
 
 def parse_sgml_head(source: Source) -> Element | None:
     """As much of the tree as the first bytes hold."""
-    return parse_head(_mended_source(source, source.head.encode()))
+    return parse_head(_repaired_source(source, source.head.encode()))
 
 
-def _mended_source(source: Source, data: bytes) -> Source:
-    mended = _mended(data)
-    return replace(source, open=lambda: BytesIO(mended))
+def _repaired_source(source: Source, data: bytes) -> Source:
+    repaired = _repaired(data)
+    return replace(source, open=lambda: BytesIO(repaired))
 
 
-def _mended(data: bytes) -> bytes:
-    """With a bare & or < escaped, HTML's references numbered, values quoted, and a <p> that never ends closed."""
+def _repaired(data: bytes) -> bytes:
+    """Escape a bare & or <, write HTML's named references as numbers, quote values, and close an unclosed <p>."""
     if b"</p>" not in data.lower():
         data = re.sub(rb"<([pP])>", rb"<\1/>", data)
-    return _MARKUP.sub(_mended_markup, _AMPERSAND.sub(_mended_reference, data))
+    return _MARKUP.sub(_repaired_markup, _AMPERSAND.sub(_repaired_reference, data))
 
 
-def _mended_reference(match: re.Match[bytes]) -> bytes:
-    if match[1]:
+def _repaired_reference(match: re.Match[bytes]) -> bytes:
+    if match[1]:  # A CDATA section.
         return match[1]
     name = match[2] or b""
     if characters := html5.get(name.decode()):
@@ -53,7 +53,7 @@ def _mended_reference(match: re.Match[bytes]) -> bytes:
     return b"&amp;" + name
 
 
-def _mended_markup(match: re.Match[bytes]) -> bytes:
+def _repaired_markup(match: re.Match[bytes]) -> bytes:
     if match["tag"]:
         return _VALUE.sub(lambda value: value[1] or b'"%s"' % value[2], match["tag"])
     return match["kept"] or b"&lt;"

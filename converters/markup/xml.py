@@ -44,7 +44,7 @@ def parse_xml(source: Source, *, fragments: bool = False) -> Element:
         try:
             root = etree.fromstring(data, _parser())
         except etree.XMLSyntaxError as error:
-            if not (fragments and error.msg.startswith(_NO_SINGLE_ROOT) and _is_bare(data)):
+            if not (fragments and error.msg.startswith(_NO_SINGLE_ROOT) and _can_be_wrapped(data)):
                 raise
             root = etree.fromstring(_wrapped(data) + b"</text>", _parser())
     return _without_entities(root, source)
@@ -54,7 +54,7 @@ def parse_head(source: Source) -> Element | None:
     """As much of the tree as the first bytes hold, faults or not, for telling formats apart."""
     data = _DECLARATION.sub(b"", source.head.encode())
     with suppress(etree.XMLSyntaxError):
-        return etree.fromstring(_wrapped(data) if _is_bare(data) else data, _parser(recover=True))
+        return etree.fromstring(_wrapped(data) if _can_be_wrapped(data) else data, _parser(recover=True))
     return None
 
 
@@ -67,16 +67,24 @@ def stream_elements(source: Source, tag: str) -> Iterator[Element]:
         for data in chain([_declaration_first(read())], iter(read, b"")):
             parser.feed(data)
             since_last += len(data)
-            for element in (cast(Element, found) for _, found in parser.read_events()):
+            for _, found in parser.read_events():
+                element = cast(Element, found)
                 yield _without_entities(element, source)
                 since_last = 0
-                element.clear()
-                while (parent := element.getparent()) is not None and element.getprevious() is not None:
-                    parent.remove(parent[0])
+                _free(element)
             if since_last > MAX_ELEMENT_BYTES:
                 cause = f"a <{tag}> is larger than the limit of {MAX_ELEMENT_BYTES // 2**20} MB, or there is none"
                 raise InputError(source.name, cause, "Split it into several.")
         parser.close()
+
+
+def _free(element: Element) -> None:
+    """Empty an element, and remove the siblings before it."""
+    element.clear()
+    parent = element.getparent()
+    if parent is not None:
+        while element.getprevious() is not None:
+            parent.remove(parent[0])
 
 
 def _parser(recover: bool = False) -> etree.XMLParser:
@@ -84,16 +92,19 @@ def _parser(recover: bool = False) -> etree.XMLParser:
 
 
 def _declaration_first(data: bytes) -> bytes:
+    """Move any whitespace from before the XML declaration, where the parser refuses it, to after it."""
     return _DECLARATION.sub(rb"\2\1", data.removeprefix(BOM_UTF8))
 
 
-def _is_bare(data: bytes) -> bool:
+def _can_be_wrapped(data: bytes) -> bool:
     """Whether an element can be put around it: it has no DOCTYPE, and is not UTF-16."""
     return not re.search(rb"<!DOCTYPE|\0", data[:HEAD_BYTES])
 
 
 def _wrapped(data: bytes) -> bytes:
-    start = declaration.end() if (declaration := _DECLARATION.match(data)) else 0
+    """The data with an opening <text> after its declaration."""
+    declaration = _DECLARATION.match(data)
+    start = declaration.end() if declaration else 0
     return data[:start] + b"<text>" + data[start:]
 
 
@@ -108,7 +119,8 @@ def _syntax_errors(source: Source) -> Iterator[None]:
 
 
 def _without_entities(element: Element, source: Source) -> Element:
-    if (entity := next(element.iter(etree.Entity), None)) is not None:
+    entity = next(element.iter(etree.Entity), None)
+    if entity is not None:
         cause = f"the entity {entity.text} is declared in a DTD, and those are never expanded"
         raise InputError(place_of(entity, source), cause, "Write its text in its place.")
     return element
@@ -124,13 +136,17 @@ def place_of(element: Element, source: Source) -> str:
 
 
 def attribute(element: Element, name: str, source: Source) -> str:
-    if not (value := element.get(name, "").strip()):
+    """An attribute that the element must have."""
+    value = element.get(name, "").strip()
+    if not value:
         raise InputError(place_of(element, source), f"<{element.tag}> has no {name}", "Add it, or copy the file again.")
     return value
 
 
 def number(element: Element, name: str, source: Source) -> int:
-    if not _NUMBER.fullmatch(value := element.get(name, "").strip()):
-        cause = f"the {name} of <{element.tag}> is {attribute(element, name, source)[:80]!r}, not a whole number"
+    """An attribute that must be a whole number."""
+    value = attribute(element, name, source)
+    if not _NUMBER.fullmatch(value):
+        cause = f"the {name} of <{element.tag}> is {value[:80]!r}, not a whole number"
         raise InputError(place_of(element, source), cause, "Correct it, or copy the file again.")
     return int(value)

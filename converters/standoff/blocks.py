@@ -23,12 +23,14 @@ class Document(Record, kw_only=True):
 
     def sentences(self, account: Account) -> Iterator[Record]:
         text = self.text or ""
-        starts = [
-            start
-            for first, last, is_sentence in self.blocks
-            if text[first:last].strip()
-            for start, _ in ([(first, last)] if is_sentence else sentence_spans(text, first, last))
-        ]
+        starts = []
+        for block in self.blocks:
+            if not text[block.start : block.end].strip():
+                continue
+            if block.is_sentence:
+                starts.append(block.start)
+            else:
+                starts += [start for start, _ in sentence_spans(text, block.start, block.end)]
         raw = Record(doc_id=self.doc_id, text=text, entities=self.entities, extra=self.extra, place=self.place)
         return split_text(raw, starts[1:], account)
 
@@ -38,12 +40,17 @@ def lay_out(pieces: Iterable[tuple[int, str]], filler: str, account: Account) ->
 
     A piece that would overlap the one before, or lie far from it, follows it directly, and the rest move with it.
     """
-    parts, starts, length, previous_end = [], [], 0, 0
+    parts = []
+    starts = []
+    length = 0
+    previous_end = 0
     for offset, text in pieces:
-        if not 0 <= (gap := offset - previous_end) <= _LONGEST_GAP:
+        gap = offset - previous_end
+        if not 0 <= gap <= _LONGEST_GAP:
             account.note("pieces of text whose offsets overlap or lie far apart, moved with their mentions")
             gap = 1
         parts += [filler * gap, text]
         starts.append(length + gap)
-        length, previous_end = length + gap + len(text), offset + len(text)
+        length += gap + len(text)
+        previous_end = offset + len(text)
     return "".join(parts), starts

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import accumulate, pairwise
-from operator import ne
 
 from msgspec.structs import replace
 
@@ -23,44 +21,73 @@ def to_texts(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _joined(sentences: list[Record]) -> Record:
-    """The sentences as one text. Tokens keep their offsets if they can, and otherwise blank lines part sentences."""
+    """The sentences as one raw record."""
     words = [word for sentence in sentences for word in sentence.words]
-    offsets = [span for sentence in sentences for span in sentence.offsets or ()]
-    gaps = [gap for sentence in sentences if sentence.words for gap in ("\n\n", *gaps_of(sentence))]
-    gaps[:1] = [""][: len(gaps)]
-    wanted = [start - end for (_, end), (start, _) in pairwise([(0, 0), *offsets])]
-    if [end - start for start, end in offsets] == [*map(len, words)] and all(0 <= n <= _LONGEST_GAP for n in wanted):
-        gaps = [
-            gap if len(gap) == n else ("\n" if "\n" in gap else " ") * n for gap, n in zip(gaps, wanted, strict=True)
-        ]
-    ends = list(accumulate(len(gap) + len(word) for gap, word in zip(gaps, words, strict=True)))
-    entities, first = [], 0
+    spaced_words = [gap + word for gap, word in zip(_gaps_before(words, sentences), words, strict=True)]
+    ends = list(accumulate(map(len, spaced_words)))
+    entities = []
+    words_before = 0
     for sentence in sentences:
         for entity in sentence.entities or ():
-            start, last = first + entity.mention.start, first + entity.mention.end - 1
-            chars = {"char_start": ends[start] - len(words[start]), "char_end": ends[last]}
-            entities.append(replace(entity, start=None, end=None, **chars))
-        first += len(sentence.words)
-    text = "".join(map(str.__add__, gaps, words))
-    head, annotated = sentences[0], any(sentence.entities is not None for sentence in sentences)
-    raw = Record(doc_id=head.doc_id, text=text, entities=entities if annotated else None, place=head.place)
+            first = words_before + entity.mention.start
+            last = words_before + entity.mention.end - 1
+            char_start = ends[first] - len(words[first])
+            entities.append(replace(entity, start=None, end=None, char_start=char_start, char_end=ends[last]))
+        words_before += len(sentence.words)
+    raw = Record(doc_id=sentences[0].doc_id, text="".join(spaced_words), place=sentences[0].place)
+    if any(sentence.entities is not None for sentence in sentences):
+        raw.entities = entities
     return as_suggestion(raw) if any(map(is_suggestion, sentences)) else raw
 
 
-def substitute(record: Record, account: Account, *, types: str, tokens: str | None = None) -> Record:
-    """The record with `_` for what a format cannot hold: the patterns `types`, and `tokens`, which serves tags too."""
+def _gaps_before(words: list[str], sentences: list[Record]) -> list[str]:
+    """The whitespace before each word. Words keep their offsets if they can; else a blank line follows a sentence."""
+    gaps: list[str] = []
+    for sentence in sentences:
+        if sentence.words:
+            gaps.append("\n\n" if gaps else "")
+            gaps += gaps_of(sentence)
 
-    def mended(texts: list[str], pattern: str, what: str) -> list[str]:
-        result = [*map(partial(re.compile(pattern).sub, "_"), texts)]
-        account.note(f"{what} with a character that the format cannot hold, written as _", sum(map(ne, texts, result)))
+    offsets = [span for sentence in sentences for span in sentence.offsets or ()]
+    if [end - start for start, end in offsets] != [len(word) for word in words]:
+        return gaps
+    sizes = [start - previous_end for (_, previous_end), (start, _) in pairwise([(0, 0), *offsets])]
+    if not all(0 <= size <= _LONGEST_GAP for size in sizes):
+        return gaps
+    return [_resized(gap, size) for gap, size in zip(gaps, sizes, strict=True)]
+
+
+def _resized(gap: str, size: int) -> str:
+    if len(gap) == size:
+        return gap
+    return ("\n" if "\n" in gap else " ") * size
+
+
+def substitute(record: Record, account: Account, *, types: str, tokens: str | None = None) -> Record:
+    """A copy of the record, with `_` in place of the characters that a format cannot hold.
+
+    Args:
+        record: The record to write.
+        account: Where the changes are counted.
+        types: A regular expression for what an entity type may not have.
+        tokens: The same for tokens and POS tags. Without it they stay as they are.
+    """
+
+    def substituted(texts: list[str], pattern: str, what: str) -> list[str]:
+        forbidden = re.compile(pattern)
+        result = [forbidden.sub("_", text) for text in texts]
+        changed = sum(before != after for before, after in zip(texts, result, strict=True))
+        account.note(f"{what} with a character that the format cannot hold, written as _", changed)
         return result
 
     entities = record.entities or []
-    names = mended([entity.type for entity in entities], types, "mentions' types")
-    record = replace(record, entities=[replace(e, type=name) for e, name in zip(entities, names, strict=True)])
+    names = substituted([entity.type for entity in entities], types, "mentions' types")
+    renamed = [replace(entity, type=name) for entity, name in zip(entities, names, strict=True)]
+    record = replace(record, entities=renamed)
     if tokens:
-        record.tokens = mended(record.words, tokens, "tokens")
-        record.pos = record.pos and mended([tag or "_" for tag in record.pos], tokens, "POS tags")
+        record.tokens = substituted(record.words, tokens, "tokens")
+        if record.pos:
+            record.pos = substituted([tag or "_" for tag in record.pos], tokens, "POS tags")
     return record
 
 

@@ -25,12 +25,13 @@ class Standoff(NamedTuple):
 
 
 def validated(record: Record, account: Account) -> Record:
-    """The record, with the mentions that hold to the contract and spell their text. All are counted as read."""
+    """The record, without the mentions that are invalid or do not match its text. All are counted as read."""
     check_tokens_and_text(record)
     if not record.entities:
         return record
     account.read += len(record.entities)
-    kept, positions = [], [] if record.tokens is None else record.token_positions
+    kept = []
+    positions = [] if record.tokens is None else record.token_positions
     for number, entity in enumerate(record.entities, 1):
         place = f"{record.place}, entity {number}"
         try:
@@ -39,7 +40,8 @@ def validated(record: Record, account: Account) -> Record:
             account.reject(entity, "faulty span or type", error)
             continue
         if record.tokens is None:
-            found = (record.text or "")[slice(*entity.char_span)]
+            start, end = entity.char_span
+            found = (record.text or "")[start:end]
         else:
             found = " ".join(record.words[entity.start : entity.end])
         if entity.text is None and record.tokens is None:
@@ -70,14 +72,17 @@ def out_of_range(place: str, start: int, end: int, text: str) -> InputError:
 
 
 def offset_error(text: str, mention: Standoff) -> InputError | None:
-    """Why the offsets do not give the mention. Its text is never searched for."""
+    """The error for a mention whose offsets do not give its text, or None. The text is never searched for."""
     spans, entity, place = mention
     fragments = [text[start:end] for start, end in spans if 0 <= start < end <= len(text)]
-    if len(fragments) < len(spans) or not (found := " ".join(fragments)).strip():
+    found = " ".join(fragments)
+    if len(fragments) < len(spans) or not found.strip():
         return out_of_range(place, spans[0][0], spans[-1][1], text)
     if not entity.type.strip():
         return InputError(place, "the type is empty", "Give every mention a type.")
-    return None if entity.text is None or spells(found, entity.text) else mismatch(place, found, entity.text)
+    if entity.text is not None and not spells(found, entity.text):
+        return mismatch(place, found, entity.text)
+    return None
 
 
 def count_errors(text: str, mentions: Sequence[Standoff]) -> int:
@@ -85,21 +90,22 @@ def count_errors(text: str, mentions: Sequence[Standoff]) -> int:
 
 
 def best_reading(texts: Iterable[str], errors_in: Callable[[str], int]) -> str:
-    """The first of the texts that the offsets fit best."""
+    """The text with the fewest errors, and on a tie the first. If all are the same, no errors are counted."""
     first, *others = dict.fromkeys(texts)
     return min(first, *others, key=errors_in) if others else first
 
 
 def locate_all(text: str, mentions: Sequence[Standoff], options: Options, account: Account) -> list[Entity]:
-    """The entities of a raw record. All the mentions are counted as read."""
+    """The mentions as the entities of a raw record, checked against its text. All are counted as read."""
     entities = []
     for mention in mentions:
         if error := offset_error(text, mention):
             account.read += 1
             account.reject(mention.entity, MISMATCH, error)
             continue
-        if len(runs := mention.spans) > 1:
-            fragments = [span for span in runs if not text[slice(*span)].isspace()]
+        runs = mention.spans
+        if len(runs) > 1:
+            fragments = [(start, end) for start, end in runs if not text[start:end].isspace()]
             runs = _join(fragments, lambda end, start: not text[end:start].strip())  # Whitespace is no gap.
         for run in bridge_gaps(runs, mention.entity, mention.place, options, account):
             start, end = trim(text, *run)
@@ -109,7 +115,7 @@ def locate_all(text: str, mentions: Sequence[Standoff], options: Options, accoun
 
 
 def bridge_gaps(runs: list[Span], entity: Entity, place: str, options: Options, account: Account) -> list[Span]:
-    """The runs of characters or tokens that the policy for discontinuous mentions leaves."""
+    """Apply `--discontinuous` to a mention's runs of characters or tokens, and give the spans to keep."""
     if len(runs) == 1:
         return runs
     if options.discontinuous is Discontinuous.DROP:
@@ -131,16 +137,18 @@ def token_entities(
             return [replace(entity, start=start, end=end)]
     if len(runs) > 1:
         runs = _join(runs, lambda end, start: start <= end)
-        named = replace(entity, text=" ".join(word for start, end in runs for word in record.words[start:end]))
-        runs = bridge_gaps(runs, named, record.place, options, account)
+        text = " ".join(word for start, end in runs for word in record.words[start:end])
+        runs = bridge_gaps(runs, replace(entity, text=text), record.place, options, account)
     return [replace(entity, start=start, end=end) for start, end in runs]
 
 
 def _join(spans: list[Span], touch: Callable[[int, int], bool]) -> list[Span]:
+    """The spans in order, with neighbours joined if `touch` holds for the first's end and the second's start."""
     runs: list[Span] = []
     for start, end in sorted(spans):
         if runs and touch(runs[-1][1], start):
-            runs[-1] = runs[-1][0], max(end, runs[-1][1])
+            run_start, run_end = runs[-1]
+            runs[-1] = (run_start, max(end, run_end))
         else:
             runs.append((start, end))
     return runs

@@ -10,7 +10,7 @@ from nnertk.converters.standoff.mentions import Standoff
 
 
 def respelled(text: str, mentions: list[Standoff]) -> list[Standoff]:
-    """The mentions, spelled as the text is wherever one of the two is the other in ASCII. No offset moves."""
+    """The mentions, each with the document's spelling if the two differ only by transliteration. No offset moves."""
     return [_respelled(text, mention) for mention in mentions]
 
 
@@ -23,10 +23,16 @@ def _respelled(text: str, mention: Standoff) -> Standoff:
 
 
 def _transliterates(original: str, spelling: str) -> bool:
+    """Whether `spelling` is `original` with characters put into ASCII. Whitespace makes no difference."""
     spelling = "".join(spelling.split())
-    ends = {0}
+    ends = {0}  # Where in `spelling` the characters so far may end.
     for character in "".join(original.split()):
-        ends = {end + len(form) for end in ends for form in _forms(character) if spelling.startswith(form, end)}
+        next_ends = set()
+        for end in ends:
+            for form in _forms(character):
+                if spelling.startswith(form, end):
+                    next_ends.add(end + len(form))
+        ends = next_ends
     return len(spelling) in ends
 
 
