@@ -11,7 +11,7 @@ def test_extents_carry_their_heads_and_offsets_count_without_tags(converted):
     files = ace(MAYOR)
     save(files)
     outer, _ = converted("data").entities
-    counted = without_tags([*files.values()][1])
+    counted = without_tags(list(files.values())[1])
     assert counted[outer["char_start"] : outer["char_end"]] == outer["text"] == "The mayor of Velmora"
     assert counted[outer["head"]["char_start"] : outer["head"]["char_end"]] == outer["head"]["text"] == "Velmora"
     assert (outer["subtype"], outer["mention_type"], outer["class"]) == ("Sub", "NAM", "SPC")
@@ -43,7 +43,8 @@ def test_offsets_are_exact(converted, marked, mention):
 def test_turns_end_sentences_and_an_unannotated_header_is_left_out(converted):
     save(ace("<TURN>\nhello [PER Ana]\n<TURN>\nhello back"))
     result = converted("data")
-    assert result.tokens == ["hello Ana", "hello back"] and "1 fields outside <TEXT>" in result.summary
+    assert result.tokens == ["hello Ana", "hello back"]
+    assert "1 fields outside <TEXT>" in result.summary
 
 
 @pytest.fixture
@@ -66,7 +67,8 @@ def passes(cli):
 )
 def test_each_document_is_read_once(converted, passes, flags, mentions, note):
     result = converted("data", *flags.split())
-    assert sorted(text for _, text in result.texts) == sorted(mentions) and note in result.summary
+    assert sorted(text for _, text in result.texts) == sorted(mentions)
+    assert note in result.summary
 
 
 @pytest.mark.parametrize(
@@ -98,6 +100,9 @@ def test_a_broken_annotation_stops_or_is_counted(cli, converted, old, new, messa
     apf = save(ace(MAYOR, "A") | ace(MAYOR, "B") | {"secret.txt": "secret"})
     apf.write_text(apf.read_text().replace(old, new))
     error = cli.fails("convert", "data", "-o", "-")
-    assert "A.apf.xml:" in error and message in error and "--on-error skip" in error
+    assert "A.apf.xml:" in error
+    assert message in error
+    assert "--on-error skip" in error
     result = converted("data", "--on-error", "skip")
-    assert len(result.texts) == 2 and ("1 broken records or files" in result.summary or "+ 2 dropped" in result.summary)
+    assert len(result.texts) == 2
+    assert "1 broken records or files" in result.summary or "+ 2 dropped" in result.summary

@@ -32,7 +32,8 @@ def test_brat_as_other_tools_write_it(converted, text, line):
 def test_a_wrapped_brat_mention_is_not_discontinuous(converted):
     annotation = "T1\tPER 0 3;4 7\tAna Rue\nR1\tKnows Arg1:T1 Arg2:T1\n#1\tNote T1\thm\n"
     result = converted(save({"a.ann": annotation, "a.txt": "Ana\nRue"}), "--discontinuous", "drop")
-    assert result.texts == [("PER", "Ana Rue")] and "2 relations, events" in result.summary
+    assert result.texts == [("PER", "Ana Rue")]
+    assert "2 relations, events" in result.summary
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,8 @@ def test_prodigy_keeps_accepted_tasks_and_their_tokens(cli, converted):
     span = {"start": 0, "end": 7, "token_start": 0, "token_end": 0, "label": "PER"}
     task = {"text": "Ana-Rue left", "tokens": [{"start": 0, "end": 7}, {"start": 8, "end": 12}], "spans": [span]}
     result = converted(save({"a.jsonl": lines(*(task | {"answer": a} for a in ("reject", "accept", "ignore")))}))
-    assert result.tokens == ["Ana-Rue left"] and "2 dropped: task not accepted" in result.summary
+    assert result.tokens == ["Ana-Rue left"]
+    assert "2 dropped: task not accepted" in result.summary
     span["token_end"] = 1
     assert "a.jsonl:1, span 1: " in cli.fails("convert", save({"a.jsonl": lines(task)}), "-o", "-")
 
@@ -82,7 +84,8 @@ def test_prodigy_keeps_accepted_tasks_and_their_tokens(cli, converted):
 def test_label_studio_takes_one_annotation_of_a_task(converted, marks, chosen):
     annotations = [label_studio_task("Ana", [(0, 3, x)], **marks.get(x, {}))["annotations"][0] for x in "ABC"]
     result = converted(save({"a.json": array({"data": {"body": "Ana"}, "completions": annotations})}))
-    assert result.texts == [(chosen, "Ana")] and "1 written + 2 dropped" in result.summary
+    assert result.texts == [(chosen, "Ana")]
+    assert "1 written + 2 dropped" in result.summary
 
 
 def test_label_studios_minimal_export_and_several_labels(converted):
@@ -105,7 +108,8 @@ def test_a_docbin_from_spacy(converted):
     outer, inner, person = (doc.char_span(*span) for span in SPANS)
     doc.spans["sc"], doc.spans["candidates"], doc.ents = [outer, inner], [doc[:1]], [outer, person]
     result = converted(save({"my docs.spacy": spacy.tokens.DocBin(docs=[doc]).to_bytes()}))
-    assert result.texts == NESTED and [record["tokens"] for record in result.records] == [FIRST, SECOND]
+    assert result.texts == NESTED
+    assert [record["tokens"] for record in result.records] == [FIRST, SECOND]
     assert "1 dropped: span group other than sc" in result.summary
 
 
@@ -132,14 +136,16 @@ def test_doccano_is_written_with_its_unit_and_without_false_annotation(cli, conv
     tagged = {"text": "🎉🎉🎉 #NYCFun", "entities": [{"char_start": 5, "char_end": 8, "type": "GPE"}]}
     cli("convert", save({"a.jsonl": lines(tagged, {"tokens": ["Ana"]})}), "--to", "doccano", "-o", "b.jsonl")
     first, second = converted("b.jsonl").records
-    assert first["entities"][0]["text"] == "NYC" and "entities" not in second
+    assert first["entities"][0]["text"] == "NYC"
+    assert "entities" not in second
 
 
 def test_label_studio_as_its_editor_exports(converted):
     span = {"start": 0, "end": 7, "text": "Ana\\nRue", "labels": ["PER"]}
     row = {"ner": "Ana\nRue", "url": "a much longer string", "id": 1, "created_at": "2024-01-01", "label": [span]}
     result = converted(save({"a.json": array(row | {"annotation_id": 1}, row | {"annotation_id": 2})}))
-    assert result.texts == [("PER", "Ana Rue")] and "1 dropped: further annotation" in result.summary
+    assert result.texts == [("PER", "Ana Rue")]
+    assert "1 dropped: further annotation" in result.summary
     task = label_studio_task("Ana", [(0, 3, "PER")])
     task["annotations"].insert(0, {"skipped": True, "result": []})
     assert converted(save({"a.json": array(task)})).texts == [("PER", "Ana")]
@@ -188,11 +194,13 @@ def test_label_studio_may_label_two_fields(converted):
         value = {"start": 0, "end": 3, "text": text, "labels": ["PER"]}
         task["annotations"][0]["result"].append({"to_name": tag, "value": value})
     result = converted(save({"a.json": array(task)}))
-    assert result.tokens == ["Ana asks", "Tom says"] and result.texts == [("PER", "Ana"), ("PER", "Tom")]
+    assert result.tokens == ["Ana asks", "Tom says"]
+    assert result.texts == [("PER", "Ana"), ("PER", "Tom")]
 
 
 def test_label_studios_taxonomy(converted):
-    span, whole = {"start": 0, "end": 3, "taxonomy": [["A", "B"], ["C"]]}, {"taxonomy": [["Sport"]]}
+    span = {"start": 0, "end": 3, "taxonomy": [["A", "B"], ["C"]]}
+    whole = {"taxonomy": [["Sport"]]}
     for task in (spans_task({"text": "Ana"}, span, whole), {"text": "Ana", "kind": [span], "topic": [whole]}):
         assert converted(save({"a.json": array(task)})).texts == [("B", "Ana"), ("C", "Ana")]
     described = spans_task({"text": "Ana"}, {"start": 0, "end": 3, "labels": ["PER"]}, span, id="r1")
@@ -210,7 +218,8 @@ def test_a_post_that_is_only_a_link_is_a_text(converted):
     link = "https://example.org"
     tasks = label_studio_task(link, []), label_studio_task(link, [(8, 19, "ORG")]), label_studio_task("Ana", [])
     result = converted(save({"a.json": array(*tasks)}))
-    assert len(result.records) == 3 and result.texts == [("ORG", "example.org")]
+    assert len(result.records) == 3
+    assert result.texts == [("ORG", "example.org")]
 
 
 @pytest.mark.parametrize(
@@ -243,7 +252,8 @@ def test_brats_types_are_legal_and_distinct_and_come_back(cli, converted):
     write_jsonl("a.jsonl", [sentence("Ana", *((0, 1, type_) for type_ in types))])
     cli("convert", "a.jsonl", "--to", "brat", "-o", "out")
     declared = Path("out/annotation.conf").read_text().partition("[relations]")[0].split("\n")[1:-1]
-    assert len(declared) == len(types) and all(re.fullmatch("[A-Za-z0-9][A-Za-z0-9_-]*", name) for name in declared)
+    assert len(declared) == len(types)
+    assert all(re.fullmatch("[A-Za-z0-9][A-Za-z0-9_-]*", name) for name in declared)
     assert {line.split()[1] for line in next(Path("out").glob("*.ann")).read_text().splitlines()} == set(declared)
     assert "Ort | Ört" in Path("out/visual.conf").read_text(encoding="utf-8")
     assert [type_ for type_, _ in converted("out").texts] == sorted(types)
@@ -269,7 +279,8 @@ def test_a_field_does_not_bring_back_what_prodigy_rejected(converted, field, rea
     result = converted(
         save({"a.jsonl": lines(accepted, task | {"spans": [per], "answer": "reject"})}), "--field", field
     )
-    assert result.texts == NESTED[:1] and result.summary.startswith(f"{reader}: 3 mentions read")
+    assert result.texts == NESTED[:1]
+    assert result.summary.startswith(f"{reader}: 3 mentions read")
 
 
 def test_a_prodigy_task_that_nobody_answered_is_unannotated(converted):

@@ -80,7 +80,8 @@ def test_bioc_has_annotations_at_every_level_and_any_gaps(converted, bioc):
     result = converted(bioc(document | {"id": "d", "relations": relations}, {"id": "empty"}))
     assert [record["text"] for record in result.records] == ["Goats", "St. Ana. Ltd", "pox & fever"]
     assert [(e["type"], e["char_start"]) for e in result.entities] == [("S", 3), ("ORG", 44), ("D", 52)]
-    assert "1 relations" in result.summary and "without text, left out: empty" in result.summary
+    assert "1 relations" in result.summary
+    assert "without text, left out: empty" in result.summary
 
 
 @pytest.mark.parametrize("offset", [0, 10**11])
@@ -100,7 +101,8 @@ def test_several_bioc_locations_are_a_mention_with_gaps(converted, bioc, spellin
     path = bioc(one_passage(bioc_annotation("D", spelling, (13, 6), (0, 4)), bioc_annotation("Topic", "")))
     assert converted(path).texts == [("D", "lung or skin cancer")]
     result = converted(path, "--discontinuous", "split")
-    assert result.texts == [("D", "lung"), ("D", "cancer")] and "1 dropped: no location" in result.summary
+    assert result.texts == [("D", "lung"), ("D", "cancer")]
+    assert "1 dropped: no location" in result.summary
 
 
 def test_bioc_faults_and_another_infon(cli, converted, bioc):
@@ -238,4 +240,5 @@ def test_pubtator_may_spell_a_quotation_mark_as_a_space(converted):
 def test_titles_and_paragraphs_of_bionlp_are_no_mentions(converted):
     save({"a.txt": "Pox in gut", "a.a1": "T1\tTitle 0 10\tPox in gut\nT2\tHabitat 7 10\tgut\n"}, "in")
     result = converted("in")
-    assert result.texts == [("Habitat", "gut")] and "1 dropped: a title or a paragraph" in result.summary
+    assert result.texts == [("Habitat", "gut")]
+    assert "1 dropped: a title or a paragraph" in result.summary

@@ -32,8 +32,10 @@ def test_the_header_says_which_field_is_the_type(converted, header, opening, clo
 def test_rows_that_are_not_words(converted):
     rows = "1-2 du", "de", "le", "2.1 _ Entity=(e1-event(e2-person)", "port", "3.1 _ Entity=e1)", "ici Entity=(e3--1)"
     result = converted(saved("# text = du port ici\n", conllu(*rows)))
-    assert result.tokens == ["de le port ici"] and result.texts == [("event", "port")]
-    assert "1 dropped: empty nodes only" in result.summary and "1 dropped: no type" in result.summary
+    assert result.tokens == ["de le port ici"]
+    assert result.texts == [("event", "port")]
+    assert "1 dropped: empty nodes only" in result.summary
+    assert "1 dropped: no type" in result.summary
 
 
 def test_parts_are_one_mention_with_a_gap(converted):
@@ -47,7 +49,8 @@ def test_a_mention_may_cross_sentences_but_not_documents(cli, converted):
     path = saved(*first, conllu("more"), "# newdoc\n", conllu("Vel Entity=(e3-GPE)e2)"))
     assert "a.conllu:6: the mention that starts here is never closed" in cli.fails("convert", path, "-o", "out.jsonl")
     result = converted(path, "--on-error", "skip")
-    assert result.tokens == ["Dr Ana", "No", "more", "Vel"] and result.texts == [("PER", "Dr Ana"), ("GPE", "Vel")]
+    assert result.tokens == ["Dr Ana", "No", "more", "Vel"]
+    assert result.texts == [("PER", "Dr Ana"), ("GPE", "Vel")]
     assert [record["doc_id"] for record in result.records] == ["a", "a", "a", "a:2"]
     assert "2 dropped: unmatched bracket" in result.summary
 
@@ -55,7 +58,8 @@ def test_a_mention_may_cross_sentences_but_not_documents(cli, converted):
 def test_tags_may_come_late_and_stand_on_a_multiword_token(converted):
     tagged = conllu("1-2 del ner=S-GPE_LOC", "de", "el", "3-4 al ner=B-X", "a ner=O", "el SpaceAfter=No|ner=B-PER", "!")
     result = converted(saved(conllu("Nada"), tagged))
-    assert result.records[0]["entities"] == [] and result.records[1]["text"] == "de el a el!"
+    assert result.records[0]["entities"] == []
+    assert result.records[1]["text"] == "de el a el!"
     assert result.texts == [("GPE_LOC", "de el"), ("PER", "el")]
 
 

@@ -68,7 +68,8 @@ def extend(cli):
 @pytest.mark.parametrize("naming", NAMES)
 @pytest.mark.parametrize("templated", [False, True])
 def test_a_new_batch_is_added_whatever_its_ids(split, extend, naming, templated):
-    january, february = some_texts(20), some_texts(20, seed=2)
+    january = some_texts(20)
+    february = some_texts(20, seed=2)
     if templated:
         january, february = ([f"Patient {n} took Velmorin in {month}" for n in range(20)] for month in ("Jan", "Feb"))
     split(source(january, naming))
@@ -154,7 +155,8 @@ def guessed(text):
     ids=["a model's guesses", "a model found nothing", "unannotated", "a term list's marks"],
 )
 def test_only_labels_replace_labels_and_new_guesses_go_to_train(split, extend, version):
-    texts, new = some_texts(10), some_texts(10, seed=2)
+    texts = some_texts(10)
+    new = some_texts(10, seed=2)
     split(source(texts))
     before = entities()
     extend(write_jsonl("tagged.jsonl", [*map(version, texts), *map(guessed, new)]))
@@ -215,7 +217,7 @@ def test_no_edits_insertions_or_reorderings_lose_or_move_a_document(split, exten
         values = (labelled(corpus[serial], **NAMES[naming](number, serial)) for number, serial in enumerate(serials, 1))
         return write_jsonl("source.jsonl", values)
 
-    split(saved(order := [*corpus]))
+    split(saved(order := list(corpus)))
     for _ in range(4):
         before = contents()
         changed = random.sample(order, random.randint(0, 8))

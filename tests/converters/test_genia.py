@@ -54,7 +54,8 @@ def test_terms_tokens_and_offsets(convert):
     assert [document[start:end] for start, end in record["offsets"]] == record["tokens"]
     assert all(document[e["char_start"] : e["char_end"]] == e["text"] for e in record["entities"])
     assert "5 mentions read = 3 written + 2 dropped" in summary
-    assert "2 dropped: class outside the five types" in summary and "1 token cuts" in summary
+    assert "2 dropped: class outside the five types" in summary
+    assert "1 token cuts" in summary
 
 
 def test_fine_grained_classes(convert):
@@ -88,7 +89,8 @@ def test_coordination(convert, flags, expected):
 )
 def test_shared_spans(convert, flags, types, reason):
     values, summary = convert(corpus(article(SHARED_SPAN)), *flags)
-    assert [type_ for type_, _ in texts(values)] == types and reason in summary
+    assert [type_ for type_, _ in texts(values)] == types
+    assert reason in summary
 
 
 @pytest.mark.parametrize(

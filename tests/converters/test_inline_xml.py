@@ -54,14 +54,16 @@ def test_documents_need_no_common_root(converted):
 
 def test_a_mention_may_hold_sentences_or_nothing(converted):
     result = converted(saved('<doc><ne type="W"><s>Go.</s><s>Now <PER>Ana</PER><LOC/></s></ne></doc>'))
-    assert result.texts == [("W", "Go. Now Ana"), ("PER", "Ana")] and "1 dropped: no visible text" in result.summary
+    assert result.texts == [("W", "Go. Now Ana"), ("PER", "Ana")]
+    assert "1 dropped: no visible text" in result.summary
 
 
 def test_field_names_the_attribute_and_the_elements(cli, converted):
     path = saved('<doc>\nSee <ne cat="PER">Ana</ne> <note>sic</note> now</doc>')
     assert "a.xml:2: the mention has no type" in cli.fails("convert", path, "-o", "-")
     result = converted(path, "--field", "type=cat", "--field", "entities=NE")
-    assert result.texts == [("PER", "Ana")] and result.tokens == ["See Ana sic now"]
+    assert result.texts == [("PER", "Ana")]
+    assert result.tokens == ["See Ana sic now"]
     assert "no such element" in cli.fails("convert", path, "--field", "entities=nee", "-o", "out.jsonl")
 
 

@@ -14,7 +14,8 @@ def test_offsets_count_markup_and_references(converted, package):
     files = package(forum('See <a href="x?a=1&amp;b">this</a> on [ORG Rue &amp; Harl].'))
     save(files)
     (record,) = converted("data").records
-    (entity,), source = record["entities"], [*files.values()][1]
+    (entity,) = record["entities"]
+    source = list(files.values())[1]
     assert record["text"] == "See this on Rue & Harl."
     assert source[entity["char_start"] : entity["char_end"]] == "Rue &amp; Harl"
     assert [source[start:end] for start, end in record["offsets"]][:5] == ["See", "this", "on", "Rue", "&amp;"]
@@ -24,7 +25,8 @@ def test_offsets_count_markup_and_references(converted, package):
 def test_nested_quotes_are_left_out_and_their_mentions_counted(converted, package):
     save(package(forum('<quote orig_author="x">a <quote>[PER Ana]</quote> [PER Tom]</quote>\n[PER Zoë] agrees.')))
     result = converted("data")
-    assert result.tokens == ["Zoë agrees ."] and "2 dropped: inside a quote" in result.summary
+    assert result.tokens == ["Zoë agrees ."]
+    assert "2 dropped: inside a quote" in result.summary
 
 
 @both_kinds
@@ -40,7 +42,8 @@ def test_a_declaration_may_be_counted_or_not(converted, package, counted):
 def test_titles_are_dropped_and_quotation_marks_are_not_csv(converted):
     save(edl(forum('[TTL Mayor] [PER "Red" Rue] and [ORG "Harl] met.')))
     result = converted("data")
-    assert result.texts == [("PER", '"Red" Rue'), ("ORG", '"Harl')] and "1 dropped: title (TTL)" in result.summary
+    assert result.texts == [("PER", '"Red" Rue'), ("ORG", '"Harl')]
+    assert "1 dropped: title (TTL)" in result.summary
 
 
 def test_several_packages_in_one_call(converted):
@@ -59,7 +62,8 @@ def test_a_source_may_have_several_ere_files(converted):
     second, _ = ere("Ana met [PER Tom].").values()
     save({"p/ere/d_0-3.rich_ere.xml": first, "p/ere/d_4-12.rich_ere.xml": second, "p/source/d.cmp.txt": source})
     (record,) = converted("p").records
-    assert record["doc_id"] == "d" and len(record["entities"]) == 2
+    assert record["doc_id"] == "d"
+    assert len(record["entities"]) == 2
 
 
 def test_a_source_may_be_ltf(converted):
@@ -70,7 +74,8 @@ def test_a_source_may_be_ltf(converted):
     )
     save({"p/gold.tab": table, "p/ENG_DF_1.df.ltf.xml": f"<LCTL_TEXT><DOC><TEXT>{segments}</TEXT></DOC></LCTL_TEXT>"})
     result = converted("p")
-    assert result.tokens == ["Ana & Tom left ."] and len(result.texts) == 2
+    assert result.tokens == ["Ana & Tom left ."]
+    assert len(result.texts) == 2
 
 
 @both_kinds
@@ -80,7 +85,8 @@ def test_a_changed_source_stops_or_is_counted(cli, converted, package):
     source.write_text(source.read_text().replace("met", "has met"))
     assert "3: the offsets give 'met', but the annotation says 'Tom'" in cli.fails("convert", "data", "-o", "-")
     result = converted("data", "--on-error", "skip")
-    assert result.texts == [("PER", "Ana")] and "1 dropped: offsets do not match" in result.summary
+    assert result.texts == [("PER", "Ana")]
+    assert "1 dropped: offsets do not match" in result.summary
 
 
 @both_kinds

@@ -44,9 +44,8 @@ def test_each_counting_gives_the_same_mentions(converted, counting):
 def test_the_file_decides_for_a_text_that_cannot_and_the_flag_for_a_file(converted):
     unclear, clear = (doccano(marked, "CRLF as one") for marked in ("你好\r\n我住在[GPE 北京]市里", MARKED))
     result = converted(save({"a.jsonl": lines(unclear, clear)}))
-    assert (
-        result.texts == [("GPE", "北京"), *MENTIONS] and "2 texts whose offsets count a CRLF as one" in result.summary
-    )
+    assert result.texts == [("GPE", "北京"), *MENTIONS]
+    assert "2 texts whose offsets count a CRLF as one" in result.summary
     assert "--crlf" in converted(save({"a.jsonl": lines(unclear)})).summary
     assert converted("a.jsonl", "--crlf", "1").texts == [("GPE", "北京")]
     assert converted("a.jsonl", "--crlf", "2").texts == [("GPE", "在北")]
@@ -67,7 +66,8 @@ def test_doccano_is_written_as_its_editor_counts(cli, converted):
     entities = [{"char_start": start, "char_end": end, "type": type_} for start, end, type_ in spans]
     cli("convert", save({"a.jsonl": lines({"text": text, "entities": entities})}), "--to", "doccano", "-o", "b.jsonl")
     row = json.loads(Path("b.jsonl").read_bytes())
-    assert row["text"] == text and sorted(map(tuple, row["label"])) == sorted(doccano(MARKED, "UTF-16")["label"])
+    assert row["text"] == text
+    assert sorted(map(tuple, row["label"])) == sorted(doccano(MARKED, "UTF-16")["label"])
     row["label"].append([len(utf_16(text)) - 6, len(utf_16(text)) - 1, "DATE"])  # As the editor would add it.
     for exported in (row, {"text": text, "label": row["label"]}):
         assert converted(save({"c.jsonl": lines(exported)})).texts == [*MENTIONS, ("DATE", "today")]

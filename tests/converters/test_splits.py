@@ -49,7 +49,7 @@ def test_files_or_folders_named_as_parts_are_a_split(cli, names):
     (text,) = SAMPLES["conll"].values()
     save(dict.fromkeys(names, text) | {"README": "About it."}, "in/training data")
     cli("convert", "in", "--to", "gliner", "-o", "out")
-    assert [*manifest("out")["files"]] == ["train.json", "dev.json", "test.json"]
+    assert list(manifest("out")["files"]) == ["train.json", "dev.json", "test.json"]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,8 @@ def test_each_dropped_mention_can_be_listed(converted):
         ["a.jsonl:1, label 3", "offsets do not match the text", "Y", ""],
         ["a.jsonl:1", "exact duplicate", "X", "'=1+1"],
     ]
-    assert rows[2][0] == "a.jsonl:2" and rows[2][1].startswith("skipped: broken JSON")
+    assert rows[2][0] == "a.jsonl:2"
+    assert rows[2][1].startswith("skipped: broken JSON")
 
 
 def test_the_name_of_a_corpus_is_no_split(cli):
@@ -120,7 +121,7 @@ def test_copies_of_a_text_stay_in_one_part(cli):
     values = [sentence(f"w{number % 10}", doc_id=number) for number in range(30)]
     cli("convert", write_jsonl("a.jsonl", values), "--split", "6:2:2", "-o", "data")
     parts = [{number % 10 for number in documents("data")[part]} for part in ("train", "dev", "test")]
-    assert [*map(len, parts)] == [6, 2, 2]
+    assert list(map(len, parts)) == [6, 2, 2]
 
 
 def test_documents_with_one_id_do_not_fuse_in_a_part(cli):

@@ -42,9 +42,11 @@ def test_a_germeval_token_may_be_a_hash(converted):
 def test_a_broken_line_stops_or_its_sentence_is_counted(cli, converted, line, message):
     path = save({"a.conll": f"Ana\tB-PER\nleft\tO\n\nand\tO\n{line}\n\nZoë\tB-PER\n"})
     error = cli.fails("convert", path, "-o", "-")
-    assert "a.conll:5: " in error and message in error
+    assert "a.conll:5: " in error
+    assert message in error
     result = converted(path, "--on-error", "skip")
-    assert result.tokens == ["Ana left", "Zoë"] and "1 broken records or files skipped" in result.summary
+    assert result.tokens == ["Ana left", "Zoë"]
+    assert "1 broken records or files skipped" in result.summary
 
 
 @pytest.mark.parametrize("has_pos", [True, False])
@@ -59,7 +61,9 @@ def test_statnlp_mention_lines_may_be_empty(converted, has_pos):
 
 def test_statnlp_keeps_a_sentence_whose_tags_are_too_few(converted):
     result = converted(save({"a.data": "a b\nX X\n0,1 T\n\nc d\nX\n0,2 T\n\n"}))
-    assert len(result.texts) == 2 and "pos" not in result.records[1] and "1 sentences whose POS" in result.summary
+    assert len(result.texts) == 2
+    assert "pos" not in result.records[1]
+    assert "1 sentences whose POS" in result.summary
 
 
 def test_statnlp_may_count_characters_or_name_its_documents(converted):
@@ -89,7 +93,8 @@ GAPPED = {
 )
 def test_discontinuous_mentions(converted, file, policy, mentions, note):
     result = converted(save({file: GAPPED[file], "a.txt": "red and white cells"}), *policy)
-    assert [text for _, text in result.texts] == mentions and note in result.summary
+    assert [text for _, text in result.texts] == mentions
+    assert note in result.summary
 
 
 def test_mrc_groups_by_id_and_pairs_by_position(converted):
@@ -101,7 +106,8 @@ def test_mrc_groups_by_id_and_pairs_by_position(converted):
 def test_dygie_joins_sentences_under_a_mention(converted):
     path = save({"a.json": lines({"doc_key": "d", "sentences": [["a"], ["b"], ["c"]], "ner": [[], [[1, 2, "X"]], []]})})
     result = converted(path)
-    assert result.tokens == ["a", "b c"] and result.texts == [("X", "b c")]
+    assert result.tokens == ["a", "b c"]
+    assert result.texts == [("X", "b c")]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +125,8 @@ def test_a_faulty_span_stops_or_is_counted(cli, converted, value):
     path = save({"a.json": array(value)})
     assert "a.json:2, item 1, entity 1: " in cli.fails("convert", path, "-o", "-")
     result = converted(path, "--on-error", "skip")
-    assert result.tokens == ["a"] and "1 mentions read = 0 written + 1 dropped" in result.summary
+    assert result.tokens == ["a"]
+    assert "1 mentions read = 0 written + 1 dropped" in result.summary
 
 
 def test_tokens_are_kept_unless_they_are_to_be_cut_again(converted):
@@ -145,7 +152,8 @@ def test_any_line_of_a_statnlp_record_may_be_empty(converted, between):
     ]
     result = converted(save({"a.txt": between.join([*blocks, "1,000 people\nC N\n\ne 0,5 6,6\n"])}))
     assert result.tokens == ["Ana left", "It rained", "Tom left", "1,000 people"]
-    assert result.texts == [("PER", "Ana"), ("PER", "Tom")] and [r["doc_id"] for r in result.records] == [*"ddde"]
+    assert result.texts == [("PER", "Ana"), ("PER", "Tom")]
+    assert [r["doc_id"] for r in result.records] == list("ddde")
 
 
 def test_one_sentence_can_show_that_statnlp_counts_characters(converted):

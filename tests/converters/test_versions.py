@@ -6,7 +6,9 @@ from tests.converters.samples import array, label_studio_task, lines, save
 from tests.helpers import sentence
 
 TEXT = "Ana met Tom in Orun"
-ANA, TOM, ORUN = (0, 3, "PER"), (8, 11, "PER"), (15, 19, "GPE")
+ANA = (0, 3, "PER")
+TOM = (8, 11, "PER")
+ORUN = (15, 19, "GPE")
 WORK = {"ana": [ANA, TOM], "bo": [ANA, ORUN], "cy": [ANA, TOM, (15, 19, "LOC")]}
 
 
@@ -37,7 +39,7 @@ EXPORTS = {
     "doccano": doccano_members(WORK),
     "old doccano": {"a.jsonl": lines({"id": 1, "text": TEXT, "annotations": _BY_USER})},
     "prodigy": {"a.jsonl": lines(*(prodigy_row(WORK[name], _annotator_id=name) for name in WORK))},
-    "label studio": {"a.json": array({"id": 1, "data": {"text": TEXT}, "annotations": [*map(_annotation, WORK)]})},
+    "label studio": {"a.json": array({"id": 1, "data": {"text": TEXT}, "annotations": list(map(_annotation, WORK))})},
     "minimal label studio": {"a.json": array(*map(_minimal_row, WORK))},
 }
 
@@ -53,7 +55,8 @@ def test_one_annotator_is_chosen_or_all_vote(cli, converted, tool):
         "--merge union": "Ana Tom Orun Orun",
     }.items():
         result = converted("in", *flag.split())
-        assert (names(result), len(result.records)) == (found, 1) and "7 mentions read" in result.summary
+        assert (names(result), len(result.records)) == (found, 1)
+        assert "7 mentions read" in result.summary
     assert len(converted("in", "--merge", "keep").records) == 3
     assert "ana, bo, cy" in cli.fails("convert", "in", "--annotator", "di", "-o", "-")
 
@@ -62,7 +65,9 @@ def test_one_annotator_is_chosen_or_all_vote(cli, converted, tool):
 def test_annotators_who_disagree_are_refused(cli, tool):
     save(EXPORTS[tool], "in")
     message = cli.fails("convert", "in", "-o", "-")
-    assert "ana, bo, cy" in message and "--annotator" in message and "--merge vote" in message
+    assert "ana, bo, cy" in message
+    assert "--annotator" in message
+    assert "--merge vote" in message
 
 
 def test_a_doccano_member_who_labelled_nothing_has_no_say(cli, converted):
@@ -90,7 +95,8 @@ def test_prodigys_passes_add_up_and_a_rejection_removes_nothing(converted):
     sessions = {"a.jsonl": (first, "2024-03-01_09-15-00"), "b.jsonl": (second, "2024-03-02_10-00-00")}
     save({name: lines(*(row | {"_session_id": when} for row in rows)) for name, (rows, when) in sessions.items()}, "in")
     result = converted("in")
-    assert result.tokens == [TEXT, "Eve left"] and result.texts == [("PER", "Ana"), ("PER", "Tom"), ("PER", "Eve")]
+    assert result.tokens == [TEXT, "Eve left"]
+    assert result.texts == [("PER", "Ana"), ("PER", "Tom"), ("PER", "Eve")]
     assert "1 dropped: span not accepted" in result.summary
 
 
@@ -117,10 +123,12 @@ def test_a_repeated_document_gets_a_warning_and_the_last_can_win(converted, form
     path = save({"a.jsonl": lines(*OLD, *between, *CORRECTIONS[form])})
     rest = ["GPE"] if between == [OTHER] else []
     kept = converted(path)
-    assert "warning: The same doc_id" in kept.summary and "--merge last" in kept.summary
+    assert "warning: The same doc_id" in kept.summary
+    assert "--merge last" in kept.summary
     assert [type_ for type_, _ in kept.texts] == ["ORG", "PER", *rest, "PER", "PER"]
     last = converted(path, "--merge", "last")
-    assert [type_ for type_, _ in last.texts] == ["PER", "PER", *rest] and "warning" not in last.summary
+    assert [type_ for type_, _ in last.texts] == ["PER", "PER", *rest]
+    assert "warning" not in last.summary
     assert converted(path, "--merge", "union").texts[:3] == [("ORG", "Ana-Rue"), ("PER", "Ana-Rue"), ("PER", "Tom")]
     assert converted(path, "--merge", "vote").texts[0] == ("PER", "Tom")
 
@@ -131,9 +139,11 @@ def test_what_is_no_disagreement_gets_no_warning(converted):
     unannotated = {"doc_id": "e", "text": "Orun fell"}
     path = save({"a.jsonl": lines(*OLD, OTHER, recut, *echo, unannotated, sentence("Eve left", doc_id="d"))})
     summary = converted(path).summary
-    assert "warning" not in summary and "1 documents with the doc_id of an earlier one and another text" in summary
+    assert "warning" not in summary
+    assert "1 documents with the doc_id of an earlier one and another text" in summary
     last = converted(path, "--merge", "last")
-    assert last.tokens[1:] == ["Orun fell", "Orun", "Orun", "Eve left"] and ("GPE", "Orun") in last.texts[2:3]
+    assert last.tokens[1:] == ["Orun fell", "Orun", "Orun", "Eve left"]
+    assert ("GPE", "Orun") in last.texts[2:3]
 
 
 def test_versions_in_two_files_need_no_id_and_copies_in_one_file_stay_apart(converted):

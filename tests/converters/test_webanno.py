@@ -56,7 +56,8 @@ def test_a_mention_joins_the_sentences_that_it_crosses(converted):
         "3-1 9-11 Bo P[1]",
     )
     result = converted(saved([NAMED], *rows))
-    assert result.tokens == ["Dr Ana x", "Bo"] and result.texts == [("P", "Dr Ana"), ("P", "Bo")]
+    assert result.tokens == ["Dr Ana x", "Bo"]
+    assert result.texts == [("P", "Dr Ana"), ("P", "Bo")]
 
 
 def test_the_header_gives_the_columns(converted):
@@ -64,7 +65,8 @@ def test_the_header_gives_the_columns(converted):
     layers = POS, "SP=webanno.custom.Mark|", frame, NAMED, "RL=webanno.custom.Rel|value|BT_webanno.custom.Frame"
     path = saved(layers, "#Text=Ana", "1-1 0-3 Ana NNP PROPN * Move _ _ PER knows 1-1")
     result = converted(path)
-    assert result.texts == [("PER", "Ana")] and result.records[0]["pos"] == ["NNP"]
+    assert result.texts == [("PER", "Ana")]
+    assert result.records[0]["pos"] == ["NNP"]
     assert "the layer Frame, which is not read" in result.summary
     assert converted(path, "--field", "type=Frame", "--field", "type=mark").texts == [("Mark", "Ana"), ("Move", "Ana")]
     assert converted(path, "--field", "type=4").texts == [("NNP", "Ana")]

@@ -21,8 +21,8 @@ mentions = st.sets(
 )
 GOLD = [sentence("Bank of Velmora fell", (0, 3, "ORG"), (2, 3, "GPE")), sentence("Ana Rue left", (0, 2, "<i>"))]
 PREDICTED = [sentence("Bank of Velmora fell", (0, 3, "GPE"), (2, 3, "GPE")), sentence("Ana Rue left", (0, 1, "<i>"))]
-for own, score in zip((e for value in PREDICTED for e in value["entities"]), (0.6, 1.0, 0.8), strict=True):
-    own["score"] = score
+for entity, score in zip((e for value in PREDICTED for e in value["entities"]), (0.6, 1.0, 0.8), strict=True):
+    entity["score"] = score
 
 
 @given(mentions, mentions, st.sampled_from(Match))
@@ -33,8 +33,10 @@ def test_the_assignment_has_the_most_pairs_and_then_the_most_exact_ones(gold, pr
 
     pairs = assign(gold, predicted, match)
     everything = permutations([*gold, *[None] * len(predicted)], len(predicted))
-    assert merit((g, p) for p, g in pairs.items()) == max(merit(zip(own, predicted, strict=True)) for own in everything)
-    assert len({*pairs.values()}) == len(pairs) == merit((g, p) for p, g in pairs.items())[0]
+    assert merit((g, p) for p, g in pairs.items()) == max(
+        merit(zip(order, predicted, strict=True)) for order in everything
+    )
+    assert len(set(pairs.values())) == len(pairs) == merit((g, p) for p, g in pairs.items())[0]
     assert assign(dict.fromkeys(sorted(gold)[::-1]).keys(), dict.fromkeys(sorted(predicted)).keys(), match) == pairs
 
 
@@ -49,13 +51,13 @@ def test_flat_data_is_scored_as_nervaluate_scores_it():
         return [(start, end, random.choice("AB")) for start, end in spans]
 
     sides = [[flat() for _ in range(60)] for _ in range(2)]
-    theirs = [[[{"label": t, "start": s, "end": e - 1} for s, e, t in own] for own in side] for side in sides]
+    theirs = [[[{"label": t, "start": s, "end": e - 1} for s, e, t in mentions] for mentions in side] for side in sides]
     results = Evaluator(*theirs, tags=["A", "B"], loader="dict").evaluate()["overall"]
-    ours = [[sentence("w " * 20, *own) for own in side] for side in sides]
+    ours = [[sentence("w " * 20, *mentions) for mentions in side] for side in sides]
     for match, name in {"strict": "strict", "type": "ent_type", "boundary": "exact", "overlap": "partial"}.items():
-        own = results[name]
+        result = results[name]
         assert nnertk.evaluate(*ours, match=match).total == nnertk.Counts(
-            own.possible, own.actual, own.correct + own.partial
+            result.possible, result.actual, result.correct + result.partial
         )
 
 
@@ -65,23 +67,29 @@ def test_the_further_figures(cli):
         "train.jsonl", [{"text": "in Velmora", "entities": [{"char_start": 3, "char_end": 10, "type": "X"}]}]
     )
     scores = {m: json.loads(cli("evaluate", *files, "--json", "--match", m, "--train", train).out) for m in Match}
-    assert [own["correct"] for own in scores.values()] == [1, 2, 2, 3]
+    assert [counts["correct"] for counts in scores.values()] == [1, 2, 2, 3]
     strict = scores["strict"]
     assert (strict["macro_f1"], strict["calibration_error"]) == pytest.approx((200 / 9, 140 / 3), abs=1e-3)
-    assert [(own["gold"], own["predicted"]) for own in strict["by_training"].values()] == [(1, 1), (2, 2)]
-    confusion = {(own["gold"], own["predicted"]): own["count"] for own in strict["confusion"]}
+    assert [(counts["gold"], counts["predicted"]) for counts in strict["by_training"].values()] == [(1, 1), (2, 2)]
+    confusion = {(cell["gold"], cell["predicted"]): cell["count"] for cell in strict["confusion"]}
     assert confusion == {("GPE", "GPE"): 1, ("ORG", "GPE"): 1, ("<i>", None): 1, (None, "<i>"): 1}
     assert "| ORG | 0 | 1 | 0 | 0 |" in cli("evaluate", *files, "--confusion", "--format", "markdown").out
-    assert scores["overlap"]["by_type"]["ORG"]["f1"] == 100 and nnertk.evaluate(GOLD, GOLD).calibration_error is None
+    assert scores["overlap"]["by_type"]["ORG"]["f1"] == 100
+    assert nnertk.evaluate(GOLD, GOLD).calibration_error is None
 
 
 def test_the_gate_and_the_report(cli):
     command = ["evaluate", write_jsonl("gold.jsonl", GOLD), write_jsonl("predicted.jsonl", PREDICTED)]
     cli(*command, "--fail-under", 33.3)
     result = cli._run([*command, "--fail-under", 33.4, "-o", "report.html"])
-    assert result.code == 1 and "all mentions" in result.out and "under 33.4" in result.err
+    assert result.code == 1
+    assert "all mentions" in result.out
+    assert "under 33.4" in result.err
     page = Path("report.html").read_text(encoding="utf-8")
-    assert page.count("<svg") == 2 and page.count("<circle") == 3 and "wrong boundary" in page and "<i>" not in page
+    assert page.count("<svg") == 2
+    assert page.count("<circle") == 3
+    assert "wrong boundary" in page
+    assert "<i>" not in page
     assert all("in percent" in cli.fails(*command, "--fail-under", value) for value in (0.8, "nan", 101))
     assert "Name it .html" in cli.fails(*command, "-o", "report.json")
     cli(*command[:2], "gold.jsonl", "-o", "report.html")

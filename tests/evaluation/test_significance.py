@@ -20,7 +20,8 @@ def compared(ours, theirs, samples=4000, seed=1):
 
 def test_p_is_that_of_enumerating_every_draw():
     gold = records(system([1] * 5))
-    ours, theirs = records(system([1, 1, 1, 0, 1])), records(system([0, 1, 0, 1, 0]))
+    ours = records(system([1, 1, 1, 0, 1]))
+    theirs = records(system([0, 1, 0, 1, 0]))
     theirs[1].entities = []
 
     def difference(draw):
@@ -36,17 +37,22 @@ def test_p_is_that_of_enumerating_every_draw():
 
 
 def test_equal_systems_do_not_differ_and_the_order_only_changes_the_sign():
-    ours, theirs = [1, 1, 1, 0] * 20, [1, 0, 0, 0] * 20
-    assert compared(ours, ours).p == 1 and compared(ours, ours).interval == (0, 0)
-    forward, backward = compared(ours, theirs), compared(theirs, ours)
-    assert forward.p == backward.p == 1 / 4001 and forward.difference == -backward.difference == 50
+    ours = [1, 1, 1, 0] * 20
+    theirs = [1, 0, 0, 0] * 20
+    assert compared(ours, ours).p == 1
+    assert compared(ours, ours).interval == (0, 0)
+    forward = compared(ours, theirs)
+    backward = compared(theirs, ours)
+    assert forward.p == backward.p == 1 / 4001
+    assert forward.difference == -backward.difference == 50
     assert 35 < forward.interval[0] < 50 < forward.interval[1] < 65
 
 
 def test_systems_of_one_quality_are_seldom_told_apart():
     random = Random(0)
     ps = [compared(*([random.random() < 0.7 for _ in range(60)] for _ in "ab"), 200, seed).p for seed in range(100)]
-    assert sum(p < 0.05 for p in ps) <= 10 and 30 < sum(p < 0.5 for p in ps) < 70
+    assert sum(p < 0.05 for p in ps) <= 10
+    assert 30 < sum(p < 0.5 for p in ps) < 70
 
 
 def test_the_command_pairs_tokens_with_raw_text(cli):

@@ -40,7 +40,7 @@ def test_depths_and_roles_equal_their_definitions(mentions):
     def depth(mention):
         return 1 + max((depth(other) for other in mentions if words(mention) < words(other)), default=0)
 
-    assert depths(mentions) == [*map(depth, mentions)]
+    assert depths(mentions) == list(map(depth, mentions))
     for mention, role in zip(mentions, roles(mentions), strict=True):
         alone = sum(bool(words(mention) & words(other)) for other in mentions) == 1
         assert role == ("inner" if depth(mention) > 1 else "flat" if alone else "outer")

@@ -26,7 +26,7 @@ def brute_force(text, words, size):
         kept, gone = pair
         return {name: members + clusters[gone] * (name == kept) for name, members in clusters.items() if name != gone}
 
-    waiting = [*enumerate(words)]
+    waiting = list(enumerate(words))
     while waiting or len(clusters) > 1:
         while waiting and len(clusters) <= size:
             number, word = waiting.pop(0)
@@ -42,16 +42,17 @@ def test_the_merges_are_those_of_a_brute_force_search(size, seed):
     random = Random(seed)
     text = [random.choices("abcdefghijk", range(14, 3, -1), k=random.randint(1, 12)) for _ in range(40)]
     bigrams = Bigrams.of(text)
-    assert [*merges(bigrams, size)] == [*brute_force(text, bigrams.words, size)]
+    assert list(merges(bigrams, size)) == list(brute_force(text, bigrams.words, size))
 
 
 def test_words_that_are_used_alike_share_a_path():
     kinds = [["the", "a"], ["cat", "dog", "owl"], ["sat", "ran"]]
     random = Random(0)
-    found = cluster(Bigrams.of([[*map(random.choice, kinds * 5)] for _ in range(40)]), 3)
+    found = cluster(Bigrams.of([list(map(random.choice, kinds * 5)) for _ in range(40)]), 3)
     paths = {path: {word for other, word, _ in found if other == path} for path, _, _ in found}
     assert sorted(map(sorted, paths.values())) == sorted(map(sorted, kinds))
-    assert sorted(map(len, paths)) == [1, 2, 2] and sum(entry.times for entry in found) == 600
+    assert sorted(map(len, paths)) == [1, 2, 2]
+    assert sum(entry.times for entry in found) == 600
 
 
 def test_the_command_reads_text_and_records(cli, sentences_file):
@@ -59,7 +60,8 @@ def test_the_command_reads_text_and_records(cli, sentences_file):
     assert (
         "in 5 clusters" in cli("features", "clusters", sentences_file, "more.txt", "--clusters", 5, "-o", "paths").err
     )
-    assert read_paths(Path("paths")).keys() >= {"Velmora", ",", "'s"} and "\tVelmora\t3\n" in Path("paths").read_text()
+    assert read_paths(Path("paths")).keys() >= {"Velmora", ",", "'s"}
+    assert "\tVelmora\t3\n" in Path("paths").read_text()
     cli("features", "clusters", "more.txt", "--min-count", 2, "-o", "paths")
     assert read_paths(Path("paths")) == {"again": "0", ".": "1"}
     assert "no words" in cli.fails("features", "clusters", "more.txt", "--min-count", 9, "-o", "paths")

@@ -56,7 +56,8 @@ def test_a_words_features(group, features):
 )
 def test_a_spans_features(group, features):
     spans = span_features(templates(group), SENTENCE, 4)
-    assert spans[3] == {"start": 0, "end": 4, "types": [], "features": features.split("|")} and len(spans) == 14
+    assert spans[3] == {"start": 0, "end": 4, "types": [], "features": features.split("|")}
+    assert len(spans) == 14
 
 
 @pytest.mark.parametrize(
@@ -98,16 +99,18 @@ def test_batched_scores_are_the_sums_of_the_exported_features_weights(cap):
     long = sentence("a B " * 12, (0, 23, "ORG"))
     values = [value | {"pos": [word[0] for word in value["tokens"]]} for value in [*SENTENCES, long] if value["tokens"]]
     predictor, examples = untrained(values, encoder="features", max_length=cap, min_count=2, cluster_count=4)
-    model, features = predictor.model.eval(), predictor.preprocessor.lexicon.vocabulary.features
+    model = predictor.model.eval()
+    features = predictor.preprocessor.lexicon.vocabulary.features
     sums = []
     for table, known in ((model.encoder.words, features.of_words), (model.spans.table, features.of_spans)):
         torch.nn.init.normal_(table.weight)
         names = [f"{name}={value}" if value else name for name, values in known.items() for value in values]
         rows = {name: row for row, name in enumerate(names, 1)}
         sums.append(lambda found, table=table, rows=rows: table.weight[[rows[f] for f in found if f in rows]].sum(0))
-    (scores,), used = model(predictor.batch(examples)), Templates(model.settings.features, features.clusters)
+    (scores,) = model(predictor.batch(examples))
+    used = Templates(model.settings.features, features.clusters)
     for row, example in enumerate(examples):
-        words = torch.stack([*map(sums[0], word_features(used, example.record))])
+        words = torch.stack(list(map(sums[0], word_features(used, example.record))))
         torch.testing.assert_close(scores.tx[row, : len(words)], words[:, : model.types], atol=1e-4, rtol=0)
         for span in span_features(used, example.record, scores.ix.shape[2]):
             expected = sums[1](span["features"]) + words[span["end"] - 1, -model.types :]

@@ -17,7 +17,8 @@ def test_round_trip(tmp_path, name):
     vectors = train_vectors(TEXT, 5, seed=1)
     write_vectors(vectors, tmp_path / name)
     read = read_vectors(tmp_path / name, (), 99)
-    assert read.words == vectors.words and "velmora" in read.words
+    assert read.words == vectors.words
+    assert "velmora" in read.words
     np.testing.assert_array_equal(read.values, vectors.values)
 
 
@@ -29,7 +30,8 @@ def test_round_trip(tmp_path, name):
 def test_text_formats(tmp_path, text):
     (tmp_path / "v").write_bytes(text.encode())
     vectors = read_vectors(tmp_path / "v", (), 9)
-    assert vectors.words == ["the", ". ."] and vectors.values.tolist() == [[1, 2], [3, 4]]
+    assert vectors.words == ["the", ". ."]
+    assert vectors.values.tolist() == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize("name", ["v.bin", "v.bin.gz", "V.BIN.GZ"])
