@@ -14,7 +14,7 @@ from nnertk.data.supervision import Labelled, Probabilities
 from nnertk.errors import InputError, plural
 from nnertk.features.vectors import train_vectors, vector_lines
 from nnertk.io.scratch import scratch_file
-from nnertk.nn.devices import set_up_device
+from nnertk.nn.devices import check_precision
 from nnertk.taggers.model import ModelTagger
 from nnertk.training.corpus import check_labels
 from nnertk.training.counts import LabelCounts
@@ -37,7 +37,7 @@ def held_out_probabilities(
     plan = make_plan(choices, preset, Facts(LabelCounts.of(labelled)))
     check_labels(labelled, [], plan.types)
     check_inputs(sentences, plan.settings)
-    set_up_device(device, plan.settings.precision)
+    check_precision(device, plan.settings.precision)
     fold_of = _folds(sentences, folds, plan.settings.seed)
     used_folds = sorted(set(fold_of))
     listener.note(f"Training {len(used_folds)} models, each without one fold of {plural(len(sentences), 'sentence')}.")

@@ -9,7 +9,7 @@ import torch
 
 from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError
-from nnertk.nn.devices import set_up_device
+from nnertk.nn.devices import check_precision
 from nnertk.storage.description import Description, ancestors_of, read_description
 from nnertk.storage.folder import check_target, refuse_to_harm_model
 from nnertk.storage.lineage import sketch_of
@@ -58,7 +58,7 @@ class Training:
         self._check_outputs()
         inputs = Inputs.read(self.request, self.listener)
         self._check_processes(inputs)
-        set_up_device(device, inputs.plan.settings.precision)
+        check_precision(device, inputs.plan.settings.precision)
         work = Work(self.output, inputs.fingerprint(self._processes.size), self._processes, self.checkpoint_minutes)
         with work.locked():
             if self.resume and self._has_finished(work.run_id):
