@@ -63,7 +63,7 @@ def evaluate(
     if evaluation.compared_by == "characters":
         note("The files do not have the same tokens, so mentions are compared by character offsets.")
     if evaluation.misaligned.total:
-        note(f"{evaluation.misaligned} They stay in the gold, though a model cannot find them in raw text.")
+        note(f"{evaluation.misaligned} A model finds those only where it has learned to cut words.")
     comparison = (
         compare(sides[0], sides[1], load_annotated(against, "other"), samples, seed, match) if against else None
     )

@@ -48,7 +48,7 @@ def cpu_has_bf16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def set_up_device(device: torch.device, precision: str) -> None:
+def check_precision(device: torch.device, precision: str) -> None:
     """Refuse a precision that the device lacks, before any work is done."""
     choose_dtype(precision, device)
 

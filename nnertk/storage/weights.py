@@ -12,7 +12,7 @@ from nnertk.io.json import encode_json
 from nnertk.io.staging import staged
 from nnertk.models import build_model
 from nnertk.models.base import Model
-from nnertk.nn.devices import explain_out_of_memory, set_up_device
+from nnertk.nn.devices import check_precision, explain_out_of_memory
 from nnertk.nn.transformer import transformers_of, untrained_transformer
 from nnertk.storage.description import WEIGHTS_FILE, Description, read_description, reading_part, write_description
 from nnertk.storage.folder import (
@@ -52,7 +52,7 @@ def load_trained(folder: Path, device: torch.device) -> tuple[Model, Preprocesso
 
 def load_model(folder: Path, preprocessor: Preprocessor, device: torch.device) -> Model:
     settings, transformer = preprocessor.settings, None
-    set_up_device(device, settings.precision)
+    check_precision(device, settings.precision)
     if settings.has_transformer:
         with reading_part(folder / TRANSFORMER_FOLDER) as path:
             transformer = untrained_transformer(path, settings.transformer)

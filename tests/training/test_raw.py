@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 import nnertk
 from nnertk.data import Example, Record
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.features.vectors import stream_vectors
 from nnertk.nn.devices import cpu_has_bf16, to_device
 from nnertk.nn.embeddings import SCALE
@@ -42,7 +43,7 @@ def part(name, folder="model"):
 
 
 def passages_of(records):
-    write_passages(records, Path("passages"), "raw", 10_000, Listener())
+    write_passages(records, Tokenizer(), Path("passages"), "raw", 10_000, Listener())
     return [*read_passages(Path("passages"))]
 
 

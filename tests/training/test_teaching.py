@@ -14,7 +14,6 @@ from nnertk.data.supervision import Labelled, Supervision
 from nnertk.decoding.rule import Decoding
 from nnertk.taggers.base import mean_probabilities
 from nnertk.taggers.model import ModelTagger, centred
-from nnertk.training.fit import to_examples
 from nnertk.training.log import Listener
 from nnertk.training.stages import distillation
 from nnertk.training.stages.distillation import read_labels, write_labels
@@ -37,7 +36,9 @@ def test_a_student_learns_the_probabilities_themselves_beside_gold_of_another_ty
     predictor, _ = untrained([value], epochs=150, threshold=0.05, average=0)
     guesses = {mention: p for mention, p in wanted.items() if mention.type == "A"}
     supervision = Supervision(frozenset([Mention(1, 3, "B")]), guessed_types=frozenset("A"), probabilities=guesses)
-    examples = to_examples(predictor.preprocessor, [Labelled(records([sentence("one two three")])[0], supervision)])
+    examples = predictor.preprocessor.labelled_examples(
+        [Labelled(records([sentence("one two three")])[0], supervision)]
+    )
     predictor.fit(examples)
     assert predictor.decode(examples) == [pytest.approx(wanted, abs=0.02)]
 
