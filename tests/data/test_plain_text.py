@@ -78,6 +78,7 @@ PROSE = "The Bank of Tarn said that Ilse Varrow of New Velmora Gas met Tobren Ha
         ("<h1>Tarn</h1><ul><li>Ilse<li>Mara</ul><table><td>A</td><td>B</td></table>", "Tarn | Ilse | Mara | A | B"),
         ("<div>\n    <p>Ilse\n    Varrow\n    Junior\n    Came</p>\n</div>", "Ilse Varrow Junior Came"),
         ("Attendees\nIlse Varrow\nTobren Halvick\nVelmora", "Attendees | Ilse Varrow | Tobren Halvick | Velmora"),
+        ("Tarn Gas\nAcme Inc.\nJ. Oden\nUlm Oil", "Tarn Gas | Acme Inc . | J . Oden | Ulm Oil"),
         ("aspirin\r\nzinc oxide\r\nibuprofen\r\n", "aspirin | zinc oxide | ibuprofen"),
         ("Tarn Gas\nPrices rose again in the spring.", "Tarn Gas | Prices rose again in the spring ."),
         ("Met\n• Ilse\n• mara", "Met | • Ilse | • mara"),
@@ -135,7 +136,7 @@ SPELLINGS = [
     lambda word: f"{word[0]}<i>{word[1:-1]}</i>{word[-1]}",
 ]
 MARKS = [("", ""), ("**", "**"), ("_", "_"), ("<b>", "</b>"), ("[", "](http://x.org/a)"), ('<a href="/x y">', "</a>")]
-SPACES = [" ", "\n", "\r\n", "\u00a0", " <br> ", "\n\n", "\n\n# ", "\n- ", " <!-- x --> ", "</p><p>"]
+SPACES = [" ", "\n", "\r\n", "\u00a0", " <br> ", "\n\n", "\n\n# ", "\n- ", " <!-- x --> ", "<div>"]
 WORDS = st.sampled_from(["Velmora", "field", "Zoë", "서울에", "CD28", "Ёлка", "400"])
 
 

@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import chain, takewhile
 
 import regex
 
+from nnertk.data.stops import ABBREVIATIONS
 from nnertk.data.text.edits import BREAK, Edit
 from nnertk.data.text.normal_form import fold_case
 
 _LINE_END = re.compile(rf"\r\n?|[\n\f{BREAK}]")
 _NEIGHBOURS = 3
 """How many lines on each side show whether a line is a part of wrapped prose."""
+_LONGEST_SENTENCE = 10
+"""In lines of a narrow column."""
 _WIDEST_WRAP = 200
 _NARROWEST_COLUMN = 30
 _SHORT_LINE = 50
 _FULL = 0.7
 """A wrapped line, with the word that did not fit, fills at least this share of the widest one near it."""
-_SENTENCE_END = regex.compile(r"(?:\p{L}{2}|[\p{N}\p{Pe}\p{M}\p{Lo}])\p{Sentence_Terminal}(?:\W|$)")
+_SENTENCE_END = regex.compile(r"(?<=(?P<word>\p{L}{2,9}|[\p{N}\p{Pe}\p{M}\p{Lo}]))\p{Sentence_Terminal}(?!\w)")
 _UNFINISHED = regex.compile(r"(?:[,(\[/&-]|\s\p{Ll}{1,3})$")
 _BULLET = regex.compile(r"[\u2022\u2023\u2043\u25aa\u25cf\u25e6\u00b7]\s")
 _HYPHEN_AT_LINE_END = regex.compile(r"-(?<=(?<![\p{L}\p{N}])(\p{L}{2,40})-)[ \t]*+\r?\n[ \t]*+(?=(\p{L}{2,40})\b)")
@@ -48,11 +52,12 @@ def line_break_edits(text: str) -> Iterator[Edit]:
 def _paragraph_edits(lines: Sequence[str], ends: Sequence[re.Match[str]]) -> Iterator[Edit]:
     for number in range(len(lines) - 1):
         nearby = lines[max(0, number - _NEIGHBOURS) : number + 1 + _NEIGHBOURS]
-        if _ends_block(lines[number], lines[number + 1], nearby):
+        further = lines[number + 1 + _NEIGHBOURS : number + 1 + _LONGEST_SENTENCE]
+        if _ends_block(lines[number], lines[number + 1], nearby, further):
             yield Edit(ends[number].start(), ends[number].start() + 1, BREAK)
 
 
-def _ends_block(line: str, following: str, nearby: Sequence[str]) -> bool:
+def _ends_block(line: str, following: str, nearby: Sequence[str], further: Sequence[str]) -> bool:
     if _BULLET.match(following) or ("\t" in line and line.count("\t") == following.count("\t")):
         return True
     if _UNFINISHED.search(line[-5:]):
@@ -65,16 +70,21 @@ def _ends_block(line: str, following: str, nearby: Sequence[str]) -> bool:
     is_short = len(line) < _SHORT_LINE and with_next_word < _FULL * width
     if is_short and not starts_lower:
         return True
-    if is_short and len(following) < width / 2 and not _SENTENCE_END.search(following):
+    if is_short and len(following) < width / 2 and not _ends_a_sentence(following):
         return True
-    return _is_a_list(nearby, width)
+    return _is_a_list(nearby, further, width)
 
 
-def _is_a_list(lines: Sequence[str], width: int) -> bool:
-    """Three lines or more in which no sentence ends. Wide ones must each start as a title does."""
-    if len(lines) < 3 or any(map(_SENTENCE_END.search, lines)):
+def _is_a_list(lines: Sequence[str], further: Sequence[str], width: int) -> bool:
+    """Three lines or more in which no sentence ends, nor further down their column. Wide ones start as titles do."""
+    column = chain(lines, takewhile(lambda line: _FULL * len(line) < width, further))
+    if len(lines) < 3 or any(map(_ends_a_sentence, column)):
         return False
     return width < _NARROWEST_COLUMN or not any(line[0].islower() for line in lines)
+
+
+def _ends_a_sentence(line: str) -> bool:
+    return any(found["word"].lower() not in ABBREVIATIONS for found in _SENTENCE_END.finditer(line))
 
 
 def broken_word_edits(text: str, known_words: Container[str]) -> Iterator[Edit]:
