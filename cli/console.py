@@ -1,5 +1,8 @@
 """Standard output for results, and standard error for everything else."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +13,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from nnertk.api.reporting import LOG
 from nnertk.display.tables import Table, as_csv, as_text, latex, markdown
 from nnertk.io.json import indented_json
 from nnertk.io.staging import write_errors
@@ -25,6 +29,31 @@ def note(text: str, style: str | None = None) -> None:
 
 def warn(text: str) -> None:
     note(text, "yellow")
+
+
+class _PrintingHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            warn(record.getMessage())
+        else:
+            note(record.getMessage())
+
+
+@contextmanager
+def printed_log() -> Iterator[None]:
+    """Print what the public functions log, and pass it to no other handler."""
+    handler = _PrintingHandler()
+    level = LOG.level
+    propagate = LOG.propagate
+    LOG.addHandler(handler)
+    LOG.setLevel(logging.INFO)
+    LOG.propagate = False
+    try:
+        yield
+    finally:
+        LOG.removeHandler(handler)
+        LOG.setLevel(level)
+        LOG.propagate = propagate
 
 
 def write(text: str) -> None:
@@ -45,15 +74,16 @@ class Style(StrEnum):
     JSON = "json"
 
 
-StyleOption = Annotated[Style, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Short for --format json.")]
+StyleOption = Annotated[Style, typer.Option("--format", case_sensitive=False, help="Print the result in this form.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="This is short for --format json.")]
 
 
 def print_table(table: Table, style: Style) -> None:
     if style is Style.TABLE:
         _print_rich(table)
     else:
-        write({Style.MARKDOWN: markdown, Style.LATEX: latex, Style.CSV: as_csv}[style](table))
+        render = {Style.MARKDOWN: markdown, Style.LATEX: latex, Style.CSV: as_csv}[style]
+        write(render(table))
 
 
 def note_table(table: Table) -> None:

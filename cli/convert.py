@@ -3,108 +3,124 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from nnertk.api import conversion
+from nnertk.cli.shared import FIELD_HELP, OnError, argument, option, output_option
+from nnertk.converters.options import Annotation, Coordination, Discontinuous, Ends, Language, Merge, Unit, Variant
 
-from nnertk.cli.console import note, warn
-from nnertk.cli.shared import FieldOption, OnError, choice
-from nnertk.converters.convert import convert as run_conversion
-from nnertk.converters.json.tags import parse_tag_names
-from nnertk.converters.options import (
-    Annotation,
-    Coordination,
-    Discontinuous,
-    Ends,
-    Language,
-    Merge,
-    Options,
-    Unit,
-    Variant,
-)
-from nnertk.io.fields import parse_fields
+_SPLIT = "Splitting into train, dev and test"
+_MENTIONS = "Mentions and tokens"
+_TOOLS = "doccano, Label Studio and Prodigy"
+_JSON = "JSON"
+_GENIA = "GENIA"
+_LDC = "ACE and KBP"
 
 
 def convert(
-    sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Files, folders or archives.")],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", help="NAME.jsonl for one file, or a folder for train, dev and test.")
-    ],
+    sources: Annotated[list[Path], argument("Read these files, folders or archives.", "SOURCE...")],
+    output: Annotated[Path, output_option("Write one file, such as NAME.jsonl, or a folder for a split.", "PATH")],
     from_: Annotated[
-        str | None, typer.Option("--from", metavar="FORMAT", help="The source's format. Detected if left out.")
+        str | None, option("Read this format, instead of detecting it.", "--from", metavar="FORMAT")
     ] = None,
-    to: Annotated[str | None, typer.Option(metavar="FORMAT", help="The format to write.  [default: jsonl]")] = None,
-    field: FieldOption = None,
-    ends: Annotated[Ends | None, choice("JSON: how spans end. Their text decides, if left out.")] = None,
-    tag_names: Annotated[
-        str | None, typer.Option(metavar="O,B-X,...|FILE", help="JSON: the names of integer tags, from 0.")
+    to: Annotated[
+        str | None, option("Write this format. By default the name decides, or else it is jsonl.", metavar="FORMAT")
     ] = None,
-    keep_duplicates: Annotated[bool, typer.Option("--keep-duplicates", help="Keep repeated mentions.")] = False,
-    merge: Annotated[Merge | None, choice("What becomes of a document that is labelled more than once.")] = None,
-    annotator: Annotated[
-        str | None, typer.Option(metavar="NAME", help="doccano, Label Studio, Prodigy: read only this one's work.")
+    field: Annotated[list[str] | None, option(FIELD_HELP, metavar="ROLE=NAME")] = None,
+    on_error: Annotated[OnError, option("Stop at a fault, or count it and go on.")] = OnError.FAIL,
+    dropped: Annotated[Path | None, option("List each dropped mention in this file.", metavar="FILE.tsv")] = None,
+    split: Annotated[
+        str | None, option("Deal whole documents at random, in these shares.", metavar="8:1:1", panel=_SPLIT)
     ] = None,
-    retokenize: Annotated[bool, typer.Option("--retokenize", help="Cut the source's tokens as nnertk does.")] = False,
-    split: Annotated[str | None, typer.Option(metavar="8:1:1", help="Split whole documents at random.")] = None,
-    seed: Annotated[int, typer.Option(help="The seed of --split.")] = 1,
+    seed: Annotated[int, option("Use this random seed for --split.", metavar="N", panel=_SPLIT)] = 1,
     split_lists: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Split by the ids in its train.txt, dev.txt and test.txt.")
+        Path | None,
+        option("Split by the ids in this folder's train.txt, dev.txt and test.txt.", metavar="DIR", panel=_SPLIT),
     ] = None,
     extend: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Add to this earlier split, whose documents all stay.")
+        Path | None, option("Add to this earlier split, whose documents all stay.", metavar="DIR", panel=_SPLIT)
+    ] = None,
+    keep_duplicates: Annotated[bool, option("Keep repeated mentions.", "--keep-duplicates", panel=_MENTIONS)] = False,
+    retokenize: Annotated[
+        bool, option("Cut the source's tokens again, as nnertk cuts raw text.", "--retokenize", panel=_MENTIONS)
+    ] = False,
+    merge: Annotated[
+        Merge | None, option("Choose what becomes of a document that is labelled more than once.", panel=_MENTIONS)
     ] = None,
     suggestions: Annotated[
         bool | None,
-        typer.Option(
+        option(
+            "Take the mentions as unreviewed guesses, or as labels without scores. By default their scores decide.",
             "--suggestions/--no-suggestions",
-            help="Take the mentions as unreviewed, or as labels without scores.  [default: by their scores]",
+            panel=_MENTIONS,
         ),
     ] = None,
-    discontinuous: Annotated[Discontinuous, choice("What becomes of a mention with gaps.")] = Discontinuous.SPAN,
-    on_error: Annotated[OnError, choice("Stop at a fault, or count it and go on.")] = OnError.FAIL,
-    dropped: Annotated[Path | None, typer.Option(metavar="FILE.tsv", help="List each dropped mention here.")] = None,
-    variant: Annotated[Variant, choice("GENIA: whose split and mentions.")] = Variant.DEFAULT,
-    coordination: Annotated[Coordination | None, choice("GENIA: overrides the variant's policy.")] = None,
-    fine_grained: Annotated[bool, typer.Option("--fine-grained", help="GENIA: keep all 36 classes.")] = False,
-    language: Annotated[Language | None, choice("ACE, KBP: which documents.  [default: english]")] = None,
-    annotation: Annotated[
-        Annotation | None, choice("ACE 2005: the pass. KBP: ere or edl.", "--annotation", "--pass")
+    discontinuous: Annotated[
+        Discontinuous, option("Choose what becomes of a mention with gaps.", panel=_MENTIONS)
+    ] = Discontinuous.SPAN,
+    annotator: Annotated[str | None, option("Read only this annotator's work.", metavar="NAME", panel=_TOOLS)] = None,
+    offsets: Annotated[
+        Unit | None, option("Say what offsets count in doccano or Label Studio, instead of detecting it.", panel=_TOOLS)
     ] = None,
-    genre: Annotated[list[str] | None, typer.Option(metavar="nw,bn", help="ACE: only these genres' folders.")] = None,
-    heads: Annotated[bool, typer.Option("--heads", help="ACE: heads in place of extents.")] = False,
-    authors: Annotated[bool, typer.Option("--authors", help="KBP: keep forum authors, each as a sentence.")] = False,
-    offsets: Annotated[Unit | None, choice("doccano, Label Studio: what offsets count. Detected if left out.")] = None,
     crlf: Annotated[
         int | None,
-        typer.Option(min=1, max=2, metavar="1|2", help="doccano, Label Studio: a CRLF's length. Detected if left out."),
+        option("Say how long a CRLF is there, instead of detecting it.", min=1, max=2, metavar="1|2", panel=_TOOLS),
     ] = None,
+    ends: Annotated[Ends | None, option("Say how spans end. By default their text decides.", panel=_JSON)] = None,
+    tag_names: Annotated[
+        str | None, option("Name the integer tags, starting from 0.", metavar="O,B-X,...|FILE", panel=_JSON)
+    ] = None,
+    variant: Annotated[Variant, option("Follow this paper's split and mentions.", panel=_GENIA)] = Variant.DEFAULT,
+    coordination: Annotated[
+        Coordination | None,
+        option("Choose what becomes of a coordinated mention. By default the variant decides.", panel=_GENIA),
+    ] = None,
+    fine_grained: Annotated[bool, option("Keep all 36 classes.", "--fine-grained", panel=_GENIA)] = False,
+    language: Annotated[
+        Language | None, option("Read the documents in this language. It is English by default.", panel=_LDC)
+    ] = None,
+    annotation: Annotated[
+        Annotation | None,
+        option("Read this pass of ACE 2005, or KBP's ere or edl.", "--annotation", "--pass", panel=_LDC),
+    ] = None,
+    genre: Annotated[list[str] | None, option("Read only these genres of ACE.", metavar="nw,bn", panel=_LDC)] = None,
+    heads: Annotated[bool, option("Take ACE's heads in place of its extents.", "--heads", panel=_LDC)] = False,
+    authors: Annotated[bool, option("Keep KBP's forum authors, each as a sentence.", "--authors", panel=_LDC)] = False,
 ) -> None:
-    """Convert a corpus to or from nnertk's JSON Lines, and account for every mention.
+    """Convert a corpus to or from nnertk's JSONL, and account for every mention.
 
-    Read and written: jsonl, spert, statnlp, iob, conll, brat, doccano, label-studio, gliner, docbin, pubtator,
+    It reads and writes jsonl, spert, statnlp, iob, conll, brat, doccano, label-studio, gliner, docbin, pubtator and
     huggingface.
 
-    Read only: json, columns, genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, prodigy, bionlp, bioc,
-    conllu, webanno, inline-xml.
+    It also reads json, columns, genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, prodigy, bionlp, bioc,
+    conllu, webanno and inline-xml.
     """
-    options = Options(
+    conversion.convert(
+        sources,
+        output,
+        format=from_,
+        to=to,
+        fields=field,
+        on_error=on_error,
+        dropped=dropped,
+        split=split,
+        seed=seed,
+        split_lists=split_lists,
+        extend=extend,
         keep_duplicates=keep_duplicates,
         retokenize=retokenize,
+        suggestions=suggestions,
         discontinuous=discontinuous,
-        skip_faults=on_error is OnError.SKIP,
+        merge=merge,
+        annotator=annotator,
+        offsets=offsets,
+        crlf=crlf,
+        ends=ends,
+        tag_names=tag_names,
         variant=variant,
         coordination=coordination,
         fine_grained=fine_grained,
         language=language,
-        genre=tuple(name for names in genre or () for name in names.lower().replace(",", " ").split()),
         annotation=annotation,
+        genre=genre or (),
         heads=heads,
         authors=authors,
-        offsets=offsets,
-        crlf=crlf,
-        annotator=annotator,
-        merge=merge,
-        field=parse_fields(field or ()),
-        ends=ends,
-        tag_names=parse_tag_names(tag_names) if tag_names else (),
-        suggestions=suggestions,
     )
-    run_conversion(sources, output, options, note, warn, from_, to, split, seed, split_lists, dropped, extend)

@@ -5,91 +5,72 @@ from typing import Annotated
 
 import typer
 
+from nnertk.api import scoring
 from nnertk.cli.console import JsonOption, Style, StyleOption, note, print_table, write_json
-from nnertk.cli.shared import choice
-from nnertk.converters.detection import require_records
-from nnertk.data import Record
-from nnertk.display.evaluation_page import evaluation_page
-from nnertk.display.excerpts import excerpts_of_errors
-from nnertk.display.page import PAGE, Page
+from nnertk.cli.shared import argument, option, output_option
 from nnertk.display.reports import comparison_table, confusion_table, evaluation_table
 from nnertk.errors import InputError, plural
-from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.evaluation.matching import Match
-from nnertk.evaluation.published import recognize
-from nnertk.evaluation.significance import Comparison, compare
-from nnertk.io.datasets import load_annotated
-from nnertk.io.destination import Destination
-from nnertk.io.reading import checksum, input_name, is_stream
+from nnertk.io.reading import input_name
 
-_ERRORS_DRAWN = 1000
+_TEST = "Testing significance"
 
 
 def evaluate(
-    gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The annotated JSONL file.")],
-    predicted: Annotated[Path, typer.Argument(metavar="PREDICTED", help="What predict wrote; - is standard input.")],
-    match: Annotated[Match, choice("What a prediction must share with a gold mention.")] = Match.STRICT,
+    gold: Annotated[Path, argument("The labels are in this JSONL file.", "GOLD")],
+    predicted: Annotated[Path, argument("Score this output of predict. - is standard input.", "PREDICTED")],
+    match: Annotated[Match, option("Choose what a prediction must share with a gold mention.")] = Match.STRICT,
     train: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Score mentions seen in this file apart. May be repeated.")
+        list[Path] | None, option("Score mentions seen in this file apart. Repeat it for several.", metavar="FILE")
     ] = None,
-    confusion: Annotated[bool, typer.Option("--confusion", help="Print the confusion of types instead.")] = False,
-    fail_under: Annotated[
-        float | None, typer.Option(metavar="F1", help="Exit with status 1 if F1, in percent, is lower.")
-    ] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="Write an HTML report too.")] = None,
+    confusion: Annotated[bool, option("Print the confusion of types instead.", "--confusion")] = False,
+    fail_under: Annotated[float | None, option("Exit with status 1 if F1, in percent, is lower.", metavar="F1")] = None,
+    output: Annotated[Path | None, output_option("Write a report with the errors drawn, too.", "FILE.html")] = None,
     style: StyleOption = Style.TABLE,
     json: JsonOption = False,
     against: Annotated[
-        Path | None, typer.Option(metavar="OTHER", help="Other predictions, for a paired bootstrap test of F1.")
+        Path | None,
+        option("Compare with these predictions, by a paired bootstrap of F1.", metavar="OTHER", panel=_TEST),
     ] = None,
-    samples: Annotated[int, typer.Option(min=100, max=1_000_000, metavar="N", help="Its samples.")] = 10_000,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Its seed.")] = 1,
+    samples: Annotated[
+        int, option("Draw this many samples.", min=100, max=1_000_000, metavar="N", panel=_TEST)
+    ] = 10_000,
+    seed: Annotated[int, option("Use this random seed.", min=0, metavar="N", panel=_TEST)] = 1,
 ) -> None:
-    """Score predictions: micro precision, recall and F1, with breakdowns."""
-    require_records(inputs := [gold, predicted, *filter(None, [against]), *(train or ())])
-    if fail_under is not None and not (fail_under == 0 or 1 <= fail_under <= 100):
+    """Score predictions by micro precision, recall and F1, with breakdowns."""
+    if fail_under and not 1 <= fail_under <= 100:
         raise InputError(f"--fail-under {fail_under:g}", "F1 is in percent, from 1 to 100", "Write it as in 75.5.")
-    if output and is_stream(output):
-        raise InputError("-o -", "standard output is for the scores", "Name the report .html.")
-    report = Destination.checked(output, PAGE, inputs) if output else None
-    sides = [load_annotated(gold, "gold"), load_annotated(predicted, "predicted")]
-    seen = [record for path in train for record in load_annotated(path, "train")] if train else None
-    evaluation = Evaluation.of(sides[0], sides[1], match, seen)
-    for path, duplicates in ((gold, evaluation.gold_duplicates), (predicted, evaluation.predicted_duplicates)):
-        if duplicates:
-            note(f"{input_name(path)}: merged {plural(duplicates, 'duplicate')}.")
-    if guesses := sum(entity.score is not None for record in sides[0] for entity in record.entities or ()):
-        note(f"{input_name(gold)} has scores on {plural(guesses, 'mention')}, so this is agreement with a model.")
-    if evaluation.compared_by == "characters":
-        note("The files do not have the same tokens, so mentions are compared by character offsets.")
-    if evaluation.misaligned.total:
-        note(f"{evaluation.misaligned} They stay in the gold, though a model cannot find them in raw text.")
-    comparison = (
-        compare(sides[0], sides[1], load_annotated(against, "other"), samples, seed, match) if against else None
+    report = scoring.evaluate(
+        gold, predicted, match=match, train=train or None, against=against, samples=samples, seed=seed, output=output
     )
-    if report:
-        errors = Page(*excerpts_of_errors(sides[0], sides[1], _ERRORS_DRAWN))
-        with report.open() as stream:
-            stream.write(evaluation_page(evaluation, errors).encode())
-    _print(evaluation, comparison, gold, sides[0], Style.JSON if json else style, confusion)
-    if fail_under is not None and evaluation.total.f1 < fail_under:
-        note(f"F1 is {evaluation.total.f1:.4f}, which is under {fail_under:g}.", "red")
+    if json or style is Style.JSON:
+        _print_json(report)
+    else:
+        _print_tables(report, gold, style, confusion)
+    if fail_under and report.total.f1 < fail_under:
+        note(f"F1 is {report.total.f1:.4f}, which is under {fail_under:g}.", "red")
         raise typer.Exit(1)
 
 
-def _print(
-    evaluation: Evaluation, comparison: Comparison | None, path: Path, gold: list[Record], style: Style, confusion: bool
-) -> None:
-    size, sha256 = len(gold), checksum(path)
-    variant = recognize(size, sum(len(record.entities or ()) for record in gold))
-    if style is Style.JSON:
-        about_gold = {"gold_records": size, "gold_sha256": sha256, "gold_variant": variant}
-        write_json(evaluation.as_dict() | about_gold | ({"against": comparison.as_dict()} if comparison else {}))
-        return
-    facts = [plural(size, "record"), sha256 and f"SHA-256 {sha256[:16]}", variant and f"the counts of {variant}"]
-    note(f"Gold is {input_name(path)}: {', '.join(filter(None, facts))}.")
-    if comparison:
-        note(f"Drew {comparison.samples:,} samples of the {plural(comparison.documents, 'document')}.")
-        print_table(comparison_table(comparison), style)
-    if confusion or not comparison:
-        print_table(confusion_table(evaluation) if confusion else evaluation_table(evaluation), style)
+def _print_json(report: scoring.EvaluationReport) -> None:
+    values = report.as_dict()
+    values.update(gold_records=report.gold_records, gold_sha256=report.gold_sha256, gold_variant=report.gold_variant)
+    if report.against:
+        values["against"] = report.against.as_dict()
+    write_json(values)
+
+
+def _print_tables(report: scoring.EvaluationReport, gold: Path, style: Style, confusion: bool) -> None:
+    facts = [plural(report.gold_records, "record")]
+    if report.gold_sha256:
+        facts.append(f"SHA-256 {report.gold_sha256[:16]}")
+    if report.gold_variant:
+        facts.append(f"the counts of {report.gold_variant}")
+    note(f"Gold is {input_name(gold)}: {', '.join(facts)}.")
+    if report.against:
+        note(f"Drew {report.against.samples:,} samples of the {plural(report.against.documents, 'document')}.")
+        print_table(comparison_table(report.against), style)
+    if confusion:
+        print_table(confusion_table(report), style)
+    elif not report.against:
+        print_table(evaluation_table(report), style)

@@ -13,17 +13,18 @@ from typing import Annotated
 import typer
 
 from nnertk import __version__
-from nnertk.cli.console import note, warn
+from nnertk.cli.console import note, printed_log, warn
+from nnertk.cli.help import COMMAND_PANELS, Command, Commands
 from nnertk.errors import InputError
 from nnertk.io.extras import FULL_INSTALL
 
-COMMANDS = ["convert", "stats", "train", "predict", "match", "evaluate", "show", "calibrate", "select", "audit"]
-COMMANDS += ["export", "serve", "info", "experiment", "download", "features"]
+COMMANDS = [name for names in COMMAND_PANELS.values() for name in names]
 
 
 def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     """Each command is the function or the group of its own module."""
     app = typer.Typer(
+        cls=Commands,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -36,7 +37,7 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command()(getattr(module, name))
+            app.command(cls=Command)(getattr(module, name))
     return app
 
 
@@ -49,16 +50,20 @@ def _print_version(asked: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Nested named entity recognition with segmental and local hypergraphs."""
+    """Train and run models that find nested named entities.
+
+    Each command has help of its own, as in: nnertk convert --help.
+    """
 
 
 def run(arguments: list[str] | None = None) -> None:
     """Run one command, and import no other. Always ends in `SystemExit`."""
+    words = sys.argv[1:] if arguments is None else arguments
+    needed = words[:1] if words and words[0] in COMMANDS else COMMANDS
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), printed_log():
             warnings.showwarning = lambda message, *_, **__: warn(f"warning: {message}")
-            named = [name for name in (sys.argv[1:] if arguments is None else arguments)[:1] if name in COMMANDS]
-            build_app(named or COMMANDS)(arguments, prog_name="nnertk")
+            build_app(needed)(arguments, prog_name="nnertk")
     except OSError as error:  # Printing the help or the version. The commands name what they could not write.
         if error.errno != errno.ENOSPC:
             raise

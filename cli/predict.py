@@ -2,90 +2,107 @@
 
 import gc
 import sys
-import time
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from nnertk.api import prediction
 from nnertk.cli.console import note
-from nnertk.cli.earlier_guesses import EarlierGuesses
 from nnertk.cli.shared import (
+    ADVANCED,
+    FROM_HELP,
+    INPUT,
     DeviceOption,
     FieldOption,
     HeaderOption,
     ModelArgument,
     OnError,
     SetOption,
-    choice,
-    progress_bar,
+    ToOption,
+    argument,
+    option,
+    output_option,
+    shown_progress,
 )
-from nnertk.cli.tagged_output import TaggedOutput, ToOption, input_folders, model_parts
-from nnertk.config.configure import from_flags
 from nnertk.errors import plural
-from nnertk.inference.job import Job, Shard
-from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.selection import Keep
 from nnertk.io.reading import is_stream
-from nnertk.io.texts import InputFormat, InputOptions, list_files
-from nnertk.storage.hub import model_folder
+from nnertk.io.texts import InputFormat
+
+_JOBS = "Large jobs"
 
 
 def predict(
     model: ModelArgument,
     inputs: Annotated[
         list[Path],
-        typer.Argument(metavar="INPUT...", help="JSON, .txt, CSV, xlsx, Parquet or folders; - is standard input."),
+        argument("Tag these JSON, .txt, CSV, xlsx or Parquet files, or folders. - is standard input.", "INPUT..."),
     ],
-    output: Annotated[Path, typer.Option("-o", "--output", help="A file; - is standard output.")] = Path("-"),
-    from_: Annotated[
-        InputFormat | None, choice("text is a text a file, and lines a text a line.  [default: detected]", "--from")
+    output: Annotated[Path, output_option("Write this file. - is standard output.")] = Path("-"),
+    to: ToOption = None,
+    min_score: Annotated[
+        float, option("Keep mentions of at least this score, in place of the model's thresholds.", metavar="P")
+    ] = 0.0,
+    types: Annotated[
+        list[str] | None, option("Keep only this type. Repeat it for several.", "--type", metavar="TYPE")
     ] = None,
+    keep: Annotated[Keep, option("Choose which of nested or overlapping mentions to keep.")] = Keep.ALL,
+    from_: Annotated[InputFormat | None, option(FROM_HELP, "--from", panel=INPUT)] = None,
     field: FieldOption = None,
     header: HeaderOption = None,
-    to: ToOption = None,
-    min_score: Annotated[float, typer.Option(metavar="P", help="Leave out mentions of lower probability.")] = 0.0,
-    types: Annotated[
-        list[str] | None, typer.Option("--type", metavar="TYPE", help="Keep only this type. May be repeated.")
-    ] = None,
-    keep: Annotated[Keep, choice("Which of nested or overlapping mentions to keep.")] = Keep.ALL,
-    on_error: Annotated[OnError, choice("Stop at a bad record, or report it and go on.")] = OnError.FAIL,
-    shard: Annotated[str, typer.Option(metavar="I/N", help="Tag every Nth document; I counts from 0.")] = "0/1",
-    resume: Annotated[bool, typer.Option("--resume", help="Fail if a stopped job cannot go on.")] = False,
+    on_error: Annotated[OnError, option("Stop at a bad record, or report it and go on.", panel=INPUT)] = OnError.FAIL,
+    shard: Annotated[str, option("Tag every Nth document. I counts from 0.", metavar="I/N", panel=_JOBS)] = "0/1",
+    resume: Annotated[
+        bool, option("Fail if a stopped job cannot go on, instead of starting again.", "--resume", panel=_JOBS)
+    ] = False,
     workers: Annotated[
         int | None,
-        typer.Option(min=1, max=256, metavar="N", help="Processes that tag.  [default: 1, or if exported the cores]"),
+        option(
+            "Tag in this many processes. The default is 1, but a small exported model gets one for each core.",
+            min=1,
+            max=256,
+            metavar="N",
+            panel=_JOBS,
+        ),
     ] = None,
     device: DeviceOption = "auto",
-    batch_size: Annotated[int | None, typer.Option(min=1, help="Most sentences or passages in a batch.")] = None,
+    batch_size: Annotated[
+        int | None, option("Put at most N sentences or passages in a batch.", min=1, metavar="N", panel=ADVANCED)
+    ] = None,
     set_: SetOption = None,
 ) -> None:
-    """Tag raw text or tokenised sentences. Writes one record for each, in order, with its entities replaced.
+    """Tag raw text or tokenised sentences with a model.
 
-    For a table, or JSON with other keys, name the text, id or tokens: --field text=body --field id=ticket.
+    It writes one record for each, in order, with its entities replaced. For a table, or JSON with other keys, name the
+    text, id or tokens: --field text=body --field id=ticket.
     """
-    options = InputOptions.parse(from_, field or (), header)
-    folder = model_folder(model)
-    files = list_files(inputs, options, note)
-    settings = {key: value for key, value, _ in from_flags(set_ or ())}
-    target = TaggedOutput.parse(output, to)
-    protected = [*model_parts(folder), *input_folders(inputs, output, options)]
-    target.check(map(Path, files), protected, EarlierGuesses())
-    convert = target.convert if target.converted_to else None
-    job = Job(
-        files, output, options, target.format, Shard.parse(shard), on_error is OnError.SKIP, resume, workers, convert
-    )
-    job.check()
-    recognizer = Recognizer.load(
-        folder, device=device, min_score=min_score, types=types, keep=keep, settings=settings, batch_size=batch_size
-    )
-    gc.freeze()  # Or each collection would walk the model and its libraries, and copy them into each worker.
-    began = time.monotonic()
     # The bar would be drawn over records that go to the terminal.
-    with progress_bar(hidden=is_stream(output) and sys.stdout.isatty()) as bar:
-        task = bar.add_task("predicting", total=None)
-        totals = job.run(recognizer, note, lambda done: bar.update(task, description=plural(done.records, "record")))
-    skipped = f" Skipped {plural(totals.skipped, 'bad record')}." if totals.skipped else ""
-    seconds = time.monotonic() - began
-    found = f"{plural(totals.mentions, 'mention')} in {plural(totals.records, 'record')}"
-    note(f"Found {found}, in {seconds:,.1f} s.{skipped}")
+    with shown_progress(hidden=is_stream(output) and sys.stdout.isatty()) as show:
+
+        def progress(work: str, done: int, total: int | None) -> None:
+            if done == 0:  # The model is loaded. Each collection would walk it, and copy it into each worker.
+                gc.freeze()
+            show(plural(done, "record"), done, total)
+
+        report = prediction.predict(
+            model,
+            inputs,
+            output,
+            format=from_,
+            fields=field,
+            header=header,
+            to=to,
+            min_score=min_score,
+            types=types,
+            keep=keep,
+            on_error=on_error,
+            shard=shard,
+            resume=resume,
+            workers=workers,
+            device=device,
+            batch_size=batch_size,
+            settings=set_,
+            progress=progress,
+        )
+    found = f"{plural(report.mentions, 'mention')} in {plural(report.records, 'record')}"
+    skipped = f" Skipped {plural(report.skipped, 'bad record')}." if report.skipped else ""
+    note(f"Found {found}, in {report.seconds:,.1f} s.{skipped}")

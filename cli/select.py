@@ -3,44 +3,55 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from nnertk.annotation.select import select_texts
+from nnertk.api.selection import select_files
 from nnertk.cli.console import note
-from nnertk.cli.earlier_guesses import EarlierGuesses
-from nnertk.cli.shared import DeviceOption, FieldOption, HeaderOption, ModelArgument, choice, progress_bar
-from nnertk.cli.tagged_output import TaggedOutput, ToOption, input_folders, model_parts, read_again
+from nnertk.cli.shared import (
+    FROM_HELP,
+    INPUT,
+    DeviceOption,
+    FieldOption,
+    HeaderOption,
+    ModelArgument,
+    ToOption,
+    argument,
+    option,
+    output_option,
+    shown_progress,
+)
 from nnertk.errors import plural
-from nnertk.io.labelled import list_labelled, read_labelled
-from nnertk.io.record_tables import CHOSEN_TEXTS
-from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
-from nnertk.storage.hub import model_folder
+from nnertk.io.texts import InputFormat
 
 
 def select(
     model: ModelArgument,
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="The pool: whatever predict reads.")],
-    n: Annotated[int, typer.Option("-n", min=1, metavar="N", help="How many texts to keep.")],
-    output: Annotated[Path, typer.Option("-o", "--output", help="A file; - is standard output.")],
+    inputs: Annotated[list[Path], argument("Choose among these texts, in any form that predict reads.", "INPUT...")],
+    n: Annotated[int, option("Keep this many texts.", "-n", min=1, metavar="N")],
+    output: Annotated[Path, output_option("Write this file. - is standard output.")],
+    to: ToOption = None,
     labelled: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Leave out the texts of this file. May be repeated.")
+        list[Path] | None, option("Leave out the texts of this file. Repeat it for several.", metavar="FILE")
     ] = None,
-    from_: Annotated[InputFormat | None, choice("Of the pool, as in predict.  [default: detected]", "--from")] = None,
+    from_: Annotated[InputFormat | None, option(FROM_HELP, "--from", panel=INPUT)] = None,
     field: FieldOption = None,
     header: HeaderOption = None,
-    to: ToOption = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Keep the texts that are most worth labelling, with the model's suggestions."""
-    options = InputOptions.parse(from_, field or (), header)
-    folder = model_folder(model)
-    files = list_files(inputs, options, note)
-    labelled_files = list_labelled(labelled or (), options, note)
-    target = TaggedOutput.parse(output, to, CHOSEN_TEXTS)
-    protected = [*model_parts(folder), *input_folders(inputs, output, options)]
-    target.check(map(Path, [*files, *labelled_files]), protected, EarlierGuesses(read_again(files, options)))
-    with progress_bar() as bar:
-        pool = bar.track(raise_errors(read_items(files, options, note)), description="selecting")
-        chosen = select_texts(folder, pool, n, read_labelled(labelled_files, options, note), device, note)
-    target.write(chosen)
+    """Choose the texts that are most worth labelling, for active learning.
+
+    It writes them with the model's suggestions, the best first.
+    """
+    with shown_progress() as progress:
+        chosen = select_files(
+            model,
+            inputs,
+            n,
+            output,
+            labelled=labelled or (),
+            format=from_,
+            fields=field,
+            header=header,
+            to=to,
+            device=device,
+            progress=progress,
+        )
     note(f"Kept {plural(len(chosen), 'text')}.")

@@ -11,19 +11,40 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from nnertk.cli.console import errors
 
-ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder, or hf://owner/name.")]
-OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the model in the folder.")]
-DeviceOption = Annotated[str, typer.Option(metavar="auto|cpu|cuda[:N]", help="Where to compute.")]
-ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")]
-FieldOption = Annotated[
-    list[str] | None,
-    typer.Option("--field", metavar="ROLE=NAME", help="The key or column that holds a part. May be repeated."),
-]
-HeaderOption = Annotated[
-    bool | None, typer.Option("--header/--no-header", help="Whether a table has a header, if --field is a number.")
-]
+INPUT = "Reading the input"
+ADVANCED = "Advanced"
+
+
+def option(help_: str, *names: str, panel: str | None = None, **details: Any) -> Any:
+    """An option, in the panel of the help that has this title. A choice may be given in any letter case."""
+    return typer.Option(*names, help=help_, rich_help_panel=panel, case_sensitive=False, **details)
+
+
+def output_option(help_: str, metavar: str = "FILE") -> Any:
+    return option(help_, "-o", "--output", metavar=metavar)
+
+
+def argument(help_: str, metavar: str) -> Any:
+    return typer.Argument(help=help_, metavar=metavar)
+
+
+ModelArgument = Annotated[Path, argument("The model is a folder, or hf://owner/name.", "MODEL")]
+OverwriteOption = Annotated[bool, option("Replace the model in the output folder.", "--overwrite")]
+DeviceOption = Annotated[str, option("Compute on this device.", metavar="auto|cpu|cuda[:N]", panel=ADVANCED)]
+ConfigOption = Annotated[Path | None, option("Read settings from this file.", metavar="FILE.toml", panel=ADVANCED)]
 SetOption = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
+    list[str] | None, option("Change a setting. Repeat it for several.", "--set", metavar="KEY=VALUE", panel=ADVANCED)
+]
+FIELD_HELP = "Name the key or column that holds a part, as in text=body. Repeat it for each part."
+FieldOption = Annotated[list[str] | None, option(FIELD_HELP, "--field", metavar="ROLE=NAME", panel=INPUT)]
+FROM_HELP = "Read this format, instead of detecting it. With text, each file is one text; with lines, each line is."
+HeaderOption = Annotated[
+    bool | None,
+    option("Say whether a table has a header row, if --field gives a number.", "--header/--no-header", panel=INPUT),
+]
+ToOption = Annotated[
+    str | None,
+    option("Write jsonl, tsv, csv, parquet, or a format of convert. By default the name decides.", metavar="FORMAT"),
 ]
 
 
@@ -38,14 +59,23 @@ def choice(help_: str, *names: str) -> Any:
 
 def progress_bar(hidden: bool = False) -> Progress:
     """Drawn on a terminal only, and erased when done."""
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    options: dict[str, Any] = {"redirect_stdout": False, "refresh_per_second": 2, "speed_estimate_period": 300}
-    return Progress(*columns, console=errors, transient=True, disable=hidden or not errors.is_terminal, **options)
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        console=errors,
+        transient=True,
+        disable=hidden or not errors.is_terminal,
+        redirect_stdout=False,
+        refresh_per_second=2,
+        speed_estimate_period=300,
+    )
 
 
 @contextmanager
-def counting_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Yields a function that takes how much is done, and the total."""
-    with progress_bar() as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+def shown_progress(hidden: bool = False) -> Iterator[Callable[[str, int, int | None], None]]:
+    """Yields the `progress` of a public function. The bar appears at its first call."""
+    with progress_bar(hidden) as bar:
+        task = bar.add_task("", total=None, visible=False)
+        yield lambda work, done, total: bar.update(task, description=work, completed=done, total=total, visible=True)

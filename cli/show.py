@@ -3,41 +3,38 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from rich.console import Console
 from rich.text import Text
 
+from nnertk.api import drawing
 from nnertk.cli.console import note, write
-from nnertk.converters.detection import require_records
-from nnertk.display.excerpts import select_excerpts
-from nnertk.display.page import PAGE, Page
+from nnertk.cli.shared import argument, option, output_option
+from nnertk.display.excerpts import Excerpt
 from nnertk.display.terminal import draw
-from nnertk.io.destination import Destination
 from nnertk.io.tables import printable
 
 
 def show(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Records, or the gold; - is standard input.")],
-    predicted: Annotated[Path | None, typer.Argument(metavar="[PREDICTED]", help="Compare these with FILE.")] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="Write one HTML page.")] = None,
-    errors: Annotated[bool, typer.Option("--errors", help="Show only the sentences that have an error.")] = False,
-    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Show only the first N sentences.")] = None,
+    file: Annotated[Path, argument("Draw these records, which may be the gold. - is standard input.", "FILE")],
+    predicted: Annotated[Path | None, argument("Compare these predictions with FILE.", "[PREDICTED]")] = None,
+    output: Annotated[Path | None, output_option("Write one page, instead of printing.", "FILE.html")] = None,
+    errors: Annotated[bool, option("Show only the sentences that have an error.", "--errors")] = False,
+    limit: Annotated[int | None, option("Show only the first N sentences.", min=1, metavar="N")] = None,
 ) -> None:
-    """Draw nested and crossing mentions. Given predictions too, mark their errors."""
-    files = [file, *filter(None, [predicted])]
-    require_records(files)
-    page = Destination.checked(output, PAGE, files) if output else None
-    excerpts, remark = select_excerpts(file, predicted, errors, limit)
-    if page:
-        with page.open() as stream:
-            stream.write(Page(excerpts, remark).html.encode())
-    else:
-        console, name = Console(soft_wrap=True), None
-        for excerpt in excerpts:
-            heading = [Text(printable(excerpt.name), "dim")] if excerpt.name != name else []
-            with console.capture() as drawn:
-                console.print(Text("\n").join([*heading, *draw(excerpt, console.width), Text()]))
-            write(drawn.get())
-            name = excerpt.name
-    if remark:
-        note(remark)
+    """Draw nested and crossing mentions, and mark the errors of predictions."""
+    page = drawing.show(file, predicted, errors=errors, limit=limit, output=output)
+    if not output:
+        _print_excerpts(page.excerpts)
+    if page.remark:
+        note(page.remark)
+
+
+def _print_excerpts(excerpts: list[Excerpt]) -> None:
+    console = Console(soft_wrap=True)
+    previous_name = None
+    for excerpt in excerpts:
+        heading = [Text(printable(excerpt.name), "dim")] if excerpt.name != previous_name else []
+        with console.capture() as drawn:
+            console.print(Text("\n").join([*heading, *draw(excerpt, console.width), Text()]))
+        write(drawn.get())
+        previous_name = excerpt.name

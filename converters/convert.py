@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nnertk.converters.corpus.extension import earlier_files
+from nnertk.converters.formats import Format
 from nnertk.converters.options import Options
-from nnertk.converters.output import MANIFEST, Output, check_empty, is_one_file, target_format
+from nnertk.converters.output import MANIFEST, Output, Written, check_empty, is_one_file, target_format
 from nnertk.converters.pipeline import Conversion
 from nnertk.data import PARTS, Account, Dropped, squeeze
 from nnertk.data.raw import TOKEN_CUTS
@@ -20,6 +21,23 @@ from nnertk.io.writing import open_output, refuse_to_overwrite_input
 
 Report = Callable[[str], None]
 
+_SKIPPED_SHOWN = 5
+
+
+class ConversionReport(NamedTuple):
+    """The account of a conversion. The mentions read are those written and those dropped."""
+
+    format: str
+    """Of the source."""
+    read: int
+    written: int
+    dropped: list[Dropped]
+    skipped: list[InputError]
+    """The records and files that were too broken to read."""
+    notes: dict[str, int]
+    """What was changed or passed over without losing a mention, and how often."""
+    files: dict[Path, Written]
+
 
 class NoSplitError(InputError):
     """A folder was asked for, and neither the source nor the user said how to split."""
@@ -30,8 +48,9 @@ def check_single_output(output: Path, to: str | None) -> None:
     target = target_format(to, output)
     check_writable(output)
     if (is_stream(output) or output.exists()) and output.is_dir() != bool(target.write_folder):
-        cause, remedy = ("several files", "Give -o a folder.") if target.write_folder else ("one file", "Name a file.")
-        raise InputError(output, f"{target.name} is {cause}", remedy)
+        if target.write_folder:
+            raise InputError(output, f"{target.name} is several files", "Give -o a folder.")
+        raise InputError(output, f"{target.name} is one file", "Name a file.")
     if target.write_folder:
         check_empty(output)
     elif target.name == "docbin":
@@ -52,46 +71,64 @@ def convert(
     dropped: Path | None = None,
     extend: Path | None = None,
     is_whole: bool = False,
-) -> None:
+) -> ConversionReport:
     """`is_whole` says that the output is no folder of parts, whatever its name, and may be empty."""
-    target, splitting = target_format(to, output), bool(split or split_lists or extend)
-    one_file = not target.write_folder if is_whole else is_one_file(output, splitting or bool(target.write_folder))
-    if one_file and (splitting or target.write_folder):
+    target = target_format(to, output)
+    splitting = bool(split or split_lists or extend)
+    needs_folder = splitting or bool(target.write_folder)
+    one_file = not target.write_folder if is_whole else is_one_file(output, needs_folder)
+    if one_file and needs_folder:
         raise InputError(output, f"{'a split' if splitting else target.name} is several files", "Give -o a folder.")
-    check_writable(output)
-    outputs = [output, *(output / name for name in (MANIFEST, *(part + target.ending for part in PARTS)))]
-    for path in outputs:
-        refuse_to_overwrite_input(path, sources)
-    if dropped and dropped.resolve() in [path.resolve() for path in outputs]:
-        raise InputError(f"--dropped {dropped}", "this is also the output", "Name another file.")
+    _check_outputs(sources, output, target, dropped)
     conversion = Conversion.of(sources, from_, target, options)
 
-    how: dict[str, Any] = {}
+    split_details: dict[str, Any] = {}
     with ExitStack() as stack:
         files = Output(conversion, stack, may_be_empty=is_whole)
         if dropped:
-            refuse_to_overwrite_input(dropped, [*sources, *(earlier_files(extend).values() if extend else ())])
+            earlier_split = list(earlier_files(extend).values()) if extend else []
+            refuse_to_overwrite_input(dropped, sources + earlier_split)
             files.check_not_an_input(dropped)
         listing = stack.enter_context(open_output(dropped)) if dropped else None
         if one_file:
             files.file(output)
         else:
-            parts, how = conversion.split(split, seed, split_lists, extend)
+            parts, split_details = conversion.split(split, seed, split_lists, extend)
             if parts is None and not target.write_folder:
                 remedy = "Add --split 8:1:1 or --split-lists DIR, or write one file with -o NAME.jsonl."
                 raise NoSplitError(output, "this corpus has no split of its own", remedy)
-            files.folder(output, parts, how)
+            files.folder(output, parts, split_details)
         if listing:
             listing.write(_listing(conversion.account))
 
     _report_account(conversion.format.name, conversion.account, files.mentions, note, warn)
-    if standard := how.get("standard"):
+    if standard := split_details.get("standard"):
         note(f"The split lists are the standard ones of {standard}.")
     elif split_lists and conversion.format.name == "ace":
         note("These are not the standard ACE split lists, so scores will not compare with the papers'.")
     for path, part in files.written.items():
         records = plural(part.records, "record" if target.holds_text else "sentence")
         note(f"{'standard output' if is_stream(path) else path}: {records}, {plural(part.mentions, 'mention')}")
+    account = conversion.account
+    return ConversionReport(
+        format=conversion.format.name,
+        read=account.read,
+        written=files.mentions,
+        dropped=account.dropped,
+        skipped=account.skipped,
+        notes=dict(account.notes),
+        files=files.written,
+    )
+
+
+def _check_outputs(sources: list[Path], output: Path, target: Format, dropped: Path | None) -> None:
+    """Refuse an output that cannot be written, or that is a source or the list of dropped mentions."""
+    check_writable(output)
+    paths = [output, output / MANIFEST] + [output / f"{part}{target.ending}" for part in PARTS]
+    for path in paths:
+        refuse_to_overwrite_input(path, sources)
+    if dropped and dropped.resolve() in [path.resolve() for path in paths]:
+        raise InputError(f"--dropped {dropped}", "this is also the output", "Name another file.")
 
 
 def _report_account(name: str, account: Account, written: int, note: Report, warn: Report) -> None:
@@ -106,12 +143,12 @@ def _report_account(name: str, account: Account, written: int, note: Report, war
         warn("--ends inclusive, or --field tokens=KEY for offsets that count tokens.")
     if skipped := account.skipped:
         warn(f"  {len(skipped):>7,} broken records or files skipped, with any mentions that could not be read")
-        for error in skipped[:5]:
+        for error in skipped[:_SKIPPED_SHOWN]:
             warn(f"          {error.place}: {error.cause}")
-        if len(skipped) > 5:
+        if len(skipped) > _SKIPPED_SHOWN:
             warn("          --dropped FILE.tsv lists them all.")
 
 
 def _listing(account: Account) -> bytes:
-    rows = [*account.dropped, *((error.place, f"skipped: {error.cause}", "", "") for error in account.skipped)]
+    rows = account.dropped + [Dropped(error.place, f"skipped: {error.cause}", "", "") for error in account.skipped]
     return spreadsheet_rows([Dropped._fields, *(map(squeeze, row) for row in rows)], "\t").encode()

@@ -66,7 +66,9 @@ class Output:
     """Files written inside `stack` take their places when it closes without a fault."""
 
     def __init__(self, conversion: Conversion, stack: ExitStack, may_be_empty: bool) -> None:
-        self._conversion, self._stack, self._may_be_empty = conversion, stack, may_be_empty
+        self._conversion = conversion
+        self._stack = stack
+        self._may_be_empty = may_be_empty
         self.written: dict[Path, Written] = {}
 
     @property
@@ -95,10 +97,10 @@ class Output:
         """Refuse a path that is an input, or one of the files that a package's reader finds beside those."""
         inputs = [Path(source.name) for source in self._conversion.files]
         if path.name.lower().endswith(self._conversion.format.package):
-            stem, folder = path.name.partition(".")[0], path.resolve().parent
-            inputs += [
-                path for file in inputs if file.name.partition(".")[0] == stem and file.resolve().parent == folder
-            ]
+            stem = path.name.partition(".")[0]
+            folder = path.resolve().parent
+            if any(file.name.partition(".")[0] == stem and file.resolve().parent == folder for file in inputs):
+                inputs.append(path)
         refuse_to_overwrite_input(path, inputs)
 
     def _check_not_empty(self) -> None:
@@ -127,7 +129,8 @@ class Output:
 
     def _write_part(self, records: Iterable[Record], draft: Path, path: Path) -> None:
         """Write one part. A folder's checksum is of its files' bytes, in the order of writing."""
-        target, digest = self._conversion.target, hashlib.sha256()
+        target = self._conversion.target
+        digest = hashlib.sha256()
         if target.write_folder:
             draft.mkdir()
             for name, data in self._counted(target.write_folder, records, path):
@@ -171,7 +174,9 @@ class Output:
             if is_suggestion(record) and self._conversion.options.suggestions is None:
                 cause = f"these are suggestions (scored or partial labels), which would pass for gold in {target.name}"
                 able = ", ".join(name for name, format_ in FORMATS.items() if format_.marks_suggestions)
-                remedy = f"Write jsonl, {able}; or add --no-suggestions to write them as plain labels."
+                remedy = (
+                    f"Write jsonl, {able}; or add --no-suggestions (suggestions=False) to write them as plain labels."
+                )
                 raise InputError(record.place, cause, remedy)
             if coverage_of(record).is_partial:
                 account.note("partial records, which this format makes look fully labelled")
@@ -181,7 +186,8 @@ class Output:
 
     def _manifest(self, split: dict[str, Any]) -> dict[str, Any]:
         """The manifest. It holds no time and no outside path, so the same source and options give the same bytes."""
-        conversion, account = self._conversion, self._conversion.account
+        conversion = self._conversion
+        account = conversion.account
         digest = hashlib.sha256()
         for source in conversion.files:
             with source.open() as stream:
@@ -205,6 +211,7 @@ class Output:
 def _unchanged_files(folder: Path, ending: str) -> list[str]:
     """An earlier conversion's manifest, and those of its parts with this ending that are still as it wrote them."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        listed, names = read_json(folder / MANIFEST, dict[str, Any])["files"], [part + ending for part in PARTS]
-        return [MANIFEST, *(n for n in names if n in listed and listed[n]["sha256"] == checksum(folder / n))]
+        listed = read_json(folder / MANIFEST, dict[str, Any])["files"]
+        names = [part + ending for part in PARTS if part + ending in listed]
+        return [MANIFEST] + [name for name in names if listed[name]["sha256"] == checksum(folder / name)]
     return [MANIFEST]

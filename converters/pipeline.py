@@ -50,7 +50,8 @@ class Conversion:
 
     def records(self, files: list[Source] | None = None) -> Iterator[Record]:
         """The records, with mentions sorted. Unless repeats are kept, one stays, and a label before a guess."""
-        account, options = self.account, self.options
+        account = self.account
+        options = self.options
         keep_duplicates = options.keep_duplicates or genia.VARIANTS[options.variant].keep_duplicates
         for read in with_distinct_ids(self._read(files or self.files), account):
             read.doc_id = valid_utf8(read.doc_id) if isinstance(read.doc_id, str) else read.doc_id
@@ -58,7 +59,7 @@ class Conversion:
                 if record.entities:
                     for entity in record.entities:
                         entity.type = entity.type.strip()
-                    entities = sorted(record.entities, key=lambda e: (_identity(e), e.score is not None))
+                    entities = sorted(record.entities, key=_labels_first)
                     record.entities = entities if keep_duplicates else _distinct(entities, record.place, account)
                 account.note("records without annotation", record.entities is None)
                 yield record
@@ -103,15 +104,16 @@ class Conversion:
             require_records(paths.values())
             before = {part: read_records(path) for part, path in paths.items()}
             extended = extend(before, self.records(), shares, seed, self.account)
-            return {**extended}, {"extends": True, "ratio": ratio, "seed": seed}
+            return dict(extended), {"extends": True, "ratio": ratio, "seed": seed}
         if shares:
-            return {**splits.split_by_ratio(self.records(), shares, seed, self.account)}, {"ratio": ratio, "seed": seed}
+            parts = splits.split_by_ratio(self.records(), shares, seed, self.account)
+            return dict(parts), {"ratio": ratio, "seed": seed}
         if lists:
             listed = splits.SplitLists(lists)
             how = {"lists": listed.fingerprints, "standard": listed.standard}
-            return {**listed.split(self.records(), self.account)}, how
+            return dict(listed.split(self.records(), self.account)), how
         if self.format.name == "genia":
-            return {**genia.split([*self.records()], self.options)}, {"variant": self.options.variant}
+            return dict(genia.split(list(self.records()), self.options)), {"variant": self.options.variant}
         files: dict[str | None, list[Source]] = {}
         for source, part in splits.parts_named(self.files, by_file=not self.format.package).items():
             files.setdefault(part, []).append(source)
@@ -122,6 +124,11 @@ class Conversion:
 
 def _identity(entity: Entity) -> tuple[int, int, str]:
     return (*entity.char_span, entity.type) if entity.start is None else entity.mention
+
+
+def _labels_first(entity: Entity) -> tuple[tuple[int, int, str], bool]:
+    """The order of mentions. Of two that are the same, the label comes before the guess."""
+    return _identity(entity), entity.score is not None
 
 
 def _distinct(entities: list[Entity], place: str, account: Account) -> list[Entity]:

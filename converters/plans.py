@@ -7,7 +7,7 @@ from pathlib import Path
 from nnertk.converters.convert import NoSplitError, Report, convert
 from nnertk.converters.detection import require_records
 from nnertk.converters.options import Options, Variant
-from nnertk.data import PARTS, documents
+from nnertk.data import PARTS, Record, documents
 from nnertk.data.folds import deal
 from nnertk.errors import InputError, plural, suggest
 from nnertk.experiments.plan import Corpus
@@ -34,35 +34,39 @@ def _prepare(corpus: Corpus, fold: int | None, data: Path, folder: Path, note: R
     def report(text: str) -> None:
         note(text.replace(str(draft), str(folder)))  # Name the files that will stay.
 
-    if (variant := (corpus.variant or Variant.DEFAULT).lower()) not in [*Variant]:
+    variant = (corpus.variant or Variant.DEFAULT).lower()
+    if variant not in list(Variant):
         raise InputError(f"variant {variant}", "there is no such variant", suggest(variant, Variant))
     run = partial(convert, note=report, warn=report, from_=corpus.from_)
     with staged(folder) as draft:
         draft.mkdir()
         for part, paths in corpus.sources(data).items():
             if corpus.folds and fold:
-                run(paths, whole := draft / "all.jsonl", Options(variant=Variant(variant)))
+                whole = draft / "all.jsonl"
+                run(paths, whole, Options(variant=Variant(variant)))
                 _cut_into_folds(whole, corpus.folds, fold)
             elif part == "source":
                 run(paths, draft, Options(variant=Variant(variant)), split=corpus.split, split_lists=corpus.lists(data))
             else:
                 run(paths, draft / f"{part}.jsonl", Options())
         if corpus.tagger:
-            files, train = sorted(draft.glob("*.jsonl")), corpus.tagged_file(data)
+            files = sorted(draft.glob("*.jsonl"))
+            train = corpus.tagged_file(data)
             require_records([train] if train else [])
             add_pos(choose_pos_tagger(train, 1, note), files, files, note)
 
 
 def _cut_into_folds(whole: Path, folds: int, fold: int) -> None:
     """Replace the file with its parts. One fold of whole documents is the test, and the next is dev."""
-    found = [*documents(read_records(whole))]
+    found = list(documents(read_records(whole)))
     if len(found) < folds:
         raise InputError(
             f"folds = {folds}", f"the source has only {plural(len(found), 'document')}", "Use fewer folds."
         )
     held_out = {fold - 1: "test", fold % folds: "dev"}
-    parts = [held_out.get(own, "train") for own in deal(len(found), folds, seed=1)]
-    for part in PARTS:
-        records = (record for own, document in zip(parts, found, strict=True) if own == part for record in document)
+    parts: dict[str, list[Record]] = {part: [] for part in PARTS}
+    for number, document in zip(deal(len(found), folds, seed=1), found, strict=True):
+        parts[held_out.get(number, "train")] += document
+    for part, records in parts.items():
         write_records(records, whole.with_name(f"{part}.jsonl"))
     whole.unlink()

@@ -1,6 +1,6 @@
 """Nested named entity recognition with segmental and local hypergraphs.
 
-The commands, the file formats and the names in `__all__` are the stable interface; docs/python.md describes the last.
+The commands, the file formats and the names in `__all__` are the stable interface: see docs/python-reference.md.
 Every module below this one may change. Names are imported on first use, so that `import nnertk` is quick.
 """
 
@@ -8,17 +8,71 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.3.0"
-__all__ = ["AuditReport", "CalibrationReport", "Counts", "Doubt", "Entity", "Epoch", "Evaluation", "ExportReport"]
-__all__ += ["InputError", "Page", "Recognizer", "Record", "__version__", "audit", "calibrate", "evaluate", "export"]
-__all__ += ["Plan", "info", "match", "plan", "read", "select", "serve", "show", "train", "write"]
+__all__ = [
+    "AuditReport",
+    "CalibrationReport",
+    "ConversionReport",
+    "Counts",
+    "Doubt",
+    "Entity",
+    "Epoch",
+    "Evaluation",
+    "EvaluationReport",
+    "ExperimentReport",
+    "ExportReport",
+    "InputError",
+    "Page",
+    "Plan",
+    "PredictionReport",
+    "Recognizer",
+    "Record",
+    "StatsReport",
+    "__version__",
+    "audit",
+    "cache_embeddings",
+    "calibrate",
+    "convert",
+    "download",
+    "evaluate",
+    "experiment",
+    "export",
+    "extract_features",
+    "info",
+    "match",
+    "match_files",
+    "plan",
+    "predict",
+    "read",
+    "select",
+    "select_files",
+    "serve",
+    "show",
+    "stats",
+    "tag_pos",
+    "train",
+    "train_clusters",
+    "train_vectors",
+    "write",
+]
 
 if TYPE_CHECKING:
     from nnertk.annotation.reports import AuditReport, CalibrationReport, Doubt
-    from nnertk.api.labelling import audit, match, select
+    from nnertk.api.auditing import audit
+    from nnertk.api.conversion import convert
+    from nnertk.api.downloading import download
+    from nnertk.api.drawing import show
+    from nnertk.api.experiments import ExperimentReport, experiment
+    from nnertk.api.features import cache_embeddings, extract_features, tag_pos, train_clusters, train_vectors
+    from nnertk.api.matching import match, match_files
     from nnertk.api.models import calibrate, export, info
-    from nnertk.api.records import evaluate, read, show, write
+    from nnertk.api.prediction import PredictionReport, predict
+    from nnertk.api.records import read, write
+    from nnertk.api.scoring import EvaluationReport, evaluate
+    from nnertk.api.selection import select, select_files
     from nnertk.api.serving import serve
+    from nnertk.api.statistics import StatsReport, stats
     from nnertk.api.training import plan, train
+    from nnertk.converters.convert import ConversionReport
     from nnertk.data.records import Entity, Record
     from nnertk.display.page import Page
     from nnertk.errors import InputError
@@ -31,11 +85,22 @@ if TYPE_CHECKING:
 else:
     _MODULES = {
         "annotation.reports": ("AuditReport", "CalibrationReport", "Doubt"),
-        "api.labelling": ("audit", "match", "select"),
+        "api.auditing": ("audit",),
+        "api.conversion": ("convert",),
+        "api.downloading": ("download",),
+        "api.drawing": ("show",),
+        "api.experiments": ("ExperimentReport", "experiment"),
+        "api.features": ("cache_embeddings", "extract_features", "tag_pos", "train_clusters", "train_vectors"),
+        "api.matching": ("match", "match_files"),
         "api.models": ("calibrate", "export", "info"),
-        "api.training": ("plan", "train"),
-        "api.records": ("evaluate", "read", "show", "write"),
+        "api.prediction": ("PredictionReport", "predict"),
+        "api.records": ("read", "write"),
+        "api.scoring": ("EvaluationReport", "evaluate"),
+        "api.selection": ("select", "select_files"),
         "api.serving": ("serve",),
+        "api.statistics": ("StatsReport", "stats"),
+        "api.training": ("plan", "train"),
+        "converters.convert": ("ConversionReport",),
         "data.records": ("Entity", "Record"),
         "display.page": ("Page",),
         "errors": ("InputError",),

@@ -1,66 +1,64 @@
-"""Reading, writing, scoring and drawing records."""
+"""Reading and writing records."""
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping
-from enum import StrEnum
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
+from nnertk.api.arguments import FieldNames, input_options
+from nnertk.api.reporting import LOG
+from nnertk.api.tagged_output import TaggedOutput
 from nnertk.data import Record
-from nnertk.display.excerpts import select_excerpts
-from nnertk.display.page import Page
-from nnertk.errors import InputError, suggest
-from nnertk.evaluation.breakdowns import Evaluation
-from nnertk.evaluation.matching import Match
-from nnertk.io.datasets import Data, RecordLike, StrPath, load_annotated, to_records
-from nnertk.io.outputs import OutputFormat, write_output
-from nnertk.io.texts import InputFormat, InputOptions, list_files, raise_errors, read_items
-
-Format = TypeVar("Format", bound=StrEnum)
-_LOG = logging.getLogger("nnertk")
+from nnertk.io.datasets import RecordLike, StrPath, to_records
+from nnertk.io.texts import list_files, raise_errors, read_items
 
 
 def read(
-    path: StrPath,
-    *,
-    fields: Mapping[str, str | int] | None = None,
-    format: str | None = None,
-    header: bool | None = None,
+    path: StrPath, *, fields: FieldNames | None = None, format: str | None = None, header: bool | None = None
 ) -> Iterator[Record]:
-    """Stream the records of whatever `predict` reads, checking each: JSON, text, a table, or a folder of them.
+    """Read records from whatever `predict` reads, and check each one.
 
-    The options are its `--field`, as in `{"text": "body", "id": "ticket"}`, its `--from` and its `--header`.
+    For a corpus in another tool's format, use `convert` first.
+
+    Args:
+        path: A file of JSON, plain text, CSV, TSV, xlsx or Parquet, or a folder of such files.
+        fields: The key or column that holds each part, as in `{"text": "body", "id": "ticket"}`.
+        format: `jsonl`, `json`, `text`, `lines`, `csv`, `tsv`, `xlsx` or `parquet`. It is detected by default.
+        header: Whether a table has a header row. This matters only if `fields` gives columns by number.
+
+    Returns:
+        An iterator of `Record`, which reads the file as it goes.
+
+    Example:
+        >>> for record in nnertk.read("tickets.csv", fields={"text": "body"}):
+        ...     print(record.text)
     """
-    assignments = [f"{role}={name}" for role, name in (fields or {}).items()]
-    options = InputOptions.parse(_format_named(format, InputFormat) if format else None, assignments, header)
-    report = _LOG.warning
-    return raise_errors(read_items(list_files([Path(path)], options, report), options, report))
+    options = input_options(format, fields, header)
+    files = list_files([Path(path)], options, LOG.warning)
+    return raise_errors(read_items(files, options, LOG.warning))
 
 
-def write(records: Iterable[RecordLike], path: StrPath, *, format: str | None = None) -> None:
-    """Write what the name says: JSONL, or a table of mentions. It appears whole or not at all."""
-    chosen = _format_named(format, OutputFormat) if format else OutputFormat.by_name(Path(path))
-    write_output(to_records(records, "records"), Path(path), chosen)
+def write(
+    records: Iterable[RecordLike], path: StrPath, *, format: str | None = None, suggestions: bool | None = None
+) -> None:
+    """Write records as JSONL, as a table of mentions, or in any format that `convert` writes.
 
+    The file appears whole or not at all, and replaces any file of that name. If the format cannot hold some mentions,
+    a warning counts them.
 
-def _format_named(name: str, formats: type[Format]) -> Format:
-    try:
-        return formats(name.lower())
-    except ValueError:
-        raise InputError(f"format={name!r}", "there is no such format", suggest(name, formats)) from None
+    Args:
+        records: Records, dictionaries in the JSONL's form, or texts.
+        path: The file to write, or a new folder for a format of several files, such as `brat`.
+        format: `jsonl`, `csv`, `tsv`, `parquet`, or a format of `convert`, such as `conll` or `label-studio`. By
+            default the file's name decides.
+        suggestions: For a format of `convert`, whether the mentions are unreviewed guesses. By default their scores
+            decide, and guesses are refused where they would pass for gold. `False` writes them as plain labels.
 
+    Returns:
+        Nothing.
 
-def evaluate(gold: Data, predicted: Data, *, match: str = "strict", train: Data | None = None) -> Evaluation:
-    """Micro precision, recall and F1, with breakdowns. Each side is a JSONL file, or records.
-
-    `match` is "strict", "type", "boundary" or "overlap". With `train`, seen and unseen mentions are scored apart.
+    Example:
+        >>> nnertk.write(recognizer.stream(texts), "tagged.jsonl")
+        >>> nnertk.write(nnertk.read("train.jsonl"), "train.conll")
     """
-    if match not in [*Match]:
-        raise InputError(f"match={match!r}", "there is no such matching", suggest(match, Match))
-    seen = None if train is None else load_annotated(train, "train")
-    return Evaluation.of(load_annotated(gold, "gold"), load_annotated(predicted, "predicted"), Match(match), seen)
-
-
-def show(data: Data, predicted: Data | None = None, *, errors: bool = False, limit: int | None = None) -> Page:
-    """Draw the mentions of a JSONL file or of records. With `predicted`, `data` is the gold, and errors are marked."""
-    return Page(*select_excerpts(data, predicted, errors, limit))
+    output = TaggedOutput.parse(Path(path), format, suggestions=suggestions)
+    output.check_format()
+    output.write(to_records(records, "records"))

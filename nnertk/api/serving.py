@@ -1,18 +1,16 @@
 """Tagging over HTTP."""
 
-import logging
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable
 
+from nnertk.api.arguments import SettingValues, as_mapping, as_names
+from nnertk.api.reporting import LOG
 from nnertk.errors import InputError
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import StrPath
 from nnertk.io.extras import import_extra
 from nnertk.storage.hub import model_folder
 from nnertk.storage.info import read_info
-
-_LOG = logging.getLogger("nnertk")
 
 
 def serve(
@@ -22,15 +20,31 @@ def serve(
     port: int = 8000,
     allow_hosts: Iterable[str] = (),
     device: str = "auto",
-    settings: Mapping[str, Any] | None = None,
+    settings: SettingValues | None = None,
     max_bytes: int = 1_000_000,
     max_queue: int = 256,
     max_batch: int = 64,
-    report: Callable[[str], None] = _LOG.info,
+    report: Callable[[str], None] | None = None,
 ) -> None:
-    """Tag over HTTP until SIGTERM or Ctrl-C. If the variable NNERTK_TOKEN is set, a request must bear it.
+    """Tag over HTTP, until SIGTERM or Ctrl-C. If the variable `NNERTK_TOKEN` is set, a request must bear it.
 
-    `allow_hosts` has further names by which a browser may reach the server, such as a proxy's.
+    Args:
+        model: A model folder, or `hf://owner/name`.
+        host: The address to listen on. `0.0.0.0` is all of them.
+        port: The port to listen on. 0 takes a free one.
+        allow_hosts: Further names by which a browser may reach the server, such as a proxy's.
+        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        settings: Decoding settings to change, as in `{"threshold": 0.7}`.
+        max_bytes: The largest body of a request.
+        max_queue: The most requests that may wait.
+        max_batch: The most requests that are tagged together.
+        report: Is called with each line that the command would print. By default they are logged.
+
+    Returns:
+        Nothing, once the server has stopped.
+
+    Example:
+        >>> nnertk.serve("model", port=8080)
     """
     for module in ("fastapi", "httptools", "uvicorn"):
         import_extra(module, "serve", "serve")
@@ -43,9 +57,11 @@ def serve(
         raise InputError("NNERTK_TOKEN", "it is set, but empty", "Give it a token, or unset it to require none.")
     if min(max_bytes, max_queue, max_batch) < 1:
         raise InputError("serve", "a limit is under 1", "Raise max_bytes, max_queue or max_batch.")
-    allowed_hosts = [*map(allowed_name, [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts)]
+    allowed_hosts = [allowed_name(name) for name in as_names(allow_hosts)]
+    changes = as_mapping(settings)
     with bind(host, port) as listener:
-        recognizer = Recognizer.load(folder := model_folder(model), device=device, settings=settings)
+        folder = model_folder(model)
+        recognizer = Recognizer.load(folder, device=device, settings=changes)
         recognizer.predictor.warm_up()
         service = Service(recognizer, read_info(folder), max_bytes, max_queue, max_batch, token)
-        listen(service, listener, host, allowed_hosts, report)
+        listen(service, listener, host, allowed_hosts, report or LOG.info)

@@ -29,8 +29,10 @@ class Page:
     """Drawn mentions. A notebook displays it."""
 
     def __init__(self, excerpts: Iterable[Excerpt], remark: str = "", has_legend: bool = True) -> None:
-        self._excerpts, self._remark, self._has_legend = list(excerpts), remark, has_legend
-        types = sorted({mark.type for excerpt in self._excerpts for mark in excerpt.marks})
+        self.excerpts = list(excerpts)
+        self.remark = remark
+        self._has_legend = has_legend
+        types = sorted({mark.type for excerpt in self.excerpts for mark in excerpt.marks})
         self._hues = {type_: (250 + 360 * number // len(types)) % 360 for number, type_ in enumerate(types)}
 
     @property
@@ -48,19 +50,19 @@ class Page:
     @property
     def fragment(self) -> str:
         style = files("nnertk.display").joinpath("page.css").read_text(encoding="utf-8")
-        records = (self._record(name, [*group]) for name, group in groupby(self._excerpts, lambda p: p.name))
-        remark = f"<p>{_text(self._remark)}</p>" if self._remark else ""
+        records = (self._record(name, [*group]) for name, group in groupby(self.excerpts, lambda p: p.name))
+        remark = f"<p>{_text(self.remark)}</p>" if self.remark else ""
         return f'<style>{style}</style>\n<div class="nnertk">{self._legend()}\n{"".join(records)}{remark}</div>\n'
 
     def _legend(self) -> str:
         if not self._has_legend:
             return ""
-        marks = [mark for excerpt in self._excerpts for mark in excerpt.marks]
+        marks = [mark for excerpt in self.excerpts for mark in excerpt.marks]
         types = Counter(mark.type for mark in marks if mark.verdict is Verdict.PLAIN)
         verdicts = Counter[Verdict](mark.verdict for mark in marks if mark.verdict is not Verdict.PLAIN)
         keys = [self._key(Mark(0, 0, name, Verdict.PLAIN), f"{name} {types[name]:,}") for name in sorted(types)]
         keys += [self._key(Mark(0, 0, "", v), f"{v} {verdicts[v]:,}") for v in Verdict if verdicts[v]]
-        if verdicts and not all(excerpt.has_error for excerpt in self._excerpts):
+        if verdicts and not all(excerpt.has_error for excerpt in self.excerpts):
             keys.append('<label><input type="checkbox"> only sentences with errors</label>')
         return f"<p>{' '.join(keys)}</p>"
 

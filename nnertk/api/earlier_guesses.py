@@ -56,8 +56,8 @@ class EarlierGuesses:
                 return []  # An earlier run's guesses would read as labels.
             if not conversion.format.marks_suggestions:
                 raise
-            return [*islice(conversion.records(), _RECORDS_SAMPLED)]
-        return [*islice(read_records(path), _RECORDS_SAMPLED)]
+            return list(islice(conversion.records(), _RECORDS_SAMPLED))
+        return list(islice(read_records(path), _RECORDS_SAMPLED))
 
     def _labels(self, record: Record) -> Iterator[tuple[object, ...]]:
         entities, coverage = Labels.of(record)

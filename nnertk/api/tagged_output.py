@@ -1,15 +1,13 @@
-"""The output of a command that writes guesses: in nnertk's own formats, or in any that `convert` writes."""
+"""An output of records: in nnertk's own formats, or in any that `convert` writes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from nnertk.cli.console import note, warn
-from nnertk.cli.earlier_guesses import EarlierGuesses
+from nnertk.api.earlier_guesses import EarlierGuesses
+from nnertk.api.reporting import LOG
 from nnertk.data import Record
+from nnertk.errors import InputError, plural
 from nnertk.io.destination import Destination, Kind, Protected
 from nnertk.io.jsonl import encode_record
 from nnertk.io.outputs import CONVERTED, JSONL_ENDINGS, OutputFormat, write_output
@@ -17,11 +15,6 @@ from nnertk.io.reading import is_special, is_stream
 from nnertk.io.record_tables import MENTIONS, Table
 from nnertk.io.scratch import scratch_file
 from nnertk.io.texts import InputOptions, ending_of, read_items
-
-ToOption = Annotated[
-    str | None,
-    typer.Option(metavar="FORMAT", help="jsonl, tsv, csv, parquet, or one that convert writes.  [default: by -o]"),
-]
 
 
 @dataclass(frozen=True)
@@ -31,27 +24,37 @@ class TaggedOutput:
     converted_to: str | None = None
     """A format of `convert`, which is made from JSONL."""
     table: Table = MENTIONS
+    suggestions: bool | None = True
+    """Whether the mentions are guesses, for a format of `convert`. None goes by their scores."""
 
     @classmethod
-    def parse(cls, path: Path, to: str | None, table: Table = MENTIONS) -> "TaggedOutput":
+    def parse(
+        cls, path: Path, to: str | None, table: Table = MENTIONS, suggestions: bool | None = True
+    ) -> "TaggedOutput":
         """From `-o` and `--to`."""
-        if to and to.lower() in [*OutputFormat]:
+        if to and to.lower() in list(OutputFormat):
             return cls(path, OutputFormat(to.lower()), None, table)
         if not to and ending_of(path) not in CONVERTED:
             return cls(path, OutputFormat.by_name(path), None, table)
         from nnertk.converters.formats import format_named
 
         target = format_named(to or CONVERTED[ending_of(path)], "--to", also=OutputFormat)
-        return cls(path, OutputFormat.JSONL, target.name, table)
+        return cls(path, OutputFormat.JSONL, target.name, table, suggestions)
 
-    def check(self, inputs: Iterable[Path], protected: Iterable[Protected], earlier: EarlierGuesses) -> None:
-        """Fail before slow work, rather than after it."""
+    def check_format(self) -> None:
+        """Refuse a path at which this format cannot be written."""
         self.format.check(self.path)
         if self.converted_to:
             from nnertk.converters.convert import check_single_output
-            from nnertk.converters.formats import format_named
 
             check_single_output(self.path, self.converted_to)
+
+    def check(self, inputs: Iterable[Path], protected: Iterable[Protected], earlier: EarlierGuesses) -> None:
+        """Refuse also a path at which guesses would do harm. Call it before slow work."""
+        self.check_format()
+        if self.converted_to:
+            from nnertk.converters.formats import format_named
+
             target = format_named(self.converted_to, "--to")
             earlier = replace(earlier, marks_guesses=target.marks_suggestions)
             kind = Kind(f"a {target.name} file of guesses", earlier, (target.ending,), (), bool(target.write_folder))
@@ -75,8 +78,15 @@ class TaggedOutput:
         from nnertk.converters.convert import convert
         from nnertk.converters.options import Merge, Options
 
-        options = Options(suggestions=True, merge=Merge.KEEP)
-        convert([tagged], self.path, options, note, warn, "jsonl", self.converted_to, is_whole=True)
+        options = Options(suggestions=self.suggestions, merge=Merge.KEEP)
+        try:
+            report = convert(
+                [tagged], self.path, options, LOG.info, LOG.warning, "jsonl", self.converted_to, is_whole=True
+            )
+        except InputError as error:  # The user knows nothing of the temporary file.
+            raise InputError(error.place.replace(str(tagged), "records"), error.cause, error.remedy) from None
+        if report.dropped:
+            LOG.warning(f"{self.path} lacks {plural(len(report.dropped), 'mention')} of the records.")
 
 
 def input_folders(inputs: Iterable[Path], output: Path, options: InputOptions) -> list[Protected]:

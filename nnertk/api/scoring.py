@@ -1,0 +1,128 @@
+"""Scoring predictions."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from nnertk.api.arguments import as_member, check_range, files_among
+from nnertk.api.reporting import LOG
+from nnertk.converters.detection import require_records
+from nnertk.data import Record
+from nnertk.display.evaluation_page import evaluation_page
+from nnertk.display.excerpts import excerpts_of_errors
+from nnertk.display.page import PAGE, Page
+from nnertk.errors import InputError, plural
+from nnertk.evaluation.breakdowns import Evaluation
+from nnertk.evaluation.matching import Match
+from nnertk.evaluation.published import recognize
+from nnertk.evaluation.significance import Comparison, compare
+from nnertk.io.datasets import Data, StrPath, load_annotated, path_of
+from nnertk.io.destination import Destination
+from nnertk.io.reading import checksum, input_name, is_stream
+
+_ERRORS_DRAWN = 1000
+
+
+@dataclass(kw_only=True)
+class EvaluationReport(Evaluation):
+    """An `Evaluation`, with what identifies the gold, and any test against other predictions."""
+
+    gold_records: int
+    gold_sha256: str | None
+    gold_variant: str | None
+    """The published corpus that has the gold's counts."""
+    against: Comparison | None
+
+
+def evaluate(
+    gold: Data,
+    predicted: Data,
+    *,
+    match: str = "strict",
+    train: Data | Sequence[StrPath] | None = None,
+    against: Data | None = None,
+    samples: int = 10_000,
+    seed: int = 1,
+    output: StrPath | None = None,
+) -> EvaluationReport:
+    """Score predictions by micro precision, recall and F1, with breakdowns.
+
+    Args:
+        gold: A JSONL file of labelled records, or the records.
+        predicted: Predictions for the same texts.
+        match: What a prediction must share with a gold mention: `strict`, `type`, `boundary` or `overlap`.
+        train: The training data, so that seen and unseen mentions are scored apart. It may be a list of files.
+        against: Another system's predictions, for a paired bootstrap test of the difference in F1.
+        samples: How many bootstrap samples to draw.
+        seed: The random seed of the bootstrap.
+        output: An HTML file to write a report to, with the errors drawn.
+
+    Returns:
+        An `EvaluationReport`, which is an `Evaluation`.
+
+    Example:
+        >>> scores = nnertk.evaluate("test.jsonl", "predicted.jsonl")
+        >>> print(scores.total.f1, scores.by_type["ORG"].recall)
+    """
+    matching = as_member(match, Match, "match")
+    check_range("samples", samples, 100, 1_000_000)
+    check_range("seed", seed, 0)
+    train_parts = _parts(train)
+    files = files_among(gold, predicted, against, *train_parts)
+    require_records(files)
+    if output and is_stream(Path(output)):
+        raise InputError("-o -", "standard output is for the scores", "Name the report .html.")
+    destination = Destination.checked(Path(output), PAGE, files) if output else None
+
+    gold_records = load_annotated(gold, "gold")
+    predictions = load_annotated(predicted, "predicted")
+    seen = [record for part in train_parts for record in load_annotated(part, "train")]
+    evaluation = Evaluation.of(gold_records, predictions, matching, seen or None)
+    _log_caveats(evaluation, gold_records, _name(gold, "gold"), _name(predicted, "predicted"))
+    comparison = None
+    if against is not None:
+        comparison = compare(gold_records, predictions, load_annotated(against, "other"), samples, seed, matching)
+    if destination:
+        errors = Page(*excerpts_of_errors(gold_records, predictions, _ERRORS_DRAWN))
+        with destination.open() as stream:
+            stream.write(evaluation_page(evaluation, errors).encode())
+
+    gold_file = path_of(gold)
+    mentions = sum(len(record.entities or ()) for record in gold_records)
+    return EvaluationReport(
+        **vars(evaluation),
+        gold_records=len(gold_records),
+        gold_sha256=checksum(gold_file) if gold_file else None,
+        gold_variant=recognize(len(gold_records), mentions),
+        against=comparison,
+    )
+
+
+def _parts(train: Data | Sequence[StrPath] | None) -> list[Data]:
+    if train is None:
+        return []
+    if isinstance(train, list | tuple) and train and all(isinstance(item, str | os.PathLike) for item in train):
+        return list(train)
+    return [cast(Data, train)]
+
+
+def _name(data: Data, role: str) -> str:
+    path = path_of(data)
+    return input_name(path) if path else role
+
+
+def _log_caveats(evaluation: Evaluation, gold: list[Record], gold_name: str, predicted_name: str) -> None:
+    """Say what a reader of the scores should know."""
+    if evaluation.gold_duplicates:
+        LOG.info(f"{gold_name}: merged {plural(evaluation.gold_duplicates, 'duplicate')}.")
+    if evaluation.predicted_duplicates:
+        LOG.info(f"{predicted_name}: merged {plural(evaluation.predicted_duplicates, 'duplicate')}.")
+    guesses = sum(entity.score is not None for record in gold for entity in record.entities or ())
+    if guesses:
+        LOG.info(f"{gold_name} has scores on {plural(guesses, 'mention')}, so this is agreement with a model.")
+    if evaluation.compared_by == "characters":
+        LOG.info("The files do not have the same tokens, so mentions are compared by character offsets.")
+    if evaluation.misaligned.total:
+        LOG.info(f"{evaluation.misaligned} They stay in the gold, though a model cannot find them in raw text.")
