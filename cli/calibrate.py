@@ -3,27 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from nnertk.annotation.calibrate import Aim, calibrate_model
-from nnertk.cli.console import Style, note, print_table, warn
-from nnertk.cli.shared import DeviceOption, ModelArgument, OverwriteOption
-from nnertk.converters.detection import require_records
-from nnertk.storage.hub import model_folder
+from nnertk.api import models
+from nnertk.cli.console import Style, note, print_table
+from nnertk.cli.shared import DeviceOption, ModelArgument, OverwriteOption, argument, option, output_option
 
 
 def calibrate(
     model: ModelArgument,
-    dev: Annotated[Path, typer.Argument(metavar="DEV", help="Annotated JSONL that the model was not trained on.")],
-    output: Annotated[Path, typer.Option("-o", "--output", help="The model folder to write.")],
-    precision: Annotated[
-        float | None, typer.Option(metavar="P", help="Reach this precision for each type, such as 0.9.")
-    ] = None,
-    recall: Annotated[
-        float | None, typer.Option(metavar="R", help="Reach this recall for each type, such as 0.9.")
-    ] = None,
+    dev: Annotated[Path, argument("Fit to this labelled JSONL, which the model was not trained on.", "DEV")],
+    output: Annotated[Path, output_option("Write the new model to this folder.", "DIR")],
+    precision: Annotated[float | None, option("Reach this precision for each type, such as 0.9.", metavar="P")] = None,
+    recall: Annotated[float | None, option("Reach this recall for each type, such as 0.9.", metavar="R")] = None,
     types: Annotated[
-        list[str] | None, typer.Option("--type", metavar="TYPE", help="Mark only this type. May be repeated.")
+        list[str] | None, option("Mark only this type. Repeat it for several.", "--type", metavar="TYPE")
     ] = None,
     device: DeviceOption = "auto",
     overwrite: OverwriteOption = False,
@@ -32,9 +24,8 @@ def calibrate(
 
     Without --precision or --recall, the thresholds give the best F1.
     """
-    require_records([dev])
-    report = calibrate_model(
-        model_folder(model), dev, output, Aim(precision, recall), types or None, device, overwrite, warn
+    report = models.calibrate(
+        model, dev, output, precision=precision, recall=recall, types=types or None, device=device, overwrite=overwrite
     )
     print_table(report.table(), Style.TABLE)
     errors = f"from {report.error_before:.1f} to {report.error_after:.1f} points"

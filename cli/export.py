@@ -3,28 +3,25 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from nnertk.api import models
+from nnertk.api.arguments import as_mapping
 from nnertk.cli.console import note
-from nnertk.cli.shared import ModelArgument, OverwriteOption
-from nnertk.config.configure import from_flags
+from nnertk.cli.shared import ModelArgument, OverwriteOption, option, output_option
 from nnertk.errors import plural
 
 
 def export(
     model: ModelArgument,
-    output: Annotated[Path, typer.Option("-o", "--output", help="The model folder to write.")],
-    dev: Annotated[Path | None, typer.Option(help="Report what the export changes on this annotated file.")] = None,
+    output: Annotated[Path, output_option("Write the exported model to this folder.", "DIR")],
+    dev: Annotated[Path | None, option("Report what the export changes on this labelled file.", metavar="FILE")] = None,
     set_: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="precision=int8, or a decoding setting. May be repeated."),
+        option("Set precision=int8, or a decoding setting. Repeat it for several.", "--set", metavar="KEY=VALUE"),
     ] = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Write a model that runs on ONNX Runtime, without torch. It is checked against the original first."""
-    settings = {key: value for key, value, _ in from_flags(set_ or ())}
-    report = models.export(model, output, dev=dev, settings=settings, overwrite=overwrite)
+    report = models.export(model, output, dev=dev, settings=as_mapping(set_), overwrite=overwrite)
     note(f"Wrote {output}: {report.precision}, {report.size / 1e6:,.1f} MB.")
     if report.before and report.after:
         scores = f"from {report.before.f1:.2f} to {report.after.f1:.2f}"

@@ -1,14 +1,14 @@
 """nnertk info"""
 
+from nnertk.api import models
 from nnertk.cli.console import JsonOption, Style, StyleOption, print_table, write_json
 from nnertk.cli.shared import ModelArgument
-from nnertk.storage.hub import model_folder
-from nnertk.storage.info import info_table, read_info
+from nnertk.storage.info import info_table
 
 
 def info(model: ModelArgument, style: StyleOption = Style.TABLE, json: JsonOption = False) -> None:
     """Print a model's id, types, data, dev scores, versions and settings."""
-    facts = read_info(model_folder(model))
+    facts = models.info(model)
     if json or style is Style.JSON:
         write_json(facts)
     else:

@@ -38,10 +38,8 @@ SetOption = Annotated[
 FIELD_HELP = "Name the key or column that holds a part, as in text=body. Repeat it for each part."
 FieldOption = Annotated[list[str] | None, option(FIELD_HELP, "--field", metavar="ROLE=NAME", panel=INPUT)]
 FROM_HELP = "Read this format, instead of detecting it. With text, each file is one text; with lines, each line is."
-HeaderOption = Annotated[
-    bool | None,
-    option("Say whether a table has a header row, if --field gives a number.", "--header/--no-header", panel=INPUT),
-]
+HEADER_HELP = "Say whether a table has a header row, if --field gives a number."
+HeaderOption = Annotated[bool | None, option(HEADER_HELP, "--header/--no-header", panel=INPUT)]
 ToOption = Annotated[
     str | None,
     option("Write jsonl, tsv, csv, parquet, or a format of convert. By default the name decides.", metavar="FORMAT"),
@@ -51,10 +49,6 @@ ToOption = Annotated[
 class OnError(StrEnum):
     FAIL = "fail"
     SKIP = "skip"
-
-
-def choice(help_: str, *names: str) -> Any:
-    return typer.Option(*names, case_sensitive=False, help=help_)
 
 
 def progress_bar(hidden: bool = False) -> Progress:

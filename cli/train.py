@@ -4,72 +4,86 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from nnertk.api.arguments import as_choices
 from nnertk.api.training import make_request, plan_training, run_training
 from nnertk.cli.console import note, write
 from nnertk.cli.shared import (
+    FIELD_HELP,
+    HEADER_HELP,
     ConfigOption,
     DeviceOption,
-    HeaderOption,
     OverwriteOption,
     SetOption,
-    choice,
+    argument,
+    option,
+    output_option,
     progress_bar,
 )
 from nnertk.cli.training_progress import ConsoleListener, clock
-from nnertk.config.configure import Choice, from_flags
+from nnertk.config.configure import Choice
 from nnertk.config.settings import BUILT_IN_MODELS
 from nnertk.errors import InputError
-from nnertk.io.config_files import from_file
 from nnertk.io.texts import InputFormat, InputOptions
+
+_SOURCES = "Fine-tuning, raw text and distillation"
+_RAW = "Reading --raw"
+_CHECKPOINTS = "Checkpoints and logs"
 
 
 def train(
-    data: Annotated[list[Path], typer.Argument(metavar="TRAIN...", help="Annotated sentences or texts, as JSONL.")],
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="The model folder to write.")] = None,
-    dev: Annotated[Path | None, typer.Option(help="Keep the epoch that scores best on this file.")] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Print the stages and the settings, and write nothing.")
-    ] = False,
-    init: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="Fine-tune this model, adding new words and types.")
+    data: Annotated[list[Path], argument("Learn from these JSONL files of labelled sentences or texts.", "TRAIN...")],
+    output: Annotated[Path | None, output_option("Write the model to this folder.", "DIR")] = None,
+    dev: Annotated[Path | None, option("Keep the epoch that scores best on this file.", metavar="FILE")] = None,
+    preset: Annotated[
+        str | None, option("Use the settings accurate, fast, or a paper's, such as segmental-genia.", metavar="NAME")
     ] = None,
-    raw: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Unlabelled text to learn from too. May be repeated.")
+    model: Annotated[
+        str | None, option(f"Train one of {', '.join(BUILT_IN_MODELS)}.  [default: segmental]", metavar="NAME")
+    ] = None,
+    encoder: Annotated[
+        str | None, option("Use lstm, features, or a transformer's name or folder.  [default: lstm]", metavar="NAME")
+    ] = None,
+    epochs: Annotated[
+        int | None, option("Make this many passes. By default the size of the data decides.", metavar="N")
+    ] = None,
+    seed: Annotated[int | None, option("Use this random seed.  [default: 1]", metavar="N")] = None,
+    overwrite: OverwriteOption = False,
+    dry_run: Annotated[bool, option("Print the stages and the settings, and write nothing.", "--dry-run")] = False,
+    init: Annotated[
+        Path | None, option("Fine-tune this model, adding new words and types.", metavar="MODEL", panel=_SOURCES)
     ] = None,
     teacher: Annotated[
-        list[Path] | None, typer.Option(metavar="MODEL", help="Learn from this model's labels too. May be repeated.")
+        list[Path] | None,
+        option("Learn from this model's labels too. Repeat it for several.", metavar="MODEL", panel=_SOURCES),
     ] = None,
-    from_: Annotated[InputFormat | None, choice("The format of --raw.  [default: detected]", "--from")] = None,
-    field: Annotated[
-        list[str] | None, typer.Option(metavar="ROLE=NAME", help="The key or column of --raw that holds a part.")
+    raw: Annotated[
+        list[Path] | None,
+        option("Learn from this unlabelled text too. Repeat it for several.", metavar="FILE", panel=_SOURCES),
     ] = None,
-    header: HeaderOption = None,
-    model: Annotated[str | None, typer.Option(help=f"{', '.join(BUILT_IN_MODELS)}.  [default: segmental]")] = None,
-    encoder: Annotated[
-        str | None, typer.Option(help="lstm (the default), features, or a transformer's name or folder.")
+    from_: Annotated[
+        InputFormat | None, option("Read --raw in this format, instead of detecting it.", "--from", panel=_RAW)
     ] = None,
-    epochs: Annotated[int | None, typer.Option(help="[default: by the size of the data]")] = None,
-    seed: Annotated[int | None, typer.Option(help="[default: 1]")] = None,
-    device: DeviceOption = "auto",
-    preset: Annotated[str | None, typer.Option(help="accurate, fast, or a paper's, such as segmental-genia.")] = None,
-    config: ConfigOption = None,
-    set_: SetOption = None,
-    overwrite: OverwriteOption = False,
+    field: Annotated[list[str] | None, option(FIELD_HELP, metavar="ROLE=NAME", panel=_RAW)] = None,
+    header: Annotated[bool | None, option(HEADER_HELP, "--header/--no-header", panel=_RAW)] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with a stopped run, and refuse if its data or settings changed.")
+        bool,
+        option("Go on with a stopped run, and refuse if its data or settings changed.", "--resume", panel=_CHECKPOINTS),
     ] = False,
     checkpoint_minutes: Annotated[
-        float, typer.Option(min=0, metavar="N", help="Save a checkpoint this often, and after each epoch.")
+        float, option("Save a checkpoint this often, and after each epoch.", min=0, metavar="N", panel=_CHECKPOINTS)
     ] = 10,
     tensorboard: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Log each epoch's loss and dev scores to this folder.")
+        Path | None, option("Log each epoch's loss and dev scores to this folder.", metavar="DIR", panel=_CHECKPOINTS)
     ] = None,
+    device: DeviceOption = "auto",
+    config: ConfigOption = None,
+    set_: SetOption = None,
 ) -> None:
-    """Train a model. Settings apply in the order defaults, preset, config file, flags."""
-    choices = from_file(config) if config else []
-    choices += from_flags(set_ or ())
+    """Train a model on labelled data.
+
+    A preset overrides the default settings, a config file overrides the preset, and flags override them all.
+    """
+    choices = as_choices(set_, config)
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
     choices += [Choice(key, value, f"--{key} {value}") for key, value in flags.items() if value is not None]
     raw_options = InputOptions.parse(from_, field or (), header)

@@ -1,11 +1,14 @@
 """The docs against the code, and against each other."""
 
+import ast
+import inspect
 import re
 import shlex
 
 import pytest
 from typer.main import get_command
 
+import nnertk
 from nnertk.cli.main import build_app
 from tests import reference
 from tests.helpers import ROOT
@@ -14,10 +17,36 @@ PAGES = {
     path.relative_to(ROOT).as_posix(): path
     for path in (ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")))
 }
+FUNCTIONS = [name for names in reference.FUNCTIONS.values() for name in names]
 
 
-def test_the_command_reference_is_up_to_date():
-    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "Run `make docs`."
+@pytest.mark.parametrize("path", reference.PAGES, ids=lambda path: path.name)
+def test_the_reference_is_up_to_date(path):
+    assert path.read_text(encoding="utf-8") == reference.PAGES[path](), "Run `make docs`."
+
+
+def test_the_python_reference_has_every_public_name():
+    documented = {name.partition(".")[0] for name in FUNCTIONS} | set(reference.TYPES)
+    assert documented == set(nnertk.__all__) - {"__version__"}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_docstring_has_every_argument_in_order_and_an_example(name):
+    function = reference.function_named(name)
+    sections = reference.docstring_sections(function)
+    parameters = [parameter.name for parameter in reference.parameters_of(function)]
+    assert list(reference.entries(sections["Args"])) == parameters
+    assert sections["Returns"]
+    assert reference.example_of(function)
+
+
+@pytest.mark.parametrize("name", ["docs/python.md", "docs/python-reference.md"])
+def test_python_examples_fit_the_signatures(name):
+    code = "".join(re.findall(r"```python\n(.*?)```", PAGES[name].read_text(encoding="utf-8"), re.DOTALL))
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).startswith("nnertk."):
+            function = reference.function_named(ast.unparse(node.func).removeprefix("nnertk."))
+            inspect.signature(function).bind(*node.args, **{keyword.arg: keyword for keyword in node.keywords})
 
 
 @pytest.mark.parametrize("name", PAGES)

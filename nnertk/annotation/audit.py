@@ -34,22 +34,27 @@ def audit_files(
         raise InputError(f"folds={folds}", "nothing would be held out", "Give 2 or more.")
     if not 0 <= min_score <= 1:
         raise InputError(f"minimum score {min_score}", "a doubt's score is from 0 to 1", "Give such a number.")
-    choices = [*choices]
+    choices = list(choices)
     given = {choice.key for choice in choices}
     preset = None if given & _CHOOSES_A_NETWORK else "fast"
     settings = configure(choices, preset)
     if settings.encoder == "lstm":
-        choices = [*(Choice(key, value, "audit") for key, value in _QUICK.items() if settings.uses(key)), *choices]
-    corpora, raw_places = dict[str, list[Record]](), set[str]()
+        choices = [Choice(key, value, "audit") for key, value in _QUICK.items() if settings.uses(key)] + choices
+    corpora: dict[str, list[Record]] = {}
+    raw_places: set[str] = set()
     for number, data in enumerate(files, 1):
         name = valid_utf8(path_of(data) or f"records {number}")
-        report_scored(records := load_annotated(data, name), listener.warn)
+        records = load_annotated(data, name)
+        report_scored(records, listener.warn)
         raw_places.update(record.place for record in records if record.tokens is None)
-        corpora[name] = [*as_sentences(records, listener.warn)]
-    sentences = [sentence for own in corpora.values() for sentence in own]
-    strings, plain = Strings(sentences), [*map(for_training, sentences)]
+        corpora[name] = list(as_sentences(records, listener.warn))
+    sentences = [sentence for corpus in corpora.values() for sentence in corpus]
+    strings = Strings(sentences)
+    plain = [for_training(sentence) for sentence in sentences]
     held_out = held_out_probabilities(plain, choices, preset, folds, choose_device(device), listener)
-    found = [(f, s) for s, own in zip(sentences, held_out, strict=True) for f in sorted(findings(s, own, strings))]
+    found: list[tuple[Finding, Record]] = []
+    for sentence, probabilities in zip(sentences, held_out, strict=True):
+        found += [(finding, sentence) for finding in sorted(findings(sentence, probabilities, strings))]
     if weak := sum(finding.score < min_score for finding, _ in found):
         listener.note(f"Left out {plural(weak, 'doubt')} with a score under {min_score:g}.")
     found = [pair for pair in found if pair[0].score >= min_score]
@@ -86,22 +91,28 @@ def _excerpt(finding: Finding, sentence: Record, doubt: Doubt) -> Excerpt:
 
 def _typed_differently(strings: Strings) -> dict[str, dict[str, int]]:
     """Those with the most labels outside their commonest type come first. One that always has both is left out."""
-    mixed = [(s, t) for s, t in strings.types.items() if len(t) > 1 and min(t.values()) < strings.occurrences[s]]
+    mixed = [
+        (string, types)
+        for string, types in strings.types.items()
+        if len(types) > 1 and min(types.values()) < strings.occurrences[string]
+    ]
     mixed.sort(key=lambda pair: max(pair[1].values()) - pair[1].total())
     return {" ".join(string): dict(types.most_common()) for string, types in mixed}
 
 
 def _agreement(corpora: Mapping[str, list[Record]]) -> dict[tuple[str, str], dict[str, Counts]]:
     """A type counts in a sentence if both files are complete for it there."""
-    keyed = {name: _by_text(own) for name, own in corpora.items()}
+    keyed = {name: _by_text(corpus) for name, corpus in corpora.items()}
     agreement = {}
     for (first, ours), (second, theirs) in combinations(keyed.items(), 2):
         counts = defaultdict[str, Counts](Counts)
-        for pair in ((ours[key], theirs[key]) for key in ours.keys() & theirs.keys()):
-            one, other = map(_by_characters, pair)
-            for mention in (m for m in one | other if all(coverage_of(own).covers(m.type) for own in pair)):
-                for name in ("", mention.type):
-                    counts[name].add(one & {mention}, other & {mention})
+        for key in ours.keys() & theirs.keys():
+            our_mentions = _by_characters(ours[key])
+            their_mentions = _by_characters(theirs[key])
+            for mention in our_mentions | their_mentions:
+                if coverage_of(ours[key]).covers(mention.type) and coverage_of(theirs[key]).covers(mention.type):
+                    for name in ("", mention.type):
+                        counts[name].add(our_mentions & {mention}, their_mentions & {mention})
         if counts:
             agreement[first, second] = dict(sorted(counts.items()))
     return agreement
@@ -109,9 +120,11 @@ def _agreement(corpora: Mapping[str, list[Record]]) -> dict[tuple[str, str], dic
 
 def _by_text(sentences: Iterable[Record]) -> dict[tuple[str, int], Record]:
     """By characters, since each annotator's mentions may have cut other tokens, and then by which copy it is."""
-    copies, keyed = Counter[str](), {}
+    copies = Counter[str]()
+    keyed = {}
     for sentence in sentences:
-        copies[text := "".join(sentence.words)] += 1
+        text = "".join(sentence.words)
+        copies[text] += 1
         keyed[text, copies[text]] = sentence
     return keyed
 

@@ -18,8 +18,10 @@ _TYPE_PRIOR = 0.1
 """A model that finds the very span is more often right about it."""
 _BOUNDARY_PRIOR = 0.02
 """A model is itself often wrong about a boundary."""
-_UNSEEN, _EDGE = 0.01, 1e-4
-"""The probability of a mention that decoding did not reach, and the nearest that one comes to 0 or 1."""
+_UNSEEN = 0.01
+"""The probability of a mention that decoding did not reach."""
+_EPSILON = 1e-4
+"""The nearest that a probability comes to 0 or 1."""
 
 
 class Strings:
@@ -52,7 +54,7 @@ class Strings:
     def elsewhere(self, sentence: Record, mention: Mention) -> tuple[Counter[str], int]:
         """The types of the mention's string in its other places, and how many of those are labelled for its type."""
         string = tuple(sentence.words[mention.start : mention.end])
-        here = Counter(own.type for own in set(sentence.mentions) if own[:2] == mention[:2])
+        here = Counter(label.type for label in set(sentence.mentions) if label[:2] == mention[:2])
         known = self.occurrences[string] - self._unknown[string, mention.type]
         others = known - len(known_mentions(sentence, {mention}))
         return self.types.get(string, Counter()) - here, max(0, others)
@@ -71,11 +73,10 @@ def findings(sentence: Record, probabilities: Mapping[Mention, float], strings: 
 
     def odds(mention: Mention) -> float:
         """The geometric mean of the model's odds and of those that the string has elsewhere."""
-        probability = min(max(probabilities.get(mention, _UNSEEN), _EDGE), 1 - _EDGE)
+        probability = min(max(probabilities.get(mention, _UNSEEN), _EPSILON), 1 - _EPSILON)
         types, places = strings.elsewhere(sentence, mention)
-        return sqrt(
-            probability / (1 - probability) * (types[mention.type] + 0.5) / (places - types[mention.type] + 0.5)
-        )
+        labelled = types[mention.type]
+        return sqrt(probability / (1 - probability) * (labelled + 0.5) / (places - labelled + 0.5))
 
     def score(against: float, prior: float = _PRIOR) -> float:
         return prior * against / (prior * against + 1 - prior)
@@ -95,4 +96,4 @@ def findings(sentence: Record, probabilities: Mapping[Mention, float], strings: 
         else:
             yield Finding(score(sqrt(odds(other) / odds(label)), _TYPE_PRIOR), Verdict.WRONG_TYPE, label, other)
     yield from (Finding(score(sqrt(1 / odds(label))), Verdict.FALSE, label) for label in missed - pairs.keys())
-    yield from (Finding(score(odds(other)), Verdict.MISSED, other) for other in extra - {*pairs.values()})
+    yield from (Finding(score(odds(other)), Verdict.MISSED, other) for other in extra - set(pairs.values()))

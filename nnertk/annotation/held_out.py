@@ -83,7 +83,7 @@ def _with_shared_vectors(sentences: Sequence[Record], settings: Settings) -> Ite
 
 def _folds(sentences: Sequence[Record], folds: int, seed: int) -> list[int]:
     """By document, or if those are too few by sentence. Copies of a sentence stay together."""
-    groups = [*documents(sentences)]
+    groups = list(documents(sentences))
     groups = groups if len(groups) >= 2 * folds else [[sentence] for sentence in sentences]
     first: dict[tuple[str, ...], int] = {}
     dealt = zip(groups, deal(len(groups), folds, seed), strict=True)

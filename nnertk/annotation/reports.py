@@ -24,10 +24,11 @@ class CalibrationReport(NamedTuple):
     """The expected calibration error, in points."""
 
     def table(self) -> Table:
-        def row(name: str, threshold: float | str, counts: Counts) -> Row:
-            return [name, threshold, counts.precision, counts.recall, counts.f1, counts.predicted]
+        def row(name: str, threshold: float | str | None, counts: Counts) -> Row:
+            least = "never" if threshold is None else threshold
+            return [name, least, counts.precision, counts.recall, counts.f1, counts.predicted]
 
-        rows = [row(t, "never" if own is None else own, self.by_type[t]) for t, own in self.thresholds.items()]
+        rows = [row(type_, threshold, self.by_type[type_]) for type_, threshold in self.thresholds.items()]
         header = ["on dev", "least score", "precision", "recall", "F1", "predicted"]
         return Table(header, {"": [row("all mentions", "", self.total)], "By type": rows})
 

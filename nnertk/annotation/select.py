@@ -27,7 +27,9 @@ def select_texts(
     if n < 1:
         raise InputError(f"n={n}", "it would select nothing", "Give 1 or more.")
     known = {shingle for record in labelled for shingle in shingles(_words(record))}
-    recognizer, counts, shortlist = Recognizer.load(folder, device=device), Counter[str](), Shortlist[Record](n)
+    recognizer = Recognizer.load(folder, device=device)
+    counts = Counter[str]()
+    shortlist = Shortlist[Record](n)
 
     def unlabelled() -> Iterator[Record]:
         for record in pool:
@@ -37,7 +39,9 @@ def select_texts(
                 yield record
 
     for record, entropy in entropies(recognizer, unlabelled(), note):
-        if (words := _words(record)) and shortlist.would_take(value := entropy / (len(words) + _OVERHEAD_WORDS)):
+        words = _words(record)
+        value = entropy / (len(words) + _OVERHEAD_WORDS)
+        if words and shortlist.would_take(value):
             shortlist.offer(value, shingles(words), _standing_alone(record))
     if not (best := shortlist.best()):
         cause = (

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import count
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 Shingles = frozenset[int]
@@ -21,12 +21,19 @@ def shingles(words: Sequence[str]) -> Shingles:
     return frozenset(hash(tuple(plain[first : first + 3])) for first in range(max(1, len(plain) - 2)))
 
 
+class _Entry(NamedTuple, Generic[Item]):
+    value: float
+    shingles: Shingles
+    item: Item
+
+
 class Shortlist(Generic[Item]):
     """It holds twice as many as are wanted, since one newcomer may push out several that are like it."""
 
     def __init__(self, size: int) -> None:
-        self._size, self._numbers = size, count(0, -1)  # Of two as good, the earlier wins.
-        self._items: dict[int, tuple[float, Shingles, Item]] = {}
+        self._size = size
+        self._numbers = count(0, -1)  # Of two as good, the earlier wins.
+        self._items: dict[int, _Entry[Item]] = {}
         self._worst_first: list[tuple[float, int]] = []
         self._holders: dict[int, set[int]] = {}
 
@@ -35,28 +42,39 @@ class Shortlist(Generic[Item]):
             heapq.heappop(self._worst_first)
         return len(self._items) < 2 * self._size or value > self._worst_first[0][0]
 
-    def offer(self, value: float, own: Shingles, item: Item) -> None:
+    def offer(self, value: float, text: Shingles, item: Item) -> None:
+        """Take the item, unless a near-duplicate is as good. It replaces its near-duplicates, or else the worst."""
         if not self.would_take(value):
             return
-        shared = Counter(number for shingle in own for number in self._holders.get(shingle, ()))
-        alike = [
-            n for n, both in shared.items() if both >= _NEARLY_THE_SAME * (len(own) + len(self._items[n][1]) - both)
-        ]
-        if any(self._items[number][0] >= value for number in alike):
+        duplicates = self._near_duplicates(text)
+        if any(self._items[number].value >= value for number in duplicates):
             return
-        for number in alike or ([self._worst_first[0][1]] if len(self._items) == 2 * self._size else []):
+        for number in duplicates:
             self._remove(number)
-        self._items[number := next(self._numbers)] = value, own, item
+        if len(self._items) == 2 * self._size:
+            _, worst = self._worst_first[0]
+            self._remove(worst)
+        number = next(self._numbers)
+        self._items[number] = _Entry(value, text, item)
         heapq.heappush(self._worst_first, (value, number))
-        for shingle in own:
+        for shingle in text:
             self._holders.setdefault(shingle, set()).add(number)
 
     def best(self) -> list[tuple[float, Item]]:
-        numbers = sorted(self._items, key=lambda number: (self._items[number][0], number), reverse=True)
-        return [(self._items[number][0], self._items[number][2]) for number in numbers[: self._size]]
+        numbers = sorted(self._items, key=lambda number: (self._items[number].value, number), reverse=True)
+        return [(self._items[number].value, self._items[number].item) for number in numbers[: self._size]]
+
+    def _near_duplicates(self, text: Shingles) -> list[int]:
+        overlaps = Counter(number for shingle in text for number in self._holders.get(shingle, ()))
+        duplicates = []
+        for number, intersection in overlaps.items():
+            union = len(text) + len(self._items[number].shingles) - intersection
+            if intersection >= _NEARLY_THE_SAME * union:
+                duplicates.append(number)
+        return duplicates
 
     def _remove(self, number: int) -> None:
-        for shingle in self._items.pop(number)[1]:
+        for shingle in self._items.pop(number).shingles:
             self._holders[shingle].remove(number)
             if not self._holders[shingle]:
                 del self._holders[shingle]

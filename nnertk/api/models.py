@@ -7,7 +7,6 @@ from typing import Any
 
 from nnertk.annotation.reports import CalibrationReport
 from nnertk.config.configure import from_mapping
-from nnertk.converters.detection import require_records
 from nnertk.exporting.report import ExportReport
 from nnertk.io.datasets import Data, StrPath, path_of
 from nnertk.io.extras import import_extra, require_torch
@@ -109,5 +108,7 @@ def info(model: StrPath) -> dict[str, Any]:
 
 
 def _require_records(dev: Data | None) -> None:
+    from nnertk.converters.detection import require_records  # It is slow to import, and `info` does not need it.
+
     if dev is not None and (path := path_of(dev)):
         require_records([path])

@@ -26,7 +26,7 @@ class _Faults(dict[str, InputError]):
     """Faults that are gathered, so that one message names each once."""
 
     @contextmanager
-    def noted(self) -> Iterator[None]:
+    def collecting(self) -> Iterator[None]:
         try:
             yield
         except InputError as error:
@@ -35,7 +35,7 @@ class _Faults(dict[str, InputError]):
     def add(self, error: InputError) -> None:
         self.setdefault(str(error), error)
 
-    def stop(self) -> None:
+    def raise_if_any(self) -> None:
         if self:
             raise combine_errors(self.values())
 
@@ -53,7 +53,7 @@ def check_files(experiment: Experiment, runs: Sequence[Run]) -> None:
         if not path.is_file():
             remedy = f"Put it there, or use --set {key}=FILE or --set {key}=train."
             faults.add(InputError(path, f"the file of {key} is missing", remedy))
-    faults.stop()
+    faults.raise_if_any()
 
 
 def check_output(experiment: Experiment, runs: Sequence[Run]) -> None:
@@ -75,12 +75,12 @@ def check_encoders(runs: Sequence[Run], devices: Sequence["torch.device"]) -> No
     faults = _Faults()
     for settings in {(run.settings.encoder, run.settings.transformer.window): run.settings for run in runs}.values():
         if settings.has_transformer:
-            with faults.noted(), loading_encoder(settings.encoder) as place:
+            with faults.collecting(), loading_encoder(settings.encoder) as place:
                 load_tokenizer(settings.encoder, settings.transformer, place)
     for run, device in product(runs, devices):
-        with faults.noted():
+        with faults.collecting():
             choose_dtype(run.settings.precision, device)
-    faults.stop()
+    faults.raise_if_any()
 
 
 def check_data(experiment: Experiment, runs: Sequence[Run]) -> None:
@@ -89,15 +89,17 @@ def check_data(experiment: Experiment, runs: Sequence[Run]) -> None:
 
     faults = _Faults()
     for folder, first in {run.data: run for run in runs}.items():
-        place, parts = f"{experiment.name}, corpus {first.corpus}", first.parts()
+        place = f"{experiment.name}, corpus {first.corpus}"
+        parts = first.parts()
         for part in sorted({"train", "test"} - parts.keys()):
             faults.add(InputError(place, f"it has no {part} part", f"Change its split, or give it `{part}`."))
-        train = {part: load_annotated(path, part) for part, path in parts.items()}.get("train", [])
+        records = {part: load_annotated(path, part) for part, path in parts.items()}
+        train = records.get("train", [])
         untagged = first_without_pos(train)
         for settings in {run.settings for run in runs if run.data == folder}:
             if settings.has_pos and untagged:
                 faults.add(InputError(place, "its runs read POS tags, and it has none", "Give it a `tagger`."))
             elif settings.encoder == "features":
-                with faults.noted():
+                with faults.collecting():
                     choose_groups(settings.features, train, model_class(settings.model).reads_spans)
-    faults.stop()
+    faults.raise_if_any()

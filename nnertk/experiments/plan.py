@@ -1,4 +1,4 @@
-"""A plan, as its TOML file states it."""
+"""An experiment's plan, as its TOML file states it."""
 
 import re
 from pathlib import Path
@@ -37,8 +37,14 @@ class Corpus(Struct, kw_only=True, forbid_unknown_fields=True):
 
     def sources(self, data: Path) -> dict[str, list[Path]]:
         """The paths under `source`, and under the name of each part that has its own."""
-        given = {key: names for key in ("source", *PARTS) if (names := getattr(self, key)) is not None}
-        return {k: [locate(data, name) for name in ([v] if isinstance(v, str) else v)] for k, v in given.items()}
+        paths = {}
+        for key in ("source", *PARTS):
+            names = getattr(self, key)
+            if isinstance(names, str):
+                names = [names]
+            if names:
+                paths[key] = [locate(data, name) for name in names]
+        return paths
 
     def lists(self, data: Path) -> Path | None:
         return locate(data, self.split_lists) if self.split_lists else None
@@ -48,24 +54,28 @@ class Corpus(Struct, kw_only=True, forbid_unknown_fields=True):
 
     def inputs(self, data: Path) -> list[Path]:
         sources = [path for paths in self.sources(data).values() for path in paths]
-        return [*sources, *filter(None, [self.lists(data), self.tagged_file(data)])]
+        return sources + [path for path in (self.lists(data), self.tagged_file(data)) if path]
 
 
-class Row(Struct, kw_only=True, forbid_unknown_fields=True):
+class RowSpec(Struct, kw_only=True, forbid_unknown_fields=True):
+    """One of the systems that are compared. A grid makes a row of the report for each of its points."""
+
     name: str = ""
     preset: str | None = None
     settings: dict[str, Any] = {}
     grid: dict[str, Annotated[list[Any], Meta(min_length=1)]] = {}
 
 
-class Plan(Struct, kw_only=True, forbid_unknown_fields=True):
+class ExperimentSpec(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The whole file: every row is run on every corpus, with every seed."""
+
     title: str = ""
     notes: str = ""
     seeds: Annotated[list[CountOrOff], Meta(min_length=1)] = field(default_factory=lambda: [1])
     measures: Annotated[list[str], Meta(min_length=1)] = field(default_factory=lambda: ["precision", "recall", "f1"])
     settings: dict[str, Any] = {}
     corpora: Annotated[dict[str, Corpus], Meta(min_length=1)]
-    rows: Annotated[list[Row], Meta(min_length=1)] = field(default_factory=lambda: [Row()])
+    rows: Annotated[list[RowSpec], Meta(min_length=1)] = field(default_factory=lambda: [RowSpec()])
     published: Figures = {}
     """Of the plan's own rows."""
     cited: Figures = {}
@@ -76,15 +86,17 @@ def locate(data: Path, name: str) -> Path:
     return data / user_path(name)
 
 
-def read_plan(path: Path) -> Plan:
+def read_plan(path: Path) -> ExperimentSpec:
     try:
-        plan = msgspec.convert(read_toml(path), Plan)
+        plan = msgspec.convert(read_toml(path), ExperimentSpec)
     except msgspec.ValidationError as error:
         raise _misshapen(path, str(error)) from None
     for name, corpus in plan.corpora.items():
         _check_corpus(f"{path}, corpus {name}", name, corpus)
-    figures = [*plan.published.values(), *plan.cited.values()]
-    for measure in (*plan.measures, *(measure for rows in figures for row in rows.values() for measure in row)):
+    measures = list(plan.measures)
+    for rows in (*plan.published.values(), *plan.cited.values()):
+        measures += [measure for figures in rows.values() for measure in figures]
+    for measure in measures:
         if measure not in MEASURES:
             raise InputError(path, f"there is no measure '{measure}'", suggest(measure, MEASURES))
     for name in (*plan.published, *plan.cited):
@@ -95,7 +107,11 @@ def read_plan(path: Path) -> Plan:
 
 def _misshapen(path: Path, message: str) -> InputError:
     cause, _, where = message.partition(" - at `$.")
-    kind = Corpus if where.startswith("corpora") else Row if where.startswith("rows") else Plan
+    kind: type[Struct] = ExperimentSpec
+    if where.startswith("corpora"):
+        kind = Corpus
+    elif where.startswith("rows"):
+        kind = RowSpec
     place = f"{path}, {where.rstrip('`').replace('[...]', '')}" if where else path
     if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.DOTALL):
         return InputError(place, f"there is no key '{unknown[1]}'", suggest(unknown[1], kind.__struct_encode_fields__))
@@ -105,9 +121,8 @@ def _misshapen(path: Path, message: str) -> InputError:
 def _check_corpus(place: str, name: str, corpus: Corpus) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise InputError(place, "the name cannot be that of a folder", "Use up to 64 letters, digits and hyphens.")
-    if corpus.folds and (
-        corpus.source is None or any((corpus.train, corpus.dev, corpus.test, corpus.split, corpus.split_lists))
-    ):
+    has_parts = any((corpus.train, corpus.dev, corpus.test, corpus.split, corpus.split_lists))
+    if corpus.folds and (corpus.source is None or has_parts):
         raise InputError(place, "folds are cut from a source, in place of any other parts", "Give it a source alone.")
     if corpus.source is None and (corpus.train is None or corpus.test is None):
         raise InputError(place, "it has no data", "Give it a source, or both train and test.")

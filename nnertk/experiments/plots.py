@@ -39,7 +39,8 @@ def _swept(lines: Sequence[Line]) -> str | None:
     """The one numeric setting in which all the rows differ, if there is one."""
     keys = {key for line in lines for key in line.point}
     values = [value for line in lines for value in line.point.values() if type(value) in (int, float)]
-    return keys.pop() if len(keys) == 1 and len({*values}) == len(lines) > 1 else None
+    all_differ = len(lines) > 1 and len(set(values)) == len(lines)
+    return keys.pop() if len(keys) == 1 and all_differ else None
 
 
 def _panel(axes: Any, lines: Sequence[Line], measure: str, labelled: bool) -> None:

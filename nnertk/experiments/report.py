@@ -10,7 +10,7 @@ from urllib.parse import quote
 from nnertk.display.tables import Cell, Row, Spread, Table, as_csv, latex, markdown, markdown_text
 from nnertk.errors import valid_utf8
 from nnertk.experiments.measures import MEASURES, Result
-from nnertk.experiments.plan import Plan
+from nnertk.experiments.plan import ExperimentSpec
 from nnertk.experiments.runs import Experiment, Run
 from nnertk.io.json import indented_json
 from nnertk.io.reading import checksum
@@ -34,14 +34,16 @@ class Line(NamedTuple):
     def spread(self, measure: str) -> Spread | None:
         """The mean and sample standard deviation over the seeds, or None if no run has the measure."""
         values = [value for value in map(MEASURES[measure].of, self.results) if value is not None]
-        return Spread(fmean(values), stdev(values) if len(values) > 1 else None) if values else None
+        if not values:
+            return None
+        return Spread(fmean(values), stdev(values) if len(values) > 1 else None)
 
 
 Summary = dict[str, list[Line]]
 """By corpus."""
 
 
-def summarize(plan: Plan, runs: Sequence[Run]) -> Summary:
+def summarize(plan: ExperimentSpec, runs: Sequence[Run]) -> Summary:
     summary: Summary = {}
     for (corpus, row), group in groupby(runs, lambda run: (run.corpus, run.row)):
         seeds = [(run, run.result()) for run in group]
@@ -56,11 +58,10 @@ def table(measures: Sequence[str], summary: Summary, deviation_columns: bool = F
     published = {measure for lines in summary.values() for line in lines for measure in line.published}
 
     def cells(line: Line) -> dict[str, Cell | None]:
-        done, planned = len(line.results), len(line.runs)
-        row: dict[str, Cell | None] = {"": line.name}
-        row["runs"] = "cited" if not planned else done if done == planned else f"{done} of {planned}"
+        row: dict[str, Cell | None] = {"": line.name, "runs": _runs_done(line)}
         for measure in measures:
-            title, spread = MEASURES[measure].title, line.spread(measure)
+            title = MEASURES[measure].title
+            spread = line.spread(measure)
             row[title] = spread
             if deviation_columns:
                 row[title], row[f"{title}, deviation"] = spread or (None, None)
@@ -71,7 +72,15 @@ def table(measures: Sequence[str], summary: Summary, deviation_columns: bool = F
     def row(line: Line) -> Row:
         return ["" if cell is None else cell for cell in cells(line).values()]
 
-    return Table([*cells(Line("", {}, [], {}))], {corpus: [*map(row, lines)] for corpus, lines in summary.items()})
+    header = list(cells(Line("", {}, [], {})))
+    return Table(header, {corpus: [row(line) for line in lines] for corpus, lines in summary.items()})
+
+
+def _runs_done(line: Line) -> Cell:
+    if not line.runs:
+        return "cited"
+    done = len(line.results)
+    return done if done == len(line.runs) else f"{done} of {len(line.runs)}"
 
 
 def report_path(experiment: Experiment, ending: str) -> Path:
@@ -84,7 +93,7 @@ def write_report(experiment: Experiment, summary: Summary, plotted: bool = False
         ".md": _markdown(experiment, summary, plotted).encode(),
         ".tex": latex(table(measures, summary)).encode(),
         ".csv": as_csv(table(measures, summary, deviation_columns=True)).encode(),
-        ".json": indented_json(_everything(experiment, summary)),
+        ".json": indented_json(_as_json(experiment, summary)),
     }
     for ending, content in files.items():
         with open_output(report_path(experiment, ending)) as stream:
@@ -92,7 +101,8 @@ def write_report(experiment: Experiment, summary: Summary, plotted: bool = False
 
 
 def _markdown(experiment: Experiment, summary: Summary, plotted: bool) -> str:
-    plan, runs = experiment.plan, [pair for lines in summary.values() for line in lines for pair in line.runs]
+    plan = experiment.plan
+    runs = [pair for lines in summary.values() for line in lines for pair in line.runs]
     results = [(run.corpus, result) for run, result in runs if result]
     lists = {
         "Changes to the plan": [valid_utf8(f"{key}={value}") for key, value, _ in experiment.changes],
@@ -115,7 +125,7 @@ def _markdown(experiment: Experiment, summary: Summary, plotted: bool) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _everything(experiment: Experiment, summary: Summary) -> dict[str, Any]:
+def _as_json(experiment: Experiment, summary: Summary) -> dict[str, Any]:
     def about(run: Run) -> dict[str, Any]:
         folders = {"model": run.model, "folder": run.folder}
         return {"seed": run.settings.seed, "fold": run.fold} | {

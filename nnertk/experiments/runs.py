@@ -20,12 +20,13 @@ from nnertk.config.settings import KEYS, Settings
 from nnertk.data import PARTS
 from nnertk.errors import InputError, suggest
 from nnertk.experiments.measures import Result
-from nnertk.experiments.plan import Corpus, Plan, locate
+from nnertk.experiments.plan import Corpus, ExperimentSpec, locate
 from nnertk.io.json import read_json
 from nnertk.io.reading import checksum, files_below
 
 MOST_RUNS = 10_000
-RESULT, ERROR = "result.json", "error.txt"
+RESULT = "result.json"
+ERROR = "error.txt"
 
 
 class Run(NamedTuple):
@@ -80,7 +81,7 @@ class Experiment:
     """A plan, with what the user changed."""
 
     name: Path
-    plan: Plan
+    plan: ExperimentSpec
     data: Path
     output: Path
     changes: Sequence[Choice] = ()

@@ -34,20 +34,22 @@ def execute(runs: Sequence[Run], devices: Sequence[torch.device]) -> Generator[R
     by_model: dict[Path, list[Run]] = {}
     for run in runs:
         by_model.setdefault(run.model, []).append(run)
-    waiting, free = deque(by_model.values()), list(devices)
+    waiting = deque(by_model.values())
+    free = list(devices)
     threads = max(1, torch.get_num_threads() // max(1, min(len(devices), len(waiting))))
     busy: dict[object, tuple[BaseProcess, torch.device, list[Run]]] = {}
     try:
         while waiting or busy:
             while waiting and free:
-                device, shared = free.pop(0), waiting.popleft()
-                process = _start(shared, device, threads)
-                busy[process.sentinel] = process, device, shared
+                device = free.pop(0)
+                model_runs = waiting.popleft()
+                process = _start(model_runs, device, threads)
+                busy[process.sentinel] = process, device, model_runs
             for sentinel in wait([process.sentinel for process, _, _ in busy.values()]):
-                process, device, shared = busy.pop(sentinel)
+                process, device, model_runs = busy.pop(sentinel)
                 process.join()
                 free.append(device)
-                for run in shared:
+                for run in model_runs:
                     if not run.result() and not run.error():
                         cause = f"its process ended with status {process.exitcode}, perhaps for lack of memory"
                         worker.fail(run, f"{cause}. See {worker.log_of(run)}.")

@@ -37,10 +37,9 @@ def work(runs: Sequence[Run], device: torch.device, threads: int) -> None:
     logging.captureWarnings(True)
     logging.getLogger("gensim").setLevel(logging.WARNING)
     parts = first.parts()
-    train, dev = parts["train"], parts.get("dev")
     try:
         if not first.model.exists():
-            request = Request([train], dev, first.choices, first.preset)
+            request = Request([parts["train"]], parts.get("dev"), first.choices, first.preset)
             Training(request, first.model, LoggingListener(), resume=True).start(device)
         for run in runs:
             result = indented_json(_score(run, device))
@@ -65,8 +64,10 @@ def fail(run: Run, cause: str) -> None:
 
 def _score(run: Run, device: torch.device) -> Result:
     settings = {"precision": run.settings.precision} | run.decoding
-    recognizer, parts = Recognizer.load(run.model, device=str(device), settings=settings), run.parts()
-    scores, speeds = {}, {}
+    recognizer = Recognizer.load(run.model, device=str(device), settings=settings)
+    parts = run.parts()
+    scores = {}
+    speeds = {}
     for part in sorted(parts.keys() - {"train"}):
         gold = load_annotated(parts[part], part)
         list(recognizer.predictor.predict(gold[:_WARM_UP]))
@@ -75,9 +76,15 @@ def _score(run: Run, device: torch.device) -> Result:
         speeds[part] = sum(len(record.words) for record in gold) / (time.perf_counter() - began)
         write_records(predicted, run.folder / f"{part}.jsonl")
         scores[part] = Evaluation.of(gold, predicted).as_dict()
-    data = {name: checksum(path) for name, path in (parts | run.settings.files).items()}
-    seconds, settings = training_seconds(run.model), recognizer.settings.as_dict()
-    return Result(scores["test"], scores.get("dev"), speeds["test"], seconds, settings, data, _machine(device))
+    return Result(
+        test=scores["test"],
+        dev=scores.get("dev"),
+        words_a_second=speeds["test"],
+        training_seconds=training_seconds(run.model),
+        settings=recognizer.settings.as_dict(),
+        data={name: checksum(path) for name, path in (parts | run.settings.files).items()},
+        machine=_machine(device),
+    )
 
 
 def _machine(device: torch.device) -> dict[str, str]:

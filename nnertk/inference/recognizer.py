@@ -96,11 +96,14 @@ class Recognizer:
             settings: Decoding settings to change, as in `{"prune_margin": "none"}`.
             batch_size: The most sentences or passages in a batch. None limits a batch only by its tokens.
 
+        Returns:
+            A `Recognizer`.
+
         Raises:
             InputError: If the folder is missing or damaged, or an option does not fit the model.
 
         Example:
-            >>> recognizer = Recognizer.load("model", min_score=0.7, types=["PER"], keep="outermost")
+            >>> recognizer = nnertk.Recognizer.load("model", min_score=0.7, types=["PER"], keep="outermost")
         """
         if batch_size is not None and batch_size < 1:
             raise InputError(f"batch_size={batch_size}", "a batch holds at least one sentence", "Raise it.")

@@ -8,7 +8,7 @@ import nnertk
 from nnertk.annotation import audit, held_out
 from nnertk.annotation.audit import _agreement
 from nnertk.annotation.doubts import Strings, findings
-from nnertk.cli.training_progress import ConsoleListener
+from nnertk.api.listening import ProgressListener
 from nnertk.data import Mention
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl, records, sentence, write_jsonl
 
@@ -111,7 +111,7 @@ def test_a_label_is_not_doubted_only_because_the_model_has_never_seen_its_like(c
 
 def test_progress_shows_in_a_log_and_within_a_fold(cli, sentences_file, monkeypatch):
     shares = []
-    monkeypatch.setattr(ConsoleListener, "preparing", lambda _, __, done, total: shares.append(done / total))
+    monkeypatch.setattr(ProgressListener, "preparing", lambda _, __, done, total: shares.append(done / total))
     log = cli("audit", sentences_file, "--folds=2", "--set=epochs=4", *TINY_FLAGS, "-o", "doubts.jsonl").err
     assert "Fold 1 of 2 is done.\nFold 2 of 2 is done." in log
     assert shares == sorted(shares)
