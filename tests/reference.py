@@ -19,8 +19,8 @@ This page is each command's `--help`. `make docs` writes it, and a test fails wh
 PYTHON_INTRODUCTION = """\
 # Python reference
 
-[Python](python.md) introduces these functions. `make docs` writes this page from their docstrings, and a test fails when
-it is out of date.
+[Python](python.md) introduces these functions. `make docs` writes this page from their docstrings, and a test fails
+when it is out of date.
 
 What this page lists keeps working in later releases. It is `nnertk.__all__`, with the attributes named here. Everything
 else, every module below `nnertk` included, may change. The package is typed, and `__version__` is its version.
