@@ -6,7 +6,8 @@ from typing import Annotated
 from nnertk.annotation.doubts import WORTH_A_LOOK
 from nnertk.api import auditing
 from nnertk.cli.console import note, note_table
-from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, argument, option, output_option, shown_progress
+from nnertk.cli.progress import shown_progress
+from nnertk.cli.shared import ConfigOption, DeviceOption, SetOption, argument, option, output_option
 from nnertk.errors import plural
 
 _STRINGS_SHOWN = 10

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from nnertk.api import downloading
 from nnertk.cli.console import note
-from nnertk.cli.shared import argument, option, output_option, shown_progress
+from nnertk.cli.progress import shown_progress
+from nnertk.cli.shared import argument, option, output_option
 
 
 def download(

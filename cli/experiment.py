@@ -5,7 +5,8 @@ from typing import Annotated
 
 from nnertk.api import experiments
 from nnertk.cli.console import Style, note, print_table
-from nnertk.cli.shared import ConfigOption, SetOption, argument, option, output_option, shown_progress
+from nnertk.cli.progress import shown_progress
+from nnertk.cli.shared import ConfigOption, SetOption, argument, option, output_option
 from nnertk.display.tables import Row, Table
 from nnertk.errors import InputError, plural
 

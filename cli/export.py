@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from nnertk.api import models
-from nnertk.api.arguments import as_mapping
+from nnertk.api.settings import as_mapping
 from nnertk.cli.console import note
 from nnertk.cli.shared import ModelArgument, OverwriteOption, option, output_option
 from nnertk.errors import plural

@@ -8,7 +8,8 @@ import typer
 from nnertk.api import features
 from nnertk.api.features import FeatureFormat
 from nnertk.cli.help import Command, Commands
-from nnertk.cli.shared import DeviceOption, SetOption, argument, option, output_option, shown_progress
+from nnertk.cli.progress import shown_progress
+from nnertk.cli.shared import DeviceOption, SetOption, argument, option, output_option
 
 app = typer.Typer(
     cls=Commands, no_args_is_help=True, help="Prepare word vectors, clusters, POS tags and other inputs for training."

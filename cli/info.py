@@ -1,6 +1,6 @@
 """nnertk info"""
 
-from nnertk.api import models
+from nnertk.api import describing
 from nnertk.cli.console import JsonOption, Style, StyleOption, print_table, write_json
 from nnertk.cli.shared import ModelArgument
 from nnertk.storage.info import info_table
@@ -8,7 +8,7 @@ from nnertk.storage.info import info_table
 
 def info(model: ModelArgument, style: StyleOption = Style.TABLE, json: JsonOption = False) -> None:
     """Print a model's id, types, data, dev scores, versions and settings."""
-    facts = models.info(model)
+    facts = describing.info(model)
     if json or style is Style.JSON:
         write_json(facts)
     else:

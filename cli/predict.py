@@ -7,6 +7,7 @@ from typing import Annotated
 
 from nnertk.api import prediction
 from nnertk.cli.console import note
+from nnertk.cli.progress import shown_progress
 from nnertk.cli.shared import (
     ADVANCED,
     FROM_HELP,
@@ -21,7 +22,6 @@ from nnertk.cli.shared import (
     argument,
     option,
     output_option,
-    shown_progress,
 )
 from nnertk.errors import plural
 from nnertk.inference.selection import Keep

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from nnertk.api.selection import select_files
 from nnertk.cli.console import note
+from nnertk.cli.progress import shown_progress
 from nnertk.cli.shared import (
     FROM_HELP,
     INPUT,
@@ -16,7 +17,6 @@ from nnertk.cli.shared import (
     argument,
     option,
     output_option,
-    shown_progress,
 )
 from nnertk.errors import plural
 from nnertk.io.texts import InputFormat

@@ -4,9 +4,10 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-from nnertk.api.arguments import as_choices
+from nnertk.api.settings import as_choices
 from nnertk.api.training import make_request, plan_training, run_training
 from nnertk.cli.console import note, write
+from nnertk.cli.progress import progress_bar
 from nnertk.cli.shared import (
     FIELD_HELP,
     HEADER_HELP,
@@ -17,7 +18,6 @@ from nnertk.cli.shared import (
     argument,
     option,
     output_option,
-    progress_bar,
 )
 from nnertk.cli.training_progress import ConsoleListener, clock
 from nnertk.config.configure import Choice

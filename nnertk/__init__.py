@@ -59,12 +59,13 @@ if TYPE_CHECKING:
     from nnertk.annotation.reports import AuditReport, CalibrationReport, Doubt
     from nnertk.api.auditing import audit
     from nnertk.api.conversion import convert
+    from nnertk.api.describing import info
     from nnertk.api.downloading import download
     from nnertk.api.drawing import show
     from nnertk.api.experiments import ExperimentReport, experiment
     from nnertk.api.features import cache_embeddings, extract_features, tag_pos, train_clusters, train_vectors
     from nnertk.api.matching import match, match_files
-    from nnertk.api.models import calibrate, export, info
+    from nnertk.api.models import calibrate, export
     from nnertk.api.prediction import PredictionReport, predict
     from nnertk.api.records import read, write
     from nnertk.api.scoring import EvaluationReport, evaluate
@@ -87,12 +88,13 @@ else:
         "annotation.reports": ("AuditReport", "CalibrationReport", "Doubt"),
         "api.auditing": ("audit",),
         "api.conversion": ("convert",),
+        "api.describing": ("info",),
         "api.downloading": ("download",),
         "api.drawing": ("show",),
         "api.experiments": ("ExperimentReport", "experiment"),
         "api.features": ("cache_embeddings", "extract_features", "tag_pos", "train_clusters", "train_vectors"),
         "api.matching": ("match", "match_files"),
-        "api.models": ("calibrate", "export", "info"),
+        "api.models": ("calibrate", "export"),
         "api.prediction": ("PredictionReport", "predict"),
         "api.records": ("read", "write"),
         "api.scoring": ("EvaluationReport", "evaluate"),

@@ -44,7 +44,7 @@ def test_a_docstring_has_every_argument_in_order_and_an_example(name):
 def test_python_examples_fit_the_signatures(name):
     code = "".join(re.findall(r"```python\n(.*?)```", PAGES[name].read_text(encoding="utf-8"), re.DOTALL))
     for node in ast.walk(ast.parse(code)):
-        if isinstance(node, ast.Call) and ast.unparse(node.func).startswith("nnertk."):
+        if isinstance(node, ast.Call) and re.fullmatch(r"nnertk\.[\w.]+", ast.unparse(node.func)):
             function = reference.function_named(ast.unparse(node.func).removeprefix("nnertk."))
             inspect.signature(function).bind(*node.args, **{keyword.arg: keyword for keyword in node.keywords})
 

@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from nnertk.config.configure import Choice, from_flags, from_mapping
 from nnertk.errors import InputError, suggest
-from nnertk.io.config_files import from_file
 from nnertk.io.datasets import Data, StrPath, path_of
 from nnertk.io.texts import InputFormat, InputOptions
 
@@ -16,8 +14,6 @@ Member = TypeVar("Member", bound=StrEnum)
 
 Paths = StrPath | Iterable[StrPath]
 """One path, or several."""
-SettingValues = Mapping[str, Any] | Sequence[str]
-"""`{"epochs": 5}`, or `["epochs=5"]` as `--set` takes them."""
 FieldNames = Mapping[str, str | int | Sequence[str | int]] | Sequence[str]
 """`{"text": "body"}`, or `["text=body"]` as `--field` takes them."""
 
@@ -64,18 +60,6 @@ def check_range(name: str, value: int | None, least: int, most: int | None = Non
     if value is not None and (value < least or (most is not None and value > most)):
         remedy = f"Give {least:,} or more." if most is None else f"Give a number from {least:,} to {most:,}."
         raise InputError(f"{name}={value}", "this is out of range", remedy)
-
-
-def as_choices(settings: SettingValues | None, config: StrPath | None = None) -> list[Choice]:
-    """The settings of the file `config`, and then those that override them."""
-    choices = from_file(Path(config)) if config else []
-    if isinstance(settings, Mapping):
-        return choices + from_mapping(settings)
-    return choices + from_flags(as_names(settings or ()))
-
-
-def as_mapping(settings: SettingValues | None) -> dict[str, Any]:
-    return {choice.key: choice.value for choice in as_choices(settings)}
 
 
 def field_assignments(fields: FieldNames | None) -> list[str]:

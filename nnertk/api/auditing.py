@@ -4,8 +4,9 @@ from pathlib import Path
 
 from nnertk.annotation.doubts import WORTH_A_LOOK
 from nnertk.annotation.reports import AuditReport
-from nnertk.api.arguments import SettingValues, as_choices, files_among
+from nnertk.api.arguments import files_among
 from nnertk.api.reporting import Progress, no_progress
+from nnertk.api.settings import SettingValues, as_choices
 from nnertk.converters.detection import require_records
 from nnertk.display.page import PAGE
 from nnertk.errors import InputError

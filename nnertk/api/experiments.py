@@ -7,8 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from nnertk.api.arguments import SettingValues, as_choices, as_names
+from nnertk.api.arguments import as_names
 from nnertk.api.reporting import LOG, Progress, no_progress
+from nnertk.api.settings import SettingValues, as_choices
 from nnertk.converters.plans import prepare_corpora
 from nnertk.display.tables import Table
 from nnertk.errors import InputError, plural

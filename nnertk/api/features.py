@@ -6,8 +6,9 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from nnertk.api.arguments import Paths, SettingValues, as_choices, as_member, as_paths, check_range
+from nnertk.api.arguments import Paths, as_member, as_paths, check_range
 from nnertk.api.reporting import LOG, Progress, no_progress
+from nnertk.api.settings import SettingValues, as_choices
 from nnertk.config.configure import Choice
 from nnertk.config.resolve import configure
 from nnertk.converters.detection import require_records

@@ -1,4 +1,4 @@
-"""Describing a model, and making one from another."""
+"""Making one model from another."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -7,11 +7,11 @@ from typing import Any
 
 from nnertk.annotation.reports import CalibrationReport
 from nnertk.config.configure import from_mapping
+from nnertk.converters.detection import require_records
 from nnertk.exporting.report import ExportReport
 from nnertk.io.datasets import Data, StrPath, path_of
 from nnertk.io.extras import import_extra, require_torch
 from nnertk.storage.hub import model_folder
-from nnertk.storage.info import read_info
 
 _LOG = logging.getLogger("nnertk")
 
@@ -92,23 +92,6 @@ def export(
     return export_model(model_folder(model), Path(output), from_mapping(settings or {}), dev, overwrite)
 
 
-def info(model: StrPath) -> dict[str, Any]:
-    """Describe a model.
-
-    Args:
-        model: A model folder, or `hf://owner/name`.
-
-    Returns:
-        Its id, types, data, dev scores, versions and settings, as `nnertk info --json` prints them.
-
-    Example:
-        >>> nnertk.info("model")["types"]
-    """
-    return read_info(model_folder(model))
-
-
 def _require_records(dev: Data | None) -> None:
-    from nnertk.converters.detection import require_records  # It is slow to import, and `info` does not need it.
-
     if dev is not None and (path := path_of(dev)):
         require_records([path])

@@ -5,18 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from nnertk.api.arguments import (
-    FieldNames,
-    Paths,
-    SettingValues,
-    as_mapping,
-    as_paths,
-    check_range,
-    input_options,
-    skips_errors,
-)
+from nnertk.api.arguments import FieldNames, Paths, as_paths, check_range, input_options, skips_errors
 from nnertk.api.earlier_guesses import EarlierGuesses
 from nnertk.api.reporting import LOG, Progress, no_progress
+from nnertk.api.settings import SettingValues, as_mapping
 from nnertk.api.tagged_output import TaggedOutput, input_folders, model_parts
 from nnertk.inference.job import Job, Shard
 from nnertk.inference.recognizer import Recognizer

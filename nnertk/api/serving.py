@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 
-from nnertk.api.arguments import SettingValues, as_mapping, as_names
+from nnertk.api.arguments import as_names
 from nnertk.api.reporting import LOG
+from nnertk.api.settings import SettingValues, as_mapping
 from nnertk.errors import InputError
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import StrPath

@@ -72,9 +72,9 @@ def test_parquet_appears_whole_and_resumes(cli, predict, monkeypatch, function, 
 
 
 @pytest.mark.parametrize("name", ["my out.CONLL", "out.iob2.gz", "out.ann"])
-def test_in_python_the_name_of_a_corpus_format_gets_a_command_that_works(cli, predict, name):
+def test_for_match_the_name_of_a_corpus_format_gets_a_command_that_works(cli, predict, name):
     with pytest.raises(InputError) as refusal:
-        nnertk.write([], name)
+        nnertk.match_files("terms.tsv", "-", name)
     _, *command = shlex.split(refusal.value.remedy.partition("run: ")[2])
     cli(*predict, "-o", command[1])
     cli(*command)
