@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from nnertk.config.configure import Choice, from_mapping
 from nnertk.converters.detection import require_records
@@ -12,9 +12,11 @@ from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import Data, StrPath, path_of
 from nnertk.io.texts import InputFormat, InputOptions, list_files
 from nnertk.storage.hub import model_folder
-from nnertk.training.log import Callback, Epoch, Listener, LoggingListener
-from nnertk.training.plan import Plan
-from nnertk.training.request import Inputs, Request
+
+if TYPE_CHECKING:  # Planning imports torch, which `nnertk --help` must not.
+    from nnertk.training.log import Callback, Epoch, Listener
+    from nnertk.training.plan import Plan
+    from nnertk.training.request import Request
 
 Paths = StrPath | Sequence[StrPath]
 
@@ -37,7 +39,7 @@ def train(
     resume: bool = False,
     checkpoint_minutes: float = 10,
     tensorboard: StrPath | None = None,
-    callback: Callback | None = None,
+    callback: "Callback | None" = None,
 ) -> Recognizer:
     """Train a model and save it. Progress goes to the logger "nnertk", at the level INFO.
 
@@ -66,6 +68,8 @@ def train(
     Example:
         >>> model = nnertk.train("train.jsonl", "model", dev="dev.jsonl", settings={"epochs": 5})
     """
+    from nnertk.training.log import LoggingListener
+
     listener = LoggingListener()
     raw_options = _raw_options(raw_fields, raw_format, raw_header)
     choices = from_mapping(settings or {})
@@ -93,7 +97,7 @@ def plan(
     teacher: Paths = (),
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
-) -> Plan:
+) -> "Plan":
     """Say what `train` would do with the same arguments, and write nothing. This is `train --dry-run`.
 
     Args:
@@ -111,6 +115,8 @@ def plan(
     Example:
         >>> print(nnertk.plan("train.jsonl", dev="dev.jsonl", raw="texts/"))
     """
+    from nnertk.training.log import LoggingListener
+
     listener = LoggingListener()
     choices = from_mapping(settings or {})
     request = make_request(data, dev, choices, preset, init, raw, InputOptions(), teacher, listener.warn)
@@ -127,8 +133,10 @@ def make_request(
     raw_options: InputOptions,
     teachers: Paths,
     warn: Callable[[str], None],
-) -> Request:
+) -> "Request":
     """The request, with its files found and its models fetched."""
+    from nnertk.training.request import Request
+
     are_files = isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data)
     parts = cast(Sequence[Data], data if are_files else [data])
     labelled = parts if dev is None else [*parts, dev]
@@ -148,24 +156,26 @@ def make_request(
     )
 
 
-def plan_training(request: Request, listener: Listener) -> Plan:
+def plan_training(request: "Request", listener: "Listener") -> "Plan":
+    from nnertk.training.request import Inputs
+
     inputs = Inputs.read(request, listener)
     inputs.report(listener)
     return inputs.plan
 
 
 def run_training(
-    request: Request,
+    request: "Request",
     output: StrPath,
-    listener: Listener,
+    listener: "Listener",
     *,
     device: str,
     overwrite: bool,
     resume: bool,
     checkpoint_minutes: float,
     tensorboard: StrPath | None,
-    callback: Callback | None = None,
-) -> list[Epoch]:
+    callback: "Callback | None" = None,
+) -> list["Epoch"]:
     """The epochs that were trained. There are none if the run had finished before."""
     from nnertk.nn.devices import choose_device
     from nnertk.training.run import Training
