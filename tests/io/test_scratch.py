@@ -17,7 +17,7 @@ owner, _, name = sys.argv.pop(1).rpartition(".")
 setattr(pkgutil.resolve_name(owner), name, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
 main()
 """
-FIT = "nnertk.training.fitting.Fitter.fit"
+FIT = "nnertk.annotation.held_out.fit"
 CONVERT = "nnertk.converters.convert.convert"
 READ_VECTORS = "gensim.models.KeyedVectors.load_word2vec_format"
 
