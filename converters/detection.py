@@ -10,12 +10,13 @@ from nnertk.converters.formats import FORMATS, Format, format_named, installed_f
 from nnertk.converters.formats.jsonl import has_own_entities
 from nnertk.converters.json.items import is_array, sample
 from nnertk.converters.json.keys import is_sure_name
-from nnertk.converters.json.rows import has_rows, sample_rows
+from nnertk.converters.json.rows import has_rows, row_keys, sample_rows
 from nnertk.converters.markup.xml import root_name
 from nnertk.converters.sources import Source, list_sources
 from nnertk.data import Account
 from nnertk.errors import InputError
 from nnertk.io.fields import Fields
+from nnertk.io.rows.workbooks import is_workbook, open_sheets
 
 _NOT_DATA = re.compile(
     r"(^|[\W_])(readme|licen[cs]e|manifest|types|labels|classes)(\.\w+)?$"
@@ -33,14 +34,16 @@ def format_for_fields(sources: list[Source], fields: Fields) -> str:
             # No general reader takes XML, so its own format is left to refuse a role.
             if (roles <= {*format_.roles} or root_name(source)) and format_.fits(source):
                 return format_.name
-    return "json" if any(map(has_rows, files)) else "columns"
+    return "json" if any(has_rows(source, row_keys(fields)) for source in files) else "columns"
 
 
 def _is_data(source: Source) -> bool:
     return not _NOT_DATA.search(source.relative.name) and not source.ends_with(".pos.xml")
 
 
-def detect_format(name: str | None, sources: list[Source], place: str, account: Account) -> tuple[Format, list[Source]]:
+def detect_format(
+    name: str | None, sources: list[Source], place: str, account: Account, fields: Fields = ()
+) -> tuple[Format, list[Source]]:
     """The named format, or else the one that fits, with the files that it will read."""
     formats = [format_named(name, "--from")] if name else list(installed_formats().values())
     fitting = _fitting(sources, formats)
@@ -48,7 +51,7 @@ def detect_format(name: str | None, sources: list[Source], place: str, account: 
     if format_.package:
         files = [source for source in sources if source.named or source.ends_with(*format_.package)]
     else:
-        files = _loose_files(format_, fitting, account)
+        files = _loose_files(format_, fitting, fields, account)
     if not files:
         raise InputError(place, f"no file here is in the format {format_.name}", "Check the path, or name the files.")
     return format_, files
@@ -97,6 +100,10 @@ def _fallback(sources: list[Source], place: str) -> Format:
         foreign = (_has_foreign_keys(source) for source in files if source.named or _is_data(source))
         return FORMATS["json" if any(foreign) else "jsonl"]
     for source in sources:
+        if source.named and is_workbook(source):
+            with open_sheets(source):  # This reports damage, or a missing library.
+                remedy = "Give --field tokens=NAME and tags=NAME, or text=NAME and entities=NAME."
+                raise InputError(source.name, "no sheet shows tags or lists of mentions", remedy)
         if source.named and not any(line.strip() for _, line in source.lines()):  # This reports a wrong encoding.
             raise InputError(source.name, "the file is empty", "Check that it is the right file.")
     if any(source.named and source.ends_with(".json") for source in sources):
@@ -114,12 +121,14 @@ def _has_foreign_keys(source: Source) -> bool:
     return any(value == [] and is_sure_name(key) for row in unannotated for key, value in row.items())
 
 
-def _loose_files(format_: Format, fitting: dict[Source, list[Format]], account: Account) -> list[Source]:
+def _loose_files(
+    format_: Format, fitting: dict[Source, list[Format]], fields: Fields, account: Account
+) -> list[Source]:
     """The files that fit, and those named like them, so that a broken file is reported and not passed over."""
     accepts = format_.accepts if format_.fallback else None
     endings = {_ending(s) for s, formats in fitting.items() if format_ in formats or (accepts and accepts(s))}
     if not endings and format_.name in ("jsonl", "json", "huggingface"):
-        endings = {".jsonl", ".json", *(_ending(source) for source in fitting if has_rows(source))}
+        endings = {".jsonl", ".json", *(_ending(source) for source in fitting if has_rows(source, row_keys(fields)))}
     elif not endings and "field" in format_.options:
         endings = {*map(_ending, fitting)}
     files = []

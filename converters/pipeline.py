@@ -39,7 +39,8 @@ class Conversion:
             name = format_for_fields(list(sources.values()), options.field)
         elif options.ends and not name:
             name = "json"
-        format_, files = detect_format(name, list(sources.values()), ", ".join(map(str, paths)), account)
+        place = ", ".join(map(str, paths))
+        format_, files = detect_format(name, list(sources.values()), place, account, options.field)
         for option in fields(options):
             owners = [other.name for other in FORMATS.values() if option.name in other.options]
             if owners and format_.name not in owners and getattr(options, option.name) != option.default:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nnertk.converters.columns.layout import DOCUMENT_START, Layout
-from nnertk.converters.columns.rows import Row, cell_at
+from nnertk.converters.columns.rows import ColumnRow, cell_at
 from nnertk.converters.columns.tags import PREFIXED, is_tag
 from nnertk.data.validation import MAX_SENTENCE_TOKENS
 from nnertk.errors import InputError
@@ -16,13 +16,13 @@ _DOCUMENT_COMMENT = re.compile(r"# ?newdoc(?:[ _]id ?= ?(.+))?|###MEDLINE:(\d+)"
 class Block(NamedTuple):
     """A sentence."""
 
-    rows: list[Row]
+    rows: list[ColumnRow]
     doc_id: str | None
     """None until the file marks a document."""
     comment: list[str]
 
 
-def blocks(rows: Iterable[Row], layout: Layout, name: str, stem: str) -> Iterator[Block]:
+def blocks(rows: Iterable[ColumnRow], layout: Layout, name: str, stem: str) -> Iterator[Block]:
     """The sentences. A document that is marked but has no id is numbered after `stem`."""
     block, documents = Block([], None, []), 0
     id_columns = layout.sentence if layout.id is None else (layout.id, *layout.sentence)

@@ -2,7 +2,7 @@
 
 import re
 
-from nnertk.converters.columns.rows import WHITESPACE, Row
+from nnertk.converters.columns.rows import WHITESPACE, ColumnRow
 from nnertk.converters.columns.tags import is_iob, is_tag
 from nnertk.errors import InputError, normalize_name
 from nnertk.io.fields import Fields, find_column
@@ -34,7 +34,7 @@ def columns_named(header: list[str], role: str) -> list[int]:
     ]
 
 
-def find_header(rows: list[Row], delimiter: str, fields: Fields) -> Row:
+def find_header(rows: list[ColumnRow], delimiter: str, fields: Fields) -> ColumnRow:
     """The row that names the columns, perhaps below a title, or line 0 with no cells."""
     wanted = {name.casefold() for _, name in fields if not name.isdecimal()}
     for index, (number, cells) in enumerate(rows[:_TITLE_ROWS]):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from nnertk.converters.columns.blocks import Block, too_long_error
 from nnertk.converters.columns.layout import Layout
-from nnertk.converters.columns.rows import Row, cell_at
+from nnertk.converters.columns.rows import ColumnRow, cell_at
 from nnertk.data import Account, Record
 from nnertk.data.validation import MAX_SENTENCE_TOKENS
 
@@ -17,7 +17,7 @@ def _flags(cells: list[str], layout: Layout) -> str:
     return "" if layout.misc is None else cell_at(cells, layout.misc)
 
 
-def hipe_blocks(rows: Iterable[Row], layout: Layout, name: str, stem: str, account: Account) -> Iterator[Block]:
+def hipe_blocks(rows: Iterable[ColumnRow], layout: Layout, name: str, stem: str, account: Account) -> Iterator[Block]:
     """The sentences. One ends at EndOfSentence unless a mention goes on, and a document ends at a blank line."""
     block, documents, has_ids, ended = Block([], f"{stem}:1", []), 1, False, False
     for number, cells in rows:
@@ -43,7 +43,7 @@ def hipe_blocks(rows: Iterable[Row], layout: Layout, name: str, stem: str, accou
         yield block
 
 
-def apply_flags(record: Record, rows: list[Row], layout: Layout, account: Account) -> None:
+def apply_flags(record: Record, rows: list[ColumnRow], layout: Layout, account: Account) -> None:
     """Give the record its text, and cut each token that a mention covers only in part. There is a row a token."""
     tokens: list[str] = []
     text: list[str] = []

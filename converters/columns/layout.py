@@ -10,7 +10,8 @@ from statistics import median_low
 from typing import NamedTuple
 
 from nnertk.converters.columns.header import MAX_SAMPLE_COLUMNS, chosen_columns, columns_named, find_header
-from nnertk.converters.columns.rows import WHITESPACE, Row, cell_at, column_of, split_rows
+from nnertk.converters.columns.rows import WHITESPACE, ColumnRow, cell_at, column_of, split_rows
+from nnertk.converters.columns.sheets import sheets_as_csv
 from nnertk.converters.columns.tags import (
     BARE,
     LETTER_ONLY,
@@ -29,6 +30,7 @@ from nnertk.converters.scores import is_score_name
 from nnertk.converters.sources import Source
 from nnertk.errors import InputError, normalize_name
 from nnertk.io.fields import Fields
+from nnertk.io.rows.workbooks import is_workbook
 
 DOCUMENT_START = "-DOCSTART-"
 
@@ -53,7 +55,7 @@ class Layout(NamedTuple):
     """How to read a file. Columns count from 0."""
 
     delimiter: str = WHITESPACE
-    header: Row = (0, [])
+    header: ColumnRow = (0, [])
     width: int = 2
     """Of a usual row."""
     token: int = 0
@@ -89,6 +91,9 @@ class Layout(NamedTuple):
 
 @lru_cache(maxsize=1)
 def layout_of(source: Source, fields: Fields = ()) -> Layout:
+    """How to read the file. A workbook shows the layout of its first sheet that has tags."""
+    if is_workbook(source):
+        return _workbook_layout(source)
     if "\0" in source.head or sample(source):
         return Layout()
     lines = _first_lines(source, _SAMPLE_LINES)
@@ -96,6 +101,16 @@ def layout_of(source: Source, fields: Fields = ()) -> Layout:
     if layout.tags and len(lines) == _SAMPLE_LINES and not _shows_mentions(lines, layout, source.name):
         layout = _layout(_first_lines(source, _LONG_SAMPLE_LINES), source.name, fields)
     return layout._replace(format="") if _OTHER_FORMATS.match(source.head) else layout
+
+
+def _workbook_layout(workbook: Source) -> Layout:
+    with suppress(InputError):  # A reader reports it.
+        sheets, _ = sheets_as_csv(workbook)
+        for sheet in sheets:
+            layout = layout_of(sheet)
+            if layout.format:
+                return layout
+    return Layout()
 
 
 def _first_lines(source: Source, count: int) -> list[tuple[int, str]]:
@@ -144,14 +159,14 @@ def _is_spaced(layout: Layout, table: Table) -> bool:
     return layout.spaced and any(map(is_tag, table[0])) and not delimited
 
 
-def _filled_rows(lines: list[tuple[int, str]], delimiter: str, name: str) -> list[Row]:
-    rows: list[Row] = []
+def _filled_rows(lines: list[tuple[int, str]], delimiter: str, name: str) -> list[ColumnRow]:
+    rows: list[ColumnRow] = []
     with suppress(InputError):
         rows += (row for row in split_rows(lines, delimiter, name) if row[1])
     return rows
 
 
-def _body(rows: list[Row], header: Row) -> Table:
+def _body(rows: list[ColumnRow], header: ColumnRow) -> Table:
     """The rows below the header, without document marks and what may be comments."""
     table = [cells for number, cells in rows if number > header[0] and cells != header[1]]
     widths = {len(cells) for cells in table if not cells[0].startswith("#")}

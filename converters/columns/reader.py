@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import accumulate, pairwise
 from statistics import median_high
 from typing import Literal
 
 from nnertk.converters.columns.blocks import Block, blocks
+from nnertk.converters.columns.flags import layout_flags
 from nnertk.converters.columns.hipe import apply_flags, coarsen_types, hipe_blocks
 from nnertk.converters.columns.layout import Layout, layout_of, tag_cells
-from nnertk.converters.columns.rows import Row, column_of, split_rows, unclosed_quote_error
+from nnertk.converters.columns.rows import ColumnRow, column_of, split_rows
+from nnertk.converters.columns.sheets import SHEETS_LEFT_OUT, sheets_as_csv
 from nnertk.converters.columns.tags import (
     BARE,
     LETTER_ONLY,
@@ -29,6 +32,9 @@ from nnertk.converters.standoff.documents import substitute, with_tokens
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
+from nnertk.io.fields import Fields, note_flags
+from nnertk.io.rows.delimited import unclosed_quote_error
+from nnertk.io.rows.workbooks import is_workbook
 
 Layers = Literal["detected", "all", "last"]
 """Which of several tag columns are read when `--field` names none. `detected` refuses a file that is ambiguous."""
@@ -46,14 +52,20 @@ _SPELLING_NOTES = {
 def read_columns(sources: list[Source], options: Options, account: Account, layers: Layers = "all") -> Iterator[Record]:
     """The files' sentences. A file is a document, unless it marks its own, is the only one, or is a split's part."""
     tags_chosen = "tags" in dict(options.field)
-    for source in sources:
+    files = [file for source in sources for file in _files_in(source, options.field, account)]
+    known_flags: dict[str, list[str]] = {}
+    for source in files:
         layout = layout_of(source, options.field)
         if not tags_chosen:
             layout = _with_default_tags(layout, layers, source.name, account)
+        if repr(layout) not in known_flags:
+            known_flags[repr(layout)] = layout_flags(source, layout, options.field)
+        note_flags(known_flags[repr(layout)], account)
         if layout.spelling in _SPELLING_NOTES:
             account.note_name(_SPELLING_NOTES[layout.spelling], source.name)
+
         stem = str(source.relative.with_suffix(""))
-        file_id = stem if len(sources) > 1 and not part_in(source.relative.name) else None
+        file_id = stem if len(files) > 1 and not part_in(source.relative.name) else None
         rows = _rows(source, layout, account)
         if layout.hipe:
             found = hipe_blocks(rows, layout, source.name, stem, account)
@@ -66,6 +78,26 @@ def read_columns(sources: list[Source], options: Options, account: Account, laye
                     coarsen_types(record, account)
                 record.doc_id = block.doc_id or file_id
                 yield record
+
+
+def _files_in(source: Source, fields: Fields, account: Account) -> list[Source]:
+    """The file itself, or a workbook's sheets that have tags. If none has, reading the first shows why."""
+    if not is_workbook(source):
+        return [source]
+    return account.attempt(_tagged_sheets, source, fields, account)
+
+
+def _tagged_sheets(workbook: Source, fields: Fields, account: Account) -> list[Source]:
+    sheets, hidden = sheets_as_csv(workbook)
+    tagged = []
+    for sheet in sheets:
+        with suppress(InputError):  # It lacks a column that the user named.
+            if layout_of(sheet, fields).tags:
+                tagged.append(sheet)
+    chosen = tagged or sheets[:1]
+    for name in hidden + [sheet.name for sheet in sheets if sheet not in chosen]:
+        account.note_name(SHEETS_LEFT_OUT, name)
+    return chosen
 
 
 def _with_default_tags(layout: Layout, layers: Layers, name: str, account: Account) -> Layout:
@@ -87,7 +119,7 @@ def _with_default_tags(layout: Layout, layers: Layers, name: str, account: Accou
     return layout
 
 
-def _rows(source: Source, layout: Layout, account: Account) -> Iterator[Row]:
+def _rows(source: Source, layout: Layout, account: Account) -> Iterator[ColumnRow]:
     """The rows below the header. Files that were joined repeat it, which ends a sentence as a blank line does."""
     header_line, header = layout.header
     for number, cells in split_rows(source.lines(), layout.delimiter, source.name, layout.width):
@@ -140,7 +172,7 @@ def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iter
         yield validated(record, account)
 
 
-def _words(rows: list[Row], layout: Layout) -> list[Row]:
+def _words(rows: list[ColumnRow], layout: Layout) -> list[ColumnRow]:
     """The rows but CoNLL-U's multiword tokens (`3-4`) and empty nodes (`5.1`), unless one alone holds a tag."""
 
     def is_tagged(cells: list[str]) -> bool:
@@ -160,7 +192,7 @@ def _without_attributes(cell: str) -> str:
     return "|".join(part for part in cell.split("|") if not _ATTRIBUTE.match(part)) or "O"
 
 
-def _refuse_whole_sentences(rows: list[Row], tokens: list[str], tags: list[list[str]], name: str) -> None:
+def _refuse_whole_sentences(rows: list[ColumnRow], tokens: list[str], tags: list[list[str]], name: str) -> None:
     """A row of several words and as many tags would pass for one token whose type has spaces."""
     if " " not in "".join(tokens):
         return
@@ -179,7 +211,7 @@ def _is_ragged(tags: list[list[str]], layout: Layout) -> bool:
 
 
 def _entities(
-    tags: list[list[str]], ragged: bool, rows: list[Row], layout: Layout, name: str
+    tags: list[list[str]], ragged: bool, rows: list[ColumnRow], layout: Layout, name: str
 ) -> tuple[list[Entity], list[InputError]]:
     """The entities that the tags mark, and the fault of the first cell that is no tag, if there is one."""
     layers: dict[int, list[Tag]] = {}
@@ -199,7 +231,9 @@ def _entities(
     return [entity for layer in sorted(layers) for entity in decode_tags(layers[layer])], errors
 
 
-def _shape_error(rows: list[Row], tags: list[list[str]], ragged: bool, layout: Layout, name: str) -> InputError | None:
+def _shape_error(
+    rows: list[ColumnRow], tags: list[list[str]], ragged: bool, layout: Layout, name: str
+) -> InputError | None:
     """The fault of the first row that has too few cells or too many."""
     if "" in layout.outside:
         fewest = 0
@@ -220,15 +254,15 @@ def _shape_error(rows: list[Row], tags: list[list[str]], ragged: bool, layout: L
     return InputError(f"{name}:{number}", f"the line has {len(cells)} of {width} columns", remedy)
 
 
-def _quote_error(rows: list[Row], tokens: list[str], name: str) -> InputError | None:
+def _quote_error(rows: list[ColumnRow], tokens: list[str], name: str) -> InputError | None:
     """The fault of the first token with a line end in it: a stray quotation mark has swallowed the rows below."""
     if "\n" not in "".join(tokens):
         return None
     number = next(number for (number, _), token in zip(rows, tokens, strict=True) if "\n" in token)
-    return unclosed_quote_error(f"{name}:{number}", "it runs over several lines")
+    return unclosed_quote_error(f"{name}:{number}", ", and runs over several lines")
 
 
-def _has_other_tags(rows: list[Row], layout: Layout) -> bool:
+def _has_other_tags(rows: list[ColumnRow], layout: Layout) -> bool:
     known = {layout.token, *layout.tags, *layout.chunks}
     return any(is_iob(cell) and column not in known for _, cells in rows for column, cell in enumerate(cells))
 
@@ -249,7 +283,7 @@ def _remove_empty_tokens(record: Record, account: Account) -> None:
     record.tokens, record.entities = [word for word in words if word], entities
 
 
-def decode_column(cells: list[str], rows: list[Row], name: str) -> list[Entity]:
+def decode_column(cells: list[str], rows: list[ColumnRow], name: str) -> list[Entity]:
     """The entities of one column of prefixed tags. `rows` gives each cell's line, for a message."""
     entities, errors = _entities([[cell] for cell in cells], False, rows, Layout(), name)
     if errors:

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from nnertk.errors import InputError
+from nnertk.io.rows.delimited import split_delimited
 
 WHITESPACE = ""
 """The delimiter of CoNLL: tabs in a line that has any, and otherwise spaces. Nothing is quoted."""
 
-Row = tuple[int, list[str]]
+ColumnRow = tuple[int, list[str]]
 """A line's number and cells, without the empty ones at its end. A blank line has none."""
 
 
-def split_rows(lines: Iterable[tuple[int, str]], delimiter: str, name: str, width: int = 0) -> Iterator[Row]:
+def split_rows(lines: Iterable[tuple[int, str]], delimiter: str, name: str, width: int = 0) -> Iterator[ColumnRow]:
     """The rows of lines numbered from 1. A line that starts with a space and falls short of `width` has no token."""
     if delimiter == WHITESPACE:
         return ((number, _split_conll(line, width)) for number, line in lines)
@@ -51,20 +52,12 @@ def _split_tsv(line: str) -> list[str]:
     return cells
 
 
-def _csv_rows(lines: Iterable[tuple[int, str]], delimiter: str, name: str) -> Iterator[Row]:
-    reader = csv.reader((f"{line}\n" for _, line in lines), delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = 1
-    try:
-        for cells in reader:
-            yield number, _trimmed(cells)
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise unclosed_quote_error(f"{name}:{number}", str(error)) from None
-
-
-def unclosed_quote_error(place: str, detail: str) -> InputError:
-    cause = f"a quoted cell is not closed where it should be ({detail})"
-    return InputError(place, cause, 'Write a quotation mark that is a token as """".')
+def _csv_rows(lines: Iterable[tuple[int, str]], delimiter: str, name: str) -> Iterator[ColumnRow]:
+    """A stray quote stops the reading, since its row's place in a sentence cannot be known."""
+    for number, cells in split_delimited((f"{line}\n" for _, line in lines), delimiter, True, name):
+        if isinstance(cells, InputError):
+            raise cells
+        yield number, _trimmed(cells)
 
 
 def _trimmed(cells: list[str]) -> list[str]:

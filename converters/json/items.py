@@ -13,9 +13,9 @@ from nnertk.converters.json.keys import as_spans
 from nnertk.converters.options import Options
 from nnertk.converters.sources import Source
 from nnertk.data import Account, Record
-from nnertk.data.validation import too_deep_error
 from nnertk.errors import InputError
-from nnertk.io.json import decode_json, encode_json
+from nnertk.io.json import MEND_IT, decode_json, encode_json
+from nnertk.io.rows import json as json_file
 
 Shape = TypeVar("Shape")
 Result = TypeVar("Result")
@@ -23,8 +23,13 @@ Result = TypeVar("Result")
 SAMPLE_ITEMS = 500
 
 
+is_array = json_file.is_array
+
+
 class Item(NamedTuple):
-    json: str
+    """One value of a JSON file. It is decoded only when asked for, so that a broken one can be skipped."""
+
+    json: str | InputError
     source: Source
     line: int
     number: int = 1
@@ -42,6 +47,10 @@ class Item(NamedTuple):
         return f"{self.source.name}:{self.line}" + (f", item {self.number}" if self.in_array else "")
 
     def value(self) -> Any:
+        if isinstance(self.json, InputError):
+            raise self.json
+        if self.in_array:
+            return decode_json(self.json, self.source.name, self.line, MEND_IT)
         return decode_json(self.json, self.source.name, self.line)
 
     def shaped(self, shape: type[Shape], value: Any = None) -> Shape:
@@ -52,43 +61,25 @@ class Item(NamedTuple):
             raise InputError(self.place, f"not a valid record: {error}", f"Write it as in {shape.__doc__}.") from None
 
 
-def is_array(source: Source) -> bool:
-    """Whether the file is one array of items. One that starts with a string has a spaCy pair on each line."""
-    return bool(re.match(r'\s*\[(?! *")', source.head))
-
-
 def looks_like_json(source: Source) -> bool:
     return bool(re.match(r'\s*(\[\s*[{\]]|\[\s*\[\s*"|\["|{\s*["}])', source.head))
 
 
 def items(source: Source, prefix: str = "") -> Iterator[Item]:
-    if is_array(source):
-        text = source.read_text()
-        line, counted, end = 1, 0, 0
-        for number, raw in enumerate(_split_array(text, source.name), 1):
-            json = bytes(raw).decode()
-            start = text.index(json, end)
-            line, counted, end = line + text.count("\n", counted, start), start, start + len(json)
-            yield Item(json, source, line, number, True, prefix)
-    elif re.match(r"\s*{ *\n", source.head):
-        yield Item(source.read_text(), source, 1, prefix=prefix)
-    else:
-        filled = ((line, json) for line, json in source.lines() if json and not json.isspace())
-        yield from (Item(json, source, line, number, False, prefix) for number, (line, json) in enumerate(filled, 1))
+    in_array = is_array(source)
+    for number, (line, json) in enumerate(json_file.json_rows(source), 1):
+        yield Item(json, source, line, number, in_array, prefix)
 
 
-def _split_array(text: str, name: str) -> list[msgspec.Raw]:
-    """Each item's own bytes, by which its line is found. orjson cannot give those, but it places a fault."""
-    try:
-        return msgspec.json.decode(text, type=list[msgspec.Raw])
-    except (msgspec.DecodeError, RecursionError):
-        decode_json(text, name, remedy="Mend it, or export it again.")
-        raise too_deep_error(name) from None
+def name_prefix(source: Source, sources: list[Source]) -> str:
+    """What starts the names of a file's documents, to tell them from those of the other files."""
+    return f"{source.relative}:" if len(sources) > 1 else ""
 
 
 def read_items(sources: list[Source], account: Account, read: Callable[[Item], Iterable[Result]]) -> Iterator[Result]:
+    """What `read` gives for each item of each file. The account decides whether a fault stops the reading."""
     for source in sources:
-        for item in account.until_fault(items(source, f"{source.relative}:" if len(sources) > 1 else "")):
+        for item in account.until_fault(items(source, name_prefix(source, sources))):
             yield from account.attempt(read, item)
 
 
@@ -113,7 +104,7 @@ def has_keys(source: Source, **kinds: type) -> bool:
 def mentions_have(source: Source, key: str, *names: str) -> bool:
     """Whether one of the first mentions under `key` has all these keys, or there are none."""
     lists = [value[key] for value in sample(source) if isinstance(value.get(key), list) and value[key]]
-    return not lists or any(span.keys() >= {*names} for value in lists for span in as_spans(value) or ())
+    return not lists or any(span.keys() >= set(names) for value in lists for span in as_spans(value) or ())
 
 
 def encode_array(values: Iterable[Any]) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from nnertk.converters.columns.tags import spelling_of
 from nnertk.converters.json import keys as json_keys
-from nnertk.converters.json.arrow import class_names
+from nnertk.converters.json.class_labels import class_names
 from nnertk.converters.json.keys import Object, as_spans, find_key, is_strings, mention_keys
 from nnertk.converters.json.spans import Counting, Example, SpanKeys, detect_counting, detect_span_keys
 from nnertk.converters.json.tags import Tags, inside_tags, is_sure_tag, no_names_error

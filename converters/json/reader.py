@@ -6,7 +6,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nnertk.converters.json.arrow import read_features
+from nnertk.converters.json.class_labels import read_features
+from nnertk.converters.json.flags import layout_flags
+from nnertk.converters.json.items import name_prefix
 from nnertk.converters.json.keys import (
     Object,
     as_spans,
@@ -18,7 +20,7 @@ from nnertk.converters.json.keys import (
     unread_key_error,
 )
 from nnertk.converters.json.layout import Layout, Spans, detect_layout, tagged_units, tokens_in
-from nnertk.converters.json.rows import Row, rows, sample_rows
+from nnertk.converters.json.rows import ObjectRow, object_rows, row_keys, sample_rows
 from nnertk.converters.json.spans import parse_span
 from nnertk.converters.json.tags import Tags, tag_name, tagged_entities
 from nnertk.converters.options import Options
@@ -32,6 +34,7 @@ from nnertk.data.partial import KEY, coverage_of, with_coverage
 from nnertk.data.raw import to_sentence
 from nnertk.data.records import locate
 from nnertk.errors import InputError, first_few
+from nnertk.io.fields import note_flags
 
 OPTIONS = ("field", "ends", "tag_names", "offsets", "crlf")
 
@@ -40,10 +43,13 @@ def json_reader(fixed: Layout | None = None) -> Callable[[list[Source], Options,
     """A format's `read`: for a fixed layout, or else for the one that each file shows."""
 
     def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-        names = tuple(name for role, name in options.field if role not in ("start", "end", "type"))
+        names = row_keys(options.field)
         for source in sources:
             layout = fixed or _layout_of(source, names, options)
-            for row in account.until_fault(rows(source, names, f"{source.relative}:" if len(sources) > 1 else "")):
+            if not fixed:
+                note_flags(layout_flags(layout, options), account)
+            rows = object_rows(source, names, name_prefix(source, sources), account)
+            for row in account.until_fault(rows):
                 yield from account.attempt(_records, row, layout, options, account)
 
     return read
@@ -54,14 +60,14 @@ def _layout_of(source: Source, names: tuple[str, ...], options: Options) -> Layo
     return detect_layout(sample, options, read_features(source) if sample else None, source.name)
 
 
-def _records(row: Row, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
+def _records(row: ObjectRow, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
     value = row.load()
     for record in _labelled(value, row, layout, options, account):
         labels = value.get(KEY)
         yield record if labels is None else with_coverage(record, coverage_of(replace(record, extra={KEY: labels})))
 
 
-def _labelled(value: Object, row: Row, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
+def _labelled(value: Object, row: ObjectRow, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
     record = _unannotated(value, layout, row)
     tags = [(layer, found) for layer in layout.tags if (found := lookup(value, layer.key)) is not None]
     spans = [(layer, found) for layer in layout.spans if (found := lookup(value, layer.key)) is not None]
@@ -104,7 +110,7 @@ def _listed_scores(value: Object, count: int) -> list[Any]:
     return next((scores for scores in lists if len(scores) == count), [])
 
 
-def _unannotated(value: Object, layout: Layout, row: Row) -> Record:
+def _unannotated(value: Object, layout: Layout, row: ObjectRow) -> Record:
     """The row's text, tokens, POS tags and id."""
     text, given, doc_id, id_ = (lookup(value, key) if key else None for key in layout[:4])
     if text is None and given is None:

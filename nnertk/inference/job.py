@@ -21,9 +21,6 @@ from nnertk.io.resumable import DRAFT, RECORDS_DRAFT, Finish, Resume, Totals, ca
 from nnertk.io.rows import Item
 from nnertk.io.texts import InputOptions, parsed, read_unparsed
 
-_SAVED_FORMATS = {OutputFormat.JSONL: False, OutputFormat.TSV: True}
-"""As release 0.1 saved `--to`, so that its unfinished jobs resume."""
-
 
 class Shard(NamedTuple):
     number: int = 0
@@ -150,5 +147,4 @@ class Job:
                 digest.update(ascii(file).encode())
         format_, (fields, has_header) = self.input_options
         reading = {"--from": format_, "--field": fields or None, "--header": has_header}
-        to = _SAVED_FORMATS.get(self.output_format, self.output_format)
-        return {"the input files": digest.hexdigest(), **reading, "--to": to, "--shard": self.shard}
+        return {"the input files": digest.hexdigest(), **reading, "--to": self.output_format, "--shard": self.shard}

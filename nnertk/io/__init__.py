@@ -1,1 +1,1 @@
-"""Opening files, their limits, JSON Lines and tables, and output that is atomic or resumable."""
+"""Input and output. A `Source` is read as rows by `rows/`, and an output appears whole or can be resumed."""

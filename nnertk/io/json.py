@@ -13,6 +13,8 @@ from nnertk.errors import InputError
 
 Shape = TypeVar("Shape")
 
+MEND_IT = "Mend it, or export it again."
+
 _LONG_NUMBER = re.compile("[0-9][0-9]{18}")  # `re` finds a first character faster than a repeat.
 _LONE_SURROGATE = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}(?!\\ud[c-f])", re.IGNORECASE)
 
@@ -44,7 +46,7 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
 def encode_json(value: Any) -> bytes:
     try:
         return orjson.dumps(value, msgspec.to_builtins, orjson.OPT_PASSTHROUGH_SUBCLASS)
-    except TypeError:  # Or a key that is a number.
+    except TypeError:  # A big integer, or a key that is a number.
         return msgspec.json.encode(value)
 
 

@@ -5,8 +5,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from nnertk.data import Record
-from nnertk.io.reading import files_below, is_special, is_stream
-from nnertk.io.rows import Columns
+from nnertk.io.reading import files_below, is_pipe
+from nnertk.io.row_records import Columns
 from nnertk.io.texts import TEXT_ENDINGS, InputOptions, list_files, raise_errors, read_items
 
 
@@ -26,7 +26,7 @@ def read_labelled(files: Iterable[str], pool: InputOptions, report: Callable[[st
         faults = []
         for options in _ways_to_read(Path(file), pool):
             items = read_items([file], options, report)
-            first = [*islice(items, 1)]
+            first = list(islice(items, 1))
             if not first or isinstance(first[0], Record):
                 yield from raise_errors(chain(first, items))
                 break
@@ -43,8 +43,7 @@ def _like(pool: InputOptions) -> InputOptions:
 
 def _ways_to_read(path: Path, pool: InputOptions) -> list[InputOptions]:
     like_pool = _like(pool)
-    is_pipe = is_stream(path) or is_special(path)
-    if not like_pool.columns.fields or is_pipe or path.name.lower().endswith(TEXT_ENDINGS):
+    if not like_pool.columns.fields or is_pipe(path) or path.name.lower().endswith(TEXT_ENDINGS):
         return [InputOptions()]
     if like_pool.columns.content.isdecimal():  # Any table has such a column, so one that is called `text` comes first.
         return [InputOptions(), like_pool]

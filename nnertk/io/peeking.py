@@ -5,21 +5,29 @@ import io
 from typing import IO, Any, cast
 
 _CHUNK = 2**16
+_MOST_BYTES = 2**20
 _VISIBLE_BYTES = 16
 
 
 def peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
     """The first bytes after any byte order mark and whitespace, and a stream that starts from the beginning."""
-    taken, visible = bytearray(), b""
-    while len(visible) < _VISIBLE_BYTES and len(taken) < 16 * _CHUNK and (line := stream.readline(_CHUNK)):
-        visible = (visible + (line if taken else line.removeprefix(codecs.BOM_UTF8))).lstrip()
+    taken = bytearray()
+    visible = b""
+    while len(visible) < _VISIBLE_BYTES and len(taken) < _MOST_BYTES:
+        line = stream.readline(_CHUNK)
+        if not line:
+            break
+        visible += line if taken else line.removeprefix(codecs.BOM_UTF8)
+        visible = visible.lstrip()
         taken += line
-    return visible, io.BufferedReader(_Rewound(bytes(taken), cast(io.BufferedIOBase, stream)), _CHUNK)
+    rewound = _Rewound(bytes(taken), cast(io.BufferedIOBase, stream))
+    return visible, io.BufferedReader(rewound, _CHUNK)
 
 
 class _Rewound(io.RawIOBase):
     def __init__(self, taken: bytes, rest: io.BufferedIOBase) -> None:
-        self._taken, self._rest = io.BytesIO(taken), rest
+        self._taken = io.BytesIO(taken)
+        self._rest = rest
 
     def readable(self) -> bool:
         return True

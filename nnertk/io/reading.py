@@ -20,6 +20,7 @@ MAX_LINE_BYTES = 64 * 2**20
 
 
 def is_stream(path: Path) -> bool:
+    """Whether it is `-`, which stands for standard input or output."""
     return str(path) == "-"
 
 
@@ -81,10 +82,14 @@ def files_below(folder: Path) -> list[Path]:
         for _, path, is_folder in entries:
             if not is_folder:
                 yield path
-            elif path.resolve() not in seen and not (path.suffix == ".partial" and any(path.glob("nnertk.*"))):
+            elif path.resolve() not in seen and not _is_work_folder(path):
                 yield from walk(path)
 
     return sorted(walk(folder), key=lambda path: path.parts)
+
+
+def _is_work_folder(folder: Path) -> bool:
+    return folder.suffix == ".partial" and any(folder.glob("nnertk.*"))
 
 
 def checksum(path: Path) -> str | None:
@@ -109,7 +114,9 @@ def decode_utf8(data: bytes, name: str, first_line: int = 1) -> str:
 
 def read_up_to(stream: IO[bytes], size: int) -> bytes:
     """All the bytes, or a few more than `size`. It reads in steps, since one large read would reserve the memory."""
-    return b"".join(islice(iter(partial(stream.read, 2**16), b""), size // 2**16 + 1))
+    step = 2**16
+    chunks = iter(partial(stream.read, step), b"")
+    return b"".join(islice(chunks, size // step + 1))
 
 
 def is_longer_than(stream: IO[bytes], size: int) -> bool:
@@ -127,30 +134,41 @@ def byte_lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes | None]]:
 
 def _lines(pieces: Iterable[bytes]) -> Iterator[bytes | None]:
     """A piece ends at an LF, or anywhere if it is long. CRs just before an LF are part of that line end."""
-    unfinished, is_skipping = b"", False
+    unfinished = b""
+    is_skipping = False  # The rest of a line that is too long.
     for piece in pieces:
-        body = (data := unfinished + piece).rstrip(b"\r\n")
-        lines, unfinished = body.split(b"\r"), b""
+        data = unfinished + piece
+        body = data.rstrip(b"\r\n")
+        lines = body.split(b"\r")
+        unfinished = b""
         if not piece.endswith(b"\n"):
             unfinished = lines.pop() + data[len(body) :]
         if is_skipping and lines:
-            is_skipping, lines = False, lines[1:]
+            is_skipping = False
+            del lines[0]
         for line in lines:
             yield line if len(line) <= MAX_LINE_BYTES else None
         if not is_skipping and len(unfinished) > MAX_LINE_BYTES + 2:
             is_skipping = True
             yield None
-        if is_skipping:  # Nothing of a line that is too long is kept, but its end.
+        if is_skipping:  # Nothing of the line is kept, but its end.
             unfinished = data[len(body) :][-2:]
     if unfinished and not is_skipping:
-        yield line if len(line := unfinished.rstrip(b"\r")) <= MAX_LINE_BYTES else None
+        line = unfinished.rstrip(b"\r")
+        yield line if len(line) <= MAX_LINE_BYTES else None
 
 
 def line_text(line: bytes | None, name: str, number: int) -> str:
+    """The text of one of `byte_lines`."""
     if line is None:
-        cause = f"the line is longer than the limit of {MAX_LINE_BYTES // 2**20} MB"
-        raise InputError(f"{name}:{number}", cause, "Split it into several lines or records.")
+        raise too_long_error(f"{name}:{number}", "line", "Split it into several lines or records.")
     return decode_utf8(line, name, number)
+
+
+def too_long_error(place: str, what: str, remedy: str, limit: int | None = None) -> InputError:
+    """For a line, row, item or text. The limit is a line's, unless another is given."""
+    megabytes = (limit or MAX_LINE_BYTES) // 2**20
+    return InputError(place, f"the {what} is longer than the limit of {megabytes:,} MB", remedy)
 
 
 def numbered_lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
@@ -165,3 +183,8 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 def is_special(path: Path) -> bool:
     """Whether it is a pipe or a device."""
     return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def is_pipe(path: Path) -> bool:
+    """Whether it is `-`, a named pipe or a device, none of which can be read twice."""
+    return is_stream(path) or is_special(path)

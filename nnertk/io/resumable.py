@@ -48,7 +48,7 @@ class Totals(msgspec.Struct):
     mentions: int = 0
 
 
-class _State(msgspec.Struct, rename={"fingerprint": "depends_on", "totals": "tally"}):
+class _State(msgspec.Struct):
     fingerprint: dict[str, Any]
     totals: Totals
     size: int

@@ -1,31 +1,31 @@
-"""What `predict` reads: JSON, plain text, tables, folders of them, and standard input."""
+"""What `predict` reads: JSON, plain text and tables, from files, folders, archives and standard input."""
 
 import re
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from enum import StrEnum
-from pathlib import Path
-from typing import IO, NamedTuple
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from nnertk.data import Record
 from nnertk.data.validation import parse_record
 from nnertk.errors import InputError, first_few, plural, valid_utf8
 from nnertk.io import reading, signatures
-from nnertk.io.delimited import delimited_rows
+from nnertk.io.archives import is_archive
 from nnertk.io.fields import parse_fields
-from nnertk.io.json import decode_json
-from nnertk.io.json_array import json_values
-from nnertk.io.parquet import parquet_items
-from nnertk.io.peeking import peek
-from nnertk.io.rows import ROLES, Columns, Item, sheet_items, with_fields
-from nnertk.io.workbooks import workbook_items
+from nnertk.io.json import MEND_IT, decode_json
+from nnertk.io.record_fields import ROLES, with_fields
+from nnertk.io.row_records import Columns, arrow_items, delimited_items, workbook_items
+from nnertk.io.rows import Item
+from nnertk.io.rows.arrow import is_arrow
+from nnertk.io.rows.json import filled_lines, streamed_values
+from nnertk.io.rows.workbooks import is_workbook
+from nnertk.io.source import Source, stream_sources
 
 TEXT_ENDINGS = (".txt", ".txt.gz")
 
-_JSON_ARRAY = re.compile(rb'\[\s*({\s*("|$)|\]\s*$|$)')
-_INDENTED_OBJECT = re.compile(rb'{ *[\r\n]\s*("|$)')
+# A raw text may start with a bracket too, so these ask for more than a reader of JSON does.
+_JSON_ARRAY = re.compile(r'\[\s*({\s*("|$)|\]\s*$|$)')
+_INDENTED_OBJECT = re.compile(r'{ *\n\s*("|$)')
 
 
 class InputFormat(StrEnum):
@@ -37,15 +37,10 @@ class InputFormat(StrEnum):
     TSV = "tsv"
     XLSX = "xlsx"
     PARQUET = "parquet"
+    ARROW = "arrow"
 
 
-_BY_ENDING = {
-    ".txt": InputFormat.TEXT,
-    ".csv": InputFormat.CSV,
-    ".tsv": InputFormat.TSV,
-    ".xlsx": InputFormat.XLSX,
-    ".parquet": InputFormat.PARQUET,
-}
+_TABLE_ENDINGS = {".csv": InputFormat.CSV, ".tsv": InputFormat.TSV, ".xlsx": InputFormat.XLSX}
 
 
 class InputOptions(NamedTuple):
@@ -67,12 +62,18 @@ class InputOptions(NamedTuple):
 
     @property
     def endings(self) -> tuple[str, ...]:
-        """Of the files that a folder gives."""
-        return (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl") if self.columns.fields else (".txt", ".jsonl")
+        """Of the files that a folder or an archive gives."""
+        if self.columns.fields:
+            return (".csv", ".tsv", ".xlsx", ".parquet", ".arrow", ".feather", ".json", ".jsonl")
+        return (".txt", ".jsonl")
 
-    def takes(self, path: Path) -> bool:
-        """Whether a folder gives this file. Excel keeps a lock beside an open workbook, named `~$` and its name."""
-        return bool(self.format) or (ending_of(path) in self.endings and not path.match("~$*.xlsx"))
+    def takes(self, path: PurePath) -> bool:
+        """Whether a folder or an archive gives this file."""
+        if self.format:
+            return True
+        is_excel_lock = path.match("~$*.xlsx")
+        is_cache = path.match("cache-*.arrow")  # A copy that Hugging Face's `Dataset.map` leaves.
+        return ending_of(path) in self.endings and not is_excel_lock and not is_cache
 
 
 class Line(NamedTuple):
@@ -87,18 +88,20 @@ class Line(NamedTuple):
 
 
 def parsed(item: Item | Line) -> Item:
+    """A line's record or error. Anything else is returned as it is."""
     if not isinstance(item, Line):
         return item
     text, name, number, fields, doc_id = item
     try:
         if fields is None:
             return parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, name, number)
-        return parse_record(with_fields(decode_json(text, name, number), fields, f"{name}:{number}"), name, number)
+        value = decode_json(text, name, number)
+        return parse_record(with_fields(value, fields, f"{name}:{number}"), name, number)
     except InputError as error:
         return error
 
 
-def ending_of(path: Path) -> str:
+def ending_of(path: PurePath) -> str:
     """In lower case, and before any `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
@@ -111,20 +114,33 @@ def list_files(paths: Iterable[Path], options: InputOptions, report: Callable[[s
             reading.check_readable(path)
             files.append(str(path))
             continue
-        found, others = list[str](), list[str]()
+        found = []
+        others = []
         for file in reading.files_below(path):
-            (found if options.takes(file) else others).append(str(file))
+            if options.takes(file):
+                found.append(str(file))
+            else:
+                others.append(str(file))
         if not found:
-            remedy = "Check the path, or add --from text, or for tables --field text=NAME."
-            raise InputError(path, f"the folder has no {' or '.join(options.endings)} file", remedy)
-        if others:
-            kinds = " nor ".join(options.endings)
-            report(f"Left out {plural(len(others), 'file')}, neither {kinds}: {valid_utf8(first_few(others))}.")
+            raise _nothing_to_read_error(path, "folder", options)
+        _report_left_out(others, options, report)
         files += found
     return files
 
 
+def _nothing_to_read_error(path: Path, kind: str, options: InputOptions) -> InputError:
+    remedy = "Check the path, or add --from text, or for tables --field text=NAME."
+    return InputError(path, f"the {kind} has no {' or '.join(options.endings)} file", remedy)
+
+
+def _report_left_out(names: list[str], options: InputOptions, report: Callable[[str], None]) -> None:
+    if names:
+        kinds = " nor ".join(options.endings)
+        report(f"Left out {plural(len(names), 'file')}, neither {kinds}: {valid_utf8(first_few(names))}.")
+
+
 def read_items(files: Iterable[str], options: InputOptions, report: Callable[[str], None]) -> Iterator[Item]:
+    """The files' records, in order. A record or a file that cannot be read gives its error instead."""
     return map(parsed, read_unparsed(files, options, report))
 
 
@@ -132,8 +148,14 @@ def read_unparsed(files: Iterable[str], options: InputOptions, report: Callable[
     """As `read_items`, with the lines of JSONL and of `--from lines` left for `parsed`."""
     for path in map(Path, files):
         try:
-            with reading.open_input(path) as stream:
-                yield from _items(stream, path, options, report)
+            with stream_sources(path) as sources:
+                if is_archive(path):
+                    sources = _members_to_read(sources, path, options, report)
+                for source in sources:
+                    try:
+                        yield from _items(source, _doc_id(source, path), options, report)
+                    except InputError as error:
+                        yield error
         except InputError as error:
             yield error
 
@@ -145,88 +167,94 @@ def raise_errors(items: Iterable[Item]) -> Iterator[Record]:
         yield item
 
 
-def _detect(path: Path, head: bytes, columns: Columns) -> InputFormat:
+def _members_to_read(
+    members: list[Source], archive: Path, options: InputOptions, report: Callable[[str], None]
+) -> list[Source]:
+    """An archive gives the files that a folder would."""
+    found = [member for member in members if options.takes(member.relative)]
+    if not found:
+        raise _nothing_to_read_error(archive, "archive", options)
+    _report_left_out([member.name for member in members if not options.takes(member.relative)], options, report)
+    return found
+
+
+def _doc_id(source: Source, path: Path) -> str:
+    """The id of a raw text: its path, which for a member goes on from its archive's."""
+    return valid_utf8(path.as_posix() + source.name.removeprefix(reading.input_name(path)))
+
+
+def _detect(source: Source, has_fields: bool) -> InputFormat:
     """The format that the first bytes show, or else the name."""
-    if head.startswith((signatures.PARQUET, signatures.ZIP)):
-        return InputFormat.PARQUET if head.startswith(signatures.PARQUET) else InputFormat.XLSX
-    named = _BY_ENDING.get(ending_of(path))
-    if named is InputFormat.TEXT and not columns.fields:
-        return named
-    if _JSON_ARRAY.match(head) or _INDENTED_OBJECT.match(head):
+    if is_workbook(source):
+        return InputFormat.XLSX
+    if is_arrow(source):
+        return InputFormat.ARROW
+    if source.ending == ".txt" and not has_fields:
+        return InputFormat.TEXT
+    head = source.head.lstrip()
+    if _JSON_ARRAY.match(head) or _INDENTED_OBJECT.match(head) or (source.ending == ".json" and head.startswith("[")):
         return InputFormat.JSON
-    if head.startswith(b"{"):
+    if head.startswith("{") or source.ending in (".json", ".jsonl", ".ndjson"):
         return InputFormat.JSONL
-    if ending_of(path) in (".json", ".jsonl", ".ndjson"):
-        return InputFormat.JSON if ending_of(path) == ".json" and head.startswith(b"[") else InputFormat.JSONL
-    if named and named is not InputFormat.TEXT:
-        return named
-    if columns.fields:
+    if source.ending in _TABLE_ENDINGS:
+        return _TABLE_ENDINGS[source.ending]
+    if has_fields:
         return InputFormat.CSV
-    return InputFormat.TEXT if head and reading.is_stream(path) else InputFormat.JSONL
+    if head and reading.is_stream(Path(source.relative)):
+        return InputFormat.TEXT
+    return InputFormat.JSONL
 
 
-def _items(
-    stream: IO[bytes], path: Path, options: InputOptions, report: Callable[[str], None]
-) -> Iterator[Item | Line]:
-    name, doc_id, columns = reading.input_name(path), valid_utf8(path.as_posix()), options.columns
-    head, stream = peek(stream)
-    format_ = options.format or _detect(path, head, columns)
-    if format_ is not InputFormat.PARQUET and not (format_ is InputFormat.XLSX and head.startswith(signatures.ZIP)):
-        signatures.refuse_binary(head, name)
+def _items(source: Source, doc_id: str, options: InputOptions, report: Callable[[str], None]) -> Iterator[Item | Line]:
+    columns = options.columns
+    format_ = options.format or _detect(source, bool(columns.fields))
+    if format_ in (InputFormat.PARQUET, InputFormat.ARROW):
+        return arrow_items(source, columns)
+    if not (format_ is InputFormat.XLSX and is_workbook(source)):
+        signatures.refuse_binary(source.first_bytes, source.name)
     match format_:
-        case InputFormat.TEXT:
-            yield parse_record({"doc_id": doc_id, "text": _whole_text(stream, name)}, name)
-        case InputFormat.LINES | InputFormat.JSONL:
-            yield from _lines(stream, name, {**columns.fields} if format_ is InputFormat.JSONL else None, doc_id)
-        case InputFormat.JSON:
-            yield from _array_items(stream, name, columns)
-        case InputFormat.CSV | InputFormat.TSV:
-            yield from sheet_items(delimited_rows(stream, name, columns), name, columns, report)
         case InputFormat.XLSX:
-            with _seekable(stream, path) as file:
-                yield from workbook_items(file, name, columns, report)
-        case InputFormat.PARQUET:
-            with _seekable(stream, path) as file:
-                yield from parquet_items(file, name, columns)
+            return workbook_items(source, columns, report)
+        case InputFormat.CSV | InputFormat.TSV:
+            return delimited_items(source, columns, report)
+        case InputFormat.JSON:
+            return _array_items(source, columns)
+        case InputFormat.JSONL:
+            return _lines(source, dict(columns.fields), doc_id)
+        case InputFormat.LINES:
+            return _lines(source, None, doc_id)
+        case _:
+            return _whole_text(source, doc_id)
 
 
-@contextmanager
-def _seekable(stream: IO[bytes], path: Path) -> Iterator[IO[bytes]]:
-    """The file, or a temporary copy of what comes from a pipe or from gzip."""
-    is_plain = not reading.is_stream(path) and path.is_file() and not reading.is_gzipped(path)
-    with path.open("rb") if is_plain else tempfile.TemporaryFile() as file:
-        if not is_plain:
-            shutil.copyfileobj(stream, file)
-        yield file
+def _whole_text(source: Source, doc_id: str) -> Iterator[Record]:
+    with source.open() as stream:
+        data = reading.read_up_to(stream, reading.MAX_LINE_BYTES)
+    if len(data) > reading.MAX_LINE_BYTES:
+        raise reading.too_long_error(source.name, "text", "Split it into several files, or read it with --from lines.")
+    yield parse_record({"doc_id": doc_id, "text": reading.decode_utf8(data, source.name)}, source.name)
 
 
-def _whole_text(stream: IO[bytes], name: str) -> str:
-    if len(data := reading.read_up_to(stream, reading.MAX_LINE_BYTES)) > reading.MAX_LINE_BYTES:
-        cause = f"the text is longer than the limit of {reading.MAX_LINE_BYTES // 2**20} MB"
-        raise InputError(name, cause, "Split it into several files, or read it with --from lines.")
-    return reading.decode_utf8(data, name)
+def _lines(source: Source, fields: dict[str, str] | None, doc_id: str) -> Iterator[Item | Line]:
+    for number, text in filled_lines(source):
+        yield text if isinstance(text, InputError) else Line(text, source.name, number, fields, doc_id)
 
 
-def _lines(stream: IO[bytes], name: str, fields: dict[str, str] | None, doc_id: str) -> Iterator[Item | Line]:
-    for number, line in reading.byte_lines(stream):
-        try:
-            if (text := reading.line_text(line, name, number)) and not text.isspace():
-                yield Line(text, name, number, fields, doc_id)
-        except InputError as error:
-            yield error
-
-
-def _array_items(stream: IO[bytes], name: str, columns: Columns) -> Iterator[Item]:
+def _array_items(source: Source, columns: Columns) -> Iterator[Item]:
     """Items are objects or texts. Each is placed by its number, since a whole array may be one line."""
-    for number, (line, data) in enumerate(json_values(stream, name), 1):
-        place = f"{name}, item {number}"
+    for number, (line, text) in enumerate(streamed_values(source), 1):
+        place = f"{source.name}, item {number}"
         try:
-            value = decode_json(reading.decode_utf8(data, name, line), name, line, "Mend it, or export it again.")
-            if not isinstance(value, dict | str):
+            if isinstance(text, InputError):
+                raise text
+            value = decode_json(text, source.name, line, MEND_IT)
+            if isinstance(value, str):
+                value = {"text": value}
+            elif not isinstance(value, dict):
                 raise InputError(place, "this is neither an object nor a text", 'Write it as in {"text": "Ana left"}.')
-            value = {"text": value} if isinstance(value, str) else value
             record = parse_record(with_fields(value, columns.fields, place), place)
-            record.file, record.line = name, number
+            record.file = source.name
+            record.line = number
             yield record
         except InputError as error:
             yield error

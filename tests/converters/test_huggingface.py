@@ -147,8 +147,8 @@ def test_a_dataset_dict_keeps_its_split(cli):
 def test_a_broken_table_and_a_missing_pyarrow(cli, monkeypatch):
     pyarrow.parquet.write_table(table(), "a.parquet")
     save({"cut.parquet": Path("a.parquet").read_bytes()[:-20], "a.arrow": "words"})
-    assert "cannot be read as Parquet" in cli.fails("convert", "cut.parquet", "-o", "-")
-    assert "cannot be read as Arrow" in cli.fails("convert", "a.arrow", "-o", "-")
+    assert "not a Parquet file, or it is damaged" in cli.fails("convert", "cut.parquet", "-o", "-")
+    assert "not an Arrow file, or it is damaged" in cli.fails("convert", "a.arrow", "-o", "-")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "nnertk[tables]" in cli.fails("convert", "a.parquet", "-o", "-")
 

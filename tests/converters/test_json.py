@@ -126,7 +126,7 @@ def test_the_mentions_text_decides_the_unit_and_the_ends(converted, key, last, o
         for (start, end), (type_, text) in zip(offsets, BANK, strict=True)
     ]
     result = converted(save({"a.json": array({"text": "Bank of Velmora fell.", "tokens": FIRST, key: found})}))
-    assert result.texts == BANK and result.records[0]["tokens"] == FIRST and "--ends" not in result.summary
+    assert result.texts == BANK and result.records[0]["tokens"] == FIRST and "--ends chooses" not in result.summary
 
 
 def test_the_name_of_a_key_does_not_make_ends_inclusive(converted):

@@ -133,13 +133,15 @@ def test_bad_requests(cli, arguments, message):
 @pytest.mark.parametrize(
     ("limit", "source"),
     [
-        ("nnertk.converters.sources.MAX_FILE_BYTES", "a.json"),
-        ("nnertk.converters.sources.MAX_ARCHIVE_BYTES", "a.zip"),
+        ("nnertk.io.source.MAX_FILE_BYTES", "brat"),
+        ("nnertk.io.archives.MAX_ARCHIVE_BYTES", "a.zip"),
         ("nnertk.io.reading.MAX_LINE_BYTES", "a.jsonl"),
+        ("nnertk.io.reading.MAX_LINE_BYTES", "a.json"),
     ],
 )
 def test_input_past_a_limit_is_refused(cli, monkeypatch, limit, source):
     save(SAMPLES["gliner"] | SAMPLES["jsonl"])
+    save(SAMPLES["brat"], "brat")
     with zipfile.ZipFile("a.zip", "w") as archive:
         archive.write("a.json")
     monkeypatch.setattr(limit, 50)

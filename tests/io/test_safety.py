@@ -14,8 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnertk.cli.main import run
-from nnertk.converters import sources
-from nnertk.io import reading
+from nnertk.io import archives, reading
 from nnertk.io.staging import check_writable, staged
 from tests.faults import strike
 from tests.helpers import ROOT, SENTENCES, TINY_FLAGS, read_jsonl, write_jsonl
@@ -203,7 +202,7 @@ def test_a_file_past_its_limit_is_refused_without_being_read(cli, name):
 def test_large_members_are_read_from_their_archive(cli, monkeypatch, name):
     archive = shutil.make_archive("a", "zip" if name == "a.zip" else "gztar", ROOT / "examples/sample")
     held = cli("convert", archive, "-o", "-").out
-    monkeypatch.setattr(sources, "_MOST_BYTES_HELD", 900)
+    monkeypatch.setattr(archives, "_MOST_BYTES_HELD", 900)
     assert cli("convert", archive, "-o", "-").out == held != ""
 
 

@@ -17,8 +17,9 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import nnertk
-from nnertk.io import json_array, reading, workbooks
-from nnertk.io.rows import Columns
+from nnertk.io import reading
+from nnertk.io.row_records import Columns
+from nnertk.io.rows import json_stream, workbooks
 from nnertk.io.texts import InputOptions, read_items
 
 FIELDS = {"text": "body", "id": "ticket"}
@@ -227,8 +228,8 @@ def test_a_workbooks_stated_size_is_not_believed_and_its_real_size_is_limited(mo
 def test_an_array_may_be_cut_anywhere(values, indent):
     values = [item for value in values for item in (value, {"v": [value]})]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_array, "_CHUNK", 3)
-        found = json_array.json_values(io.BytesIO(json.dumps(values, indent=indent).encode()), "a")
+        patch.setattr(json_stream, "_CHUNK", 3)
+        found = json_stream.split_values(io.BytesIO(json.dumps(values, indent=indent).encode()), "a")
         assert [json.loads(data) for _, data in found] == values
 
 
