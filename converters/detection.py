@@ -27,12 +27,13 @@ _NOT_DATA = re.compile(
 
 def format_for_fields(sources: list[Source], fields: Fields) -> str:
     """The name of the format that `--field` steers: a special one that fits and has the roles, or a general one."""
-    files, roles = [source for source in sources if source.named or _is_data(source)], {role for role, _ in fields}
+    files = [source for source in sources if source.named or _is_data(source)]
+    roles = {role for role, _ in fields}
     special = [format_ for format_ in installed_formats().values() if format_.roles]
     for source in files:
         for format_ in special:
             # No general reader takes XML, so its own format is left to refuse a role.
-            if (roles <= {*format_.roles} or root_name(source)) and format_.fits(source):
+            if (roles <= set(format_.roles) or root_name(source)) and format_.fits(source):
                 return format_.name
     return "json" if any(has_rows(source, row_keys(fields)) for source in files) else "columns"
 
@@ -59,23 +60,35 @@ def detect_format(
 
 def _fitting(sources: list[Source], formats: list[Format]) -> dict[Source, list[Format]]:
     """The formats that each file fits. A package's thousands of texts may look like anything, and are not opened."""
-    fitting = {source: [f for f in formats if f.package and f.fits(source)] for source in sources}
-    theirs = {ending for found in fitting.values() for format_ in found for ending in (".txt", *format_.package)}
+    packages = [format_ for format_ in formats if format_.package]
+    special = [format_ for format_ in formats if not format_.package and not format_.fallback]
+    general = [format_ for format_ in formats if format_.fallback]
+    fitting = {source: _that_fit(packages, source) for source in sources}
+    package_endings = {
+        ending for found in fitting.values() for format_ in found for ending in (".txt", *format_.package)
+    }
     loose = [
-        source for source, found in fitting.items() if not found and (source.named or not source.ends_with(*theirs))
+        source
+        for source, found in fitting.items()
+        if not found and (source.named or not source.ends_with(*package_endings))
     ]
     for source in loose:
-        fitting[source] = [f for f in formats if not f.package and not f.fallback and f.fits(source)]
+        fitting[source] = _that_fit(special, source)
     # Beside a special format's files, a general reader claims only those that would be taken for broken ones.
-    endings = {_ending(source) for source, found in fitting.items() if found}
+    endings = {source.ending for source, found in fitting.items() if found}
     for source in loose:
-        if not fitting[source] and (source.named or not endings or _ending(source) in endings):
-            fitting[source] = [f for f in formats if f.fallback and f.fits(source)]
+        if not fitting[source] and (source.named or not endings or source.ending in endings):
+            fitting[source] = _that_fit(general, source)
     return fitting
 
 
-def _ending(source: Source) -> str:
-    return source.relative.suffix.lower()
+def _that_fit(formats: list[Format], source: Source) -> list[Format]:
+    return [format_ for format_ in formats if format_.fits(source)]
+
+
+def _reads(format_: Format, source: Source, fitting: list[Format]) -> bool:
+    """Whether the file fits the format, or fits another that this one reads alike."""
+    return format_ in fitting or bool(format_.accepts and format_.accepts(source))
 
 
 def _only_format(fitting: dict[Source, list[Format]], place: str) -> Format:
@@ -83,7 +96,7 @@ def _only_format(fitting: dict[Source, list[Format]], place: str) -> Format:
     if not shown:
         return _fallback(list(fitting), place)
     claimed = {source: formats for source, formats in fitting.items() if formats}
-    able = [f for f in shown if all(f in fs or (f.accepts and f.accepts(source)) for source, fs in claimed.items())]
+    able = [format_ for format_ in shown if all(_reads(format_, source, found) for source, found in claimed.items())]
     if len(able) == 1:
         return able[0]
     first, second, *_ = sorted(able or shown, key=list(installed_formats().values()).index)
@@ -125,16 +138,18 @@ def _loose_files(
     format_: Format, fitting: dict[Source, list[Format]], fields: Fields, account: Account
 ) -> list[Source]:
     """The files that fit, and those named like them, so that a broken file is reported and not passed over."""
-    accepts = format_.accepts if format_.fallback else None
-    endings = {_ending(s) for s, formats in fitting.items() if format_ in formats or (accepts and accepts(s))}
+    if format_.fallback:
+        endings = {source.ending for source, formats in fitting.items() if _reads(format_, source, formats)}
+    else:
+        endings = {source.ending for source, formats in fitting.items() if format_ in formats}
     if not endings and format_.name in ("jsonl", "json", "huggingface"):
-        endings = {".jsonl", ".json", *(_ending(source) for source in fitting if has_rows(source, row_keys(fields)))}
+        endings = {".jsonl", ".json", *(source.ending for source in fitting if has_rows(source, row_keys(fields)))}
     elif not endings and "field" in format_.options:
-        endings = {*map(_ending, fitting)}
+        endings = {source.ending for source in fitting}
     files = []
     for source, formats in fitting.items():
         data = _is_data(source)
-        if source.named or format_ in formats or (data and _ending(source) in endings):
+        if source.named or format_ in formats or (data and source.ending in endings):
             files.append(source)
         elif data and format_.name != "genia":
             account.note_name("files of other kinds, left out", source.name)

@@ -65,6 +65,8 @@ class Annotation(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The flags of `convert` that steer reading. `Format.options` names those that only some formats take."""
+
     keep_duplicates: bool = False
     retokenize: bool = False
     discontinuous: Discontinuous = Discontinuous.SPAN
@@ -92,4 +94,4 @@ class Options:
     def languages(self, present: Collection[Language | None]) -> set[Language | None]:
         """The languages to read: the chosen one, else English, else what there is. None stands for an unknown one."""
         chosen = self.language or (Language.ENGLISH if Language.ENGLISH in present else Language.ALL)
-        return {*present} if chosen is Language.ALL else {chosen, None}
+        return set(present) if chosen is Language.ALL else {chosen, None}

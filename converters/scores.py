@@ -27,7 +27,8 @@ def as_score(value: Any) -> float | None:
         value = normalize("NFKC", value).strip().replace(",", ".").replace(" %", "%").replace("%", "e-2")
     if isinstance(value, int | float | str) and not isinstance(value, bool):
         with suppress(ValueError, OverflowError):
-            return score if isfinite(score := float(value)) else None
+            score = float(value)
+            return score if isfinite(score) else None
     return None
 
 

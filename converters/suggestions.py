@@ -22,6 +22,7 @@ def is_suggestion(record: Record) -> bool:
 
 
 def as_suggestion(record: Record) -> Record:
+    """A copy that is marked as unreviewed. A record with no annotation is left as it is."""
     return record if record.entities is None else replace(record, extra=record.extra | {_MARK: True})
 
 
@@ -76,7 +77,8 @@ def _verdicts(records: Iterable[Record], account: Account) -> Iterator[tuple[lis
         file_has_shown = False
         for document in documents(of_file):
             is_annotated = any(record.entities is not None for record in document)
-            if (is_suggested := shows_suggestions(document)) or entities_of(document):
+            is_suggested = shows_suggestions(document)
+            if is_suggested or entities_of(document):
                 verdict = is_suggested
                 file_has_shown = True
                 shown.add(verdict)

@@ -24,7 +24,8 @@ class Block(NamedTuple):
 
 def blocks(rows: Iterable[ColumnRow], layout: Layout, name: str, stem: str) -> Iterator[Block]:
     """The sentences. A document that is marked but has no id is numbered after `stem`."""
-    block, documents = Block([], None, []), 0
+    block = Block([], None, [])
+    documents = 0
     id_columns = layout.sentence if layout.id is None else (layout.id, *layout.sentence)
     for number, cells in rows:
         if not cells:
@@ -37,7 +38,8 @@ def blocks(rows: Iterable[ColumnRow], layout: Layout, name: str, stem: str) -> I
             documents += 1
             block = Block([], f"{stem}:{documents}", [])
         elif cells[0].startswith("#") and _is_comment(cells, layout, bool(block.rows)):
-            if not block.rows and (mark := _DOCUMENT_COMMENT.fullmatch(" ".join(cells))):
+            mark = _DOCUMENT_COMMENT.fullmatch(" ".join(cells))
+            if mark and not block.rows:
                 documents += 1
                 block = Block([], mark[1] or mark[2] or f"{stem}:{documents}", [])
             else:

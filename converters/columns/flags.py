@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from nnertk.converters.columns.layout import Layout, layout_of
+from nnertk.converters.columns.detection import layout_of
+from nnertk.converters.columns.layout import Layout
 from nnertk.errors import InputError
 from nnertk.io.fields import Fields, field_flags
 from nnertk.io.source import Source

@@ -38,7 +38,8 @@ def find_header(rows: list[ColumnRow], delimiter: str, fields: Fields) -> Column
     """The row that names the columns, perhaps below a title, or line 0 with no cells."""
     wanted = {name.casefold() for _, name in fields if not name.isdecimal()}
     for index, (number, cells) in enumerate(rows[:_TITLE_ROWS]):
-        if delimiter == "\t" and (declared := _HIPE_COMMENT.fullmatch(" ".join(cells))):
+        declared = _HIPE_COMMENT.fullmatch(" ".join(cells))
+        if declared and delimiter == "\t":
             return number, declared[1].split()
         if is_tag(cells[-1]) or any(is_tag(cell) and cell[0].isupper() for cell in cells):
             break

@@ -19,16 +19,21 @@ def _flags(cells: list[str], layout: Layout) -> str:
 
 def hipe_blocks(rows: Iterable[ColumnRow], layout: Layout, name: str, stem: str, account: Account) -> Iterator[Block]:
     """The sentences. One ends at EndOfSentence unless a mention goes on, and a document ends at a blank line."""
-    block, documents, has_ids, ended = Block([], f"{stem}:1", []), 1, False, False
+    block = Block([], f"{stem}:1", [])
+    documents = 1
+    has_ids = False
+    ended = False
     for number, cells in rows:
         is_comment = len(cells) == 1 and cells[0].startswith("#")
         named = _DOCUMENT_ID.fullmatch(cells[0]) if is_comment else None
         if named or (not cells and block.rows):
             if block.rows:
                 yield block
-            documents, has_ids = documents + 1, has_ids or bool(named)
+            documents += 1
+            has_ids = has_ids or bool(named)
             doc_id = block.doc_id if has_ids else f"{stem}:{documents}"
-            block, ended = Block([], named[1] if named else doc_id, []), False
+            block = Block([], named[1] if named else doc_id, [])
+            ended = False
         elif cells and not is_comment:
             if ended and any(cell_at(cells, column).startswith("I-") for column in layout.tags):
                 account.note("sentence ends removed because a mention crosses them")
@@ -47,13 +52,16 @@ def apply_flags(record: Record, rows: list[ColumnRow], layout: Layout, account: 
     """Give the record its text, and cut each token that a mention covers only in part. There is a row a token."""
     tokens: list[str] = []
     text: list[str] = []
-    starts, ends = [], []
+    starts = []
+    ends = []
     for word, (_, cells) in zip(record.words, rows, strict=True):
         flags = _flags(cells, layout)
-        start, end = map(int, match.groups()) if (match := _PARTIAL.search(flags)) else (0, len(word))
+        match = _PARTIAL.search(flags)
+        start, end = map(int, match.groups()) if match else (0, len(word))
         if not start < end <= len(word) or ("Partial" in flags and not match):
             account.note("tokens kept whole, since their Partial range is not inside them")
-            start, end = 0, len(word)
+            start = 0
+            end = len(word)
         pieces = [piece for piece in (word[:start], word[start:end], word[end:]) if piece]
         account.note("token cuts at a mention's boundary", len(pieces) - 1)
         starts.append(len(tokens) + bool(start))
@@ -61,8 +69,11 @@ def apply_flags(record: Record, rows: list[ColumnRow], layout: Layout, account: 
         tokens += pieces
         text.append(word if "NoSpaceAfter" in flags else f"{word} ")
     for entity in record.entities or ():
-        entity.start, entity.end = starts[entity.mention.start], ends[entity.mention.end - 1]
-    record.tokens, record.text, record.pos = tokens, "".join(text).rstrip(), None
+        entity.start = starts[entity.mention.start]
+        entity.end = ends[entity.mention.end - 1]
+    record.tokens = tokens
+    record.text = "".join(text).rstrip()
+    record.pos = None
     if all(cell_at(cells, column) == "_" for _, cells in rows for column in layout.tags):  # A masked test set.
         record.entities = None
 

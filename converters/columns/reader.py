@@ -8,9 +8,10 @@ from statistics import median_high
 from typing import Literal
 
 from nnertk.converters.columns.blocks import Block, blocks
+from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.flags import layout_flags
 from nnertk.converters.columns.hipe import apply_flags, coarsen_types, hipe_blocks
-from nnertk.converters.columns.layout import Layout, layout_of, tag_cells
+from nnertk.converters.columns.layout import Layout, tag_cells
 from nnertk.converters.columns.rows import ColumnRow, column_of, split_rows
 from nnertk.converters.columns.sheets import SHEETS_LEFT_OUT, sheets_as_csv
 from nnertk.converters.columns.tags import (
@@ -125,25 +126,29 @@ def _rows(source: Source, layout: Layout, account: Account) -> Iterator[ColumnRo
     for number, cells in split_rows(source.lines(), layout.delimiter, source.name, layout.width):
         if number > header_line:
             only_its_number = layout.delimiter and layout.numbered and len(cells) == 1 and cells[0].isdecimal()
-            yield number, [] if cells == header or (only_its_number and not layout.sentence) else cells
+            is_break = cells == header or (only_its_number and not layout.sentence)
+            yield number, [] if is_break else cells
         elif number < header_line and cells:
             account.note("lines above a header, left out")
 
 
 def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iterator[Record]:
     """The block's record. If it is broken and skipped, the mentions that its sound tags mark are counted as dropped."""
-    rows, place = block.rows, f"{name}:{block.rows[0][0]}"
+    rows = block.rows
+    place = f"{name}:{block.rows[0][0]}"
     if layout.numbered:
         rows = _words(rows, layout)
     table = [cells for _, cells in rows]
-    tokens, tags = column_of(table, layout.token), [tag_cells(cells, layout) for cells in table]
+    tokens = column_of(table, layout.token)
+    tags = [tag_cells(cells, layout) for cells in table]
     if layout.numbered and layout.width == 10:
-        tags = [[*map(_without_attributes, cells)] for cells in tags]
+        tags = [list(map(_without_attributes, cells)) for cells in tags]
     _refuse_whole_sentences(rows, tokens, tags, name)
     ragged = _is_ragged(tags, layout)
     entities, errors = _entities(tags, ragged, rows, layout, name)
     faults = [_quote_error(rows, tokens, name), _shape_error(rows, tags, ragged, layout, name), *errors]
-    if error := next(filter(None, faults), None):
+    error = next(filter(None, faults), None)
+    if error:
         account.tolerate(error)
         account.skipped.append(error)
         for entity in entities:
@@ -205,7 +210,7 @@ def _refuse_whole_sentences(rows: list[ColumnRow], tokens: list[str], tags: list
 
 def _is_ragged(tags: list[list[str]], layout: Layout) -> bool:
     """Whether a row has a tag for each mention over its token, or one O. Otherwise each column is a layer."""
-    if layout.spelling is BARE or (len(layout.tags) > 1 and len({*map(len, tags)}) == 1):
+    if layout.spelling is BARE or (len(layout.tags) > 1 and len(set(map(len, tags))) == 1):
         return False
     return all(len(cells) == 1 or layout.outside.isdisjoint(cells) for cells in tags)
 
@@ -243,10 +248,10 @@ def _shape_error(
     else:
         fewest = len(layout.tags)
     may_be_longer = ragged or not fewest
-    wrong = {count for count in {*map(len, tags)} if count < fewest or (count > fewest and not may_be_longer)}
+    wrong = {count for count in set(map(len, tags)) if count < fewest or (count > fewest and not may_be_longer)}
     if not wrong:
         return None
-    number, cells = next(row for row, own in zip(rows, tags, strict=True) if len(own) in wrong)
+    number, cells = next(row for row, row_tags in zip(rows, tags, strict=True) if len(row_tags) in wrong)
     width = layout.tags[0] + fewest if layout.open_ended else max(layout.width, max(layout.tags) + 1)
     remedy = "Write a token and its tags on each line, with tabs between them."
     if layout.delimiter:
@@ -273,14 +278,16 @@ def _remove_empty_tokens(record: Record, account: Account) -> None:
     kept_before = [0, *accumulate(map(bool, words))]
     entities = []
     for entity in record.entities or ():
-        entity.start, entity.end = kept_before[entity.mention.start], kept_before[entity.mention.end]
+        entity.start = kept_before[entity.mention.start]
+        entity.end = kept_before[entity.mention.end]
         if entity.start < entity.end:
             entities.append(entity)
         else:
             account.read_and_drop([entity], "only empty tokens", record.place)
     account.note("rows with an empty token, left out", words.count(""))
     record.pos = record.pos and [tag for tag, word in zip(record.pos, words, strict=True) if word]
-    record.tokens, record.entities = [word for word in words if word], entities
+    record.tokens = [word for word in words if word]
+    record.entities = entities
 
 
 def decode_column(cells: list[str], rows: list[ColumnRow], name: str) -> list[Entity]:

@@ -47,7 +47,8 @@ def _split_tsv(line: str) -> list[str]:
     cells = line.split("\t")
     if '"' in line:
         with suppress(csv.Error):
-            if len(unquoted := next(csv.reader([line], delimiter="\t", strict=True))) == len(cells):
+            unquoted = next(csv.reader([line], delimiter="\t", strict=True))
+            if len(unquoted) == len(cells):
                 return unquoted
     return cells
 

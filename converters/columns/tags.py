@@ -46,7 +46,7 @@ def spelling_of(cells: Collection[str]) -> re.Pattern[str]:
         return PREFIXED
     for pattern in (_DOTTED, _SUFFIXED, LETTER_ONLY):
         letters = [match["letter"] for match in map(pattern.fullmatch, cells) if match]
-        if ("B" in letters or {*cells} == {"I"}) and 10 * len(letters) >= 9 * len(cells):
+        if ("B" in letters or set(cells) == {"I"}) and 10 * len(letters) >= 9 * len(cells):
             return pattern
     return BARE
 
@@ -84,7 +84,8 @@ def decode_tags(tags: Iterable[Tag]) -> list[Entity]:
         if letter in "IMEL" and waiting and waiting[0].end == token:
             entity = waiting.popleft()
         else:
-            entities.append(entity := Entity(start=token, type=type_))
+            entity = Entity(start=token, type=type_)
+            entities.append(entity)
         entity.end = token + 1
         if letter in "BIM":
             waiting.append(entity)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.reader import read_columns
 from nnertk.converters.sources import Source
 

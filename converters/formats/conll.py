@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from nnertk.converters.columns.layout import DOCUMENT_START, layout_of
+from nnertk.converters.columns.detection import layout_of
+from nnertk.converters.columns.layout import DOCUMENT_START
 from nnertk.converters.columns.reader import encode_tags, read_columns, writable
 from nnertk.converters.sources import Source
 from nnertk.converters.standoff.documents import LOST_TAGS

@@ -1,6 +1,6 @@
 """GermEval 2014: a token's number, the token, its outer tag and its inner tag. A `#` line gives the source."""
 
-from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.reader import read_columns
 from nnertk.converters.sources import Source
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
 
-from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.reader import encode_tags, read_columns, writable
 from nnertk.converters.sources import Source
 from nnertk.data import Account, Entity, Record

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.json.items import looks_like_json
 from nnertk.converters.options import Options
 from nnertk.converters.sources import Source

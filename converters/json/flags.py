@@ -7,6 +7,7 @@ from nnertk.io.fields import field_flags
 
 
 def layout_flags(layout: Layout, options: Options) -> list[str]:
+    """The arguments of `convert` that name this layout's keys, and say how its spans end."""
     fields: dict[str, str | None] = {"text": layout.text, "tokens": layout.tokens}
     if layout.spans and layout.text and layout.tokens:
         # Naming only one of the two says what the spans count.

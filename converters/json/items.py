@@ -66,6 +66,7 @@ def looks_like_json(source: Source) -> bool:
 
 
 def items(source: Source, prefix: str = "") -> Iterator[Item]:
+    """The file's values, not yet decoded. `prefix` starts each one's name."""
     in_array = is_array(source)
     for number, (line, json) in enumerate(json_file.json_rows(source), 1):
         yield Item(json, source, line, number, in_array, prefix)

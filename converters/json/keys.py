@@ -74,14 +74,14 @@ _OTHER_LAYERS = re.compile(r"(^|_)([ux]?pos|chunk|dep|relation|event|sentence)s?
 
 def find_key(keys: Iterable[str], names: Iterable[str]) -> str | None:
     """The key with the first of these names, in any letter case and punctuation."""
-    by_name = {normalize_name(key): key for key in reversed([*keys])}
+    by_name = {normalize_name(key): key for key in reversed(list(keys))}
     return next((by_name[name] for name in names if name in by_name), None)
 
 
 def end_key(start: str, keys: Iterable[str]) -> str | None:
     """The key that closes the span which `start` opens, by an end or else by a length."""
     name = normalize_name(start)
-    twins = [twin for word in ("end", "stop") if (twin := re.sub("start|begin", word, name)) != name]
+    twins = [re.sub("start|begin", word, name) for word in ("end", "stop") if "start" in name or "begin" in name]
     return find_key(keys, [*twins, "end", "stop", "to", *LENGTH])
 
 
@@ -119,7 +119,7 @@ def as_spans(value: Any) -> list[Object] | None:
         if spans := _spans_by_type(value):
             return spans
         lists = [item for item in value.values() if isinstance(item, list) and not (item and isinstance(item[0], dict))]
-        if len(lists) < len(value) or len({*map(len, lists)}) > 1:
+        if len(lists) < len(value) or len(set(map(len, lists))) > 1:
             return None
         return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
     if not isinstance(value, list) or not all(isinstance(item, dict | list) for item in value):
@@ -154,7 +154,8 @@ def parse_list(text: str) -> Any:
     if text.startswith("[") and "\\" not in re.sub(r"\\[\\'nrtxuU]", "", text):  # Other escapes make Python warn.
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             # NumPy prints no commas, and Python would join its strings.
-            if repr(value := literal_eval(text)) == text:
+            value = literal_eval(text)
+            if repr(value) == text:
                 return [list(item) if isinstance(item, tuple) else item for item in value]
     return text
 
@@ -168,12 +169,17 @@ def with_lists_parsed(record: Object) -> Object:
 
 def is_refused(value: Object) -> bool:
     """Whether it is a task or a span that was turned down in Prodigy."""
-    return isinstance(answer := value.get("answer"), str) and answer.strip().lower() in ("reject", "ignore")
+    return _answer(value) in ("reject", "ignore")
 
 
 def is_accepted(value: Object) -> bool:
     """Whether it is a task or a span that someone accepted in Prodigy, and so no guess, whatever its score."""
-    return isinstance(answer := value.get("answer"), str) and answer.strip().lower() == "accept"
+    return _answer(value) == "accept"
+
+
+def _answer(value: Object) -> str:
+    answer = value.get("answer")
+    return answer.strip().lower() if isinstance(answer, str) else ""
 
 
 @lru_cache(maxsize=1024)
@@ -193,6 +199,7 @@ def is_sure_name(key: str) -> bool:
 
 
 def is_mention_name(key: str) -> bool:
+    """Whether a list under this name may be mentions, or else topics."""
     return is_sure_name(key) or (not _LOOSE_WORDS.isdisjoint(_name_words(key)) and not _is_other_layer(key))
 
 
@@ -240,7 +247,7 @@ def _holds_mentions(key: str, value: list[Any] | Object | str, record: Object) -
 
 def _is_typed_span(value: Any) -> bool:
     if isinstance(value, list):
-        return [*map(type, value)] in ([int, int, str], [int, int, str, float])
+        return list(map(type, value)) in ([int, int, str], [int, int, str, float])
     if not isinstance(value, dict):
         return False
     return any(START.fullmatch(normalize_name(name)) for name in value) and bool(find_key(value, TYPE))
@@ -248,7 +255,7 @@ def _is_typed_span(value: Any) -> bool:
 
 def _holds_offsets(value: Any, depth: int = 0) -> bool:
     """Whether there are two integers in a list or an object that lies inside the value."""
-    inner = [*value.values()] if isinstance(value, dict) else value
+    inner = list(value.values()) if isinstance(value, dict) else value
     if depth and (sum(type(item) is int for item in inner) > 1 or _is_typed_span(value)):
         return True
     return depth < 4 and any(_holds_offsets(item, depth + 1) for item in inner if isinstance(item, dict | list))

@@ -43,7 +43,10 @@ class Layout(NamedTuple):
 
 
 def tokens_in(value: Any) -> list[str] | None:
-    return value.split() if isinstance(value, str) else value if is_strings(value) else None
+    """A list of strings as it is, a string split at its spaces, and None for anything else."""
+    if isinstance(value, str):
+        return value.split()
+    return value if is_strings(value) else None
 
 
 def tagged_units(text: str, count: int) -> list[str]:
@@ -54,7 +57,7 @@ def tagged_units(text: str, count: int) -> list[str]:
 
 def detect_layout(rows: list[Object], options: Options, features: Any, place: str) -> Layout:
     """The layout of these flattened rows. `features` are Hugging Face's, if the file has any."""
-    keys = [*dict.fromkeys(key for row in rows for key in row)]
+    keys = list(dict.fromkeys(key for row in rows for key in row))
     if not keys:
         return Layout()
     fields = dict(options.field)
@@ -65,10 +68,11 @@ def detect_layout(rows: list[Object], options: Options, features: Any, place: st
 
     def named(role: str) -> list[str]:
         names = (name for its_role, name in options.field if its_role == role)
-        return [*dict.fromkeys(keys[find_column(name, keys, place)] for name in names)]
+        return list(dict.fromkeys(keys[find_column(name, keys, place)] for name in names))
 
     def single(role: str) -> str | None:
-        if len(found := named(role)) > 1:
+        found = named(role)
+        if len(found) > 1:
             raise InputError(f"--field {role}", f"only one key can hold the {role}", "Give it once.")
         return found[0] if found else None
 
@@ -82,13 +86,17 @@ def detect_layout(rows: list[Object], options: Options, features: Any, place: st
         id=None if "id" in fields else find_key(keys, ["id"]),
     )
     sample = _Sample(rows, layout, options, features, place)
-    tags, spans = named("tags"), named("entities")
+    tags = named("tags")
+    spans = named("entities")
     if not tags and not spans:
         tags, spans = sample.mention_keys()
     if pos := find_key(keys, json_keys.POS):
         layout = layout._replace(pos=Tags(pos, class_names(features, pos)))
     layout = layout._replace(tags=tuple(map(sample.tags, tags)), spans=tuple(map(sample.spans, spans)))
-    if len({spans.counting.in_tokens for spans in layout.spans} | ({True} if tags else set())) > 1:
+    in_tokens = {layer.counting.in_tokens for layer in layout.spans}
+    if tags:
+        in_tokens.add(True)
+    if len(in_tokens) > 1:
         cause = "some of these keys count tokens, and some count characters"
         raise InputError(place, cause, "Give --field only the keys of one kind.")
     return layout
@@ -105,13 +113,17 @@ class _Sample(NamedTuple):
 
     def mention_keys(self) -> tuple[list[str], list[str]]:
         """The keys of tags and the keys of spans that are to be read. Rival keys are refused."""
-        filled = [*dict.fromkeys(key for row in self.rows for key in mention_keys(row))]
-        empty = [*dict.fromkeys(key for row in self.rows for key in row if row[key] == [] and key not in filled)]
+        filled = list(dict.fromkeys(key for row in self.rows for key in mention_keys(row)))
+        empty = list(dict.fromkeys(key for row in self.rows for key in row if row[key] == [] and key not in filled))
         if not filled:
             sure = [key for key in empty if json_keys.is_sure_name(key)]
             tags = [key for key in sure if normalize_name(key).endswith("tags")]
             return tags, [key for key in sure if key not in tags]
-        roles = {key: role for key in filled if json_keys.is_mention_name(key) and (role := self._role(key))}
+        roles = {}
+        for key in filter(json_keys.is_mention_name, filled):
+            role = self._role(key)
+            if role:
+                roles[key] = role
         layers = [key for key in roles if roles[key] == "tags" and _first_layer(key) in roles]
         rivals = [key for key in roles if key not in layers and key.rpartition(".")[0] not in roles]
         rivals = [key for key in rivals if normalize_name(key.partition(".")[0]) in json_keys.MENTIONS] or rivals
@@ -130,7 +142,7 @@ class _Sample(NamedTuple):
         """Whether the key holds "tags" or "entities". None if it holds neither, as with POS tags and phrase chunks."""
         values = [row[key] for row in self.rows if row.get(key)]
         spans = [span for value in values for span in as_spans(value) or ()][:_EXAMPLES]
-        if any(not name.isdecimal() or {int, str} <= {*map(type, span.values())} for span in spans for name in span):
+        if any(not name.isdecimal() or {int, str} <= set(map(type, span.values())) for span in spans for name in span):
             return "entities"
         if normalize_name(key) in ("nertags", "nestednertags"):
             return "tags"
@@ -139,11 +151,12 @@ class _Sample(NamedTuple):
             return None
         inside = self._inside_tags(key)
         has_outside = len(inside) < sum(len(cells) for cells, _ in pairs)
-        is_chunks = {"B-NP", "B-VP"} <= {*inside}
+        is_chunks = {"B-NP", "B-VP"} <= set(inside)
         return "tags" if (has_outside or any(map(is_sure_tag, inside))) and not is_chunks else None
 
     def _tokens(self, row: Object, key: str) -> list[str] | None:
-        if not self.layout.tokens and isinstance(text := row.get(self.layout.text or ""), str):
+        text = row.get(self.layout.text or "")
+        if not self.layout.tokens and isinstance(text, str):
             return tagged_units(text, len(_cells(row.get(key))))
         return tokens_in(row.get(self.layout.tokens or ""))
 
@@ -152,7 +165,8 @@ class _Sample(NamedTuple):
 
     def _inside_tags(self, key: str) -> list[str]:
         """The tags under a key that are not O, as far as each row's can be read."""
-        names, found = self._names(key), list[str]()
+        names = self._names(key)
+        found: list[str] = []
         for row in self.rows:
             with suppress(InputError):
                 found += (name for *_, name in inside_tags(_cells(row.get(key)), names, self.place))
@@ -168,28 +182,35 @@ class _Sample(NamedTuple):
         return Tags(key, names, spelling, layered=is_padded or _first_layer(key) is not None)
 
     def spans(self, key: str) -> Spans:
-        fields, layout = dict(self.options.field), self.layout
+        fields = dict(self.options.field)
+        layout = self.layout
         if ("text" in fields) != ("tokens" in fields):
-            units = ["tokens" in fields]
+            in_tokens = ["tokens" in fields]
+        elif layout.tokens and layout.text:
+            in_tokens = [True, False]
         else:
-            units = [unit for unit, has in ((True, layout.tokens), (False, layout.text)) if has] or [False]
-        if not (examples := [*islice(self._examples(key), _EXAMPLES)]):
-            return Spans(key, counting=Counting(units[0]))
+            in_tokens = [bool(layout.tokens)]
+        examples = list(islice(self._examples(key), _EXAMPLES))
+        if not examples:
+            return Spans(key, counting=Counting(in_tokens[0]))
         keys = detect_span_keys(examples, fields, self.place)
         if not layout.text and not layout.tokens:  # The reader says so.
             return Spans(key, keys)
-        counting = detect_counting(examples, keys, units, self.options.ends, self.place)
+        counting = detect_counting(examples, keys, in_tokens, self.options.ends, self.place)
         return Spans(key, keys, counting, self._names(key, keys.type))
 
     def _examples(self, key: str) -> Iterator[Example]:
         for row in self.rows:
-            text, tokens = row.get(self.layout.text or ""), tokens_in(row.get(self.layout.tokens or ""))
+            text = row.get(self.layout.text or "")
+            tokens = tokens_in(row.get(self.layout.tokens or ""))
             for span in as_spans(row.get(key)) or ():
                 yield Example(span, text if isinstance(text, str) else None, tokens)
 
 
 def _cells(value: Any) -> list[Any]:
-    return value.split() if isinstance(value, str) else value if isinstance(value, list) else []
+    if isinstance(value, str):
+        return value.split()
+    return value if isinstance(value, list) else []
 
 
 def _first_layer(key: str) -> str | None:

@@ -1,8 +1,8 @@
-"""The general reader of JSON, Parquet and Arrow: rows and their layout to records."""
+"""The general reader of JSON and of tables with a record a row: rows and their layout to records."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -35,6 +35,8 @@ from nnertk.data.raw import to_sentence
 from nnertk.data.records import locate
 from nnertk.errors import InputError, first_few
 from nnertk.io.fields import note_flags
+
+Layer = TypeVar("Layer", Tags, Spans)
 
 OPTIONS = ("field", "ends", "tag_names", "offsets", "crlf")
 
@@ -69,12 +71,12 @@ def _records(row: ObjectRow, layout: Layout, options: Options, account: Account)
 
 def _labelled(value: Object, row: ObjectRow, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
     record = _unannotated(value, layout, row)
-    tags = [(layer, found) for layer in layout.tags if (found := lookup(value, layer.key)) is not None]
-    spans = [(layer, found) for layer in layout.spans if (found := lookup(value, layer.key)) is not None]
+    tags = _present(layout.tags, value)
+    spans = _present(layout.spans, value)
     has_key = bool(tags or spans) or any(layer.key in value for layer in layout.spans)
     _account_for_other_keys(value, layout, has_key, row.place, options, account)
     tags = [(layer, found) for layer, found in tags if not _is_withheld(found, record)]
-    mentions = [m for layer, found in spans for m in _mentions(found, layer, row.place, account)]
+    mentions = [mention for layer, found in spans for mention in _mentions(found, layer, row.place, account)]
     if is_refused(value):
         account.note("tasks that were not accepted, left out")
         account.read_and_drop((mention.entity for mention in mentions), "task not accepted", row.place)
@@ -82,10 +84,11 @@ def _labelled(value: Object, row: ObjectRow, layout: Layout, options: Options, a
     for mention, score in zip(mentions, _listed_scores(value, len(mentions)), strict=False):
         if mention.entity.score is None:
             mention.entity.score = as_score(score)
-    for mention in mentions if is_accepted(value) else ():
-        mention.entity.score = None
-    if assumed := sum(len(as_spans(found) or ()) for layer, found in spans if layer.counting.assumed):
-        account.note("spans with no text to check them, read with exclusive ends; --ends chooses", assumed)
+    if is_accepted(value):
+        for mention in mentions:
+            mention.entity.score = None
+    assumed = sum(len(as_spans(found) or ()) for layer, found in spans if layer.counting.assumed)
+    account.note("spans with no text to check them, read with exclusive ends; --ends chooses", assumed)
     if not spans and not tags:
         yield validated(record, account)
     elif spans and not spans[0][0].counting.in_tokens:
@@ -100,8 +103,15 @@ def _labelled(value: Object, row: ObjectRow, layout: Layout, options: Options, a
         scores = _listed_scores(value, len(record.words))
         for entity in record.entities:
             entity.score = least_score(scores[entity.start : entity.end])
-        record.entities += (e for m in mentions for e in token_entities(m.spans, m.entity, record, options, account))
+        for mention in mentions:
+            record.entities += token_entities(mention.spans, mention.entity, record, options, account)
         yield validated(record, account)
+
+
+def _present(layers: tuple[Layer, ...], value: Object) -> list[tuple[Layer, Any]]:
+    """The layers that the row has, each with its value."""
+    pairs = [(layer, lookup(value, layer.key)) for layer in layers]
+    return [(layer, found) for layer, found in pairs if found is not None]
 
 
 def _listed_scores(value: Object, count: int) -> list[Any]:
@@ -114,7 +124,7 @@ def _unannotated(value: Object, layout: Layout, row: ObjectRow) -> Record:
     """The row's text, tokens, POS tags and id."""
     text, given, doc_id, id_ = (lookup(value, key) if key else None for key in layout[:4])
     if text is None and given is None:
-        cause = f"not a valid record: it has no text or tokens, but only the keys {first_few([*value], 12)}"
+        cause = f"not a valid record: it has no text or tokens, but only the keys {first_few(list(value), 12)}"
         raise InputError(row.place, cause, "Name one with --field text=KEY or --field tokens=KEY.")
     tokens = tokens_in(given)
     if not isinstance(text, str | None) or (tokens is None and given is not None):
@@ -126,7 +136,8 @@ def _unannotated(value: Object, layout: Layout, row: ObjectRow) -> Record:
         record.doc_id = next(name for name in (record.doc_id, _as_id(id_), row.name) if name is not None)
     elif id_ is not None:
         record.extra = {"id": _as_id(id_)}
-    if tokens and layout.pos and isinstance(pos := value.get(layout.pos.key), list) and len(pos) == len(tokens):
+    pos = value.get(layout.pos.key) if layout.pos else None
+    if tokens and layout.pos and isinstance(pos, list) and len(pos) == len(tokens):
         with suppress(InputError):  # Numbers with no names are of no use.
             record.pos = [tag_name(tag, layout.pos.names, row.place) for tag in pos]
     return record
@@ -153,13 +164,15 @@ def _account_for_other_keys(
 
 
 def _mentions(value: Any, layer: Spans, place: str, account: Account) -> Iterator[Standoff]:
-    if (spans := as_spans(value)) is None:
+    spans = as_spans(value)
+    if spans is None:
         remedy = f"Correct it. If it has a tag for each token, give --field tags={layer.key}."
         raise InputError(place, f'not a valid record: "{layer.key}" is not a list of spans', remedy)
     for number, span in enumerate(spans, 1):
         mentions = parse_span(span, layer.keys, layer.counting.inclusive, layer.names, f"{place}, entity {number}")
-        for mention in mentions if is_accepted(span) else ():
-            mention.entity.score = None
+        if is_accepted(span):
+            for mention in mentions:
+                mention.entity.score = None
         if is_refused(span):
             account.read_and_drop((mention.entity for mention in mentions), "span not accepted", mentions[0].place)
         else:
@@ -198,7 +211,8 @@ def _tagged(value: Any, layer: Tags, record: Record) -> list[Entity]:
 
 def _over_characters(record: Record, mentions: list[Standoff], options: Options, account: Account) -> Record:
     """A raw record; or one sentence, if the row has tokens that its text spells."""
-    if (text := record.text) is None:
+    text = record.text
+    if text is None:
         raise InputError(
             record.place, "the record has no text for its spans to count in", "Give every record its text."
         )

@@ -49,12 +49,12 @@ class Example(NamedTuple):
 
 def parse_span(span: Object, keys: SpanKeys, inclusive: bool, names: Sequence[str], place: str) -> list[Standoff]:
     """A mention for each of the span's types, with exclusive ends. `names` are those of integer types."""
-    start, type_ = lookup(span, keys.start), lookup(span, keys.type)
+    start = lookup(span, keys.start)
+    type_ = lookup(span, keys.type)
     if keys.end is None:
         pairs = _converted(start if _is_nested(start) else [start], list[Span], keys.start, "two integers", place)
     else:
-        offsets = start, lookup(span, keys.end)
-        pairs = [offsets if type(start) is type(offsets[1]) is int else _integers(offsets, keys, place)]
+        pairs = [(_offset(start, keys.start, place), _offset(lookup(span, keys.end), keys.end, place))]
     if keys.end and keys.end.lower() in json_keys.LENGTH:
         pairs = [(first, first + length) for first, length in pairs]
     elif inclusive:
@@ -71,7 +71,8 @@ def parse_span(span: Object, keys: SpanKeys, inclusive: bool, names: Sequence[st
 
 def _score(span: Object, keys: SpanKeys) -> float | None:
     """The score under a usual name, or in an array the last fraction beside the offsets and the type."""
-    if (named := score_in(span)) is not None:
+    named = score_in(span)
+    if named is not None:
         return named
     inner = (score_in(item) for item in span.values() if isinstance(item, dict))
     others = [item for key, item in span.items() if key.isdecimal() and key not in keys]
@@ -91,11 +92,8 @@ def _converted(value: Any, shape: Any, key: str, what: str, place: str) -> Any:
         raise InputError(place, f'"{key}" is missing, or is not {what}', remedy) from None
 
 
-def _integers(offsets: tuple[Any, Any], keys: SpanKeys, place: str) -> Span:
-    start, end = offsets
-    return _converted(start, int, keys.start, "an integer", place), _converted(
-        end, int, str(keys.end), "an integer", place
-    )
+def _offset(value: Any, key: str, place: str) -> Any:
+    return value if type(value) is int else _converted(value, int, key, "an integer", place)
 
 
 def _type_names(value: Any, names: Sequence[str], key: str, place: str) -> list[str]:
@@ -111,7 +109,7 @@ def detect_span_keys(examples: list[Example], given: dict[str, str], place: str)
         for key, value in span.items():
             if value is not None:
                 values.setdefault(key, []).append(value)
-    keys = [*values]
+    keys = list(values)
     named = {role: keys[find_column(given[role], keys, place)] for role in ("start", "end", "type") if role in given}
     numbered = [key for key in keys if key.isdecimal()]
     integers = [key for key in numbered if type(values[key][0]) in (int, float)]
@@ -157,7 +155,7 @@ def _quoting_key(keys: list[str], spans: list[Object], examples: list[Example]) 
     candidates = [key for key in keys if normalize_name(key) in json_keys.MAYBE_SPELLING]
     for key in [*candidates, *(numbered if len(numbered) > 1 else ())]:
         quoted = sum(_quotes(span.get(key), example) for span, example in zip(spans, examples, strict=True))
-        if key.lower() == "entity" and find_key({*keys} - {key}, json_keys.TYPE):
+        if key.lower() == "entity" and find_key(set(keys) - {key}, json_keys.TYPE):
             needed = 1  # It is not the type, so it is either the text or a link.
         elif key.lower() in ("value", "name", "word"):
             needed = len(spans)  # It may be a normal form, which differs from the text only now and then.
@@ -194,7 +192,12 @@ def detect_counting(
     mentions = [pair for pair in mentions if pair[0].entity.text] or mentions
     has_text = any(mention.entity.text for mention, _ in mentions)
     has_length = (keys.end or "").lower() in json_keys.LENGTH
-    inclusive = [False] if has_length else [ends is Ends.INCLUSIVE] if ends else [False, True]
+    if has_length:
+        inclusive = [False]
+    elif ends:
+        inclusive = [ends is Ends.INCLUSIVE]
+    else:
+        inclusive = [False, True]
     readings = [Counting(in_tokens, option) for option in inclusive for in_tokens in units]
     misfits = {reading: sum(_misfits(*pair, reading) for pair in mentions) for reading in readings}
     best = min(readings, key=misfits.__getitem__)
@@ -226,14 +229,17 @@ def _covered(mention: Standoff, example: Example, reading: Counting) -> str | No
 
 def _misfits(mention: Standoff, example: Example, reading: Counting) -> bool:
     """Whether the mention is out of range or misspelt; or with no text, cuts a word or has a space at an edge."""
-    if not (covered := _covered(mention, example, reading)):
+    covered = _covered(mention, example, reading)
+    if not covered:
         return True
     if mention.entity.text:
         return not spells(covered, mention.entity.text)
     if reading.in_tokens:
         return False
     # The start counts too, or a span that an emoji or a CRLF has shifted by one would pass for inclusive.
-    text, start, end = example.text or "", mention.spans[0][0], mention.spans[-1][1] + reading.inclusive
+    text = example.text or ""
+    start = mention.spans[0][0]
+    end = mention.spans[-1][1] + reading.inclusive
     return text[start].isspace() or text[end - 1].isspace() or _cuts_word(text, start) or _cuts_word(text, end)
 
 

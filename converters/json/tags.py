@@ -40,7 +40,8 @@ def tag_name(tag: Any, names: Sequence[str], place: str) -> str:
         raise _not_a_tag(tag, place)
     if not names:
         raise no_names_error(place)
-    if not 0 <= (number := int(float(tag))) < len(names):
+    number = int(float(tag))
+    if not 0 <= number < len(names):
         raise InputError(place, f"the tag {number} has no name: there are names for 0 to {len(names) - 1}", _GIVE_NAMES)
     return names[number]
 
@@ -57,11 +58,13 @@ def inside_tags(values: list[Any], names: Sequence[str], place: str) -> Iterator
     """The token, the position among that token's tags, and the name of each tag that is not O."""
     for token, value in enumerate(values):
         for position, tag in enumerate(value if isinstance(value, list) else [value]):
-            if tag != "O" and (name := tag_name(tag, names, place)) not in _OUTSIDE:
+            name = tag if tag == "O" else tag_name(tag, names, place)
+            if name not in _OUTSIDE:
                 yield token, position, name
 
 
 def tagged_entities(values: list[Any], tags: Tags, place: str) -> list[Entity]:
+    """The mentions that a list with a tag, or a list of tags, for each token marks."""
     layers: dict[int, list[Tag]] = {}
     for token, position, name in inside_tags(values, tags.names, place):
         for tag in parse_tags(token, name, tags.spelling):
@@ -82,9 +85,12 @@ def parse_tag_names(given: str) -> tuple[str, ...]:
     if not re.match(r'\s*[{\[]\s*"', text):
         return tuple(line.strip() for line in text.splitlines() if line.strip())
     value = decode_json(text, given, remedy="Mend it, or write a name a line.")
-    if isinstance(value, dict) and isinstance(value := value.get("id2label", value.get("label2id", value)), dict):
-        names = {str(b): a for a, b in value.items()} if all(type(b) is int for b in value.values()) else value
-        value = [names.get(str(number)) for number in range(len(names))]
+    if isinstance(value, dict):
+        value = value.get("id2label", value.get("label2id", value))
+    if isinstance(value, dict):
+        if all(type(number) is int for number in value.values()):
+            value = {str(number): name for name, number in value.items()}
+        value = [value.get(str(number)) for number in range(len(value))]
     if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
         raise InputError(given, "this does not name each tag from 0 on", 'Write it as in ["O", "B-PER", "I-PER"].')
     if "LABEL_0" in value:

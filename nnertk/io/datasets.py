@@ -26,15 +26,20 @@ def path_of(data: Data) -> Path | None:
 
 
 def load_records(data: Data, name: str) -> Iterator[Record]:
+    """The records of a JSONL file, or checked copies of those given. `name` places the latter in messages."""
     return read_records(Path(data)) if isinstance(data, str | os.PathLike) else to_records(data, name)
 
 
 def load_annotated(data: Data, name: str) -> list[Record]:
     """All of some annotated records, of which there must be at least one."""
-    if not (records := list(annotated(load_records(data, name)))):
-        place, cause = (input_name(path), "the file has") if (path := path_of(data)) else (name, "there are")
-        raise InputError(place, f"{cause} no records", "Check that it is the right data.")
-    return records
+    records = list(annotated(load_records(data, name)))
+    if records:
+        return records
+    remedy = "Check that it is the right data."
+    path = path_of(data)
+    if path:
+        raise InputError(input_name(path), "the file has no records", remedy)
+    raise InputError(name, "there are no records", remedy)
 
 
 def to_records(items: Iterable[RecordLike], name: str) -> Iterator[Record]:
@@ -70,14 +75,17 @@ def _checked_type(item: object, place: str) -> RecordLike:
 
 def _to_record(item: RecordLike, file: str, line: int) -> Record:
     if isinstance(item, Record) and item.file:
-        file, line = item.file, item.line
+        file = item.file
+        line = item.line
     place = f"{file}:{line}" if line else file
     item = _checked_type(item, place)
     try:
         if isinstance(item, Record):
             value = item.as_dict()
+        elif isinstance(item, str):
+            value = {"text": item}
         else:
-            value = {"text": item} if isinstance(item, str) else python_value({**item})
+            value = python_value(dict(item))
         encode_json(value)
     except UnicodeEncodeError:
         raise lone_surrogate_error(place) from None

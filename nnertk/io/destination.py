@@ -115,7 +115,8 @@ def _check_file(path: Path, kind: Kind) -> None:
         remedy = f"Name it {' or '.join(kind.endings[:2])}." if kind.endings else "Give it another name."
         raise InputError(path, f"the name says {ending}, and the output is {kind.name}", remedy)
     check_writable(path)
-    if not path.is_file() or not (head := first_bytes(path)) or kind.is_held_by(path):
+    head = first_bytes(path) if path.is_file() else b""
+    if not head or kind.is_held_by(path):
         return
     if ending not in kind.endings or _DATA.match(head):
         raise _holds_another_error(path, kind)

@@ -48,7 +48,8 @@ def fetch(archive: Archive, target: Path, progress: Callable[[int, int | None], 
                 progress(len(data), total)
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(archive.url, f"the download failed ({first_line(error)})", remedy) from None
-    if (found := hashlib.sha256(data).hexdigest()) != archive.sha256:
+    found = hashlib.sha256(data).hexdigest()
+    if found != archive.sha256:
         cause = f"this is cut short or is another file: its SHA-256 is {found}, not {archive.sha256}"
         raise InputError(archive.url, cause, remedy)
     with open_output(target) as stream:

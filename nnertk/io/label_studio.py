@@ -17,8 +17,14 @@ def results(text: str, entities: Sequence[Entity], labels: str = "label", target
 
 
 def prediction(text: str, entities: Sequence[Entity], version: str, *names: str) -> dict[str, Any]:
-    """The task's own score is its least sure mention's, so that sorting by it brings doubtful tasks first."""
-    scores = [{} if entity.score is None else {"score": entity.score} for entity in entities]
-    whole = {"score": min(score["score"] for score in scores if score)} if any(scores) else {}
-    found = [result | score for result, score in zip(results(text, entities, *names), scores, strict=True)]
-    return {"model_version": version, "result": found} | whole
+    """The task's score is its least sure mention's, so that sorting by it brings doubtful tasks first."""
+    found = results(text, entities, *names)
+    scores = []
+    for result, entity in zip(found, entities, strict=True):
+        if entity.score is not None:
+            result["score"] = entity.score
+            scores.append(entity.score)
+    task: dict[str, Any] = {"model_version": version, "result": found}
+    if scores:
+        task["score"] = min(scores)
+    return task

@@ -26,9 +26,9 @@ class Table(NamedTuple):
         """Whether the file is a table with these columns and no others."""
         head = first_bytes(path)
         if head.startswith(PARQUET[:4]):
-            return parquet_columns(path) == [*self.columns]
+            return parquet_columns(path) == list(self.columns)
         header = head.decode(errors="replace").splitlines()[0]
-        return re.split("[,\t]", header) == [*self.columns]
+        return re.split("[,\t]", header) == list(self.columns)
 
 
 def mention_rows(record: Record) -> Rows:

@@ -58,7 +58,8 @@ class Output:
     """An output to a pipe, where nothing can be taken back."""
 
     def __init__(self, stream: IO[bytes], totals: Totals) -> None:
-        self.totals, self._stream = totals, stream
+        self.totals = totals
+        self._stream = stream
 
     @contextmanager
     def block(self) -> Iterator[IO[bytes]]:
@@ -70,7 +71,9 @@ class Output:
 class _Resumable(Output):
     def __init__(self, stream: IO[bytes], state: _State, state_file: Path, gzipped: bool) -> None:
         super().__init__(stream, state.totals)
-        self._state, self._state_file, self._gzipped = state, state_file, gzipped
+        self._state = state
+        self._state_file = state_file
+        self._gzipped = gzipped
 
     @contextmanager
     def block(self) -> Iterator[IO[bytes]]:

@@ -13,7 +13,10 @@ from filelock import FileLock
 from nnertk.errors import InputError
 from nnertk.io.reading import checksum, is_special, is_stream, open_input
 
-_LOCK, _DRAFT, _READY, _REPLACED = "lock", "draft", "ready", "replaced"
+_LOCK = "lock"
+_DRAFT = "draft"
+_READY = "ready"
+_REPLACED = "replaced"
 
 
 @contextmanager
@@ -58,34 +61,35 @@ def not_ours_error(path: Path) -> InputError:
 
 
 @contextmanager
-def staged(target: Path, own: Collection[str] = ()) -> Iterator[Path]:
+def staged(target: Path, earlier_files: Collection[str] = ()) -> Iterator[Path]:
     """A path for building a file or folder, which takes the place of `target` only if the block succeeds.
 
-    A folder that exists loses its `own` files, an earlier output's, and keeps every other where it is.
+    A folder that exists loses the `earlier_files`, an earlier output's, and keeps every other file where it is.
     """
     final = target.resolve()
     with write_errors(target), scratch_folder(final) as scratch:
-        yield (draft := scratch / _DRAFT)
+        draft = scratch / _DRAFT
+        yield draft
         for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
             with file.open("rb+") as stream:
                 os.fsync(stream.fileno())  # Some file systems report a full disk no sooner.
         if draft.is_dir() and final.is_dir():
-            _swap_files(scratch, target, own)
+            _swap_files(scratch, target, earlier_files)
         else:
             final.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(final)
 
 
-def _swap_files(scratch: Path, folder: Path, own: Collection[str]) -> None:
+def _swap_files(scratch: Path, folder: Path, earlier_files: Collection[str]) -> None:
     """Move all the old files out, and then all the new ones in, so that the two never lie side by side."""
     new = _file_names(scratch / _DRAFT)
-    for name in sorted(new.difference(own)):
+    for name in sorted(new.difference(earlier_files)):
         if os.path.lexists(folder / name) and checksum(folder / name) != checksum(scratch / _DRAFT / name):
             raise not_ours_error(folder / name)
-    _move_files(folder, scratch / _REPLACED, [name for name in new.union(own) if (folder / name).is_file()])
+    _move_files(folder, scratch / _REPLACED, [name for name in new.union(earlier_files) if (folder / name).is_file()])
     (scratch / _DRAFT).rename(scratch / _READY)
     _move_files(scratch / _READY, folder, new)
-    for parent in {(folder / name).parent for name in own} - {folder}:
+    for parent in {(folder / name).parent for name in earlier_files} - {folder}:
         with suppress(OSError):  # It holds a new file, or one of the user's.
             parent.rmdir()
 

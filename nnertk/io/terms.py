@@ -11,7 +11,8 @@ from typing import NamedTuple
 from nnertk.errors import InputError, normalize_name, plural
 from nnertk.io.reading import input_name, read_lines
 
-_SAMPLE_LINES, _HEADER_LINES = 1_000, 5
+_SAMPLE_LINES = 1_000
+_HEADER_LINES = 5
 _TERM_NAMES = ("term", "terms", "name", "text", "phrase", "pattern", "word", "mention", "entity", "synonym")
 _TYPE_NAMES = ("type", "types", "label", "category", "class", "tag", "entitytype", "entity")
 _SHAPE = "Write a term on each line, then a tab and its type."
@@ -36,7 +37,7 @@ class _Layout(NamedTuple):
     """The number of the header's line, or 0."""
 
 
-class _Row(NamedTuple):
+class _TermRow(NamedTuple):
     number: int
     """Of its first line."""
     text: str
@@ -47,9 +48,9 @@ def read_terms(path: Path, report: Callable[[str], None]) -> Iterator[Term]:
     """Streams. A term with no type has None."""
     name = input_name(path)
     lines = read_lines(path)
-    sample = [*islice(lines, _SAMPLE_LINES)]
+    sample = list(islice(lines, _SAMPLE_LINES))
     delimiter = _delimiter(sample, path)
-    first_rows = [*_rows(sample, delimiter)]
+    first_rows = list(_rows(sample, delimiter))
     layout = _layout([(row.number, row.cells) for row in first_rows])
     if layout.header:
         titles = sum(row.number < layout.header for row in first_rows)
@@ -69,20 +70,21 @@ def read_terms(path: Path, report: Callable[[str], None]) -> Iterator[Term]:
         cells = row.cells + [""] * layout.width
         if not cells[layout.term]:
             raise InputError(place, "the line has no term", _SHAPE)
-        yield Term(cells[layout.term], None if layout.type is None else cells[layout.type] or None, place)
+        type_ = "" if layout.type is None else cells[layout.type]
+        yield Term(cells[layout.term], type_ or None, place)
 
 
 class _Commas:
     """Tells a line whose comma may belong to its term, by how the first rows are written."""
 
-    def __init__(self, rows: list[_Row]) -> None:
+    def __init__(self, rows: list[_TermRow]) -> None:
         typed = [row for row in rows if len(row.cells) > 1 and row.cells[1]]
         tight = Counter(row.cells[1].casefold() for row in typed if ", " not in row.text)
         self._types = set(tight)
         self._is_tight = max(tight.values(), default=0) > 1 and 2 * tight.total() > len(typed)
         self._has_numbered_types = 2 * sum(row.cells[1].isdecimal() for row in typed) > len(typed)
 
-    def may_be_in_the_term(self, row: _Row) -> bool:
+    def may_be_in_the_term(self, row: _TermRow) -> bool:
         if len(row.cells) != 2 or not row.cells[1] or '"' in row.text:
             return False
         if ", " in row.text:  # Washington, D.C.
@@ -92,7 +94,7 @@ class _Commas:
 
 def _delimiter(sample: list[_Line], path: Path) -> str:
     """A tab, if any line has one. Terms may hold commas, so another must part most lines, or the file be a CSV."""
-    tables = {delimiter: [*_rows(sample, delimiter)] for delimiter in ";|,"}
+    tables = {delimiter: list(_rows(sample, delimiter)) for delimiter in ";|,"}
     counts = {delimiter: sum(len(row.cells) > 1 for row in rows) for delimiter, rows in tables.items()}
     best = max(counts, key=counts.__getitem__)
     half = len(tables[best]) / 2
@@ -103,10 +105,12 @@ def _delimiter(sample: list[_Line], path: Path) -> str:
         return "\t"
     if counts[best] > half:
         return best
-    return (best if counts[best] else ",") if ".csv" in map(str.lower, path.suffixes) else "\t"
+    if ".csv" not in map(str.lower, path.suffixes):
+        return "\t"
+    return best if counts[best] else ","
 
 
-def _rows(lines: Iterable[_Line], delimiter: str) -> Iterator[_Row]:
+def _rows(lines: Iterable[_Line], delimiter: str) -> Iterator[_TermRow]:
     """The rows that are not blank. A quoted cell may run over lines; a quote that opens none is part of its term."""
     lines = iter(lines)
     ahead: deque[_Line] = deque()
@@ -114,7 +118,8 @@ def _rows(lines: Iterable[_Line], delimiter: str) -> Iterator[_Row]:
         number, text = line
         if not text.strip(" \t,;"):
             continue
-        if (cells := _cells([text], delimiter)) is None:
+        cells = _cells([text], delimiter)
+        if cells is None:
             ahead.extend(islice(lines, _MOST_LINES_IN_A_ROW - len(ahead)))
             texts = [text, *(later for _, later in ahead)]
             if length := _lines_in_row(texts, delimiter):
@@ -122,7 +127,7 @@ def _rows(lines: Iterable[_Line], delimiter: str) -> Iterator[_Row]:
                 text = "\n".join(texts[:length])
                 for _ in range(length - 1):
                     ahead.popleft()
-        yield _Row(number, text, [cell.strip() for cell in cells or text.split(delimiter)])
+        yield _TermRow(number, text, [cell.strip() for cell in cells or text.split(delimiter)])
 
 
 def _lines_in_row(lines: list[str], delimiter: str) -> int:
@@ -144,7 +149,7 @@ def _cells(lines: list[str], delimiter: str) -> list[str] | None:
 def _layout(rows: list[tuple[int, list[str]]]) -> _Layout:
     """By the header, if there is one. It names the types' column with a word that is no type further down."""
     for position, (number, cells) in enumerate(rows[:_HEADER_LINES]):
-        names = [*map(normalize_name, cells)]
+        names = list(map(normalize_name, cells))
         if position == 0 and names in (["term"], ["terms"]):
             return _Layout(header=number)
         type_ = next((names.index(name) for name in _TYPE_NAMES if name in names), None)

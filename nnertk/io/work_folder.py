@@ -11,7 +11,8 @@ from filelock import FileLock, Timeout
 from nnertk.errors import InputError, first_few
 from nnertk.io.staging import write_errors
 
-_LOCK, _DRAFTS = "nnertk.lock", ".nnertk-*.partial"
+_LOCK = "nnertk.lock"
+_DRAFTS = ".nnertk-*.partial"
 
 
 def work_folder(target: Path) -> Path:
@@ -22,8 +23,8 @@ def work_folder(target: Path) -> Path:
 @contextmanager
 def locked_work_folder(target: Path, kept: Sequence[str], others: Sequence[str] = ()) -> Iterator[Path]:
     """The work folder, for this process alone. It is removed at the end, unless it holds one of the `kept` files."""
-    folder, own = work_folder(target), {*kept, *others, _LOCK}
-    if folder.exists() and not (folder.is_dir() and all(p.name in own or p.match(_DRAFTS) for p in folder.iterdir())):
+    folder = work_folder(target)
+    if folder.exists() and not _holds_only(folder, {*kept, *others, _LOCK}):
         raise InputError(folder, "nnertk needs this name for its unfinished work", "Move it, or choose another -o.")
     lock = FileLock(folder / _LOCK, timeout=0)
     with write_errors(target):
@@ -40,6 +41,11 @@ def locked_work_folder(target: Path, kept: Sequence[str], others: Sequence[str] 
         lock.release()
         if not any((folder / name).exists() for name in kept):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _holds_only(folder: Path, names: set[str]) -> bool:
+    """Whether it is a folder with nothing but these files and drafts."""
+    return folder.is_dir() and all(path.name in names or path.match(_DRAFTS) for path in folder.iterdir())
 
 
 def refuse_changes(target: Path, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:

@@ -37,7 +37,8 @@ def compressing(stream: IO[bytes]) -> IO[bytes]:
 
 def refuse_to_overwrite_input(output: Path, inputs: Iterable[Path]) -> None:
     """Either may be `-`, which a shell may have joined to a file."""
-    if (written := _identity(output, sys.stdout)) and any(_identity(path, sys.stdin) == written for path in inputs):
+    written = _identity(output, sys.stdout)
+    if written and any(_identity(path, sys.stdin) == written for path in inputs):
         place = "standard output" if is_stream(output) else output
         raise InputError(place, "the output is also an input", "Write to another file.")
 

@@ -51,11 +51,14 @@ def test_ragged_tags_are_matched_by_type(read, text, expected, delimiter):
 
 
 def test_ragged_rows_give_back_any_mentions_that_do_not_cross_their_own_type(read):
-    generator, blocks, expected = random.Random(1), [], []
+    generator = random.Random(1)
+    blocks = []
+    expected = []
     for _ in range(100):
         mentions = set()
         for _ in range(5):
-            (start, end), type_ = sorted(generator.sample(range(7), 2)), generator.choice("XY")
+            (start, end) = sorted(generator.sample(range(7), 2))
+            type_ = generator.choice("XY")
             if not any(t == type_ and (s < start < e < end or start < s < end < e) for s, e, t in mentions):
                 mentions.add((start, end, type_))
         expected.append(sorted(mentions))
@@ -66,13 +69,13 @@ def test_ragged_rows_give_back_any_mentions_that_do_not_cross_their_own_type(rea
 
 @pytest.mark.parametrize("flags", [[], ["--on-error", "skip"], ["--from", "conll"], ["--field", "tags=2"]])
 def test_the_first_wide_row_may_come_late(read, monkeypatch, flags):
-    monkeypatch.setattr("nnertk.converters.columns.layout._SAMPLE_LINES", 3)
+    monkeypatch.setattr("nnertk.converters.columns.detection._SAMPLE_LINES", 3)
     result = read(rows("Ana B-PER/left O//Bank B-ORG/Orun I-ORG B-GPE"), *flags)
     assert result.texts == [("PER", "Ana"), ("ORG", "Bank Orun"), ("GPE", "Orun")]
 
 
 def test_the_first_bare_type_may_come_late(read, monkeypatch):
-    monkeypatch.setattr("nnertk.converters.columns.layout._SAMPLE_LINES", 3)
+    monkeypatch.setattr("nnertk.converters.columns.detection._SAMPLE_LINES", 3)
     assert read(rows("It O/fell O//. O/Ana PERSON")).texts == [("PERSON", "Ana")]
 
 
@@ -156,8 +159,9 @@ def test_a_type_may_have_spaces(read, text, type_):
 @pytest.mark.parametrize("delimiter", [" ", "\t", ","])
 def test_an_empty_token_is_left_out_and_cuts_no_mention(read, delimiter):
     result = read(rows(" N O/Ana N B-PER/ N I-PER/Rue N I-PER/left V O/Orun N B-GPE/us N O// N B-X", delimiter))
-    assert (result.tokens, result.texts, result.records[0]["pos"]) == (["Ana Rue left Orun us"], ANA, [*"NNVNN"])
-    assert "3 rows with an empty token" in result.summary and "1 dropped: only empty tokens" in result.summary
+    assert (result.tokens, result.texts, result.records[0]["pos"]) == (["Ana Rue left Orun us"], ANA, list("NNVNN"))
+    assert "3 rows with an empty token" in result.summary
+    assert "1 dropped: only empty tokens" in result.summary
 
 
 @pytest.mark.parametrize(
@@ -174,7 +178,8 @@ def test_an_empty_token_is_left_out_and_cuts_no_mention(read, delimiter):
 )
 def test_rival_columns_are_never_merged(read, refused, text, gold):
     message = refused(rows(text), "--on-error", "skip")
-    assert "--from" in message and "--field" in message
+    assert "--from" in message
+    assert "--field" in message
     assert read(rows(text), "--field", f"tags={gold}").texts == ANA
 
 
@@ -196,7 +201,8 @@ def test_a_table_is_parsed_as_csv(read, delimiter, every_row):
         writer.writerow([""] * 4)
     result = read("\ufeff" + text.getvalue())
     assert [record["tokens"] for record in result.records] == [record["pos"] for record in result.records] == sentences
-    assert result.texts == [("per", "Ana"), ("per", "None")] and "1 lines above a header" in result.summary
+    assert result.texts == [("per", "Ana"), ("per", "None")]
+    assert "1 lines above a header" in result.summary
 
 
 @pytest.mark.parametrize(
@@ -214,7 +220,7 @@ def test_a_table_is_parsed_as_csv(read, delimiter, every_row):
 def test_columns_name_sentences_and_documents(read, text, flags):
     result = read(rows(text), "--from=columns", *(f"--field={flag}" for flag in flags.split()))
     assert (result.tokens, result.texts) == (["Ana Rue", "left", "Orun"], ANA)
-    assert [record["doc_id"] for record in result.records] == [*"dde"]
+    assert [record["doc_id"] for record in result.records] == list("dde")
 
 
 def test_a_cell_may_hold_a_tag_for_each_mention(read):
@@ -224,7 +230,8 @@ def test_a_cell_may_hold_a_tag_for_each_mention(read):
 
 def test_a_column_that_is_not_read_is_pointed_out(read):
     result = read(rows("Bank B-ORG O/Orun I-ORG B-GPE"), "--field", "tags=3")
-    assert result.texts == [("GPE", "Orun")] and "1 sentences with tags in another column" in result.summary
+    assert result.texts == [("GPE", "Orun")]
+    assert "1 sentences with tags in another column" in result.summary
 
 
 @pytest.mark.parametrize(
@@ -255,7 +262,8 @@ HIPE = (
 def test_hipe(read):
     result = read(rows(HIPE, "\t").replace("~", " "))
     assert result.tokens == ["St . Orun", "# \" d' Ana s", "Later"]
-    assert [record["doc_id"] for record in result.records] == ["d1", "d1", "d2"] and "entities" not in result.records[2]
+    assert [record["doc_id"] for record in result.records] == ["d1", "d1", "d2"]
+    assert "entities" not in result.records[2]
     found = [(entity["type"], entity["text"]) for record in result.records[:2] for entity in record["entities"]]
     assert found == [("org", "St. Orun"), ("loc", "Orun"), ("pers", "Ana")]
 
@@ -336,7 +344,8 @@ def test_a_treebank_may_have_bare_tags_in_its_last_column(read):
     words = "1 Ana B-PER/2-3 del _/2 de I-PER/3 el I-PER|SpaceAfter=No/3.1 is _/4 , SpaceAfter=No/5 ok _/6 so _"
     lines = ("{} {} _ _ _ _ 0 _ _ {}".format(*word.split()) for word in words.split("/"))
     result = read("# newdoc id = d1\n" + rows("/".join(lines), "\t"))
-    assert result.tokens == ["Ana de el , ok so"] and result.texts == [("PER", "Ana de el")]
+    assert result.tokens == ["Ana de el , ok so"]
+    assert result.texts == [("PER", "Ana de el")]
     assert result.records[0]["doc_id"] == "d1"
 
 

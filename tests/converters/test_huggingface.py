@@ -38,7 +38,8 @@ def save_to_disk(folder, data):
 
 def test_string_tags_beside_integer_pos_tags(converted):
     result = converted(save({"a.json": array(ROW | {"ner_tags": [NAMES[tag] for tag in ROW["ner_tags"]]})}))
-    assert result.texts == MENTIONS and result.records[0].keys() == {"id", "tokens", "entities"}
+    assert result.texts == MENTIONS
+    assert result.records[0].keys() == {"id", "tokens", "entities"}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_other_keys_and_schemes(converted, value):
 
 
 def test_letters_with_no_type(converted):
-    result = converted(save({"a.jsonl": lines({"tokens": TOKENS, "tags": [*"BIOB"]})}))
+    result = converted(save({"a.jsonl": lines({"tokens": TOKENS, "tags": list("BIOB")})}))
     assert result.texts == [("ENTITY", "Ana Rue"), ("ENTITY", "Dune")]
 
 
@@ -75,7 +76,8 @@ def test_nested_tags(converted, tags):
 def test_fine_tags_are_named_in_the_account_and_can_be_chosen(converted):
     path = save({"a.jsonl": lines({"tokens": ["Ana"], "ner_tags": ["person"], "fine_ner_tags": ["person-actor"]})})
     result = converted(path)
-    assert result.texts == [("person", "Ana")] and '1 records with "fine_ner_tags"' in result.summary
+    assert result.texts == [("person", "Ana")]
+    assert '1 records with "fine_ner_tags"' in result.summary
     assert converted(path, "--field", "tags=fine_ner_tags").texts == [("person-actor", "Ana")]
 
 
@@ -108,13 +110,15 @@ def test_integer_tags_need_their_names(cli, converted, names):
 def test_faulty_tags(cli, tags, message):
     path = save({"a.jsonl": lines(ROW, ROW | {"ner_tags": tags})})
     error = cli.fails("convert", path, "--tag-names", ",".join(NAMES), "-o", "out.jsonl")
-    assert "a.jsonl:2: " in error and message in error
+    assert "a.jsonl:2: " in error
+    assert message in error
 
 
 def test_parquet_has_its_names_in_its_schema(cli, converted):
     pyarrow.parquet.write_table(table(), "named.parquet")
     result = converted("named.parquet")
-    assert result.texts == MENTIONS and result.records[0]["pos"] == ["NN", "NN", "VB", "NN"]
+    assert result.texts == MENTIONS
+    assert result.records[0]["pos"] == ["NN", "NN", "VB", "NN"]
     assert "Convert it first" in cli.fails("stats", "named.parquet")
     pyarrow.parquet.write_table(table(features=None), "bare")
     assert "bare: the tags are integers" in cli.fails("convert", "bare", "-o", "-")
@@ -131,7 +135,8 @@ def test_parquet_with_spans_as_parallel_lists(converted):
 def test_a_saved_dataset_is_read_once(converted, features):
     save_to_disk("saved", table(features=features))
     result = converted("saved")
-    assert result.texts == MENTIONS and "left out" not in result.summary
+    assert result.texts == MENTIONS
+    assert "left out" not in result.summary
     assert converted(shutil.make_archive("saved", "zip", "saved")).texts == MENTIONS
     assert converted("saved", "--field", "tags=ner_tags").texts == MENTIONS
 

@@ -52,7 +52,8 @@ def over_tokens():
 )
 def test_spans_under_other_keys(converted, annotation):
     result = converted(save({"a.jsonl": lines({"id": 7, "text": TEXT, **annotation})}))
-    assert result.summary.startswith("json: ") and result.texts == NESTED
+    assert result.summary.startswith("json: ")
+    assert result.texts == NESTED
     assert [record["doc_id"] for record in result.records] == [7, 7]
 
 
@@ -73,13 +74,15 @@ PAIRS = [["No one.", {"entities": []}], [TEXT, {"entities": SPANS}]]
 )
 def test_pairs_and_wrapped_records(converted, content):
     result = converted(save({"a.json": content}))
-    assert result.texts == NESTED and result.records[0]["entities"] == []
+    assert result.texts == NESTED
+    assert result.records[0]["entities"] == []
 
 
 def test_the_first_mention_may_come_late(converted):
     last = {"text": "Ana left", "mentions": [{"begin": 0, "end": 2, "type": "PER", "mention": "Ana"}]}
     result = converted(save({"a.jsonl": lines(*[{"text": "No", "mentions": []}] * 501, {"text": "New"}, last)}))
-    assert result.records[-1]["entities"][0]["text"] == "Ana" and "1 records without annotation" in result.summary
+    assert result.records[-1]["entities"][0]["text"] == "Ana"
+    assert "1 records without annotation" in result.summary
 
 
 def test_fields_name_what_is_not_detected(cli, converted):
@@ -93,14 +96,16 @@ def test_fields_name_what_is_not_detected(cli, converted):
         assert hint in cli.fails("convert", path, *fields, "-o", "-")
         fields += (f"--field={field}" for field in given.split())
     result = converted(path, *fields)
-    assert result.texts == NESTED and result.records[0]["doc_id"] == "d"
+    assert result.texts == NESTED
+    assert result.records[0]["doc_id"] == "d"
 
 
 def test_a_field_wins_over_a_special_format(converted):
     path = save({"a.jsonl": lines({"text": TEXT, "label": SPANS, "second": SPANS[2:]})})
     assert converted(path).summary.startswith("doccano: ")
     result = converted(path, "--field", "entities=second")
-    assert result.texts == NESTED[2:] and '1 records with "label", which is not read' in result.summary
+    assert result.texts == NESTED[2:]
+    assert '1 records with "label", which is not read' in result.summary
 
 
 @pytest.mark.parametrize(
@@ -126,7 +131,9 @@ def test_the_mentions_text_decides_the_unit_and_the_ends(converted, key, last, o
         for (start, end), (type_, text) in zip(offsets, BANK, strict=True)
     ]
     result = converted(save({"a.json": array({"text": "Bank of Velmora fell.", "tokens": FIRST, key: found})}))
-    assert result.texts == BANK and result.records[0]["tokens"] == FIRST and "--ends chooses" not in result.summary
+    assert result.texts == BANK
+    assert result.records[0]["tokens"] == FIRST
+    assert "--ends chooses" not in result.summary
 
 
 def test_the_name_of_a_key_does_not_make_ends_inclusive(converted):
@@ -162,7 +169,8 @@ def test_ends_that_look_inclusive_need_the_flag_if_there_is_no_text(cli, convert
 def test_ends_that_nothing_decides_are_exclusive_and_the_account_says_so(converted):
     path = save({"a.jsonl": lines({"words": FIRST, "spans": over_tokens()})})
     result = converted(path)
-    assert result.texts == BANK[:1] and "1 spans with no text to check them, read with exclusive" in result.summary
+    assert result.texts == BANK[:1]
+    assert "1 spans with no text to check them, read with exclusive" in result.summary
     assert "no text to check" not in converted(path, "--ends", "exclusive").summary
 
 
@@ -236,7 +244,8 @@ def test_rival_keys_need_a_field_and_may_be_joined(cli, converted):
 @pytest.mark.parametrize("command", ["convert a.jsonl -o out", "convert a.jsonl --from jsonl -o out", "stats a.jsonl"])
 def test_a_mention_like_key_that_yields_no_mention_is_an_error(cli, value, command):
     save({"a.jsonl": lines(value)})
-    assert "--field" in cli.fails(*command.replace("out", "out.jsonl").split()) and not Path("out.jsonl").exists()
+    assert "--field" in cli.fails(*command.replace("out", "out.jsonl").split())
+    assert not Path("out.jsonl").exists()
 
 
 @pytest.mark.parametrize("first", [{"text": "No"}, {"text": "Ana", "mentions": [[0, 3, "PER"]]}])
@@ -248,7 +257,8 @@ def test_a_key_that_first_shows_late_is_an_error_too(cli, first):
 def test_topics_and_accounts_are_not_mentions(cli, converted):
     value = {"text": "Hi Ana", "tags": ["e-mail", "B"], "labels": [3, 4], "mentions": ["@ana"], "token_spans": [[0, 2]]}
     (record,) = converted(save({"a.jsonl": lines(value)})).records
-    assert value.items() <= record.items() and "entities" not in record
+    assert value.items() <= record.items()
+    assert "entities" not in record
     cli("stats", "a.jsonl")
 
 
@@ -272,9 +282,11 @@ def test_predictions_beside_the_gold_are_records_but_are_not_converted_by_a_gues
 def test_a_broken_record_stops_or_is_counted(cli, converted, broken, message):
     path = save({"a.jsonl": lines({"text": "Ana", "mentions": [{"start": 0, "end": 3, "type": "X"}]}, broken)})
     error = cli.fails("convert", path, "-o", "out.jsonl")
-    assert "a.jsonl:2" in error and message in error
+    assert "a.jsonl:2" in error
+    assert message in error
     result = converted(path, "--on-error", "skip")
-    assert result.texts == [("X", "Ana")] and "a.jsonl:2" in result.summary
+    assert result.texts == [("X", "Ana")]
+    assert "a.jsonl:2" in result.summary
 
 
 def test_a_json_file_that_starts_with_a_comment_is_named_as_broken(cli):

@@ -21,22 +21,22 @@ def test_label_studio_gets_predictions_and_only_reviewed_tasks_come_back(cli, pr
     cli(*predict, "direct", "--to", "Label_Studio"), cli(*predict, "tagged.jsonl")
     cli("convert", "tagged.jsonl", "--to", "label-studio", "-o", "tasks.json")
     tasks = json.loads(Path("tasks.json").read_text())
-    assert tasks == json.loads(Path("direct").read_text()) and not any(task["annotations"] for task in tasks)
+    assert tasks == json.loads(Path("direct").read_text())
+    assert not any(task["annotations"] for task in tasks)
     (suggested,) = tasks[1]["predictions"]
     assert suggested["score"] == min(result["score"] for result in suggested["result"]) > 0.5
     assert "3 tasks with no finished annotation" in cli.fails("convert", "tasks.json", "-o", "back.jsonl")
     tasks[1]["annotations"] = [{"result": suggested["result"][:1]}]
     Path("tasks.json").write_text(json.dumps(tasks))
     cli("convert", "tasks.json", "-o", "back.jsonl")
-    assert (
-        texts(read_jsonl("back.jsonl")) == [("ORG", "Bank of Velmora")]
-        and "score" not in Path("back.jsonl").read_text()
-    )
+    assert texts(read_jsonl("back.jsonl")) == [("ORG", "Bank of Velmora")]
+    assert "score" not in Path("back.jsonl").read_text()
 
 
 def test_scores_and_term_lists_mark_suggestions_unless_the_user_says_otherwise(cli):
     scored = SENTENCES[0] | {"doc_id": 1, "entities": [{"start": 0, "end": 1, "type": "X", "score": 0.0}]}
-    matched, empty = SENTENCES[2] | {"doc_id": 2, "nnertk": {"complete": False}}, {"text": "a", "entities": []}
+    matched = SENTENCES[2] | {"doc_id": 2, "nnertk": {"complete": False}}
+    empty = {"text": "a", "entities": []}
     command = ["convert", write_jsonl("a.jsonl", [empty, scored, SENTENCES[3], empty, matched]), "--to", "label-studio"]
     for flags, expected in {(): "11001", ("--suggestions",): "11111", ("--no-suggestions",): "00000"}.items():
         tasks = json.loads(cli(*command, "-o", "-", *flags).out)
@@ -69,7 +69,8 @@ def test_a_brat_document_counts_once_it_has_been_touched(cli, predict):
     cli(*predict, "brat", "--to", "brat")
     ann, *_ = (path for path in sorted(Path("brat").glob("*.ann")) if "Velmora" in path.read_text())
     written = ann.read_text()
-    assert "with a score of" in written and "Unreviewed" in Path("brat/annotation.conf").read_text()
+    assert "with a score of" in written
+    assert "Unreviewed" in Path("brat/annotation.conf").read_text()
     ann.write_bytes(written.replace("\n", "\r\n").encode())
     assert "3 documents whose suggestions are untouched" in cli.fails("convert", "brat", "-o", "back.jsonl")
     edits = {
@@ -101,7 +102,8 @@ def test_doccano_rows_count_once_they_have_been_through_it(cli, predict):
     rows = [row | {"id": number, "Comments": []} for number, row in enumerate(read_jsonl("rows.jsonl"))]
     rows[1]["label"].pop()
     log = cli("convert", write_jsonl("rows.jsonl", rows), "-o", "back.jsonl").err
-    assert "2 texts whose labels are still as suggested" in log and len(texts(read_jsonl("back.jsonl"))) == 2
+    assert "2 texts whose labels are still as suggested" in log
+    assert len(texts(read_jsonl("back.jsonl"))) == 2
     nothing, reviewed, unchanged = read_jsonl("back.jsonl")
     assert nothing["nnertk"] == {"complete": False}
     assert "score" not in reviewed["entities"][0]
@@ -114,15 +116,15 @@ def test_doccano_rows_count_once_they_have_been_through_it(cli, predict):
 def test_docbin_keeps_the_scores_and_other_formats_say_that_they_cannot(cli, predict):
     cli(*predict, "tagged.spacy"), cli("convert", "tagged.spacy", "-o", "back.jsonl")
     assert [entity["score"] > 0.5 for value in read_jsonl("back.jsonl") for entity in value["entities"]] == [True] * 3
-    assert (
-        "makes look like annotations" in cli(*predict, "tagged.iob").err and "B-GPE" in Path("tagged.iob").read_text()
-    )
+    assert "makes look like annotations" in cli(*predict, "tagged.iob").err
+    assert "B-GPE" in Path("tagged.iob").read_text()
 
 
 def test_a_converted_output_resumes_and_is_checked_first(cli, predict, preloaded):
     write_jsonl("texts.jsonl", [{"text": text} for text in TEXTS * 30])
     strike("kill", "nnertk.inference.predictor.Predictor.decode", 3, *predict, "out.conll")
-    assert not Path("out.conll").exists() and "Resuming after" in cli(*predict, "out.conll", "--resume").err
+    assert not Path("out.conll").exists()
+    assert "Resuming after" in cli(*predict, "out.conll", "--resume").err
     assert Path("out.conll").read_text() == cli(*predict, "-", "--to", "conll").out
     assert sorted(path.name for path in Path().iterdir()) == ["out.conll", "texts.jsonl"]
     absent = ["predict", "absent", *predict[2:]]
@@ -138,6 +140,8 @@ def test_a_converted_output_resumes_and_is_checked_first(cli, predict, preloaded
 def test_the_tagging_outlives_a_conversion_that_fails(cli, predict, preloaded):
     log = strike("ctrl-c", "nnertk.converters.convert.convert", 1, *predict, "out.conll")
     (kept,) = Path("out.conll.partial").glob("*.jsonl")
-    assert str(kept) in log and not Path("out.conll").exists()
+    assert str(kept) in log
+    assert not Path("out.conll").exists()
     cli("convert", kept, "--no-suggestions", "-o", "rescued.conll"), cli(*predict, "out.conll")
-    assert Path("rescued.conll").read_text() == Path("out.conll").read_text() and not kept.parent.exists()
+    assert Path("rescued.conll").read_text() == Path("out.conll").read_text()
+    assert not kept.parent.exists()

@@ -1,6 +1,5 @@
 import gzip
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -61,7 +60,9 @@ def test_integers_of_any_size_pass_through(tmp_path):
 def test_files_as_people_save_them(tmp_path, resave):
     clean = write_jsonl(tmp_path / "clean.jsonl", SENTENCES)
     (tmp_path / "saved.jsonl").write_bytes(resave(clean.read_bytes()))
-    assert [*map(encode_record, read_records(tmp_path / "saved.jsonl"))] == [*map(encode_record, read_records(clean))]
+    assert list(map(encode_record, read_records(tmp_path / "saved.jsonl"))) == list(
+        map(encode_record, read_records(clean))
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,8 @@ def test_a_bad_record_is_named_with_its_line(tmp_path, line, cause):
     (tmp_path / "a.jsonl").write_text(f'{{"tokens": []}}\n\n{line}\n')
     with pytest.raises(InputError) as error:
         list(read_records(tmp_path / "a.jsonl"))
-    assert error.value.place.startswith(f"{tmp_path / 'a.jsonl'}:3") and cause in error.value.cause
+    assert error.value.place.startswith(f"{tmp_path / 'a.jsonl'}:3")
+    assert cause in error.value.cause
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,8 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     for target in ("old.jsonl", "new/deep/out.jsonl"):
         with pytest.raises(KeyboardInterrupt):
             write_records(failing(), tmp_path / target)
-    assert os.listdir(tmp_path) == ["old.jsonl"] and (tmp_path / "old.jsonl").read_text() == "old"  # noqa: PTH208
+    assert [path.name for path in tmp_path.iterdir()] == ["old.jsonl"]
+    assert (tmp_path / "old.jsonl").read_text() == "old"
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no /dev/full")

@@ -61,7 +61,8 @@ def test_a_new_cache_keeps_the_users_files(cli, transformers, sentences_file):
     cli(*embed)
     mine = add_mine("cache", "notes.txt")
     cli(*embed, "--set", "context=2")
-    assert contents("cache").items() >= mine.items() and b'"context":2' in contents("cache")["embeddings.json"]
+    assert contents("cache").items() >= mine.items()
+    assert b'"context":2' in contents("cache")["embeddings.json"]
 
 
 @pytest.fixture
@@ -71,13 +72,15 @@ def splits(cli):
     add_mine("data", "notes.txt")
     new = cli(*SPLIT, "--seed", "2") and contents("data")
     old = cli(*SPLIT) and contents("data")
-    assert all(old[f"{part}.jsonl"] != new[f"{part}.jsonl"] for part in ("train", "dev", "test")) and "notes.txt" in old
+    assert all(old[f"{part}.jsonl"] != new[f"{part}.jsonl"] for part in ("train", "dev", "test"))
+    assert "notes.txt" in old
     return old, new
 
 
 @pytest.mark.parametrize("call", range(9))
 def test_an_interrupted_split_changes_whole_or_not_at_all(cli, splits, monkeypatch, call):
-    rename, calls = Path.rename, itertools.count()
+    rename = Path.rename
+    calls = itertools.count()
 
     def interrupted(*paths):
         if next(calls) == call:
@@ -94,9 +97,11 @@ def test_an_interrupted_split_changes_whole_or_not_at_all(cli, splits, monkeypat
 def test_a_killed_split_is_never_mixed_and_a_rerun_clears_up(cli, splits, function, call):
     strike("kill", function, call, *SPLIT, "--seed", "2")
     visible = {name: data for name, data in contents("data").items() if not name.startswith(".")}
-    assert any(visible.items() <= whole.items() for whole in splits) and visible != contents("data")
+    assert any(visible.items() <= whole.items() for whole in splits)
+    assert visible != contents("data")
     cli(*SPLIT, "--seed", "2")
-    assert contents("data") == splits[1] and sorted(path.name for path in Path().iterdir()) == ["a.jsonl", "data"]
+    assert contents("data") == splits[1]
+    assert sorted(path.name for path in Path().iterdir()) == ["a.jsonl", "data"]
 
 
 def test_a_living_runs_draft_is_not_cleared(tmp_path):
@@ -115,7 +120,8 @@ def test_a_split_never_replaces_a_file_that_the_user_wrote_or_corrected(cli, spl
         Path("data/manifest.json").unlink()
     add_mine("data", "dev.jsonl")
     before = contents("data")
-    assert "dev.jsonl: this would be replaced" in cli.fails(*SPLIT) and contents("data") == before
+    assert "dev.jsonl: this would be replaced" in cli.fails(*SPLIT)
+    assert contents("data") == before
 
 
 @pytest.mark.parametrize(
@@ -158,7 +164,8 @@ def test_a_full_standard_output_is_a_message(cli, sentences_file, monkeypatch, c
 def test_skipped_records_stand_in_the_accounts_first_line(cli):
     Path("a.jsonl").write_text(json.dumps(SENTENCES[0]) + "\nbroken" * 6)
     log = cli("convert", "a.jsonl", "-o", "-", "--on-error", "skip").err
-    assert "0 dropped; skipped 6 broken parts unread" in log.splitlines()[0] and "--dropped" in log
+    assert "0 dropped; skipped 6 broken parts unread" in log.splitlines()[0]
+    assert "--dropped" in log
 
 
 @given(st.lists(st.text("ab", max_size=40), min_size=1), st.sampled_from(["\n", "\r\n", "\r", "\r\r\n"]), st.booleans())
@@ -192,10 +199,12 @@ def test_a_file_past_its_limit_is_refused_without_being_read(cli, name):
         sparse(name, b'[{"text": "a"},\n' if name == "a.json" else b"<set>\n", 2**30 + 1)
     tracemalloc.start()
     try:
-        message, (_, peak) = cli.fails("convert", name, "-o", "out.jsonl"), tracemalloc.get_traced_memory()
+        message = cli.fails("convert", name, "-o", "out.jsonl")
+        (_, peak) = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert " GB" in message and peak < 2**28
+    assert " GB" in message
+    assert peak < 2**28
 
 
 @pytest.mark.parametrize("name", ["a.zip", "a.tar.gz"])
@@ -217,7 +226,8 @@ def test_convert_refuses_a_name_that_says_another_format(cli, sentences_file, fl
 def test_convert_writes_what_the_name_says_unless_told_otherwise(cli, sentences_file):
     cli("convert", sentences_file, "-o", "a.pubtator")
     cli("convert", sentences_file, "-o", "a.tsv", "--to", "iob")
-    assert "|t|" in Path("a.pubtator").read_text() and "\tB-" in Path("a.tsv").read_text()
+    assert "|t|" in Path("a.pubtator").read_text()
+    assert "\tB-" in Path("a.tsv").read_text()
 
 
 def test_an_unpunctuated_text_is_refused_before_all_its_tokens_are_cut(cli):
@@ -225,11 +235,14 @@ def test_an_unpunctuated_text_is_refused_before_all_its_tokens_are_cut(cli):
     write_jsonl("a.jsonl", [{"text": "ab c\n\n" + "ab " * 2_000_000, "entities": entities}])
     tracemalloc.start()
     try:
-        message, (_, peak) = cli.fails("stats", "a.jsonl"), tracemalloc.get_traced_memory()
+        message = cli.fails("stats", "a.jsonl")
+        (_, peak) = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert "a.jsonl:1: a sentence runs past the limit of 100,000 tokens" in message and peak < 2**27
-    assert "--on-error" not in message and "--on-error" in cli.fails("convert", "a.jsonl", "-o", "-")
+    assert "a.jsonl:1: a sentence runs past the limit of 100,000 tokens" in message
+    assert peak < 2**27
+    assert "--on-error" not in message
+    assert "--on-error" in cli.fails("convert", "a.jsonl", "-o", "-")
     assert "2 mentions read = 1 written + 1 dropped" in cli("convert", "a.jsonl", "-o", "-", "--on-error", "skip").err
 
 

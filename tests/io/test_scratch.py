@@ -59,4 +59,4 @@ def test_where_a_file_needs_a_name_the_next_run_removes_what_a_killed_one_left(t
     subprocess.run([sys.executable, "-c", script, "killed"], env=environment, check=True)
     assert [path.read_text() for path in tmp_path.glob("*/scratch")] == ["secret"]
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
-    assert [*tmp_path.iterdir()] == []
+    assert list(tmp_path.iterdir()) == []

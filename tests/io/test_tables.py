@@ -142,8 +142,10 @@ def test_columns_called_text_and_id_need_no_field_and_a_cell_is_no_header():
 
 def test_a_column_by_number_loses_no_first_row(caplog):
     by_number = {"text": 2, "id": 1}
-    assert texts("a.csv", "ticket;body\n1;Ana, Tom\n", by_number) == ["Ana, Tom"] and "--no-header" in caplog.text
-    assert texts("a.tsv", "1\tAna\n2\tTom\n", by_number) == ["Ana", "Tom"] and "add --header" in caplog.text
+    assert texts("a.csv", "ticket;body\n1;Ana, Tom\n", by_number) == ["Ana, Tom"]
+    assert "--no-header" in caplog.text
+    assert texts("a.tsv", "1\tAna\n2\tTom\n", by_number) == ["Ana", "Tom"]
+    assert "add --header" in caplog.text
     assert texts("a.csv", "a,Ana\nb,Tom\n", by_number, header=False) == ["Ana", "Tom"]
     assert texts("a.csv", "#,What went wrong?\n1,Tom\n", by_number, header=True) == ["Tom"]
     assert texts("a.csv", 'Ana left at noon\n"Tom, too"\n', {"text": 1}) == ["Ana left at noon", "Tom, too"]
@@ -193,7 +195,8 @@ def test_parquet_values_become_json():
         "words": [["Ana"], []],
     }
     first, second = read("a.parquet", data := as_parquet(pa.table(table)))
-    assert [*first.values()] == [7, "Ana", 7, "1970-01-01T00:00:01", "1.50", ["Ana"]] and type(first["doc_id"]) is int
+    assert list(first.values()) == [7, "Ana", 7, "1970-01-01T00:00:01", "1.50", ["Ana"]]
+    assert type(first["doc_id"]) is int
     assert (second["doc_id"], second["text"]) == ("", "")
     assert [value["tokens"] for value in read("a.parquet", data, {"tokens": "words"})] == [["Ana"], []]
     with pytest.raises(nnertk.InputError, match=r"a\.parquet:1: the text is a list"):
@@ -205,7 +208,8 @@ def test_each_sheet_with_the_column_is_read(caplog):
     data = as_xlsx(Notes=[["Read me"]], March=march, Hidden=[HEADER, *ROWS], April=[["body", "ticket"], [12, 3]])
     values = read("a.xlsx", data)
     assert [(value["doc_id"], value["text"]) for value in values] == [(1, "a\r\nb"), (2, ""), (3, "12")]
-    assert values[0]["at"] == "2020-03-01T00:00:00" and "Notes, Hidden" in caplog.text
+    assert values[0]["at"] == "2020-03-01T00:00:00"
+    assert "Notes, Hidden" in caplog.text
     assert [record.place for record in nnertk.read("a.xlsx", fields=FIELDS)][1:] == [
         "a.xlsx[March]:3",
         "a.xlsx[April]:2",
@@ -263,7 +267,8 @@ def test_no_command_takes_a_binary_table_for_text(cli, model_folder, name, kind)
     commands += [["predict", model_folder, name, "--from", format_] for format_ in ("jsonl", "text", "csv")]
     for command in commands:
         message = cli.fails(*command)
-        assert (kind in message or f"nnertk convert {name}" in message) and "UTF-8" not in message
+        assert kind in message or f"nnertk convert {name}" in message
+        assert "UTF-8" not in message
     assert "UTF-8" not in cli.fails("convert", name, "-o", "out.jsonl")
 
 
@@ -289,4 +294,4 @@ def test_a_workbooks_row_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(reading, "MAX_LINE_BYTES", 1000)
     Path("a.xlsx").write_bytes(as_xlsx(One=[["text"], ["a " * 600]]))
     with pytest.raises(nnertk.InputError, match="the row is longer than the limit"):
-        [*nnertk.read("a.xlsx")]
+        list(nnertk.read("a.xlsx"))

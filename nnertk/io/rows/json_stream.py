@@ -73,9 +73,9 @@ def _syntax_error(error: Exception, value: bytes, name: str, line: int) -> Input
         except InputError as placed:
             return placed
     message = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
-    cause = (
-        message.partition("\n")[0].split(" error: ")[-1].rstrip(".").replace("premature EOF", "the file is cut short")
-    )
+    cause = re.sub(r"^\w+ error: ", "", message.partition("\n")[0]).rstrip(".")
+    if cause == "premature EOF":
+        cause = "the file is cut short"
     return InputError(f"{name}:{line}", f"broken JSON: {cause}", MEND_IT)
 
 
