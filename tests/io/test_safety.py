@@ -203,7 +203,7 @@ def test_a_file_past_its_limit_is_refused_without_being_read(cli, name):
         (_, peak) = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert " GB" in message
+    assert ("64 MB" if name == "a.json" else " GB") in message  # An array streams, so only its items have a limit.
     assert peak < 2**28
 
 
