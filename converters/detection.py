@@ -8,15 +8,16 @@ from pathlib import Path
 
 from nnertk.converters.formats import FORMATS, Format, format_named, installed_formats
 from nnertk.converters.formats.jsonl import has_own_entities
-from nnertk.converters.json.items import is_array, sample
+from nnertk.converters.json.items import sample
 from nnertk.converters.json.keys import is_sure_name
 from nnertk.converters.json.rows import has_rows, row_keys, sample_rows
 from nnertk.converters.markup.xml import root_name
-from nnertk.converters.sources import Source, list_sources
 from nnertk.data import Account
 from nnertk.errors import InputError
 from nnertk.io.fields import Fields
+from nnertk.io.rows.json import is_array
 from nnertk.io.rows.workbooks import is_workbook, open_sheets
+from nnertk.io.source import Source, list_sources
 
 _NOT_DATA = re.compile(
     r"(^|[\W_])(readme|licen[cs]e|manifest|types|labels|classes)(\.\w+)?$"

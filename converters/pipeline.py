@@ -11,7 +11,6 @@ from nnertk.converters.corpus.versions import merge_versions, with_warning_of_re
 from nnertk.converters.detection import detect_format, format_for_fields, require_records
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.options import Merge, Options
-from nnertk.converters.sources import Source, list_sources
 from nnertk.converters.standoff.blocks import Document
 from nnertk.converters.suggestions import mark_suggestions
 from nnertk.data import PARTS, Account, Entity, Record
@@ -19,6 +18,7 @@ from nnertk.data.raw import leave_out, retokenize, to_sentences, with_distinct_i
 from nnertk.data.validation import check_size
 from nnertk.errors import InputError, valid_utf8
 from nnertk.io.jsonl import read_records
+from nnertk.io.source import Source, list_sources
 
 Parts = dict[str, Iterable[Record]]
 

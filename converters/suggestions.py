@@ -6,9 +6,9 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from nnertk.converters.corpus.contents import entities_of
-from nnertk.converters.sources import file_of
 from nnertk.data import Account, Record, documents
 from nnertk.data.partial import coverage_of
+from nnertk.io.source import file_of
 
 UNREVIEWED = "suggestion that nobody has reviewed"
 

@@ -38,10 +38,10 @@ from nnertk.converters.columns.tags import (
     is_tag,
 )
 from nnertk.converters.json.items import sample
-from nnertk.converters.sources import Source
 from nnertk.errors import InputError, normalize_name
 from nnertk.io.fields import Fields
 from nnertk.io.rows.workbooks import is_workbook
+from nnertk.io.source import Source
 
 _HIPE_TAGS = ("necoarselit", "nenested")
 _SAMPLE_LINES = 1000

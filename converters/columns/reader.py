@@ -28,7 +28,6 @@ from nnertk.converters.columns.tags import (
 from nnertk.converters.corpus.splits import part_in
 from nnertk.converters.options import Options
 from nnertk.converters.scores import least_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.documents import substitute, with_tokens
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
@@ -36,6 +35,7 @@ from nnertk.errors import InputError
 from nnertk.io.fields import Fields, note_flags
 from nnertk.io.rows.delimited import unclosed_quote_error
 from nnertk.io.rows.workbooks import is_workbook
+from nnertk.io.source import Source
 
 Layers = Literal["detected", "all", "last"]
 """Which of several tag columns are read when `--field` names none. `detected` refuses a file that is ambiguous."""

@@ -9,10 +9,10 @@ from pathlib import Path
 from random import Random
 
 from nnertk.converters.corpus.contents import text_key
-from nnertk.converters.sources import Source, list_sources, strip_ending
 from nnertk.converters.suggestions import is_suggestion
 from nnertk.data import PARTS, Account, Record, documents
 from nnertk.errors import InputError, plural
+from nnertk.io.source import Source, list_sources, strip_ending
 
 _PART_NAMES = {
     "train": "train|training",

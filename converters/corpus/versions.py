@@ -13,12 +13,12 @@ from msgspec.structs import replace
 
 from nnertk.converters.corpus.contents import bare_mentions, bare_text, entities_of
 from nnertk.converters.options import Merge
-from nnertk.converters.sources import file_of
 from nnertk.converters.standoff.documents import to_texts
 from nnertk.converters.suggestions import has_scores, is_gold, is_suggestion
 from nnertk.data import Account, Entity, Mention, Record, squeeze
 from nnertk.data.partial import COMPLETE, coverage_of, with_coverage
 from nnertk.errors import InputError, plural
+from nnertk.io.source import file_of
 
 Version = list[Record]
 """A raw record, or a document's sentences."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from nnertk.config.plugins import load_plugin, plugin_names
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.data import Account, Record
 from nnertk.errors import InputError, normalize_name, suggest
+from nnertk.io.source import Source
 
 
 class Format(NamedTuple):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from nnertk.converters.markup import ldc as markup
 from nnertk.converters.markup.xml import Element, attribute, child, number, parse_xml, place_of
 from nnertk.converters.options import Annotation, Language, Options
-from nnertk.converters.sources import Source, with_line_feeds
 from nnertk.converters.standoff.mentions import MISMATCH, Standoff
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.errors import InputError, suggest
+from nnertk.io.source import Source, with_line_feeds
 
 PACKAGE, OPTIONS = (".apf.xml", ".sgm"), ("language", "genre", "annotation", "heads")
 _FINAL = (Annotation.TIMEX2NORM, Annotation.ADJ)

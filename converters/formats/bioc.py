@@ -14,13 +14,13 @@ from nnertk.converters.markup.xml import Element, child, number, place_of, root_
 from nnertk.converters.options import Options
 from nnertk.converters.roles import names_by_role
 from nnertk.converters.scores import score_in
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.blocks import Block, Document, lay_out
 from nnertk.converters.standoff.byte_offsets import COUNTS_BYTES, ByteOffsets, byte_length
 from nnertk.converters.standoff.mentions import Standoff, count_errors, locate_all, spells
 from nnertk.converters.standoff.respelling import respelled
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.errors import InputError, first_few
+from nnertk.io.source import Source
 
 OPTIONS, ROLES = ("field",), ("type",)
 

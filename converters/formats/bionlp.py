@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from nnertk.converters.formats import brat
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import Standoff
 from nnertk.data import Account, Record
+from nnertk.io.source import Source
 
 PACKAGE = (".a1", ".a2", ".txt")
 

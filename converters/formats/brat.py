@@ -10,7 +10,6 @@ from unicodedata import combining, normalize
 from zlib import crc32
 
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
 from nnertk.converters.standoff.documents import to_texts
 from nnertk.converters.standoff.mentions import Standoff, best_reading, count_errors, locate_all
@@ -20,6 +19,7 @@ from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.errors import InputError
 from nnertk.io.json import decode_json
 from nnertk.io.reading import decode_utf8
+from nnertk.io.source import Source
 
 HOLDS_TEXT, PACKAGE, MARKS_SUGGESTIONS = True, (".ann", ".txt"), True
 _MENTION = re.compile(

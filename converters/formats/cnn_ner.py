@@ -4,7 +4,7 @@ from nnertk.converters.json.items import has_keys, mentions_have
 from nnertk.converters.json.layout import Layout, Spans
 from nnertk.converters.json.reader import json_reader
 from nnertk.converters.json.spans import Counting, SpanKeys
-from nnertk.converters.sources import Source
+from nnertk.io.source import Source
 
 _KEYS = SpanKeys("start", "end", "entity_type", "text", kept=("mention_type",))
 _SPANS = Spans("entity_mentions", _KEYS, Counting(in_tokens=True))

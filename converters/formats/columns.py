@@ -4,7 +4,7 @@ from functools import partial
 
 from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.reader import read_columns
-from nnertk.converters.sources import Source
+from nnertk.io.source import Source
 
 OPTIONS = ("field",)
 read = partial(read_columns, layers="detected")

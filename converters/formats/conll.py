@@ -6,10 +6,10 @@ from functools import partial
 from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.layout import DOCUMENT_START
 from nnertk.converters.columns.reader import encode_tags, read_columns, writable
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.documents import LOST_TAGS
 from nnertk.data import Account, Entity, Record
 from nnertk.evaluation.nesting import outermost
+from nnertk.io.source import Source
 
 ENDING = ".conll"
 OPTIONS = ("field",)

@@ -10,12 +10,12 @@ from nnertk.converters.columns.tags import PREFIXED, decode_tags, is_iob, parse_
 from nnertk.converters.corpus.splits import part_in
 from nnertk.converters.options import Options
 from nnertk.converters.roles import names_by_role
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import token_entities, validated
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import split_tokens
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError, first_few
+from nnertk.io.source import Source
 
 OPTIONS, ROLES = ("field",), ("tags", "entities")
 

@@ -9,7 +9,6 @@ from numbers import Real
 from typing import Any
 
 from nnertk.converters.options import Options
-from nnertk.converters.sources import MAX_FILE_BYTES, Source
 from nnertk.converters.standoff.mentions import Standoff, locate_all
 from nnertk.converters.suggestions import is_suggestion
 from nnertk.data import Account, Entity, Record, gaps_of
@@ -17,6 +16,7 @@ from nnertk.data.partial import Coverage, coverage_of, with_coverage
 from nnertk.data.raw import split_tokens, to_sentence
 from nnertk.errors import InputError, first_line
 from nnertk.io.extras import import_extra
+from nnertk.io.source import MAX_FILE_BYTES, Source
 
 ENDING, MARKS_SUGGESTIONS = ".spacy", True
 _SPANS, _PARTIAL = "sc", "nnertk_partial"

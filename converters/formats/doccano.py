@@ -12,7 +12,6 @@ from nnertk.converters.json.keys import Object, is_strings, mention_keys
 from nnertk.converters.json.layout import detect_layout
 from nnertk.converters.options import Merge, Options, Unit
 from nnertk.converters.scores import least_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.annotators import AnnotatorFilter, several_annotators_error
 from nnertk.converters.standoff.documents import to_texts
 from nnertk.converters.standoff.mentions import Standoff, locate_all
@@ -29,6 +28,7 @@ from nnertk.data import Account, Entity, Record
 from nnertk.data.partial import Coverage, with_coverage
 from nnertk.errors import InputError
 from nnertk.io.json import encode_json
+from nnertk.io.source import Source
 
 ENDING, HOLDS_TEXT, OPTIONS = ".jsonl", True, ("offsets", "crlf", "annotator")
 MARKS_SUGGESTIONS = True

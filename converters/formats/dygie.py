@@ -9,10 +9,10 @@ from msgspec import Struct
 from nnertk.converters.json.items import Item, has_keys, item_reader
 from nnertk.converters.options import Options
 from nnertk.converters.scores import as_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import split_tokens
+from nnertk.io.source import Source
 
 
 class Mention(Struct, array_like=True):

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from nnertk.converters.formats import inline_xml
 from nnertk.converters.markup.xml import Element, parse_xml, place_of, root_name
 from nnertk.converters.options import Coordination, Options, Variant
-from nnertk.converters.sources import Source
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.data.raw import to_sentence
 from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 OPTIONS = ("variant", "coordination", "fine_grained")
 TYPES = ("DNA", "RNA", "protein", "cell_line", "cell_type")

@@ -2,7 +2,7 @@
 
 from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.reader import read_columns
-from nnertk.converters.sources import Source
+from nnertk.io.source import Source
 
 OPTIONS = ("field",)
 read = read_columns

@@ -6,8 +6,8 @@ from nnertk.converters.json.items import encode_array, has_keys, mentions_have
 from nnertk.converters.json.layout import Layout, Spans
 from nnertk.converters.json.reader import json_reader
 from nnertk.converters.json.spans import Counting, SpanKeys
-from nnertk.converters.sources import Source
 from nnertk.data import Account, Record
+from nnertk.io.source import Source
 
 ENDING = ".json"
 _SPANS = Spans("ner", SpanKeys("1", "2", "3"), Counting(in_tokens=True, inclusive=True))

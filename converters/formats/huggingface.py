@@ -5,20 +5,20 @@ from typing import Any
 
 from nnertk.converters.columns.tags import STACKED
 from nnertk.converters.json import reader as json_reader
-from nnertk.converters.json.arrow import is_cache, is_table
 from nnertk.converters.json.rows import sample_rows
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.documents import substitute
 from nnertk.data import Account, Mention, Record
 from nnertk.io.json import encode_json
+from nnertk.io.rows.arrow import is_arrow, is_dataset_cache
+from nnertk.io.source import Source
 
 ENDING, FALLBACK, OPTIONS = ".jsonl", True, json_reader.OPTIONS
 read = json_reader.json_reader()
 
 
 def fits(source: Source) -> bool:
-    if is_table(source):
-        return source.named or not is_cache(source)
+    if is_arrow(source):
+        return source.named or not is_dataset_cache(source.relative)
     return any("tokens" in row and "ner_tags" in row for row in sample_rows(source))
 
 

@@ -12,11 +12,11 @@ from nnertk.converters.markup.xml import Element, place_of, root_name
 from nnertk.converters.options import Options
 from nnertk.converters.roles import names_by_role
 from nnertk.converters.scores import score_in
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.blocks import Block, Document
 from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 OPTIONS, ROLES = ("field",), ("type", "entities")
 

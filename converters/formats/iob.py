@@ -5,8 +5,8 @@ from tempfile import TemporaryFile
 
 from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.reader import encode_tags, read_columns, writable
-from nnertk.converters.sources import Source
 from nnertk.data import Account, Entity, Record
+from nnertk.io.source import Source
 
 ENDING = ".iob2"
 OPTIONS = ("field",)

@@ -2,10 +2,10 @@
 
 from nnertk.converters.formats import huggingface
 from nnertk.converters.json import reader as json_reader
-from nnertk.converters.json.arrow import is_table
 from nnertk.converters.json.keys import has_content, mention_keys
 from nnertk.converters.json.rows import sample_rows
-from nnertk.converters.sources import Source
+from nnertk.io.rows.arrow import is_arrow
+from nnertk.io.source import Source
 
 FALLBACK, OPTIONS = True, json_reader.OPTIONS
 read = json_reader.json_reader()
@@ -13,6 +13,6 @@ accepts = huggingface.fits
 
 
 def fits(source: Source) -> bool:
-    if is_table(source) or huggingface.fits(source):
+    if is_arrow(source) or huggingface.fits(source):
         return False
     return any(has_content(row) and any(mention_keys(row)) for row in sample_rows(source))

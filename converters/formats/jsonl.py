@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nnertk.converters.json.items import Item, is_array, read_items, sample
+from nnertk.converters.json.items import Item, read_items, sample
 from nnertk.converters.json.keys import Object, mention_keys, unread_key_error
 from nnertk.converters.json.layout import detect_layout
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Record
 from nnertk.data.partial import coverage_of
 from nnertk.data.validation import to_record
 from nnertk.errors import InputError
 from nnertk.io.jsonl import encode_record
+from nnertk.io.rows.json import is_array
+from nnertk.io.source import Source
 
 ENDING = ".jsonl"
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from nnertk.converters.markup import ldc as markup
 from nnertk.converters.markup.xml import number, parse_xml, place_of
 from nnertk.converters.options import Annotation, Language, Options
-from nnertk.converters.sources import Source, strip_ending, with_line_feeds
 from nnertk.converters.standoff import kbp_annotation
 from nnertk.converters.standoff.kbp_annotation import Annotated
 from nnertk.converters.standoff.mentions import MISMATCH, Standoff, best_reading
 from nnertk.data import Account, Record, Span
 from nnertk.data.tokens import tokens_touched
 from nnertk.errors import InputError, suggest
+from nnertk.io.source import Source, strip_ending, with_line_feeds
 
 PACKAGE, OPTIONS = (".xml", ".txt", ".tab", ".tsv"), ("language", "annotation", "authors")
 _ENDINGS = (".mpdf.xml", ".ltf.xml", ".cmp.txt", ".mp.txt", ".rsd.txt", ".xml", ".txt")

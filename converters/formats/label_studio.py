@@ -12,7 +12,6 @@ from nnertk.converters.json.items import Item, encode_array, has_keys, read_item
 from nnertk.converters.json.keys import flatten, is_mention_name, parse_list
 from nnertk.converters.options import Options
 from nnertk.converters.scores import as_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.annotators import AnnotatorFilter
 from nnertk.converters.standoff.documents import to_texts
 from nnertk.converters.standoff.mentions import Standoff, locate_all
@@ -21,6 +20,7 @@ from nnertk.converters.suggestions import is_suggestion
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError, first_few
 from nnertk.io import label_studio
+from nnertk.io.source import Source
 
 ENDING, HOLDS_TEXT, OPTIONS = ".json", True, ("offsets", "crlf", "annotator", "field")
 ROLES, MARKS_SUGGESTIONS = ("text", "id"), True

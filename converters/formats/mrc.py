@@ -7,10 +7,10 @@ from msgspec import Meta, Struct
 
 from nnertk.converters.json.items import Item, has_keys, read_items
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 
 class Question(Struct):

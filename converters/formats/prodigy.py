@@ -12,7 +12,6 @@ from nnertk.converters.json.items import Item, read_items, sample
 from nnertk.converters.json.keys import lookup
 from nnertk.converters.options import Merge, Options
 from nnertk.converters.scores import as_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.annotators import AnnotatorFilter, several_annotators_error
 from nnertk.converters.standoff.mentions import MISMATCH, Standoff, locate_all, mismatch
 from nnertk.data import Account, Entity, Record, Span, squeeze
@@ -20,6 +19,7 @@ from nnertk.data.partial import Coverage, with_coverage
 from nnertk.data.raw import carry_coverage, to_sentence
 from nnertk.data.validation import trim
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 OPTIONS, ROLES = ("annotator", "field"), ("id",)
 _UNNAMED_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$")

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.blocks import Block, Document
 from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
 from nnertk.converters.standoff.documents import substitute, to_texts
@@ -13,6 +12,7 @@ from nnertk.converters.standoff.mentions import Standoff, best_reading, count_er
 from nnertk.converters.standoff.respelling import respelled
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 ENDING, HOLDS_TEXT = ".pubtator", True
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nnertk.converters.formats.jsonl import has_own_entities
-from nnertk.converters.json.items import Item, encode_array, has_keys, is_array, item_reader, sample
+from nnertk.converters.json.items import Item, encode_array, has_keys, item_reader, sample
 from nnertk.converters.json.keys import mention_keys
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Record, documents
 from nnertk.data.validation import to_record
+from nnertk.io.rows.json import is_array
+from nnertk.io.source import Source
 
 ENDING = ".json"
 

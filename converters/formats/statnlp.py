@@ -8,13 +8,13 @@ from typing import NamedTuple
 from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.json.items import looks_like_json
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.documents import LOST_TAGS, substitute, with_tokens
 from nnertk.converters.standoff.mentions import Standoff, locate_all, token_entities, validated
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 ENDING = ".data"
 _PAIR = "[0-9]{1,12},[0-9]{1,12}"

@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 from nnertk.converters.json.items import Item, has_keys, item_reader, mentions_have
 from nnertk.converters.options import Options
 from nnertk.converters.scores import score_in
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import token_entities, validated
 from nnertk.data import Account, Entity, Record
+from nnertk.io.source import Source
 
 
 class Mention(Struct):

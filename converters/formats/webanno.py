@@ -9,13 +9,13 @@ from typing import NamedTuple
 from nnertk.converters.options import Options
 from nnertk.converters.roles import names_by_role
 from nnertk.converters.scores import as_score, is_score_name
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.blocks import lay_out
 from nnertk.converters.standoff.mentions import Standoff, locate_all
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError, first_few
+from nnertk.io.source import Source
 
 OPTIONS, ROLES = ("field",), ("type", "tags")
 

@@ -11,19 +11,16 @@ import msgspec
 
 from nnertk.converters.json.keys import as_spans
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.data import Account, Record
 from nnertk.errors import InputError
 from nnertk.io.json import MEND_IT, decode_json, encode_json
-from nnertk.io.rows import json as json_file
+from nnertk.io.rows.json import is_array, json_rows
+from nnertk.io.source import Source
 
 Shape = TypeVar("Shape")
 Result = TypeVar("Result")
 
 SAMPLE_ITEMS = 500
-
-
-is_array = json_file.is_array
 
 
 class Item(NamedTuple):
@@ -68,7 +65,7 @@ def looks_like_json(source: Source) -> bool:
 def items(source: Source, prefix: str = "") -> Iterator[Item]:
     """The file's values, not yet decoded. `prefix` starts each one's name."""
     in_array = is_array(source)
-    for number, (line, json) in enumerate(json_file.json_rows(source), 1):
+    for number, (line, json) in enumerate(json_rows(source), 1):
         yield Item(json, source, line, number, in_array, prefix)
 
 

@@ -25,7 +25,6 @@ from nnertk.converters.json.spans import parse_span
 from nnertk.converters.json.tags import Tags, tag_name, tagged_entities
 from nnertk.converters.options import Options
 from nnertk.converters.scores import as_score, is_score_name, least_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
 from nnertk.converters.standoff.mentions import Standoff, locate_all, token_entities, validated
 from nnertk.converters.standoff.units import Misfits, countings, in_code_points
@@ -35,6 +34,7 @@ from nnertk.data.raw import to_sentence
 from nnertk.data.records import locate
 from nnertk.errors import InputError, first_few
 from nnertk.io.fields import note_flags
+from nnertk.io.source import Source
 
 Layer = TypeVar("Layer", Tags, Spans)
 

@@ -6,8 +6,8 @@ from html.entities import html5
 from io import BytesIO
 
 from nnertk.converters.markup.xml import Element, parse_head, parse_xml
-from nnertk.converters.sources import Source
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 _MARKUP = re.compile(
     rb"(?P<kept><!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))|(?P<tag></?[A-Za-z_][^<>]*>)|<(?=[\s\d=])", re.DOTALL

@@ -10,8 +10,8 @@ from typing import Any, cast
 
 from lxml import etree
 
-from nnertk.converters.sources import HEAD_BYTES, Source
 from nnertk.errors import InputError
+from nnertk.io.source import HEAD_BYTES, Source
 
 Element = etree._Element
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from nnertk.converters.markup.ldc import decode_references
 from nnertk.converters.markup.xml import attribute, child, number, parse_xml, place_of
 from nnertk.converters.scores import as_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import Standoff
 from nnertk.data import Account, Entity, squeeze
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 _ERE_ENDING = ".rich_ere.xml"
 _PART = re.compile(r"_[0-9]+-[0-9]+$")

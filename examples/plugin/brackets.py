@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 
 def fits(source: Source) -> bool:

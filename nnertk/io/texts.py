@@ -16,7 +16,7 @@ from nnertk.io.json import MEND_IT, decode_json
 from nnertk.io.record_fields import ROLES, with_fields
 from nnertk.io.row_records import Columns, arrow_items, delimited_items, workbook_items
 from nnertk.io.rows import Item
-from nnertk.io.rows.arrow import is_arrow
+from nnertk.io.rows.arrow import is_arrow, is_dataset_cache
 from nnertk.io.rows.json import filled_lines, streamed_values
 from nnertk.io.rows.workbooks import is_workbook
 from nnertk.io.source import Source, stream_sources
@@ -72,8 +72,7 @@ class InputOptions(NamedTuple):
         if self.format:
             return True
         is_excel_lock = path.match("~$*.xlsx")
-        is_cache = path.match("cache-*.arrow")  # A copy that Hugging Face's `Dataset.map` leaves.
-        return ending_of(path) in self.endings and not is_excel_lock and not is_cache
+        return ending_of(path) in self.endings and not is_excel_lock and not is_dataset_cache(path)
 
 
 class Line(NamedTuple):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from nnertk.converters.formats import prodigy
-from nnertk.converters.sources import list_sources
 from nnertk.io.jsonl import read_records
+from nnertk.io.source import list_sources
 from tests.converters.samples import FIRST, NESTED, SECOND, SPANS, TEXT, array, label_studio_task, lines, save
 from tests.helpers import sentence, write_jsonl
 

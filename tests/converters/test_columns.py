@@ -9,8 +9,8 @@ import pytest
 
 from nnertk.converters.columns.reader import decode_column
 from nnertk.converters.formats import FORMATS
-from nnertk.converters.sources import list_sources
 from nnertk.errors import InputError
+from nnertk.io.source import list_sources
 from tests.converters.samples import save
 from tests.helpers import spans
 

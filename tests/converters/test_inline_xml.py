@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from nnertk.converters.formats import inline_xml
-from nnertk.converters.sources import list_sources
+from nnertk.io.source import list_sources
 from tests.converters.samples import EXPECTED, FIXTURES, SAMPLES, save
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from nnertk.errors import InputError, first_line
@@ -23,6 +24,11 @@ class ArrowTable(NamedTuple):
 def is_arrow(source: Source) -> bool:
     """Whether it is Parquet, or Arrow's file or stream format. A name that says so counts, so damage is reported."""
     return source.ends_with(".parquet", ".arrow", ".feather") or source.first_bytes.startswith(_SIGNATURES)
+
+
+def is_dataset_cache(path: PurePath) -> bool:
+    """Whether it is one of the copies that Hugging Face's `Dataset.map` leaves in a saved dataset's folder."""
+    return path.match("cache-*.arrow")
 
 
 @contextmanager
