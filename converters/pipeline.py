@@ -12,7 +12,6 @@ from nnertk.converters.corpus.versions import merge_versions
 from nnertk.converters.detection import detect_format, format_for_fields, require_records
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.options import Merge, Options
-from nnertk.converters.sources import Source, list_sources
 from nnertk.converters.standoff.blocks import Document
 from nnertk.converters.suggestions import mark_suggestions
 from nnertk.data import PARTS, Account, Entity, Record
@@ -20,6 +19,7 @@ from nnertk.data.raw import leave_out, retokenize, to_sentences, with_distinct_i
 from nnertk.data.validation import check_size
 from nnertk.errors import InputError, valid_utf8
 from nnertk.io.jsonl import read_records
+from nnertk.io.source import Source, list_sources
 
 Parts = dict[str, Iterable[Record]]
 
@@ -40,7 +40,8 @@ class Conversion:
             name = format_for_fields(list(sources.values()), options.field)
         elif options.ends and not name:
             name = "json"
-        format_, files = detect_format(name, list(sources.values()), ", ".join(map(str, paths)), account)
+        place = ", ".join(map(str, paths))
+        format_, files = detect_format(name, list(sources.values()), place, account, options.field)
         for option in fields(options):
             owners = [other.name for other in FORMATS.values() if option.name in other.options]
             if owners and format_.name not in owners and getattr(options, option.name) != option.default:

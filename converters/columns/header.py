@@ -2,7 +2,7 @@
 
 import re
 
-from nnertk.converters.columns.rows import WHITESPACE, Row
+from nnertk.converters.columns.rows import WHITESPACE, ColumnRow
 from nnertk.converters.columns.tags import is_iob, is_tag
 from nnertk.errors import InputError, normalize_name
 from nnertk.io.fields import Fields, find_column
@@ -34,11 +34,12 @@ def columns_named(header: list[str], role: str) -> list[int]:
     ]
 
 
-def find_header(rows: list[Row], delimiter: str, fields: Fields) -> Row:
+def find_header(rows: list[ColumnRow], delimiter: str, fields: Fields) -> ColumnRow:
     """The row that names the columns, perhaps below a title, or line 0 with no cells."""
     wanted = {name.casefold() for _, name in fields if not name.isdecimal()}
     for index, (number, cells) in enumerate(rows[:_TITLE_ROWS]):
-        if delimiter == "\t" and (declared := _HIPE_COMMENT.fullmatch(" ".join(cells))):
+        declared = _HIPE_COMMENT.fullmatch(" ".join(cells))
+        if declared and delimiter == "\t":
             return number, declared[1].split()
         if is_tag(cells[-1]) or any(is_tag(cell) and cell[0].isupper() for cell in cells):
             break

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.reader import read_columns
 from nnertk.converters.formats.base import Format
-from nnertk.converters.sources import Source
+from nnertk.io.source import Source
 
 
 def fits(source: Source) -> bool:

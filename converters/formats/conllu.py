@@ -10,10 +10,10 @@ from nnertk.converters.formats.base import Format
 from nnertk.converters.formats.conllu_brackets import BracketMatcher, ConlluRow, ConlluSentence
 from nnertk.converters.options import Options
 from nnertk.converters.roles import names_by_role
-from nnertk.converters.sources import Source
 from nnertk.data import Account, Entity, Record
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError, first_few
+from nnertk.io.source import Source
 
 _ROLES = ("tags", "entities")
 

@@ -1,9 +1,9 @@
 """GermEval 2014: a token's number, the token, its outer tag and its inner tag. A `#` line gives the source."""
 
-from nnertk.converters.columns.layout import layout_of
+from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.reader import read_columns
 from nnertk.converters.formats.base import Format
-from nnertk.converters.sources import Source
+from nnertk.io.source import Source
 
 
 def fits(source: Source) -> bool:

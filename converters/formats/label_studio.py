@@ -19,7 +19,6 @@ from nnertk.converters.formats.label_studio_tasks import (
 )
 from nnertk.converters.json.items import Item, encode_array, has_keys, read_items, sample
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.annotators import AnnotatorFilter
 from nnertk.converters.standoff.documents import to_texts
 from nnertk.converters.standoff.mentions import Standoff, locate_all
@@ -28,6 +27,7 @@ from nnertk.converters.suggestions import is_suggestion
 from nnertk.data import Account, Entity, Record
 from nnertk.errors import InputError, first_few
 from nnertk.io import label_studio
+from nnertk.io.source import Source
 
 _ROLES = ("text", "id")
 _LINK = re.compile(

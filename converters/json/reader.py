@@ -1,12 +1,14 @@
-"""The general reader of JSON, Parquet and Arrow: rows and their layout to records."""
+"""The general reader of JSON and of tables with a record a row: rows and their layout to records."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from nnertk.converters.json.arrow import read_features
+from nnertk.converters.json.class_labels import read_features
+from nnertk.converters.json.flags import layout_flags
+from nnertk.converters.json.items import name_prefix
 from nnertk.converters.json.keys import (
     Object,
     as_spans,
@@ -18,12 +20,11 @@ from nnertk.converters.json.keys import (
     unread_key_error,
 )
 from nnertk.converters.json.layout import Layout, Spans, detect_layout, tagged_units, tokens_in
-from nnertk.converters.json.rows import Row, rows, sample_rows
+from nnertk.converters.json.rows import ObjectRow, object_rows, row_keys, sample_rows
 from nnertk.converters.json.spans import parse_span
 from nnertk.converters.json.tags import Tags, tag_name, tagged_entities
 from nnertk.converters.options import Options
 from nnertk.converters.scores import as_score, is_score_name, least_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
 from nnertk.converters.standoff.mentions import Standoff, locate_all, token_entities, validated
 from nnertk.converters.standoff.units import Misfits, countings, in_code_points
@@ -32,6 +33,10 @@ from nnertk.data.partial import KEY, coverage_of, with_coverage
 from nnertk.data.raw import to_sentence
 from nnertk.data.records import locate
 from nnertk.errors import InputError, first_few
+from nnertk.io.fields import note_flags
+from nnertk.io.source import Source
+
+Layer = TypeVar("Layer", Tags, Spans)
 
 OPTIONS = ("field", "ends", "tag_names", "offsets", "crlf")
 
@@ -40,10 +45,13 @@ def json_reader(fixed: Layout | None = None) -> Callable[[list[Source], Options,
     """A format's `read`: for a fixed layout, or else for the one that each file shows."""
 
     def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
-        names = tuple(name for role, name in options.field if role not in ("start", "end", "type"))
+        names = row_keys(options.field)
         for source in sources:
             layout = fixed or _layout_of(source, names, options)
-            for row in account.until_fault(rows(source, names, f"{source.relative}:" if len(sources) > 1 else "")):
+            if not fixed:
+                note_flags(layout_flags(layout, options), account)
+            rows = object_rows(source, names, name_prefix(source, sources), account)
+            for row in account.until_fault(rows):
                 yield from account.attempt(_records, row, layout, options, account)
 
     return read
@@ -54,21 +62,21 @@ def _layout_of(source: Source, names: tuple[str, ...], options: Options) -> Layo
     return detect_layout(sample, options, read_features(source) if sample else None, source.name)
 
 
-def _records(row: Row, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
+def _records(row: ObjectRow, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
     value = row.load()
     for record in _labelled(value, row, layout, options, account):
         labels = value.get(KEY)
         yield record if labels is None else with_coverage(record, coverage_of(replace(record, extra={KEY: labels})))
 
 
-def _labelled(value: Object, row: Row, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
+def _labelled(value: Object, row: ObjectRow, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
     record = _unannotated(value, layout, row)
-    tags = [(layer, found) for layer in layout.tags if (found := lookup(value, layer.key)) is not None]
-    spans = [(layer, found) for layer in layout.spans if (found := lookup(value, layer.key)) is not None]
+    tags = _present(layout.tags, value)
+    spans = _present(layout.spans, value)
     has_key = bool(tags or spans) or any(layer.key in value for layer in layout.spans)
     _account_for_other_keys(value, layout, has_key, row.place, options, account)
     tags = [(layer, found) for layer, found in tags if not _is_withheld(found, record)]
-    mentions = [m for layer, found in spans for m in _mentions(found, layer, row.place, account)]
+    mentions = [mention for layer, found in spans for mention in _mentions(found, layer, row.place, account)]
     if is_refused(value):
         account.note("tasks that were not accepted, left out")
         account.read_and_drop((mention.entity for mention in mentions), "task not accepted", row.place)
@@ -76,10 +84,11 @@ def _labelled(value: Object, row: Row, layout: Layout, options: Options, account
     for mention, score in zip(mentions, _listed_scores(value, len(mentions)), strict=False):
         if mention.entity.score is None:
             mention.entity.score = as_score(score)
-    for mention in mentions if is_accepted(value) else ():
-        mention.entity.score = None
-    if assumed := sum(len(as_spans(found) or ()) for layer, found in spans if layer.counting.assumed):
-        account.note("spans with no text to check them, read with exclusive ends; --ends chooses", assumed)
+    if is_accepted(value):
+        for mention in mentions:
+            mention.entity.score = None
+    assumed = sum(len(as_spans(found) or ()) for layer, found in spans if layer.counting.assumed)
+    account.note("spans with no text to check them, read with exclusive ends; --ends chooses", assumed)
     if not spans and not tags:
         yield validated(record, account)
     elif spans and not spans[0][0].counting.in_tokens:
@@ -94,8 +103,15 @@ def _labelled(value: Object, row: Row, layout: Layout, options: Options, account
         scores = _listed_scores(value, len(record.words))
         for entity in record.entities:
             entity.score = least_score(scores[entity.start : entity.end])
-        record.entities += (e for m in mentions for e in token_entities(m.spans, m.entity, record, options, account))
+        for mention in mentions:
+            record.entities += token_entities(mention.spans, mention.entity, record, options, account)
         yield validated(record, account)
+
+
+def _present(layers: tuple[Layer, ...], value: Object) -> list[tuple[Layer, Any]]:
+    """The layers that the row has, each with its value."""
+    pairs = [(layer, lookup(value, layer.key)) for layer in layers]
+    return [(layer, found) for layer, found in pairs if found is not None]
 
 
 def _listed_scores(value: Object, count: int) -> list[Any]:
@@ -104,11 +120,11 @@ def _listed_scores(value: Object, count: int) -> list[Any]:
     return next((scores for scores in lists if len(scores) == count), [])
 
 
-def _unannotated(value: Object, layout: Layout, row: Row) -> Record:
+def _unannotated(value: Object, layout: Layout, row: ObjectRow) -> Record:
     """The row's text, tokens, POS tags and id."""
     text, given, doc_id, id_ = (lookup(value, key) if key else None for key in layout[:4])
     if text is None and given is None:
-        cause = f"not a valid record: it has no text or tokens, but only the keys {first_few([*value], 12)}"
+        cause = f"not a valid record: it has no text or tokens, but only the keys {first_few(list(value), 12)}"
         raise InputError(row.place, cause, "Name one with --field text=KEY or --field tokens=KEY.")
     tokens = tokens_in(given)
     if not isinstance(text, str | None) or (tokens is None and given is not None):
@@ -120,7 +136,8 @@ def _unannotated(value: Object, layout: Layout, row: Row) -> Record:
         record.doc_id = next(name for name in (record.doc_id, _as_id(id_), row.name) if name is not None)
     elif id_ is not None:
         record.extra = {"id": _as_id(id_)}
-    if tokens and layout.pos and isinstance(pos := value.get(layout.pos.key), list) and len(pos) == len(tokens):
+    pos = value.get(layout.pos.key) if layout.pos else None
+    if tokens and layout.pos and isinstance(pos, list) and len(pos) == len(tokens):
         with suppress(InputError):  # Numbers with no names are of no use.
             record.pos = [tag_name(tag, layout.pos.names, row.place) for tag in pos]
     return record
@@ -147,13 +164,15 @@ def _account_for_other_keys(
 
 
 def _mentions(value: Any, layer: Spans, place: str, account: Account) -> Iterator[Standoff]:
-    if (spans := as_spans(value)) is None:
+    spans = as_spans(value)
+    if spans is None:
         remedy = f"Correct it. If it has a tag for each token, give --field tags={layer.key}."
         raise InputError(place, f'not a valid record: "{layer.key}" is not a list of spans', remedy)
     for number, span in enumerate(spans, 1):
         mentions = parse_span(span, layer.keys, layer.counting.inclusive, layer.names, f"{place}, entity {number}")
-        for mention in mentions if is_accepted(span) else ():
-            mention.entity.score = None
+        if is_accepted(span):
+            for mention in mentions:
+                mention.entity.score = None
         if is_refused(span):
             account.read_and_drop((mention.entity for mention in mentions), "span not accepted", mentions[0].place)
         else:
@@ -192,7 +211,8 @@ def _tagged(value: Any, layer: Tags, record: Record) -> list[Entity]:
 
 def _over_characters(record: Record, mentions: list[Standoff], options: Options, account: Account) -> Record:
     """A raw record; or one sentence, if the row has tokens that its text spells."""
-    if (text := record.text) is None:
+    text = record.text
+    if text is None:
         raise InputError(
             record.place, "the record has no text for its spans to count in", "Give every record its text."
         )
