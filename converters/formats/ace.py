@@ -9,10 +9,10 @@ from nnertk.converters.formats.base import Format
 from nnertk.converters.markup import ldc
 from nnertk.converters.markup.xml import Element, attribute, child, number, parse_xml, place_of
 from nnertk.converters.options import Annotation, Language, Options
-from nnertk.converters.sources import Source, with_line_feeds
 from nnertk.converters.standoff.mentions import MISMATCH, Standoff
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.errors import InputError, suggest
+from nnertk.io.source import Source, with_line_feeds
 
 _FINAL_PASSES = (Annotation.TIMEX2NORM, Annotation.ADJ)
 _PASSES = (*_FINAL_PASSES, Annotation.FP1, Annotation.FP2)

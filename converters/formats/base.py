@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.data import Account, Record
+from nnertk.io.source import Source
 
 
 class Format(NamedTuple):

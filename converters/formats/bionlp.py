@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from nnertk.converters.formats import brat
 from nnertk.converters.formats.base import Format
 from nnertk.converters.options import Options
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import Standoff
 from nnertk.data import Account, Record
+from nnertk.io.source import Source
 
 _STRUCTURE = ("Title", "Paragraph")
 """The Bacteria Biotope tasks mark the parts of a text with T lines too."""

@@ -10,10 +10,10 @@ from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import Item, has_keys, item_reader
 from nnertk.converters.options import Options
 from nnertk.converters.scores import as_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import split_tokens
+from nnertk.io.source import Source
 
 
 class DygieMention(Struct, array_like=True):

@@ -11,11 +11,11 @@ from nnertk.converters.formats import inline_xml
 from nnertk.converters.formats.base import Format
 from nnertk.converters.markup.xml import Element, parse_xml, place_of, root_name
 from nnertk.converters.options import Coordination, Options, Variant
-from nnertk.converters.sources import Source
 from nnertk.data import Account, Entity, Record, Span, squeeze
 from nnertk.data.raw import to_sentence
 from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 TYPES = ("DNA", "RNA", "protein", "cell_line", "cell_type")
 NO_TAG = "_"

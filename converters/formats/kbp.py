@@ -9,13 +9,13 @@ from nnertk.converters.markup import ldc
 from nnertk.converters.markup.forum import ForumPage
 from nnertk.converters.markup.xml import number, parse_xml, place_of
 from nnertk.converters.options import Annotation, Language, Options
-from nnertk.converters.sources import Source, strip_ending, with_line_feeds
 from nnertk.converters.standoff import kbp_annotation
 from nnertk.converters.standoff.kbp_annotation import AnnotatedDocument
 from nnertk.converters.standoff.mentions import MISMATCH, Standoff, best_reading
 from nnertk.data import Account, Record, Span
 from nnertk.data.tokens import tokens_touched
 from nnertk.errors import InputError, suggest
+from nnertk.io.source import Source, strip_ending, with_line_feeds
 
 _ENDINGS = (".mpdf.xml", ".ltf.xml", ".cmp.txt", ".mp.txt", ".rsd.txt", ".xml", ".txt")
 _LANGUAGES = {"eng": Language.ENGLISH, "cmn": Language.CHINESE, "spa": Language.SPANISH}

@@ -17,13 +17,13 @@ from nnertk.converters.formats.webanno_header import (
 from nnertk.converters.options import Options
 from nnertk.converters.roles import names_by_role
 from nnertk.converters.scores import as_score
-from nnertk.converters.sources import Source
 from nnertk.converters.standoff.blocks import lay_out
 from nnertk.converters.standoff.mentions import Standoff, locate_all
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError
+from nnertk.io.source import Source
 
 _ROLES = ("type", "tags")
 _ROW = re.compile(r"([0-9]+)-[0-9]+(\.[0-9]+)?\t([0-9]{1,12})-([0-9]{1,12})\t")

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from nnertk.converters.scores import is_score_name
-from nnertk.converters.sources import Source
 from nnertk.errors import InputError, first_few
+from nnertk.io.source import Source
 
 FIRST_LINE = re.compile(r"\s*#FORMAT=WebAnno TSV 3", re.IGNORECASE)
 FIXED_COLUMNS = 3

@@ -17,7 +17,7 @@ owner, _, name = sys.argv.pop(1).rpartition(".")
 setattr(pkgutil.resolve_name(owner), name, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
 main()
 """
-FIT = "nnertk.training.fitting.Fitter.fit"
+FIT = "nnertk.annotation.held_out.fit"
 CONVERT = "nnertk.converters.convert.convert"
 READ_VECTORS = "gensim.models.KeyedVectors.load_word2vec_format"
 
@@ -59,4 +59,4 @@ def test_where_a_file_needs_a_name_the_next_run_removes_what_a_killed_one_left(t
     subprocess.run([sys.executable, "-c", script, "killed"], env=environment, check=True)
     assert [path.read_text() for path in tmp_path.glob("*/scratch")] == ["secret"]
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
-    assert [*tmp_path.iterdir()] == []
+    assert list(tmp_path.iterdir()) == []
