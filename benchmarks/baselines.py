@@ -33,7 +33,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     for model in [model for model in MODELS if not (arguments.work / model).exists()]:
-        flags = ["--model", model, "--encoder", "features", *(f"--set={value}" for value in arguments.set)]
+        flags = ["--model", model, "--encoder", "features", "--set=retokenize=false"]  # As in the papers.
+        flags += [f"--set={value}" for value in arguments.set]
         command = [*NNERTK, "train", arguments.train, "--dev", arguments.dev, "-o", arguments.work / model, *flags]
         subprocess.run(command, check=True)
 

@@ -21,6 +21,7 @@ from nnertk.config.configure import from_flags
 from nnertk.config.settings import FeatureSettings
 from nnertk.data import Mention, Record
 from nnertk.data.supervision import Labelled
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.decoding.rule import Decoding
 from nnertk.display.tables import Row, Table
 from nnertk.evaluation.breakdowns import Evaluation
@@ -48,12 +49,12 @@ def row(name: str, test: list[Record], predictions: Iterator[Record], training_s
 
 
 def run_nnertk(parts: Parts, paths: Path) -> tuple[list[Row], FeatureSettings]:
-    choices = from_flags(["model=linear-crf", "encoder=features", f"clusters={paths}"])
+    choices = from_flags(["model=linear-crf", "encoder=features", "retokenize=false", f"clusters={paths}"])
     began = time.perf_counter()
     train = [Labelled.of(sentence) for sentence in parts["train"]]
     dev = [Labelled.of(sentence) for sentence in parts["dev"]]
     plan = make_plan(choices, None, Facts(LabelCounts.of(train), LabelCounts.of(dev)))
-    fitted = fit(plan, Materials(train, dev), torch.device("cpu"), Listener())
+    fitted = fit(plan, Materials(Tokenizer(retokenizes=False), train, dev), torch.device("cpu"), Listener())
     seconds = time.perf_counter() - began
     rows = []
     for penalty in dict.fromkeys([fitted.settings.mention_penalty, 0.0]):

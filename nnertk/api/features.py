@@ -14,7 +14,8 @@ from nnertk.config.resolve import configure
 from nnertk.converters.detection import require_records
 from nnertk.data import Record
 from nnertk.data.raw import as_sentences
-from nnertk.data.tokens import tokenize, with_plain_words, without_ignorables
+from nnertk.data.reading import Reading, learn_tokenizer
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError, plural
 from nnertk.features import vectors
 from nnertk.features.brown import Bigrams, cluster
@@ -225,7 +226,9 @@ def cache_embeddings(
         raise InputError(f"--encoder {encoder}", "only a transformer's vectors can be cached", "Name one.")
     torch_device = choose_device(device)
     destination = Destination.checked(Path(output), _CACHE, paths)
-    parts = [[with_plain_words(sentence) for sentence in _sentences(path)] for path in paths]
+    parts = [list(_sentences(path)) for path in paths]
+    tokenizer = learn_tokenizer(parts[0], chosen.retokenize)
+    parts = [[Reading.of(sentence, tokenizer).sentence for sentence in part] for part in parts]
     words = sum(len(sentence.words) for part in parts for sentence in part)
     if not words:
         raise _no_words_error(paths, "Give files that hold some sentences.")
@@ -244,13 +247,14 @@ def _sentences(path: Path) -> Iterator[Record]:
 
 def _lines_of_words(paths: list[Path]) -> Iterator[list[str]]:
     """The words of each line of plain text, and of each record."""
+    tokenizer = Tokenizer()
     for path in paths:
         if path.name.lower().endswith(TEXT_ENDINGS):
             for _, line in read_lines(path):
-                yield tokenize(without_ignorables(line))
+                yield tokenizer(line).all_words()[0]
             continue
         for record in read_records(path):
             if record.tokens:
-                yield with_plain_words(record).words
+                yield Reading.of(record, tokenizer).sentence.words
             else:
-                yield tokenize(without_ignorables(record.text or ""))
+                yield tokenizer(record.text or "").all_words()[0]

@@ -6,14 +6,15 @@ from hypothesis import strategies as st
 
 from nnertk.data import Account, Entity, Record
 from nnertk.data.raw import to_sentence
-from nnertk.data.sentences import sentence_spans
+from nnertk.data.sentences import each_sentence_span, sentence_spans
 from nnertk.data.tokens import each_token_span, tokenize, without_ignorables
 
 IGNORABLES = "\xad\u200c\u200d\u200e\u2060\ufe0f\U000e0100"
 
 
-def sentences(text, **keys):
-    return [text[start:end].strip() for start, end in sentence_spans(text, **keys)]
+def sentences(text, version=None):
+    spans = each_sentence_span(text, version) if version else sentence_spans(text)
+    return [text[start:end].strip() for start, end in spans]
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def broken_word_edits(text: str, known_words: Container[str]) -> Iterator[Edit]:
     """Join a word that a hyphen breaks at a line end, unless the hyphen seems its own, as in `cell-specific`."""
     for hyphen in _HYPHEN_AT_LINE_END.finditer(text):
         if _is_one_word(hyphen[1], hyphen[2], known_words):
-            yield Edit(*hyphen.span(), "")
+            yield Edit(hyphen.start(), hyphen.end(), "")
 
 
 def _is_one_word(first: str, second: str, known_words: Container[str]) -> bool:

@@ -46,7 +46,7 @@ def unicode_edits(text: str) -> Iterator[Edit]:
         for cluster in _CLUSTER.finditer(text, *run.span()):
             replacement = "" if cluster["invisible"] else _normal_cluster(cluster[0])
             if replacement != cluster[0]:
-                yield Edit(*cluster.span(), replacement)
+                yield Edit(cluster.start(), cluster.end(), replacement)
 
 
 def normal_form(word: str) -> str:
