@@ -1,5 +1,6 @@
 import re
 from itertools import product
+from typing import Literal, get_args, get_origin
 from types import SimpleNamespace
 
 import pytest
@@ -93,11 +94,22 @@ def test_presets_hold_the_local_papers_section_4_3(corpus):
     assert ("scibert" in s.encoder) == (corpus == "genia") and not s.bidirectional
 
 
+def words_of(annotation):
+    """The words that a setting takes, such as `auto`."""
+    if get_origin(annotation) is Literal:
+        return [value for value in get_args(annotation) if isinstance(value, str)]
+    return [word for part in get_args(annotation) for word in words_of(part)]
+
+
 def test_the_docs_list_every_setting_and_preset():
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)` \| `(.*?)` \| (.*) \|$", page, re.MULTILINE)
     defaults = Settings().as_dict()
-    assert rows == [(key, str(defaults[key]).lower() or '""', KEYS[key].about.description) for key in KEYS]
+    listed = [(key, default) for key, default, _ in rows]
+    assert listed == [(key, str(defaults[key]).lower() or '""') for key in KEYS]
+    for key, _, meaning in rows:
+        for word in words_of(KEYS[key].type):
+            assert f"`{word}`" in meaning, key
     assert all(f"`{preset}`" in page for preset in PRESETS)
 
 
