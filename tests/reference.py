@@ -54,7 +54,7 @@ TYPES = {
     "Page": "`html`, `save(path)`",
     "AuditReport": "`doubts`; `strings`, with each one's types and their counts; `agreement`, `Counts` by pair of "
     "files and then by type, where the empty name is all; `html`",
-    "Doubt": "the [keys of the JSONL that audit writes](labelling.md#which-labels-are-wrong); `as_dict()`",
+    "Doubt": "the [keys of the JSONL that audit writes](label-errors.md#output); `as_dict()`",
     "CalibrationReport": "on dev: `thresholds` by type, where None is a type that was left out; the `Counts` `total` "
     "and `by_type`; `error_before`, `error_after`",
     "ExportReport": "`precision`, `size` in bytes; on dev, the `Counts` `before` and `after`, and how many mentions "

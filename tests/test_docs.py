@@ -73,3 +73,15 @@ def test_the_pages_use_only_commands_and_flags_that_exist():
         assert flags <= {
             flag for parameter in command.params for flag in (*parameter.opts, *parameter.secondary_opts)
         }, line
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(([^)#]+)", PAGES["README.md"].read_text(encoding="utf-8")))
+    assert set(PAGES) - linked == {"README.md"}
+
+
+def test_the_source_names_only_pages_that_exist():
+    for folder in ("nnertk", "cli", "converters"):
+        for path in (ROOT / folder).rglob("*.py"):
+            named = re.findall(r"docs/[\w-]+\.md", path.read_text(encoding="utf-8"))
+            assert set(named) <= set(PAGES), path

@@ -1,4 +1,4 @@
-"""Partial records: what a record's labels say of the spans that it does not list. docs/partial.md is the contract."""
+"""Partial records: what a record's labels say of the spans that it does not list. See docs/weak-supervision.md."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple

@@ -1,1 +1,1 @@
-"""The model folder: JSON and safetensors, with no pickle and no outside path. docs/training.md lists its files."""
+"""The model folder: JSON and safetensors, with no pickle and no outside path. See docs/model-folder.md."""

@@ -1,7 +1,7 @@
 import re
 from itertools import product
-from typing import Literal, get_args, get_origin
 from types import SimpleNamespace
+from typing import Literal, get_args, get_origin
 
 import pytest
 

@@ -66,7 +66,7 @@ def stock_tagger(monkeypatch):
 def test_every_plan_has_a_miniature_and_is_in_the_docs():
     names = {path.stem for path in PLANS.glob("*.toml")}
     assert names == MINIATURES.keys()
-    assert names == {*re.findall(r"plans/([\w-]+)\.toml", (ROOT / "docs/experiments.md").read_text(encoding="utf-8"))}
+    assert names == {*re.findall(r"plans/([\w-]+)\.toml", (ROOT / "docs/reproducing.md").read_text(encoding="utf-8"))}
 
 
 @pytest.mark.parametrize("name", MINIATURES)
