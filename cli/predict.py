@@ -12,6 +12,7 @@ from nnertk.cli.shared import (
     ADVANCED,
     FROM_HELP,
     INPUT,
+    AllRowsOption,
     DeviceOption,
     FieldOption,
     HeaderOption,
@@ -39,6 +40,7 @@ def predict(
     ],
     output: Annotated[Path, output_option("Write this file. - is standard output.")] = Path("-"),
     to: ToOption = None,
+    all_rows: AllRowsOption = False,
     min_score: Annotated[
         float, option("Keep mentions of at least this score, in place of the model's thresholds.", metavar="P")
     ] = 0.0,
@@ -91,6 +93,7 @@ def predict(
             fields=field,
             header=header,
             to=to,
+            all_rows=all_rows,
             min_score=min_score,
             types=types,
             keep=keep,

@@ -39,6 +39,7 @@ ToOption = Annotated[
     str | None,
     option("Write jsonl, tsv, csv, parquet, or a format of convert. By default the name decides.", metavar="FORMAT"),
 ]
+AllRowsOption = Annotated[bool, option("In a table, write a row for a text with no mention too.", "--all-rows")]
 
 
 class OnError(StrEnum):

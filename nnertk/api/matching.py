@@ -13,6 +13,7 @@ from nnertk.inference.selection import Keep
 from nnertk.io.datasets import RecordLike, StrPath, to_records
 from nnertk.io.outputs import OutputFormat
 from nnertk.io.reading import is_stream
+from nnertk.io.record_tables import mention_table
 from nnertk.io.texts import list_files, raise_errors, read_items
 
 
@@ -52,6 +53,7 @@ def match_files(
     format: str | None = None,
     fields: FieldNames | None = None,
     header: bool | None = None,
+    all_rows: bool = False,
 ) -> None:
     """Do as `match` does, from files to a file. The output never replaces an input or a file of labels.
 
@@ -64,6 +66,7 @@ def match_files(
         format: The format of the inputs, as for `read`.
         fields: The key or column that holds each part, as for `read`.
         header: Whether a table has a header row, as for `read`.
+        all_rows: Whether a table has a row for a text with no mention too.
 
     Returns:
         Nothing. The counts of what was found are logged.
@@ -80,9 +83,10 @@ def match_files(
         raise InputError("-", "standard input cannot be both the terms and a text", "Give one of them as a file.")
     options = input_options(format, fields, header)
     files = list_files(paths, options, LOG.warning)
-    target = TaggedOutput(output, OutputFormat.by_name(output))
+    target = TaggedOutput(output, OutputFormat.by_name(output), table=mention_table(all_rows))
     earlier = EarlierGuesses(read_again(files, options), are_terms=True)
     target.check([terms, *map(Path, files)], input_folders(paths, output, options), earlier)
     matcher = Matcher(terms, LOG.info, ignore_case, as_member(keep, Keep, "keep"))
-    target.write(matcher.mark(raise_errors(read_items(files, options, LOG.warning))))
+    items = read_items(files, options.for_a_table() if target.is_table else options, LOG.warning)
+    target.write(matcher.mark(raise_errors(items)), options.columns.content, keeps_reviews=True)
     LOG.info(matcher.summary)

@@ -13,6 +13,7 @@ from nnertk.api.tagged_output import TaggedOutput, input_folders, model_parts
 from nnertk.inference.job import Job, Shard
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import StrPath
+from nnertk.io.record_tables import mention_table
 from nnertk.io.texts import list_files
 from nnertk.storage.hub import model_folder
 
@@ -37,6 +38,7 @@ def predict(
     fields: FieldNames | None = None,
     header: bool | None = None,
     to: str | None = None,
+    all_rows: bool = False,
     min_score: float = 0.0,
     types: Iterable[str] | None = None,
     keep: str = "all",
@@ -62,6 +64,7 @@ def predict(
         fields: The key or column that holds each part, as for `read`.
         header: Whether a table has a header row, as for `read`.
         to: The format to write, as for `write`. By default the output's name decides.
+        all_rows: Whether a table has a row for a text with no mention too.
         min_score: The least score of a mention. It takes the place of the model's thresholds.
         types: The only types to keep.
         keep: Which of overlapping mentions to keep: `all`, `outermost`, `innermost` or `non-overlapping`.
@@ -89,7 +92,7 @@ def predict(
     folder = model_folder(model)
     files = list_files(paths, options, LOG.warning)
     changes = as_mapping(settings)
-    target = TaggedOutput.parse(Path(output), to)
+    target = TaggedOutput.parse(Path(output), to, mention_table(all_rows))
     protected = model_parts(folder) + input_folders(paths, target.path, options)
     target.check(map(Path, files), protected, EarlierGuesses())
     job = Job(
@@ -102,6 +105,7 @@ def predict(
         resume=resume,
         workers=workers,
         convert=target.convert if target.converted_to else None,
+        table=target.table,
     )
     job.check()
     recognizer = Recognizer.load(
@@ -110,4 +114,5 @@ def predict(
     progress("predicting", 0, None)
     began = time.monotonic()
     totals = job.run(recognizer, LOG.warning, lambda done: progress("predicting", done.records, None))
+    target.note_missing_rows(totals.without_mentions)
     return PredictionReport(totals.records, totals.mentions, totals.skipped, time.monotonic() - began)

@@ -8,6 +8,7 @@ from nnertk.api.reporting import LOG
 from nnertk.api.tagged_output import TaggedOutput
 from nnertk.data import Record
 from nnertk.io.datasets import RecordLike, StrPath, to_records
+from nnertk.io.record_tables import mention_table
 from nnertk.io.texts import list_files, raise_errors, read_items
 
 
@@ -37,7 +38,12 @@ def read(
 
 
 def write(
-    records: Iterable[RecordLike], path: StrPath, *, format: str | None = None, suggestions: bool | None = None
+    records: Iterable[RecordLike],
+    path: StrPath,
+    *,
+    format: str | None = None,
+    suggestions: bool | None = None,
+    all_rows: bool = False,
 ) -> None:
     """Write records as JSONL, as a table of mentions, or in any format that `convert` writes.
 
@@ -51,6 +57,7 @@ def write(
             default the file's name decides.
         suggestions: For a format of `convert`, whether the mentions are unreviewed guesses. By default their scores
             decide, and guesses are refused where they would pass for gold. `False` writes them as plain labels.
+        all_rows: Whether a table has a row for a text with no mention too.
 
     Returns:
         Nothing.
@@ -59,6 +66,6 @@ def write(
         >>> nnertk.write(recognizer.stream(texts), "tagged.jsonl")
         >>> nnertk.write(nnertk.read("train.jsonl"), "train.conll")
     """
-    output = TaggedOutput.parse(Path(path), format, suggestions=suggestions)
+    output = TaggedOutput.parse(Path(path), format, mention_table(all_rows), suggestions)
     output.check_format()
     output.write(to_records(records, "records"))

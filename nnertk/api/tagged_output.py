@@ -10,6 +10,7 @@ from nnertk.data import Record
 from nnertk.errors import InputError, plural
 from nnertk.io.destination import Destination, Kind, Protected
 from nnertk.io.jsonl import encode_record
+from nnertk.io.look_ahead import look_ahead
 from nnertk.io.outputs import CONVERTED, JSONL_ENDINGS, OutputFormat, write_output
 from nnertk.io.reading import is_special, is_stream
 from nnertk.io.record_tables import MENTIONS, Table
@@ -64,14 +65,44 @@ class TaggedOutput:
             kind = Kind(self.table.name, self.table.is_held_by, (f".{self.format}",), ())
         Destination.checked(self.path, kind, inputs, protected)
 
-    def write(self, records: Iterable[Record]) -> None:
-        if not self.converted_to:
+    @property
+    def is_table(self) -> bool:
+        return self.format is not OutputFormat.JSONL
+
+    def write(self, records: Iterable[Record], tagged_field: str = "", keeps_reviews: bool = False) -> None:
+        """Write the records.
+
+        Args:
+            records: They are read once.
+            tagged_field: The `--field` of their text.
+            keeps_reviews: Whether to refuse to replace a table that has a column which the records lack.
+        """
+        if self.converted_to:
+            with scratch_file() as tagged:
+                with tagged.open("wb") as stream:
+                    stream.writelines(map(encode_record, records))
+                self.convert(tagged)
+        elif self.is_table and self.table.user_columns:
+            with look_ahead(self._counting(records), self.path) as (ahead, records):
+                table = self.table.with_columns_of(ahead, tagged_field)
+                if keeps_reviews:
+                    table.refuse_to_lose_columns(self.path)
+                write_output(records, self.path, self.format, table)
+        else:
             write_output(records, self.path, self.format, self.table)
-            return
-        with scratch_file() as tagged:
-            with tagged.open("wb") as stream:
-                stream.writelines(map(encode_record, records))
-            self.convert(tagged)
+
+    def _counting(self, records: Iterable[Record]) -> Iterator[Record]:
+        without_mentions = 0
+        for record in records:
+            if not record.entities:
+                without_mentions += 1
+            yield record
+        self.note_missing_rows(without_mentions)
+
+    def note_missing_rows(self, without_mentions: int) -> None:
+        if without_mentions and self.is_table and not self.table.has_all_rows:
+            texts = plural(without_mentions, "text")
+            LOG.info(f"The table has no row for {texts} with no mention. Add --all-rows to give each text a row.")
 
     def convert(self, tagged: Path) -> None:
         """Write the output from a file of the tagged records."""

@@ -8,13 +8,14 @@ from nnertk.data import Record
 from nnertk.errors import InputError
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.outputs import OutputFormat
+from nnertk.io.record_tables import MENTIONS, Table
 from nnertk.io.rows import Item
 from nnertk.io.texts import Line, parsed
 
 _CHARACTERS_A_TOKEN = 4
 _CHARACTERS_A_TOKEN_OF_A_LINE = 10
 
-Tagged = tuple[bytes, int]
+Tagged = tuple[list[bytes], int]
 """A record's output, and its number of mentions."""
 Skip = Callable[[InputError], None]
 
@@ -63,11 +64,12 @@ class BlockTagger:
     skip_faults: bool
     only_file: str | None
     """The input, if it is one file. A fault of that whole file would leave nothing after skipping."""
+    table: Table = MENTIONS
 
     def __call__(self, block: Iterable[Item | Line], skip: Skip) -> Iterator[Tagged]:
         """The output of each valid record. The others raise their fault, or give it to `skip`."""
         for record in self.recognizer.predict(self._valid(map(parsed, block), skip)):
-            yield self.output_format.lines(record), len(record.entities or ())
+            yield self.output_format.pieces(record, self.table), len(record.entities or ())
 
     def _valid(self, items: Iterable[Item], skip: Skip) -> Iterator[Record]:
         for item in items:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
@@ -15,11 +15,13 @@ from nnertk.errors import InputError, plural
 from nnertk.inference.blocks import BlockTagger, Tagged, blocks
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.workers import default_workers, tag_in_workers
+from nnertk.io.look_ahead import look_ahead
 from nnertk.io.outputs import OutputFormat, parquet_from_draft
 from nnertk.io.reading import checksum, is_special, is_stream
-from nnertk.io.resumable import DRAFT, RECORDS_DRAFT, Finish, Resume, Totals, can_resume, open_job
+from nnertk.io.record_tables import MENTIONS, Table
+from nnertk.io.resumable import DRAFT, RECORDS_DRAFT, Finish, Output, Resume, Totals, can_resume, open_job
 from nnertk.io.rows import Item
-from nnertk.io.texts import InputOptions, parsed, read_unparsed
+from nnertk.io.texts import InputOptions, Line, parsed, read_unparsed
 
 
 class Shard(NamedTuple):
@@ -68,6 +70,8 @@ class Job:
     """None is as many as suit the model."""
     convert: Callable[[Path], None] | None = None
     """Writes the target from a file of the tagged records, for a format that is not an `OutputFormat`."""
+    table: Table = MENTIONS
+    """The rows of a format that is a table, before the user's columns are added."""
 
     def check(self) -> None:
         """Fail before the model is loaded."""
@@ -78,28 +82,39 @@ class Job:
 
     def run(self, recognizer: Recognizer, report: Callable[[str], None], progress: Callable[[Totals], None]) -> Totals:
         """Tag the files, from where an earlier run of the same job stopped. `progress` is called after each block."""
-        fingerprint = {}
-        if can_resume(self.target):
-            fingerprint = self._fingerprint() | recognizer.fingerprint()
-        with open_job(self.target, fingerprint, self._resuming, report, self._finish) as output:
-            totals = output.totals
-            with closing(self._tagged_blocks(recognizer, totals, report)) as tagged_blocks:
-                for tagged in tagged_blocks:
-                    with output.block() as stream:
-                        for lines, mentions in tagged:
-                            if not totals.records:  # Not sooner, so that a job that fails at once writes nothing.
-                                stream.write(self.output_format.header())
-                            stream.write(lines)
-                            totals.records += 1
-                            totals.mentions += mentions
-                    progress(totals)
-            if not totals.records:
-                if totals.skipped:
-                    cause = f"nothing is left to tag after skipping {plural(totals.skipped, 'bad record')}"
-                    raise InputError("--on-error skip", cause, "Correct the faults that are listed above.")
-                with output.block() as stream:
-                    stream.write(self.output_format.header())
-        return totals
+        with self._open_input(report) as (items, table):
+            fingerprint = {}
+            if can_resume(self.target):
+                fingerprint = self._fingerprint(table) | recognizer.fingerprint()
+            only_file = self.files[0] if len(self.files) == 1 else None
+            tagger = BlockTagger(recognizer, self.output_format, self.skip_faults, only_file, table)
+            with (
+                open_job(self.target, fingerprint, self._resuming, report, self._finish(table)) as output,
+                closing(self._tagged_blocks(items, tagger, output.totals, report)) as tagged_blocks,
+            ):
+                _write(tagged_blocks, self.output_format.header(table), output, progress)
+        return output.totals
+
+    @contextmanager
+    def _open_input(self, report: Callable[[str], None]) -> Iterator[tuple[Iterator[Item | Line], Table]]:
+        """The items, and the table with the user's columns. To find those, all the input is read first.
+
+        So every shard, and a job that is resumed, has the same columns.
+        """
+        if self.output_format is OutputFormat.JSONL:
+            yield read_unparsed(self.files, self.input_options, report), self.table
+            return
+        options = self.input_options.for_a_table()
+        items = read_unparsed(self.files, options, report)
+        with ExitStack() as stack:
+            if self._reads_a_pipe:
+                ahead, items = stack.enter_context(look_ahead(items, self.target))
+            else:
+                ahead = read_unparsed(self.files, options, lambda _: None)  # The second reading reports.
+            records = (item for item in map(parsed, ahead) if isinstance(item, Record))
+            table = self.table.with_columns_of(records, options.columns.content)
+            table.refuse_to_lose_columns(self.target)
+            yield items, table
 
     @property
     def _reads_a_pipe(self) -> bool:
@@ -113,16 +128,15 @@ class Job:
             return Resume.NEVER
         return Resume.IF_THE_SAME if self.skip_faults else Resume.IF_NONE_SKIPPED
 
-    @property
-    def _finish(self) -> Finish | None:
+    def _finish(self, table: Table) -> Finish | None:
         if self.convert:
             return Finish(RECORDS_DRAFT, self.convert)
         if self.output_format is OutputFormat.PARQUET:
-            return Finish(DRAFT, partial(parquet_from_draft, target=self.target))
+            return Finish(DRAFT, partial(parquet_from_draft, target=self.target, table=table))
         return None
 
     def _tagged_blocks(
-        self, recognizer: Recognizer, totals: Totals, report: Callable[[str], None]
+        self, items: Iterator[Item | Line], tagger: BlockTagger, totals: Totals, report: Callable[[str], None]
     ) -> Generator[Iterable[Tagged], None, None]:
         """The output of each block of this shard, after the records that `totals` counts as done."""
 
@@ -130,34 +144,59 @@ class Job:
             report(f"Skipped {error}")
             totals.skipped += 1
 
+        recognizer = tagger.recognizer
         workers = self.workers or default_workers(recognizer)
-        items = read_unparsed(self.files, self.input_options, report)
         if workers == 1 or self.shard.of > 1:
             items = self.shard.select(map(parsed, items))
         items = islice(items, totals.records + totals.skipped, None)
         reads_documents = bool(recognizer.settings.transformer.context or recognizer.settings.lstm.passage)
         # A block is a little less than the model reads ahead, so that it is decoded in one go.
         untagged = blocks(items, recognizer.predictor.read_ahead * 9 // 10, reads_documents)
-        only_file = self.files[0] if len(self.files) == 1 else None
-        tagger = BlockTagger(recognizer, self.output_format, self.skip_faults, only_file)
         if workers == 1:
             yield from (tagger(block, skip) for block in untagged)
         else:
             yield from tag_in_workers(tagger, untagged, skip, workers)
 
-    def _fingerprint(self) -> dict[str, Any]:
+    def _fingerprint(self, table: Table) -> dict[str, Any]:
         digest = hashlib.sha256()
         for file in self.files:
             try:
                 digest.update(ascii((file, checksum(Path(file)))).encode())
             except InputError:  # It is reported when its turn comes.
                 digest.update(ascii(file).encode())
-        format_, (fields, has_header) = self.input_options
+        columns = self.input_options.columns
+        is_table = self.output_format is not OutputFormat.JSONL
         return {
             "the input files": digest.hexdigest(),
-            "--from": format_,
-            "--field": fields or None,
-            "--header": has_header,
+            "--from": self.input_options.format,
+            "--field": columns.fields or None,
+            "--header": columns.has_header,
             "--to": self.output_format,
             "--shard": self.shard,
+            "--all-rows": table.has_all_rows or None,
+            "the kind of table": list(table.columns) if is_table else None,
         }
+
+
+def _write(
+    tagged_blocks: Iterable[Iterable[Tagged]], header: bytes, output: Output, progress: Callable[[Totals], None]
+) -> None:
+    totals = output.totals
+    for tagged in tagged_blocks:
+        with output.block() as stream:
+            for pieces, mentions in tagged:
+                if not totals.records:  # Not sooner, so that a job that fails at once writes nothing.
+                    stream.write(header)
+                stream.writelines(pieces)
+                totals.records += 1
+                totals.mentions += mentions
+                if not mentions:
+                    totals.without_mentions += 1
+        progress(totals)
+    if totals.records:
+        return
+    if totals.skipped:
+        cause = f"nothing is left to tag after skipping {plural(totals.skipped, 'bad record')}"
+        raise InputError("--on-error skip", cause, "Correct the faults that are listed above.")
+    with output.block() as stream:
+        stream.write(header)

@@ -43,6 +43,15 @@ def with_fields(value: Any, fields: Mapping[str, str], place: str) -> Any:
     return record
 
 
+def without_nested(value: dict[str, Any], name: str) -> dict[str, Any]:
+    """A copy without the field `a.b`, if that is the key `b` inside `a`. Otherwise the object itself."""
+    outer, _, inner = name.partition(".")
+    if not inner or not isinstance(value.get(outer), dict):
+        return value
+    rest = {key: item for key, item in value[outer].items() if key.strip().casefold() != inner.casefold()}
+    return value | {outer: without_nested(rest, inner)}
+
+
 def _look_up(value: dict[str, Any], name: str, role: str, place: str) -> tuple[str, Any]:
     """The key, in any letter case if need be, and its value. `a.b` is the key `b` inside `a`."""
     if name in value:

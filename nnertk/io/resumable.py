@@ -46,6 +46,7 @@ class Totals(msgspec.Struct):
     records: int = 0
     skipped: int = 0
     mentions: int = 0
+    without_mentions: int = 0
 
 
 class _State(msgspec.Struct):

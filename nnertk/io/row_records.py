@@ -1,12 +1,14 @@
 """Tables of texts to tag: each row of a CSV file, a workbook, Parquet or Arrow becomes a record."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, time
 from itertools import chain
 from typing import NamedTuple
 
 import msgspec
 
 from nnertk.data import Record
+from nnertk.data.partial import KEY
 from nnertk.data.validation import parse_record
 from nnertk.errors import InputError, first_few, plural
 from nnertk.io.fields import find_column
@@ -27,6 +29,8 @@ class Columns(NamedTuple):
     fields: Mapping[str, str] = {}
     """The column or key for each role."""
     has_header: bool | None = None
+    keeps_cells: bool = False
+    """Whether `Record.extra` has the other cells as they are, under their own names, and not as JSONL needs them."""
 
     @property
     def content(self) -> str:
@@ -56,8 +60,9 @@ def workbook_items(source: Source, columns: Columns, report: Report) -> Iterator
         for sheet in chosen:
             empty = 0
             for item in _items_below_header(sheet.rows(), sheet.name, columns, report):
-                if isinstance(item, Record) and item.text == "":
-                    empty += 1
+                if isinstance(item, Record):
+                    empty += item.text == ""
+                    _drop_midnights(item)
                 yield item
             if empty:
                 hint = "A formula has none until Excel saves it."
@@ -114,14 +119,35 @@ def _items(header: Sequence[str], rows: Iterable[Row], name: str, columns: Colum
     indexes = {role: _column_index(column, header, name) for role, column in named.items()}
     fields = {role: keys[index] for role, index in indexes.items()}
     needed = max(indexes.values()) + 1
+    extra_keys = _extra_keys(keys, fields)
     for number, cells in rows:
         place = f"{name}:{number}"
         try:
-            # Dates and decimals become text, and bytes base64.
-            value = msgspec.to_builtins(cells_by_key(cells, keys, place, needed), enc_hook=str)
-            yield parse_record(with_fields(value, fields, place), name, number)
+            row = cells_by_key(cells, keys, place, needed)
+            value = msgspec.to_builtins(row, enc_hook=str)  # Dates and decimals become text, and bytes base64.
+            record = parse_record(with_fields(value, fields, place), name, number)
+            if columns.keeps_cells:
+                record.extra = {extra_key: row.get(key) for key, extra_key in extra_keys.items()}
+            yield record
         except InputError as error:
             yield error
+
+
+def _extra_keys(keys: Sequence[str], fields: Mapping[str, str]) -> dict[str, str]:
+    """For each column that is not tagged, its key in `Record.extra`. That is its own, unless nnertk reads that key."""
+    tagged = {key for role, key in fields.items() if role != "id"}
+    extra_keys = {key: key for key in keys if key not in tagged}
+    if KEY in extra_keys:
+        while extra_keys[KEY] in keys:
+            extra_keys[KEY] = f"source_{extra_keys[KEY]}"
+    return extra_keys
+
+
+def _drop_midnights(record: Record) -> None:
+    """A workbook saves a date as that day's midnight."""
+    for key, value in record.extra.items():
+        if isinstance(value, datetime) and value.time() == time.min:
+            record.extra[key] = value.date()
 
 
 def _with_default_fields(given: Mapping[str, str], header: Sequence[str], name: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ import regex
 
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\p{Cs}]")
 _NOT_LAYOUT = regex.compile(r"(?![\t\r\n])[\p{Cc}\p{Cs}]")
+_NUMBER_OR_DASH = regex.compile(r"[+-][0-9.,]+([eE][+-]?[0-9]+|%)?|-")
 
 
 def printable(text: str) -> str:
@@ -28,3 +29,16 @@ def spreadsheet_rows(rows: Iterable[Iterable[object]], delimiter: str, keeps_lin
     line_end = "\r\n" if keeps_lines else "\n"  # The writer quotes a cell that holds a character of this.
     csv.writer(text, delimiter=delimiter, lineterminator=line_end).writerows(safe)
     return text.getvalue()
+
+
+def row_ending(cells: Iterable[str | None], delimiter: str, keeps_lines: bool) -> str:
+    """The user's cells, each after a delimiter, and a line feed. A number keeps its sign, since it runs nothing."""
+    ending = ""
+    for cell in cells:
+        text = cell or ""
+        if not _NUMBER_OR_DASH.fullmatch(text):
+            text = spreadsheet_safe(text, keeps_lines)
+        if any(mark in text for mark in (delimiter, '"', "\r", "\n")):
+            text = '"' + text.replace('"', '""') + '"'
+        ending += delimiter + text
+    return ending + "\n"

@@ -60,6 +60,10 @@ class InputOptions(NamedTuple):
             raise InputError(f"--from {format_}", "plain text has no keys or columns", "Leave out --from or --field.")
         return cls(format_, Columns(fields, has_header))
 
+    def for_a_table(self) -> "InputOptions":
+        """The same, for records that will be written as a table, whose cells need not be JSON."""
+        return self._replace(columns=self.columns._replace(keeps_cells=True))
+
     @property
     def endings(self) -> tuple[str, ...]:
         """Of the files that a folder or an archive gives."""

@@ -34,7 +34,7 @@ def test_each_table_has_the_users_id(cli, predict):
         ("007", "in.csv:2", "Velmora", 8, None),
         ("=1", "in.csv:4", "Ostravia", 0, None),
     ]
-    rows[2]["document"] = "'=1"
+    rows[2]["document"] = rows[2]["ticket"] = "'=1"
     as_text = [{key: "" if value is None else str(value) for key, value in row.items()} for row in rows]
     for name, delimiter in (("out.csv", ","), ("out.tsv", "\t")):
         assert [*csv.DictReader(Path(name).read_text().splitlines(), delimiter=delimiter)] == as_text
@@ -43,7 +43,7 @@ def test_each_table_has_the_users_id(cli, predict):
 
 def test_parquet_with_no_rows_has_its_columns_and_needs_a_file(cli, predict):
     cli(*predict, "--shard", "5/6", "-o", "out.parquet")
-    assert parquet.read_table("out.parquet").shape == (0, 9)
+    assert parquet.read_table("out.parquet").shape == (0, 11)
     for flags in (["--to", "parquet"], ["-o", "out.parquet.gz"]):
         assert "NAME.parquet" in cli.fails(*predict, *flags)
 

@@ -56,7 +56,12 @@ def unique_keys(header: Sequence[str]) -> list[str]:
     counts = Counter(header)
     keys = []
     for number, name in enumerate(header, 1):
-        keys.append(name if name and counts[name] == 1 else f"{name or 'column'}_{number}")
+        key = name
+        if not name or counts[name] > 1:
+            key = f"{name or 'column'}_{number}"
+            while key in counts:  # Another column has that very name.
+                key += f"_{number}"
+        keys.append(key)
     return keys
 
 
