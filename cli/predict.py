@@ -36,7 +36,7 @@ def predict(
     model: ModelArgument,
     inputs: Annotated[
         list[Path],
-        argument("Tag these JSON, .txt, CSV, xlsx or Parquet files, or folders. - is standard input.", "INPUT..."),
+        argument("Tag these JSON, .txt, HTML, Markdown or table files, or folders. - is standard input.", "INPUT..."),
     ],
     output: Annotated[Path, output_option("Write this file. - is standard output.")] = Path("-"),
     to: ToOption = None,

@@ -20,7 +20,7 @@ def read(
     For a corpus in another tool's format, use `convert` first.
 
     Args:
-        path: A file of JSON, plain text, CSV, TSV, xlsx or Parquet, or a folder of such files.
+        path: A file of JSON, plain text, HTML, Markdown, CSV, TSV, xlsx or Parquet, or a folder of such files.
         fields: The key or column that holds each part, as in `{"text": "body", "id": "ticket"}`.
         format: `jsonl`, `json`, `text`, `lines`, `csv`, `tsv`, `xlsx` or `parquet`. It is detected by default.
         header: Whether a table has a header row. This matters only if `fields` gives columns by number.

@@ -11,7 +11,8 @@ from nnertk.display.excerpts import Excerpt
 from nnertk.display.layout import cut, lanes
 from nnertk.evaluation.verdicts import Mark, Verdict
 from nnertk.io.datasets import StrPath
-from nnertk.io.destination import FORMAT_ENDINGS, Destination, Kind, starts_with
+from nnertk.io.destination import FORMAT_ENDINGS, Destination, Kind
+from nnertk.io.markup_files import is_own_page
 from nnertk.io.tables import printable
 
 HEAD = """<!DOCTYPE html>
@@ -21,7 +22,7 @@ HEAD = """<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>nnertk</title>
 """
-PAGE = Kind("a page", starts_with(rb"<!DOCTYPE html>"), (".html", ".htm"), FORMAT_ENDINGS | {".txt"})
+PAGE = Kind("a page", is_own_page, (".html", ".htm"), FORMAT_ENDINGS | {".txt"})
 _LONGEST_OVERHANG = 18
 
 

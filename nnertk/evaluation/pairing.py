@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from nnertk.data import Record, documents
 from nnertk.data.tokens import token_spans, visible, without_ignorables
 from nnertk.errors import InputError
+from nnertk.io.markup_files import MARKUP_ENDINGS
+from nnertk.io.source import strip_ending
 
 PREDICT_REMEDY = "Run `nnertk predict` on the gold file, and give the two files in the order GOLD PREDICTED."
 
@@ -89,7 +91,7 @@ def _match_names(gold: DocumentsByName, predicted: DocumentsByName) -> dict[str,
 
 def _stem(name: str) -> str:
     """A name without its folder and ending. `predict` names a text by its path, and `convert` by this."""
-    return PurePosixPath(name).name.removesuffix(".gz").removesuffix(".txt")
+    return strip_ending(PurePosixPath(name).name.removesuffix(".gz"), (".txt", *MARKUP_ENDINGS))
 
 
 def _refuse_unpaired(gold: DocumentsByName, predicted: DocumentsByName, partners: dict[str, str]) -> None:

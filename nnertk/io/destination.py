@@ -20,8 +20,8 @@ FORMAT_ENDINGS = frozenset(
 )
 """The endings that say what a file holds."""
 
-_DATA = re.compile(rb"[\[{]|PAR1|PK\x03|[^\n]*[,;|\t]")
-"""The start of JSON or of a table."""
+_PLACEHOLDER = re.compile(rb"[\w .]{1,80}\s*")
+"""A whole file of a few plain words, which can hold no annotation."""
 
 
 class Kind(NamedTuple):
@@ -118,7 +118,8 @@ def _check_file(path: Path, kind: Kind) -> None:
     head = first_bytes(path) if path.is_file() else b""
     if not head or kind.is_held_by(path):
         return
-    if ending not in kind.endings or _DATA.match(head):
+    is_placeholder = _PLACEHOLDER.fullmatch(head) and path.stat().st_size == len(head)
+    if not (is_placeholder and ending in kind.endings):
         raise _holds_another_error(path, kind)
 
 

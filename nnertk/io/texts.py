@@ -1,9 +1,10 @@
-"""What `predict` reads: JSON, plain text and tables, from files, folders, archives and standard input."""
+"""What `predict` reads: JSON, plain text, markup and tables, from files, folders, archives and standard input."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
-from pathlib import Path, PurePath
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
 
 from nnertk.data import Record
@@ -13,6 +14,7 @@ from nnertk.io import reading, signatures
 from nnertk.io.archives import is_archive
 from nnertk.io.fields import parse_fields
 from nnertk.io.json import MEND_IT, decode_json
+from nnertk.io.markup_files import MARKUP_ENDINGS, is_about_the_data
 from nnertk.io.record_fields import ROLES, with_fields
 from nnertk.io.row_records import Columns, arrow_items, delimited_items, workbook_items
 from nnertk.io.rows import Item
@@ -69,7 +71,7 @@ class InputOptions(NamedTuple):
         """Of the files that a folder or an archive gives."""
         if self.columns.fields:
             return (".csv", ".tsv", ".xlsx", ".parquet", ".arrow", ".feather", ".json", ".jsonl")
-        return (".txt", ".jsonl")
+        return (".txt", ".jsonl", *MARKUP_ENDINGS)
 
     def takes(self, path: PurePath) -> bool:
         """Whether a folder or an archive gives this file."""
@@ -117,29 +119,49 @@ def list_files(paths: Iterable[Path], options: InputOptions, report: Callable[[s
             reading.check_readable(path)
             files.append(str(path))
             continue
-        found = []
-        others = []
-        for file in reading.files_below(path):
-            if options.takes(file):
-                found.append(str(file))
-            else:
-                others.append(str(file))
-        if not found:
-            raise _nothing_to_read_error(path, "folder", options)
-        _report_left_out(others, options, report)
-        files += found
+        below = [_file_in_folder(file) for file in reading.files_below(path)]
+        files += [source.name for source in _sources_to_read(below, path, "folder", options, report)]
     return files
 
 
-def _nothing_to_read_error(path: Path, kind: str, options: InputOptions) -> InputError:
-    remedy = "Check the path, or add --from text, or for tables --field text=NAME."
-    return InputError(path, f"the {kind} has no {' or '.join(options.endings)} file", remedy)
+def _file_in_folder(path: Path) -> Source:
+    return Source(str(path), PurePosixPath(path.name), partial(reading.open_input, path))
 
 
-def _report_left_out(names: list[str], options: InputOptions, report: Callable[[str], None]) -> None:
-    if names:
-        kinds = " nor ".join(options.endings)
-        report(f"Left out {plural(len(names), 'file')}, neither {kinds}: {valid_utf8(first_few(names))}.")
+def _sources_to_read(
+    sources: list[Source], path: Path, kind: str, options: InputOptions, report: Callable[[str], None]
+) -> list[Source]:
+    """The files that a folder or an archive gives. It reports the others, and markup that is read beside those."""
+    found = []
+    markup = []
+    of_other_kinds = []
+    about_the_data = []
+    for source in sources:
+        if not options.takes(source.relative):
+            of_other_kinds.append(source.name)
+        elif options.format or ending_of(source.relative) not in MARKUP_ENDINGS:
+            found.append(source)
+        elif is_about_the_data(source.relative.name, source.open):
+            about_the_data.append(source.name)
+        else:
+            found.append(source)
+            markup.append(source.name)
+
+    if about_the_data:
+        which = "such as a README or nnertk's own report"
+        report(f"Left out {_listed(about_the_data, which)}. Name such a file to read it.")
+    if not found:
+        remedy = "Check the path, or add --from text, or for tables --field text=NAME."
+        raise InputError(path, f"the {kind} has no {' or '.join(options.endings)} file to read", remedy)
+    if of_other_kinds:
+        report(f"Left out {_listed(of_other_kinds, 'neither ' + ' nor '.join(options.endings))}.")
+    if 0 < len(markup) < len(found):
+        report(f"Also reading {_listed(markup, 'in HTML or Markdown')}.")
+    return found
+
+
+def _listed(names: list[str], which: str) -> str:
+    return f"{plural(len(names), 'file')}, {which}: {valid_utf8(first_few(names))}"
 
 
 def read_items(files: Iterable[str], options: InputOptions, report: Callable[[str], None]) -> Iterator[Item]:
@@ -153,7 +175,7 @@ def read_unparsed(files: Iterable[str], options: InputOptions, report: Callable[
         try:
             with stream_sources(path) as sources:
                 if is_archive(path):
-                    sources = _members_to_read(sources, path, options, report)
+                    sources = _sources_to_read(sources, path, "archive", options, report)
                 for source in sources:
                     try:
                         yield from _items(source, _doc_id(source, path), options, report)
@@ -170,17 +192,6 @@ def raise_errors(items: Iterable[Item]) -> Iterator[Record]:
         yield item
 
 
-def _members_to_read(
-    members: list[Source], archive: Path, options: InputOptions, report: Callable[[str], None]
-) -> list[Source]:
-    """An archive gives the files that a folder would."""
-    found = [member for member in members if options.takes(member.relative)]
-    if not found:
-        raise _nothing_to_read_error(archive, "archive", options)
-    _report_left_out([member.name for member in members if not options.takes(member.relative)], options, report)
-    return found
-
-
 def _doc_id(source: Source, path: Path) -> str:
     """The id of a raw text: its path, which for a member goes on from its archive's."""
     return valid_utf8(path.as_posix() + source.name.removeprefix(reading.input_name(path)))
@@ -192,7 +203,7 @@ def _detect(source: Source, has_fields: bool) -> InputFormat:
         return InputFormat.XLSX
     if is_arrow(source):
         return InputFormat.ARROW
-    if source.ending == ".txt" and not has_fields:
+    if source.ending in MARKUP_ENDINGS or (source.ending == ".txt" and not has_fields):
         return InputFormat.TEXT
     head = source.head.lstrip()
     if _JSON_ARRAY.match(head) or _INDENTED_OBJECT.match(head) or (source.ending == ".json" and head.startswith("[")):

@@ -168,9 +168,8 @@ def test_text_files_and_folders(cli, model_folder):
     for name in ("in/deep/empty.txt", "in/a.ann", "in/deep/.git/x.txt"):
         Path(name).touch()
     write_jsonl("in/a.jsonl", [{"id": 7, "text": "Ostravia"}, SENTENCES[3]])
-    assert (
-        "Left out 1 file, neither .txt nor .jsonl: in/a.ann" in cli("predict", model_folder, "in", "-o", "o.jsonl").err
-    )
+    log = cli("predict", model_folder, "in", "-o", "o.jsonl").err
+    assert "Left out 1 file, neither .txt nor .jsonl nor .html nor .htm nor .md nor .markdown: in/a.ann" in log
     raw, tokenised, text, empty = read_jsonl("o.jsonl")
     assert raw["id"] == 7 and tokenised["entities"][0]["start"] == 0
     assert (text["doc_id"], text["text"], text["entities"][0]["char_start"]) == ("in/b.TXT", "\r\n\r\nOstravia\r\n", 4)
