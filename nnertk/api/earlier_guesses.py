@@ -8,10 +8,13 @@ from pathlib import Path
 from nnertk.data import Record
 from nnertk.data.labels import Labels, span_of
 from nnertk.errors import InputError
-from nnertk.io.destination import first_bytes
+from nnertk.io.destination import first_bytes, starts_with
 from nnertk.io.jsonl import read_records
+from nnertk.io.texts import ending_of
 
 _RECORDS_SAMPLED = 10_000
+_has_own_columns = starts_with(rb"[^\t\n]+(\t[^\t\n]+)?(\t(O|[BI]-[^\t\r\n]+))+\n")
+"""As nnertk writes CoNLL and IOB: a token, perhaps its POS tag, and tags, with tabs between."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,8 @@ class EarlierGuesses:
     """The input, if the output keeps its labels. It is read only if the file has labels."""
     are_terms: bool = False
     """Whether the guesses are a term list's, which have no score and so look like a partial record's labels."""
-    marks_guesses: bool = True
-    """Whether the output's format can tell a guess from a label."""
+    unmarked_format: str | None = None
+    """The output's format, if it cannot tell a guess from a label."""
 
     def __call__(self, path: Path) -> bool:
         if first_bytes(path).strip() == b"[]":
@@ -52,12 +55,19 @@ class EarlierGuesses:
             require_records([path])
         except InputError:
             conversion = Conversion.of([path], None, FORMATS["jsonl"], Options(merge=Merge.KEEP))
-            if not self.marks_guesses and not conversion.format.marks_suggestions:
+            if self._could_have_written(path, conversion.format.name):
                 return []  # An earlier run's guesses would read as labels.
             if not conversion.format.marks_suggestions:
                 raise
             return list(islice(conversion.records(), _RECORDS_SAMPLED))
         return list(islice(read_records(path), _RECORDS_SAMPLED))
+
+    def _could_have_written(self, path: Path, format_: str) -> bool:
+        """Whether an earlier run with no mark for its guesses could have left this file, which is in `format_`."""
+        if self.unmarked_format not in ("conll", "iob"):
+            return format_ == self.unmarked_format
+        is_flat_iob = self.unmarked_format == "iob" and format_ == "conll" and ending_of(path) != ".conll"
+        return (format_ == self.unmarked_format or is_flat_iob) and _has_own_columns(path)
 
     def _labels(self, record: Record) -> Iterator[tuple[object, ...]]:
         entities, coverage = Labels.of(record)

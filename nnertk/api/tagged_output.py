@@ -57,7 +57,7 @@ class TaggedOutput:
             from nnertk.converters.formats import format_named
 
             target = format_named(self.converted_to, "--to")
-            earlier = replace(earlier, marks_guesses=target.marks_suggestions)
+            earlier = replace(earlier, unmarked_format=None if target.marks_suggestions else target.name)
             kind = Kind(f"a {target.name} file of guesses", earlier, (target.ending,), (), bool(target.write_folder))
         elif self.format is OutputFormat.JSONL:
             kind = Kind("a file of tagged records", earlier, JSONL_ENDINGS, ())

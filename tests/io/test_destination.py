@@ -19,6 +19,9 @@ COMMANDS = {
     "predict a table": ("predict model pool.jsonl --to csv", "out"),
     "predict parquet": ("predict model pool.jsonl --to parquet", "out"),
     "predict tasks": ("predict model pool.jsonl --to label-studio", "out"),
+    "predict conll": ("predict model pool.jsonl --to conll", "out"),
+    "predict iob": ("predict model pool.jsonl --to iob", "out"),
+    "predict gliner": ("predict model pool.jsonl --to gliner", "out"),
     "select": ("select model pool.jsonl -n 2", "out.jsonl"),
     "select a table": ("select model pool.jsonl -n 2 --to tsv", "out"),
     "match": ("match terms.tsv pool.jsonl", "out.jsonl"),
@@ -37,6 +40,13 @@ USERS_FILES = {
     "doccano.jsonl": json.dumps({"id": 1, "text": "Ana left", "label": [[0, 3, "PER"]]}),
     "reviewed.json": json.dumps([{"id": 1, "data": {"text": "Ana left"}, "annotations": [{"result": [LABEL]}]}]),
     "tickets.csv": "ticket,body\n1,Ana left",
+    **{
+        f"columns{ending}": "-DOCSTART- -X- -X- O\n\nAna NNP B-NP B-PER\nleft VBD B-VP O"
+        for ending in (".conll", ".iob2", ".tsv", ".csv", ".jsonl", ".html", ".crfsuite")
+    },
+    "short.tsv": "Ana B-PER\nleft O",
+    "gold.pubtator": "1|t|Ana left\n1|a|Tom\n1\t0\t3\tAna\tPER\t-",
+    "inline.html": "<PER>Ana</PER> left",
     "notes.txt": "Ana left.",
     "other/model.json": '{\n  "format_version": 3\n}',
     "other/log.jsonl": '{"epoch": 1}',
@@ -78,6 +88,12 @@ def test_predict_replaces_its_earlier_output_in_every_format(cli, to, text):
     command = ["predict", "model", write_jsonl("one.jsonl", [{"text": text}]), "--to", to]
     for _ in range(2):
         cli(*command, "-o", f"out{FORMATS[to].ending}")
+
+
+@pytest.mark.parametrize("to", ["iob", "pubtator", "gliner"])
+def test_guesses_in_one_format_never_replace_a_corpus_in_another(cli, to):
+    cli("convert", "gold.jsonl", "-o", "gold.conll", "--to", "conll")
+    assert "this exists, and is not" in cli.fails("predict", "model", "pool.jsonl", "--to", to, "-o", "gold.conll")
 
 
 @pytest.mark.parametrize("name", ["show", "evaluate", "vectors", "clusters", "crfsuite"])
