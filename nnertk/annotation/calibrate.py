@@ -21,7 +21,7 @@ from nnertk.inference.judging import Judgement, judge
 from nnertk.io.datasets import Data
 from nnertk.io.staging import staged
 from nnertk.storage.description import Description, read_description, write_description
-from nnertk.storage.folder import check_target, own_files, refuse_to_harm_model
+from nnertk.storage.folder import check_target, own_files, source_model
 from nnertk.storage.info import write_card
 from nnertk.taggers.model import load_predictor
 from nnertk.training.corpus import read_dev
@@ -58,8 +58,7 @@ def calibrate_model(
     aim.check()
     description = read_description(source)
     types = _checked_types(types, description)
-    refuse_to_harm_model(output, source, "that is calibrated")
-    check_target(output, overwrite, is_export=bool(description.export))
+    check_target(output, overwrite, [source_model(source, "that is calibrated")], is_export=bool(description.export))
     corpus = read_dev(dev, warn)
     if description.was_trained_on(corpus.summary, corpus.sentences):
         cause = "this model, or one that it descends from, was trained on this text, so it is far too often right here"

@@ -42,8 +42,8 @@ from nnertk.storage.folder import (
     check_target,
     load_preprocessor,
     own_files,
-    refuse_to_harm_model,
     save_preprocessor,
+    source_model,
 )
 from nnertk.storage.info import write_card
 from nnertk.storage.weights import load_model
@@ -61,8 +61,7 @@ def export_model(
     """Trace the model in `source`, check the graph against it, quantise it if asked, and write the folder `output`."""
     original = read_description(source)
     settings, precision = _settings(source, original, list(choices))
-    refuse_to_harm_model(output, source, "that is exported")
-    check_target(output, overwrite, is_export=True)
+    check_target(output, overwrite, [source_model(source, "that is exported")], is_export=True)
     corpus = None if dev is None else read_corpus(dev, "dev")
     records = corpus.records if corpus else []
     refuse_partial_gold(records)

@@ -38,15 +38,6 @@ def check_writable(target: Path) -> None:
             pass
 
 
-def check_replaceable(folder: Path, marker: str, signature: bytes, kind: str) -> bool:
-    """Whether the folder holds an earlier output, whose file `marker` has the `signature`. Any other is refused."""
-    check_writable(folder)
-    occupied = folder.exists() and not (folder.is_dir() and not any(folder.iterdir()))
-    if is_stream(folder) or (occupied and not has_signature(folder / marker, signature)):
-        raise InputError(folder, f"this exists, and is not {kind}", "Choose another path for -o.")
-    return occupied
-
-
 def has_signature(path: Path, signature: bytes) -> bool:
     """Whether this is a file with these bytes near its start."""
     if not path.is_file():

@@ -1,6 +1,7 @@
 """The parts of a model folder that any backend reads: the vocabulary, vectors, POS tagger and tokeniser."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from nnertk.inputs.lexicon import Lexicon, Vocabulary
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.pretrained import load_tokenizer, quiet_transformers
 from nnertk.inputs.saved_pieces import SavedPieces
+from nnertk.io.destination import Destination, Kind, Protected
 from nnertk.io.json import encode_json, read_json
-from nnertk.io.staging import check_replaceable, has_signature, not_ours_error
+from nnertk.io.staging import has_signature, not_ours_error
 from nnertk.storage.description import (
     CHECKED_FILES,
     DESCRIPTION_FILE,
@@ -35,9 +37,22 @@ _TRANSFORMER_FILES = [f"{TRANSFORMER_FOLDER}/{name}" for name in ("config.json",
 ALL_FILES = (DESCRIPTION_FILE, LOG_FILE, CARD_FILE, *CHECKED_FILES, *_TRANSFORMER_FILES)
 
 
-def check_target(folder: Path, overwrite: bool, is_export: bool = False) -> None:
-    """Refuse now a target that saving would fail on, or in which it could replace a file of the user's."""
-    if check_replaceable(folder, DESCRIPTION_FILE, b'"format_version"', "a model folder") and not overwrite:
+def _is_model(folder: Path) -> bool:
+    return has_signature(folder / DESCRIPTION_FILE, b'"format_version"')
+
+
+_MODEL = Kind("a model folder", _is_model, is_folder=True)
+
+
+def source_model(folder: Path, role: str) -> Protected:
+    """A model that the new one is made from. `role` is as in "that is exported"."""
+    return Protected(folder, f"harm the model {role}")
+
+
+def check_target(folder: Path, overwrite: bool, sources: Iterable[Protected] = (), is_export: bool = False) -> None:
+    """Refuse now a target that saving would fail on, or in which it could replace a source or a file of the user's."""
+    Destination.checked(folder, _MODEL, protected=sources)
+    if _is_model(folder) and not overwrite:
         raise InputError(folder, "a model is already here", "Choose another path, or add --overwrite.")
     for name in sorted({*ALL_FILES} - own_files(folder) - (set() if is_export else {GRAPH_FILE, PIECES_FILE})):
         if (folder / name).exists():
@@ -93,21 +108,6 @@ def save_pretrained(part: Any, config_file: Path) -> None:
     values = json.loads(config_file.read_bytes())  # Not orjson: transformers may write NaN.
     kept = {key: value for key, value in values.items() if not key.endswith(("name_or_path", "_file"))}
     config_file.write_text(json.dumps(kept, indent=2), encoding="utf-8")
-
-
-def refuse_to_harm_model(output: Path, model: Path, role: str) -> None:
-    """Refuse to write one model over or inside another that it is made from."""
-    if output.resolve().is_relative_to(model.resolve()):
-        raise InputError(output, f"this would harm the model {role}", "Choose another -o.")
-
-
-def refuse_to_overwrite_model(output: Path, folder: Path) -> None:
-    """Refuse an output that is, or would become, a part of the model. Other files may lie in its folder."""
-    parts = (DESCRIPTION_FILE, LOG_FILE, CARD_FILE, *CHECKED_FILES)
-    for part in (*(folder / name for name in (*parts, TRANSFORMER_FOLDER)), *folder.glob(f"{TRANSFORMER_FOLDER}/*")):
-        is_same = part.exists() and output.exists() and output.samefile(part)
-        if is_same or output.resolve().is_relative_to(part.resolve()):
-            raise InputError(output, f"the output would replace a part of the model {folder}", "Write to another file.")
 
 
 def training_seconds(folder: Path) -> float:

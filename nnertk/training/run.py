@@ -11,7 +11,7 @@ from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError
 from nnertk.nn.devices import check_precision
 from nnertk.storage.description import Description, ancestors_of, read_description
-from nnertk.storage.folder import check_target, refuse_to_harm_model
+from nnertk.storage.folder import check_target, source_model
 from nnertk.storage.lineage import sketch_of
 from nnertk.storage.weights import save_model
 from nnertk.training.corpus import has_own_tokens
@@ -80,14 +80,13 @@ class Training:
         return log
 
     def _check_outputs(self) -> None:
+        sources = [source_model(teacher, "that is its --teacher") for teacher in self.request.teachers]
+        if self.request.init:
+            sources.append(source_model(self.request.init, "that --init starts from"))
         if self._processes.is_main_process:
-            check_target(self.output, self.overwrite or self.resume)
+            check_target(self.output, self.overwrite or self.resume, sources)
         if self.tensorboard:
             check_log_folder(self.tensorboard, self.output)
-        if self.request.init:
-            refuse_to_harm_model(self.output, self.request.init, "that --init starts from")
-        for teacher in self.request.teachers:
-            refuse_to_harm_model(self.output, teacher, "that is its --teacher")
 
     def _check_processes(self, inputs: Inputs) -> None:
         needs_one_process = {
