@@ -1,6 +1,5 @@
 """nnertk train"""
 
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +18,7 @@ from nnertk.cli.shared import (
     option,
     output_option,
 )
-from nnertk.cli.training_progress import ConsoleListener, clock
+from nnertk.cli.training_progress import ConsoleListener, shown_training
 from nnertk.config.configure import Choice
 from nnertk.config.settings import BUILT_IN_MODELS
 from nnertk.errors import InputError
@@ -93,23 +92,15 @@ def train(
         return
     if output is None:
         raise InputError("train", "no model folder is named", "Add -o FOLDER, or --dry-run.")
-
-    from nnertk.training.engine.distributed import Processes
-
-    began = time.monotonic()
-    is_main_process = Processes.from_environment().is_main_process
-    with progress_bar(hidden=not is_main_process) as bar:
+    with shown_training() as listener:
         log = run_training(
             request,
             output,
-            ConsoleListener(bar),
+            listener,
             device=device,
             overwrite=overwrite,
             resume=resume,
             checkpoint_minutes=checkpoint_minutes,
             tensorboard=tensorboard,
         )
-    if is_main_process and log:
-        best = next(epoch for epoch in reversed(log) if epoch.is_best_so_far)
-        reason = f"dev F1 {best.dev.f1:.2f}" if best.dev else "the last one"
-        note(f"Saved epoch {best.number} ({reason}) to {output}, after {clock(time.monotonic() - began)}.")
+    listener.saved(log, output)

@@ -1,14 +1,23 @@
 """Training's progress, on the terminal."""
 
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
 from rich.progress import Progress
 
 from nnertk.cli.console import note
+from nnertk.cli.progress import progress_bar
 from nnertk.training.log import Epoch, Listener
 
 
 class ConsoleListener(Listener):
-    def __init__(self, bar: Progress) -> None:
-        self._bar, self._task = bar, bar.add_task("preparing", total=None)
+    def __init__(self, bar: Progress, is_main_process: bool = True) -> None:
+        self._bar = bar
+        self._task = bar.add_task("preparing", total=None)
+        self._is_main_process = is_main_process
+        self._began = time.monotonic()
         self._epochs = 0
 
     def note(self, text: str) -> None:
@@ -27,6 +36,23 @@ class ConsoleListener(Listener):
             mark = "*" if epoch.is_best_so_far else " "
             line += f"  dev P {dev.precision:5.2f}  R {dev.recall:5.2f}  F1 {dev.f1:5.2f} {mark}"
         note(f"{line}  {clock(epoch.seconds * (self._epochs - epoch.number))} left")
+
+    def saved(self, log: Sequence[Epoch], output: Path) -> None:
+        """Say which epoch was kept. The log is empty if the run had finished before."""
+        if self._is_main_process and log:
+            best = next(epoch for epoch in reversed(log) if epoch.is_best_so_far)
+            reason = f"dev F1 {best.dev.f1:.2f}" if best.dev else "the last one"
+            note(f"Saved epoch {best.number} ({reason}) to {output}, after {clock(time.monotonic() - self._began)}.")
+
+
+@contextmanager
+def shown_training() -> Iterator[ConsoleListener]:
+    """A listener with a bar. Of a launcher's processes, only the main one draws it."""
+    from nnertk.training.engine.distributed import Processes  # It imports torch, which `nnertk --help` must not.
+
+    is_main_process = Processes.from_environment().is_main_process
+    with progress_bar(hidden=not is_main_process) as bar:
+        yield ConsoleListener(bar, is_main_process)
 
 
 def clock(seconds: float) -> str:
