@@ -45,7 +45,7 @@ USERS_FILES = {
         for ending in (".conll", ".iob2", ".tsv", ".csv", ".jsonl", ".html", ".crfsuite")
     },
     "short.tsv": "Ana B-PER\nleft O",
-    "gold.pubtator": "1|t|Ana left\n1|a|Tom\n1\t0\t3\tAna\tPER\t-",
+    "pubtator.txt": "1|t|Ana left\n1|a|Tom\n1\t0\t3\tAna\tPER\t-",
     "inline.html": "<PER>Ana</PER> left",
     "notes.txt": "Ana left.",
     "other/model.json": '{\n  "format_version": 3\n}',
