@@ -171,10 +171,9 @@ class Job:
             "--from": self.input_options.format,
             "--field": columns.fields or None,
             "--header": columns.has_header,
-            "--to": self.output_format,
+            "--to": [self.output_format, *table.columns] if is_table else self.output_format,
             "--shard": self.shard,
             "--all-rows": table.has_all_rows or None,
-            "the kind of table": list(table.columns) if is_table else None,
         }
 
 
