@@ -8,6 +8,7 @@ from nnertk.api.reporting import LOG
 from nnertk.api.tagged_output import TaggedOutput
 from nnertk.data import Record
 from nnertk.io.datasets import RecordLike, StrPath, to_records
+from nnertk.io.record_tables import mention_table
 from nnertk.io.texts import list_files, raise_errors, read_items
 
 
@@ -19,7 +20,7 @@ def read(
     For a corpus in another tool's format, use `convert` first.
 
     Args:
-        path: A file of JSON, plain text, CSV, TSV, xlsx or Parquet, or a folder of such files.
+        path: A file of JSON, plain text, HTML, Markdown, CSV, TSV, xlsx or Parquet, or a folder of such files.
         fields: The key or column that holds each part, as in `{"text": "body", "id": "ticket"}`.
         format: `jsonl`, `json`, `text`, `lines`, `csv`, `tsv`, `xlsx` or `parquet`. It is detected by default.
         header: Whether a table has a header row. This matters only if `fields` gives columns by number.
@@ -37,7 +38,12 @@ def read(
 
 
 def write(
-    records: Iterable[RecordLike], path: StrPath, *, format: str | None = None, suggestions: bool | None = None
+    records: Iterable[RecordLike],
+    path: StrPath,
+    *,
+    format: str | None = None,
+    suggestions: bool | None = None,
+    all_rows: bool = False,
 ) -> None:
     """Write records as JSONL, as a table of mentions, or in any format that `convert` writes.
 
@@ -51,6 +57,7 @@ def write(
             default the file's name decides.
         suggestions: For a format of `convert`, whether the mentions are unreviewed guesses. By default their scores
             decide, and guesses are refused where they would pass for gold. `False` writes them as plain labels.
+        all_rows: Whether a table has a row for a text with no mention too.
 
     Returns:
         Nothing.
@@ -59,6 +66,6 @@ def write(
         >>> nnertk.write(recognizer.stream(texts), "tagged.jsonl")
         >>> nnertk.write(nnertk.read("train.jsonl"), "train.conll")
     """
-    output = TaggedOutput.parse(Path(path), format, suggestions=suggestions)
+    output = TaggedOutput.parse(Path(path), format, mention_table(all_rows), suggestions)
     output.check_format()
     output.write(to_records(records, "records"))
