@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from nnertk.data.records import Entity, Record, Span
+from nnertk.data.strings import align_strings
 from nnertk.data.tokens import each_token_span, tokenize, tokens_touched
 from nnertk.errors import InputError
 
@@ -29,9 +30,22 @@ def parse_record(value: Any, file: str, line: int = 0) -> Record:
     record.line = line
     check_size(record)
     check_tokens_and_text(record)
+    if record.entities:
+        record.entities = _with_strings_placed(record)
     for number, entity in enumerate(record.entities or (), 1):
         check_entity(entity, record, f"{place}, entity {number}")
     return record
+
+
+def _with_strings_placed(record: Record) -> list[Entity]:
+    """The entities, with one for each place of those that have only a text."""
+    alignment = align_strings(record)
+    if alignment.missing:
+        string = alignment.missing[0].text or ""
+        cause = f"the entity {string[:80]!r} has no offsets, and the text does not spell it in whole tokens"
+        remedy = "Correct it, or run the file through nnertk convert, which counts such strings and leaves them out."
+        raise InputError(record.place, cause, remedy)
+    return alignment.entities
 
 
 def to_record(value: Any, place: str) -> Record:
