@@ -9,8 +9,16 @@ from itertools import islice
 from statistics import median_low
 from typing import NamedTuple
 
-from nnertk.converters.columns.header import MAX_SAMPLE_COLUMNS, chosen_columns, columns_named, find_header
+from nnertk.converters.columns.header import (
+    MAX_SAMPLE_COLUMNS,
+    chosen_columns,
+    columns_named,
+    declared_names,
+    find_header,
+)
 from nnertk.converters.columns.layout import DOCUMENT_START, Layout, tag_cells
+from nnertk.converters.columns.markers import marker_in
+from nnertk.converters.columns.numbered_spans import OUTSIDE_SPANS, holds_numbered_spans
 from nnertk.converters.columns.rows import WHITESPACE, ColumnRow, column_of, split_rows
 from nnertk.converters.columns.samples import (
     Table,
@@ -45,6 +53,8 @@ from nnertk.io.source import Source
 
 _HIPE_TAGS = ("necoarselit", "nenested")
 _SAMPLE_LINES = 1000
+_LINGUISTIC = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS")
+"""The columns of CoNLL-U that never hold mentions."""
 _LONG_SAMPLE_LINES = 60_000
 _HEADER_LINES = 100
 _SAMPLE_CHARACTERS = 2**21
@@ -111,14 +121,25 @@ def _layout(lines: list[tuple[int, str]], name: str, fields: Fields) -> Layout:
     # Tags between spaces outrank commas, which may be tokens.
     spaced = [candidate for candidate in tagged if _is_spaced(candidate.layout, candidate.table)]
     best = (spaced or tagged or candidates)[0]
-    if not (best.tag_columns or fields or best.layout.hipe):
+    declared = [] if best.layout.header[1] else declared_names(lines)
+    if not (best.tag_columns or fields or best.layout.hipe or _numbered_columns(declared, best.table)):
         return Layout()
-    return _with_roles(best.layout, best.table, best.tag_columns, name, fields)
+    layout = _with_roles(best.layout, best.table, best.tag_columns, declared, name, fields)
+    table = best.table
+    if layout.spaced:  # Only the width shows that a line which starts with a space has no token.
+        table = _body(_filled_rows(lines, layout.delimiter, name, layout.width), layout.header)
+    return layout._replace(characters=_are_characters(column_of(table, layout.token)))
+
+
+def _are_characters(tokens: list[str]) -> bool:
+    """Whether some are spaces, and nearly all of the others are one character."""
+    words = [token for token in tokens if token.strip()]
+    return len(words) < len(tokens) and 10 * sum(len(word) == 1 for word in words) >= 9 * len(words) > 0
 
 
 def _candidates(lines: list[tuple[int, str]], name: str, fields: Fields) -> Iterator[_Candidate]:
     """One for each delimiter that most lines have, the commonest first, and then one for whitespace."""
-    filled = [line for _, line in lines if line.strip() and not line.startswith("#")]
+    filled = [line for _, line in lines if line.strip() and not line.startswith("#") and not marker_in(line.split())]
     counts = Counter({mark: sum(mark in line for line in filled) for mark in "\t,;|"})
     delimiters = [mark for mark, count in counts.most_common() if 2 * count > len(filled)]
     has_tabs = "\t" in delimiters
@@ -142,10 +163,10 @@ def _is_spaced(layout: Layout, table: Table) -> bool:
     return layout.spaced and any(map(is_tag, table[0])) and not delimited
 
 
-def _filled_rows(lines: list[tuple[int, str]], delimiter: str, name: str) -> list[ColumnRow]:
+def _filled_rows(lines: list[tuple[int, str]], delimiter: str, name: str, width: int = 0) -> list[ColumnRow]:
     rows: list[ColumnRow] = []
     with suppress(InputError):
-        rows += (row for row in split_rows(lines, delimiter, name) if row[1])
+        rows += (row for row in split_rows(lines, delimiter, name, width) if row[1] and not marker_in(row[1]))
     return rows
 
 
@@ -156,21 +177,34 @@ def _body(rows: list[ColumnRow], header: ColumnRow) -> Table:
 
     def is_comment(cells: list[str]) -> bool:
         is_odd = cells[0] == "#" or " " in cells[0] or "=" in cells[0] or len(cells) not in widths
-        return cells[0].startswith("#") and not is_tag(cells[-1]) and is_odd
+        return cells[0].startswith("## ") or (cells[0].startswith("#") and not is_tag(cells[-1]) and is_odd)
 
     return [cells for cells in table if cells[0].upper() != DOCUMENT_START and not is_comment(cells)]
 
 
-def _with_roles(layout: Layout, table: Table, found: list[int], name: str, fields: Fields) -> Layout:
-    """The whole layout, given its delimiter, its header and the columns that look like tags."""
+def _with_roles(
+    layout: Layout, table: Table, found: list[int], declared: list[str], name: str, fields: Fields
+) -> Layout:
+    """The whole layout, given its delimiter, its header, the columns that look like tags, and any declared names."""
     header = layout.header[1]
     width = median_low(map(len, table))
     if layout.spaced and len(header) != width:  # A name with a space in it has shifted the others.
         header = []
-    chosen = chosen_columns(fields, header, max(map(len, table)), name)
+    chosen = chosen_columns(fields, header or declared, max(map(len, table)), name)
+    standard = {label.upper(): column for column, label in enumerate(declared) if label.upper() in _LINGUISTIC}
+    if "FORM" in standard and not chosen["tokens"]:
+        chosen["tokens"] = [standard["FORM"]]
+    found = [column for column in found if column not in standard.values()]
     found = [column for column in found if column not in chosen["tokens"]]
     layout = layout._replace(width=max(width, len(header)))
     layout = _with_tokens(layout, table, header, sorted({*found, *chosen["tags"]}), chosen)
+    if declared:
+        layout = layout._replace(pos=_declared_pos(standard, table), sentence=tuple(chosen["sentence"]))
+    numbered = _numbered_columns(declared, table)
+    tags = tuple(chosen["tags"] or found or numbered)
+    if tags and set(tags) <= set(numbered):
+        layout = layout._replace(tags=tags, open_ended=False, outside=OUTSIDE_SPANS)
+        return layout._replace(numbered_spans=True, format="columns")
     if layout.hipe:
         return _with_hipe_columns(layout, chosen["tags"])
     if found:
@@ -190,6 +224,17 @@ def _with_roles(layout: Layout, table: Table, found: list[int], name: str, field
     if layout.spelling is BARE and layout.delimiter == WHITESPACE and not layout.spaced:
         return layout._replace(delimiter="\t")  # Or else a line of two words would pass for a token and a type.
     return layout
+
+
+def _numbered_columns(declared: list[str], table: Table) -> list[int]:
+    added = [column for column, label in enumerate(declared) if label.upper() not in _LINGUISTIC]
+    return [column for column in added if holds_numbered_spans(table, column)]
+
+
+def _declared_pos(standard: dict[str, int], table: Table) -> int | None:
+    """UPOS, or XPOS if only that is filled."""
+    columns = [standard[name] for name in ("UPOS", "XPOS") if name in standard]
+    return next((column for column in columns if set(column_of(table, column)) - {"_", "*", ""}), None)
 
 
 def _with_hipe_columns(layout: Layout, chosen: list[int]) -> Layout:

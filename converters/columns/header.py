@@ -22,6 +22,7 @@ _NAMES = {
     "rivals": re.compile(r".*(gold|true|pred|guess|annotator).*"),
 }
 _TITLE_ROWS = 20
+_GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.+)", re.IGNORECASE)
 _HIPE_COMMENT = re.compile(r"# ?global\.columns ?= ?(TOKEN NE-COARSE-LIT.*)")
 
 
@@ -34,6 +35,12 @@ def columns_named(header: list[str], role: str) -> list[int]:
     ]
 
 
+def declared_names(lines: list[tuple[int, str]]) -> list[str]:
+    """The columns' names in CoNLL-U Plus's `# global.columns` line. Empty if there is none."""
+    matches = (_GLOBAL_COLUMNS.match(line.strip()) for _, line in lines[:_TITLE_ROWS])
+    return next((match[1].split() for match in matches if match), [])
+
+
 def find_header(rows: list[ColumnRow], delimiter: str, fields: Fields) -> ColumnRow:
     """The row that names the columns, perhaps below a title, or line 0 with no cells."""
     wanted = {name.casefold() for _, name in fields if not name.isdecimal()}
@@ -41,6 +48,8 @@ def find_header(rows: list[ColumnRow], delimiter: str, fields: Fields) -> Column
         declared = _HIPE_COMMENT.fullmatch(" ".join(cells))
         if declared and delimiter == "\t":
             return number, declared[1].split()
+        if cells[0].startswith("## ") or (delimiter == "\t" and _GLOBAL_COLUMNS.match(cells[0])):
+            continue
         if is_tag(cells[-1]) or any(is_tag(cell) and cell[0].isupper() for cell in cells):
             break
         if len(cells) < 2 or (delimiter == WHITESPACE and cells[0].startswith("#")):

@@ -45,6 +45,10 @@ class Layout(NamedTuple):
     """HIPE's column of flags."""
     numbered: bool = False
     """The first column holds numbers, and not the tokens."""
+    numbered_spans: bool = False
+    """The tag columns number the mentions, as in `1:PERSON`."""
+    characters: bool = False
+    """A row is a character, and one with an empty token is a space."""
     ambiguity: str = ""
     """Why the tag columns cannot be taken for layers unless the user says so."""
     format: str = ""

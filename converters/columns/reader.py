@@ -12,6 +12,7 @@ from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.flags import layout_flags
 from nnertk.converters.columns.hipe import apply_flags, coarsen_types, hipe_blocks
 from nnertk.converters.columns.layout import Layout, tag_cells
+from nnertk.converters.columns.numbered_spans import numbered_entities
 from nnertk.converters.columns.rows import ColumnRow, column_of, split_rows
 from nnertk.converters.columns.sheets import SHEETS_LEFT_OUT, sheets_as_csv
 from nnertk.converters.columns.tags import (
@@ -30,7 +31,7 @@ from nnertk.converters.options import Options
 from nnertk.converters.scores import least_score
 from nnertk.converters.standoff.documents import substitute, with_tokens
 from nnertk.converters.standoff.mentions import validated
-from nnertk.data import Account, Entity, Record
+from nnertk.data import Account, Entity, Record, squeeze
 from nnertk.errors import InputError
 from nnertk.io.fields import Fields, note_flags
 from nnertk.io.rows.delimited import unclosed_quote_error
@@ -71,10 +72,14 @@ def read_columns(sources: list[Source], options: Options, account: Account, laye
         if layout.hipe:
             found = hipe_blocks(rows, layout, source.name, stem, account)
         else:
-            found = blocks(rows, layout, source.name, stem)
+            found = blocks(rows, layout, source.name, stem, account)
         for block in account.until_fault(found):
             account.note("sentences with a comment, which is not kept", bool(block.comment) and not layout.numbered)
-            for record in _sentence(block, layout, source.name, account):
+            if layout.numbered_spans:
+                records: Iterable[Record] = account.attempt(_numbered, block, layout, source.name, options, account)
+            else:
+                records = _sentence(block, layout, source.name, account)
+            for record in records:
                 if layout.hipe and not tags_chosen:
                     coarsen_types(record, account)
                 record.doc_id = block.doc_id or file_id
@@ -168,13 +173,31 @@ def _sentence(block: Block, layout: Layout, name: str, account: Account) -> Iter
         account.note("mentions whose type is read as several words", sum(" " in entity.type for entity in entities))
     if not layout.open_ended:
         account.note("sentences with tags in another column, which is not read", _has_other_tags(rows, layout))
+    if layout.characters:
+        record.text = squeeze("".join(token or " " for token in tokens))
+        record.tokens = tokens = [token.strip() for token in tokens]
     if "" in tokens:
         rows = [row for row, token in zip(rows, tokens, strict=True) if token]
+        what = "rows read as the spaces of the text" if layout.characters else "rows with an empty token, left out"
+        account.note(what, tokens.count(""))
         _remove_empty_tokens(record, account)
     if layout.hipe:
         apply_flags(record, rows, layout, account)
     if record.tokens:
         yield validated(record, account)
+
+
+def _numbered(block: Block, layout: Layout, name: str, options: Options, account: Account) -> Iterator[Record]:
+    """The record of a block whose mentions are numbered spans."""
+    rows = _words(block.rows, layout) if layout.numbered else block.rows
+    table = [cells for _, cells in rows]
+    record = Record(tokens=column_of(table, layout.token), place=f"{name}:{rows[0][0]}")
+    if layout.pos is not None:
+        record.pos = column_of(table, layout.pos)
+    record.entities = []
+    for column in layout.tags:
+        record.entities += numbered_entities(record, rows, column, name, options, account)
+    yield validated(record, account)
 
 
 def _words(rows: list[ColumnRow], layout: Layout) -> list[ColumnRow]:
@@ -284,7 +307,6 @@ def _remove_empty_tokens(record: Record, account: Account) -> None:
             entities.append(entity)
         else:
             account.read_and_drop([entity], "only empty tokens", record.place)
-    account.note("rows with an empty token, left out", words.count(""))
     record.pos = record.pos and [tag for tag, word in zip(record.pos, words, strict=True) if word]
     record.tokens = [word for word in words if word]
     record.entities = entities
