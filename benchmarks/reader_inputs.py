@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, count, repeat
 from pathlib import Path
 from typing import Any
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from msgspec.structs import replace
 
@@ -276,6 +276,53 @@ def _inline_xml(sentences: list[Record]) -> Files:
     yield "a.xml", f"<corpus>{body}</corpus>"
 
 
+def _standoff_xml(sentences: list[Record]) -> Files:
+    for name, text, mentions in _standoff(sentences):
+        tags = "".join(
+            f'<TAG start="{start}" end="{end}" text={quoteattr(spelling)} TYPE="{type_}"/>\n'
+            for start, end, type_, spelling in mentions
+        )
+        yield f"{name}.xml", f"<note><TEXT>{escape(text)}</TEXT><TAGS>{tags}</TAGS></note>"
+
+
+def _xmi(sentences: list[Record]) -> Files:
+    namespaces = 'xmlns:xmi="http://www.omg.org/XMI" xmlns:c="http:///uima/cas.ecore" xmlns:t="http:///custom.ecore"'
+    for name, text, mentions in _standoff(sentences):
+        spans = "".join(f'<t:Name sofa="1" begin="{a}" end="{b}" value="{type_}"/>\n' for a, b, type_, _ in mentions)
+        yield f"{name}.xmi", f'<xmi:XMI {namespaces}>{spans}<c:Sofa xmi:id="1" sofaString={quoteattr(text)}/></xmi:XMI>'
+
+
+def _conll_2012(sentences: list[Record]) -> Files:
+    def block(sentence: Record) -> str:
+        cells = ["*"] * len(sentence.words)
+        for start, end, type_ in sorted(sentence.mentions, key=lambda mention: mention.end - mention.start):
+            cells[start] = f"({type_}{cells[start]}"
+            cells[end - 1] += ")"
+        rows = zip(count(), sentence.words, cells)
+        return "".join(f"{sentence.doc_id} 0 {number} {word} X * - - - - {cell} -\n" for number, word, cell in rows)
+
+    yield "a.gold_conll", "\n".join(map(block, sentences))
+
+
+def _azure(sentences: list[Record]) -> Files:
+    listed = []
+    for name, text, mentions in _standoff(sentences):
+        labels = [{"category": type_, "offset": start, "length": end - start} for start, end, type_, _ in mentions]
+        region = {"regionOffset": 0, "regionLength": len(text), "labels": labels}
+        listed.append({"location": f"{name}.txt", "entities": [region]})
+        yield f"{name}.txt", text
+    yield "labels.json", json.dumps({"assets": {"documents": listed}})
+
+
+def _conversations(sentences: list[Record]) -> Files:
+    chats = []
+    for name, text, mentions in _standoff(sentences):
+        answer = json.dumps([{"text": spelling, "type": type_} for _, _, type_, spelling in mentions])
+        turns = [{"role": "user", "content": f"Text: {text}"}, {"role": "assistant", "content": answer}]
+        chats.append({"id": name, "messages": turns})
+    yield "a.jsonl", _lines(chats)
+
+
 _READ_ONLY: dict[str, Callable[[list[Record]], Files]] = {
     "genia": _genia,
     "ace": _ace,
@@ -297,6 +344,11 @@ _READ_ONLY: dict[str, Callable[[list[Record]], Files]] = {
     "conllu": _conllu,
     "webanno": _webanno,
     "inline-xml": _inline_xml,
+    "standoff-xml": _standoff_xml,
+    "xmi": _xmi,
+    "conll-2012": _conll_2012,
+    "azure": _azure,
+    "conversations": _conversations,
     "json": _json,
 }
 NAMES = [*WRITTEN, *_READ_ONLY]

@@ -91,7 +91,7 @@ def convert(
     huggingface.
 
     It also reads json, columns, genia, ace, kbp, w2ner, cnn-ner, dygie, mrc, germeval, nametag, prodigy, bionlp, bioc,
-    conllu, webanno and inline-xml.
+    conllu, conll-2012, webanno, xmi, inline-xml, standoff-xml, azure and conversations.
     """
     conversion.convert(
         sources,

@@ -11,6 +11,7 @@ from nnertk.converters.formats.jsonl import has_own_entities
 from nnertk.converters.json.items import sample
 from nnertk.converters.json.keys import is_sure_name
 from nnertk.converters.json.rows import has_rows, row_keys, sample_rows
+from nnertk.converters.json.text_tables import is_text_table
 from nnertk.converters.markup.xml import root_name
 from nnertk.data import Account
 from nnertk.errors import InputError
@@ -36,7 +37,24 @@ def format_for_fields(sources: list[Source], fields: Fields) -> str:
             # No general reader takes XML, so its own format is left to refuse a role.
             if (roles <= set(format_.roles) or root_name(source)) and format_.fits(source):
                 return format_.name
-    return "json" if any(has_rows(source, row_keys(fields)) for source in files) else "columns"
+    if not roles.isdisjoint({"text", "start", "end"}) and any(map(_is_xml, files)):
+        return "standoff-xml"
+    return "json" if any(_has_records(source, fields) for source in files) else "columns"
+
+
+def format_for_ends(sources: list[Source]) -> str:
+    """The name of the format that `--ends` steers."""
+    return "standoff-xml" if any(map(_is_xml, sources)) else "json"
+
+
+def _is_xml(source: Source) -> bool:
+    """A column file may start with a marker such as `<HEADLINE>` too."""
+    return source.head.lstrip().startswith("<?xml") or (source.ends_with(".xml") and root_name(source) is not None)
+
+
+def _has_records(source: Source, fields: Fields) -> bool:
+    """Whether the general JSON reader finds a record in each of its rows."""
+    return has_rows(source, row_keys(fields)) or is_text_table(source, fields)
 
 
 def _is_data(source: Source) -> bool:
@@ -113,16 +131,20 @@ def _fallback(sources: list[Source], place: str) -> Format:
     if files := [source for source in sources if has_rows(source) or source.ends_with(".jsonl")]:
         foreign = (_has_foreign_keys(source) for source in files if source.named or _is_data(source))
         return FORMATS["json" if any(foreign) else "jsonl"]
+    if any(is_text_table(source) for source in sources if source.named or _is_data(source)):
+        return FORMATS["json"]
     for source in sources:
         if source.named and is_workbook(source):
             with open_sheets(source):  # This reports damage, or a missing library.
-                remedy = "Give --field tokens=NAME and tags=NAME, or text=NAME and entities=NAME."
+                remedy = "Give --field tokens=NAME and tags=NAME, or text=NAME and any entities=NAME."
                 raise InputError(source.name, "no sheet shows tags or lists of mentions", remedy)
         if source.named and not any(line.strip() for _, line in source.lines()):  # This reports a wrong encoding.
             raise InputError(source.name, "the file is empty", "Check that it is the right file.")
     if any(source.named and source.ends_with(".json") for source in sources):
         return FORMATS["jsonl"]
     remedy = f"Name it with --from, to learn which line is at fault. Formats: {', '.join(installed_formats())}."
+    if any(source.ends_with(".csv", ".tsv", ".xlsx") for source in sources):
+        remedy += " For a table of texts, give --field text=NAME."
     raise InputError(place, "no file here is in a known format", remedy)
 
 
@@ -144,7 +166,9 @@ def _loose_files(
     else:
         endings = {source.ending for source, formats in fitting.items() if format_ in formats}
     if not endings and format_.name in ("jsonl", "json", "huggingface"):
-        endings = {".jsonl", ".json", *(source.ending for source in fitting if has_rows(source, row_keys(fields)))}
+        endings = {".jsonl", ".json", *(source.ending for source in fitting if _has_records(source, fields))}
+    elif not endings and format_.name == "standoff-xml":
+        endings = {".xml"}
     elif not endings and "field" in format_.options:
         endings = {source.ending for source in fitting}
     files = []

@@ -9,7 +9,7 @@ from nnertk.converters.corpus import splits
 from nnertk.converters.corpus.extension import earlier_files, extend
 from nnertk.converters.corpus.repeats import with_warning_of_repeats
 from nnertk.converters.corpus.versions import merge_versions
-from nnertk.converters.detection import detect_format, format_for_fields, require_records
+from nnertk.converters.detection import detect_format, format_for_ends, format_for_fields, require_records
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.options import Merge, Options
 from nnertk.converters.standoff.blocks import Document
@@ -39,7 +39,7 @@ class Conversion:
         if options.field and not name:
             name = format_for_fields(list(sources.values()), options.field)
         elif options.ends and not name:
-            name = "json"
+            name = format_for_ends(list(sources.values()))
         place = ", ".join(map(str, paths))
         format_, files = detect_format(name, list(sources.values()), place, account, options.field)
         for option in fields(options):

@@ -7,13 +7,16 @@ from functools import cache
 from nnertk.config.plugins import load_plugin, plugin_names
 from nnertk.converters.formats import (
     ace,
+    azure,
     bioc,
     bionlp,
     brat,
     cnn_ner,
     columns,
     conll,
+    conll_2012,
     conllu,
+    conversations,
     docbin,
     doccano,
     dygie,
@@ -32,9 +35,11 @@ from nnertk.converters.formats import (
     prodigy,
     pubtator,
     spert,
+    standoff_xml,
     statnlp,
     w2ner,
     webanno,
+    xmi,
 )
 from nnertk.converters.formats.base import Format
 from nnertk.errors import InputError, normalize_name, suggest
@@ -70,13 +75,29 @@ _BUILT_IN = (
     conllu.FORMAT,
     webanno.FORMAT,
     inline_xml.FORMAT,
+    standoff_xml.FORMAT,
+    xmi.FORMAT,
+    conll_2012.FORMAT,
+    azure.FORMAT,
+    conversations.FORMAT,
     huggingface.FORMAT,
     json.FORMAT,
 )
 FORMATS = {format_.name: format_ for format_ in _BUILT_IN}
 WRITTEN = [format_.name for format_ in _BUILT_IN if format_.is_writable]
 
-_ALIASES = {"nnertk": "jsonl", "spacy": "docbin", "iob2": "iob", "layered": "iob", "layerediob": "iob"}
+_ALIASES = {
+    "nnertk": "jsonl",
+    "spacy": "docbin",
+    "iob2": "iob",
+    "layered": "iob",
+    "layerediob": "iob",
+    "i2b2": "standoff-xml",
+    "ddi": "standoff-xml",
+    "uima": "xmi",
+    "uimaxmi": "xmi",
+    "ontonotes": "conll-2012",
+}
 
 
 @cache

@@ -7,6 +7,7 @@ from nnertk.converters.formats import brat
 from nnertk.converters.formats.base import Format
 from nnertk.converters.options import Options
 from nnertk.converters.standoff.mentions import Standoff
+from nnertk.converters.standoff.text_files import TextFiles
 from nnertk.data import Account, Record
 from nnertk.io.source import Source
 
@@ -23,23 +24,28 @@ def fits(source: Source) -> bool:
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     documents: dict[str, list[Source]] = {}
+    apart = []
     for source in sources:
         neighbours = [source.beside(source.stem + ending) for ending in (".a1", ".a2")]
         files = [file for file in neighbours if file]
         if files:
             documents.setdefault(files[0].name, files)
         elif source.ends_with(".txt"):
-            account.note_name("text files without an .a1 or .a2, left out", source.name)
+            apart.append(source)
         else:
             documents.setdefault(source.name, [source])
+    text_files = TextFiles(apart)
     for files in documents.values():
-        yield from account.attempt(_document, files, options, account)
+        yield from account.attempt(_document, files, text_files, options, account)
+    for text in text_files.unused():
+        account.note_name("text files without an .a1 or .a2, left out", text.name)
 
 
-def _document(files: list[Source], options: Options, account: Account) -> Iterator[Record]:
+def _document(files: list[Source], text_files: TextFiles, options: Options, account: Account) -> Iterator[Record]:
+    text_file = text_files.find(f"{files[0].stem}.txt", files[0])
     mentions = [mention for file in files for mention in _mentions(file, account)]
     has_answers = any(file.ends_with(".a2") for file in files)
-    for record in brat.with_text(files[0], mentions, options, account):
+    for record in brat.with_text(files[0], text_file, mentions, options, account):
         entities = record.entities or []
         for entity in entities:
             if entity.type in _STRUCTURE:

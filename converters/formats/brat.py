@@ -13,6 +13,7 @@ from nnertk.converters.options import Options
 from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
 from nnertk.converters.standoff.documents import to_texts
 from nnertk.converters.standoff.mentions import Standoff, best_reading, count_errors, locate_all
+from nnertk.converters.standoff.text_files import TextFiles
 from nnertk.converters.standoff.units import Misfits, countings, fewest_errors, in_code_points
 from nnertk.converters.suggestions import UNREVIEWED, is_suggestion
 from nnertk.data import Account, Entity, Record, squeeze
@@ -52,20 +53,24 @@ def accepts(source: Source) -> bool:
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     annotations = {source.name: source for source in sources if not source.ends_with(".txt")}
     texts = [source for source in sources if source.ends_with(".txt")]
+    apart = []
     for text in texts:
         if found := text.beside(f"{text.stem}.ann"):
             annotations.setdefault(found.name, found)
         else:
-            account.note_name("text files without an .ann, left out", text.name)
+            apart.append(text)
+    text_files = TextFiles(apart)
     types_by_folder: dict[Path, dict[str, str]] = {}
     for source in annotations.values():
         folder = Path(source.name).parent
         if folder not in types_by_folder:
             types_by_folder[folder] = _original_types(source.beside("visual.conf"))
-        for record in account.attempt(_document, source, options, account):
+        for record in account.attempt(_document, source, text_files, options, account):
             for entity in record.entities or ():
                 entity.type = types_by_folder[folder].get(entity.type, entity.type)
             yield record
+    for text in text_files.unused():
+        account.note_name("text files without an .ann, left out", text.name)
 
 
 def _original_types(visual_conf: Source | None) -> dict[str, str]:
@@ -77,7 +82,8 @@ def _original_types(visual_conf: Source | None) -> dict[str, str]:
     return {name: decode_json(quoted, visual_conf.name, remedy=remedy) for quoted, name in renamed}
 
 
-def _document(source: Source, options: Options, account: Account) -> Iterator[Record]:
+def _document(source: Source, text_files: TextFiles, options: Options, account: Account) -> Iterator[Record]:
+    text_file = text_files.find(f"{source.stem}.txt", source)
     content = source.read_text()
     lines = numbered_lines(content)
     mentions = parse_mentions(lines, source, account)
@@ -87,7 +93,7 @@ def _document(source: Source, options: Options, account: Account) -> Iterator[Re
         account.read_and_drop((mention.entity for mention in mentions), UNREVIEWED, source.name)
         account.note_name("documents whose suggestions are untouched, left out", source.name)
         return
-    yield from with_text(source, mentions, options, account)
+    yield from with_text(source, text_file, mentions, options, account)
 
 
 def numbered_lines(content: str) -> list[tuple[int, str]]:
@@ -104,12 +110,13 @@ def parse_mentions(lines: list[tuple[int, str]], source: Source, account: Accoun
     return mentions
 
 
-def with_text(source: Source, mentions: list[Standoff], options: Options, account: Account) -> Iterator[Record]:
-    """Yields the record of these mentions and the `.txt` file beside `source`, their annotation file."""
-    text_file = source.beside(f"{source.stem}.txt")
+def with_text(
+    source: Source, text_file: Source | None, mentions: list[Standoff], options: Options, account: Account
+) -> Iterator[Record]:
+    """Yields the record of these mentions and their text, if that was found. `source` is their annotation file."""
     if text_file is None:
         cause = f"its text, {source.stem}.txt, is missing"
-        account.tolerate(InputError(source.name, cause, "Put it in the same folder."))
+        account.tolerate(InputError(source.name, cause, "Put it in the same folder, or name its folder too."))
         account.read_and_drop((mention.entity for mention in mentions), "source document missing", source.name)
         return
     readings = _possible_texts(text_file, mentions)

@@ -37,14 +37,14 @@ _LABEL_KEYS = ("label", "labels", "entities", "annotations")
 class DoccanoLabel(msgspec.Struct):
     start_offset: int
     end_offset: int
-    label: str | int
+    label: str | int | None = None
     user: str | int | None = None
     """Older exports hold every member's labels in one file."""
     score: Any = None
     confidence: Any = None
 
 
-Labels = list[tuple[int, int, str | int] | DoccanoLabel] | None
+Labels = list[tuple[int, int, str | int | None] | DoccanoLabel] | None
 
 
 class DoccanoLine(msgspec.Struct):
@@ -200,7 +200,8 @@ def _parse(item: Item) -> LabelledText:
         if isinstance(label, tuple):
             label = DoccanoLabel(*label)
         span = label.start_offset, label.end_offset
-        entity = Entity(type=str(label.label), score=least_score([label.score, label.confidence]))
+        type_ = "" if label.label is None else str(label.label)
+        entity = Entity(type=type_, score=least_score([label.score, label.confidence]))
         mention = Standoff([span], entity, f"{item.place}, label {number}")
         user = None if label.user is None else str(label.user)
         by_user.setdefault(user, []).append(mention)

@@ -39,7 +39,7 @@ from nnertk.errors import InputError
 from nnertk.io.source import Source
 
 _ROLES = ("type", "entities")
-_STANDOFF_REMEDY = 'Standoff XML is read as bioc, ace or kbp; write any other kind as JSON with "text" and "spans".'
+_STANDOFF_REMEDY = "For mentions that are given by offsets, use --from standoff-xml."
 _OTHER_FORMATS = re.compile(r"<(cons|articleinfo|infon|offset|charseq|entity_mention|ORIGINAL_TEXT)[\s>]")
 
 

@@ -7,8 +7,9 @@ from nnertk.converters.formats.base import Format
 from nnertk.converters.json.items import Item, read_items, sample
 from nnertk.converters.json.keys import Object, mention_keys, unread_key_error
 from nnertk.converters.json.layout import detect_layout
+from nnertk.converters.json.strings import has_offsets
 from nnertk.converters.options import Options
-from nnertk.converters.standoff.mentions import validated
+from nnertk.converters.standoff.strings import with_strings_placed
 from nnertk.data import Account, Record
 from nnertk.data.partial import coverage_of
 from nnertk.data.validation import to_record
@@ -34,11 +35,19 @@ def _has_nnertk_keys(entity: Any, record: Object) -> bool:
     return "text" in record and "char_start" in entity
 
 
+def _is_string(entity: Any, record: Object) -> bool:
+    """Whether the entity has a text and a type, and no offsets under any key."""
+    if not isinstance(entity, dict) or not ("text" in record or "tokens" in record):
+        return False
+    return "type" in entity and "text" in entity and not has_offsets(entity)
+
+
 def has_own_entities(values: list[Object]) -> bool:
     """Whether some entity has nnertk's keys, unless the entities' text shows that they count in another way."""
     annotated = [value for value in values if isinstance(value.get("entities"), list)]
-    if not any(_has_nnertk_keys(entity, value) for value in annotated for entity in value["entities"]):
-        return False
+    entities = [(entity, value) for value in annotated for entity in value["entities"]]
+    if not any(_has_nnertk_keys(entity, value) for entity, value in entities):
+        return bool(entities) and all(_is_string(entity, value) for entity, value in entities)
     sentences = [value for value in annotated if "tokens" in value and "offsets" not in value]
     try:
         layout = detect_layout(sentences, Options(field=(("entities", "entities"),)), None, "")
@@ -58,14 +67,14 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
 
     def records(item: Item) -> Iterator[Record]:
         value = item.value()
-        record = to_record(value, item.place)
+        record = to_record(_with_empty_types(value), item.place)
         if record.entities:
             with_mentions.add(item.source)
         elif record.entities is None:
             for key in mention_keys(value):
                 unread.setdefault(item.source, unread_key_error(key, item.place))
                 account.note(f'records with "{key}", which is not read as mentions; --field chooses')
-        record = validated(record, account)
+        record = with_strings_placed(record, account)
         coverage_of(record)  # It checks the spans under the reserved key.
         if record.tokens is None and record.doc_id is None:
             record.doc_id = _default_id(record, item)
@@ -75,6 +84,17 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     for source, error in unread.items():
         if source not in with_mentions:
             raise error
+
+
+def _with_empty_types(value: Any) -> Any:
+    """The value, with "" for each entity's missing type, so that skipping the fault costs only that entity."""
+    entities = value.get("entities") if isinstance(value, dict) else None
+    if not isinstance(entities, list):
+        return value
+    for entity in entities:
+        if isinstance(entity, dict) and entity.get("type") in (None, []):
+            entity["type"] = ""
+    return value
 
 
 def _default_id(record: Record, item: Item) -> str | int:

@@ -34,7 +34,7 @@ class ProdigyToken(Struct):
 class ProdigySpan(Struct):
     start: int
     end: int
-    label: str
+    label: str | None = None
     text: str | None = None
     token_start: int | None = None
     token_end: int | None = None
@@ -209,7 +209,7 @@ def _rejected(task: ProdigyTask) -> Iterator[Entity]:
     for span in spans:
         start, end = trim(task.text, span.start, span.end)
         is_false = _rejects(span.answer) or (not task.accepted and len(spans) == 1)
-        if is_false and 0 <= start < end <= len(task.text) and span.label.strip():
+        if is_false and 0 <= start < end <= len(task.text) and span.label and span.label.strip():
             yield Entity(type=span.label.strip(), text=squeeze(task.text[start:end]), char_start=start, char_end=end)
 
 
@@ -226,13 +226,14 @@ def _refuse_disagreement(rows: list[ParsedTask]) -> None:
 
 
 def _entity(task: ProdigyTask, span: ProdigySpan) -> Entity:
-    return Entity(type=span.label, text=task.text[span.start : span.end])
+    return Entity(type=span.label or "", text=task.text[span.start : span.end])
 
 
 def _mentions(task: ProdigyTask, place: str, account: Account) -> Iterator[Standoff]:
     """The task's accepted mentions. A span given by characters and by tokens must be the same both ways."""
     for number, span in enumerate(task.spans or (), 1):
-        mention = Standoff([(span.start, span.end)], Entity(type=span.label, text=span.text), f"{place}, span {number}")
+        entity = Entity(type=span.label or "", text=span.text)
+        mention = Standoff([(span.start, span.end)], entity, f"{place}, span {number}")
         if task.answer is None and span.answer is None:  # Nobody has reviewed it.
             mention.entity.score = as_score(span.score)
         if not task.accepted or (span.answer and span.answer.strip().lower() != "accept"):

@@ -19,6 +19,9 @@ def layout_flags(layout: Layout, options: Options) -> list[str]:
     flags = field_flags(fields.items())
     flags += field_flags(("tags", tags.key) for tags in layout.tags)
     flags += field_flags(("entities", spans.key) for spans in layout.spans)
+    flags += field_flags(("entities", key) for key in layout.strings)
+    if layout.strings:
+        flags += field_flags([("type", dict(options.field).get("type"))])
     if layout.spans:
         flags += _span_flags(layout.spans)
     return flags

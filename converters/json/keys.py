@@ -242,7 +242,13 @@ def _holds_mentions(key: str, value: list[Any] | Object | str, record: Object) -
     if isinstance(value, str):
         is_list = value.startswith(("[{", "[[", "[(")) or (is_sure_name(key) and value[0] == "[" and value != "[]")
         return is_list or (" " in value.strip() and all(map(is_sure_tag, value.split())))
-    return is_sure_name(key) or _holds_offsets(value) or (isinstance(value, list) and _looks_like_tags(value, record))
+    if is_sure_name(key) or _holds_offsets(value):
+        return True
+    return isinstance(value, list) and (_is_typed_string(value[0]) or _looks_like_tags(value, record))
+
+
+def _is_typed_string(value: Any) -> bool:
+    return isinstance(value, dict) and bool(find_key(value, SPELLING)) and bool(find_key(value, TYPE))
 
 
 def _is_typed_span(value: Any) -> bool:

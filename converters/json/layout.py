@@ -11,6 +11,7 @@ from nnertk.converters.json import keys as json_keys
 from nnertk.converters.json.class_labels import class_names
 from nnertk.converters.json.keys import Object, as_spans, find_key, is_strings, mention_keys
 from nnertk.converters.json.spans import Counting, Example, SpanKeys, detect_counting, detect_span_keys
+from nnertk.converters.json.strings import typed_strings
 from nnertk.converters.json.tags import Tags, inside_tags, is_sure_tag, no_names_error
 from nnertk.converters.options import Options
 from nnertk.errors import InputError, first_few, normalize_name
@@ -40,6 +41,8 @@ class Layout(NamedTuple):
     pos: Tags | None = None
     tags: tuple[Tags, ...] = ()
     spans: tuple[Spans, ...] = ()
+    strings: tuple[str, ...] = ()
+    """The keys that hold mentions as strings with no offsets."""
 
 
 def tokens_in(value: Any) -> list[str] | None:
@@ -92,6 +95,8 @@ def detect_layout(rows: list[Object], options: Options, features: Any, place: st
         tags, spans = sample.mention_keys()
     if pos := find_key(keys, json_keys.POS):
         layout = layout._replace(pos=Tags(pos, class_names(features, pos)))
+    if spans and not tags and all(map(sample.holds_strings, spans)):
+        return layout._replace(strings=tuple(spans))
     layout = layout._replace(tags=tuple(map(sample.tags, tags)), spans=tuple(map(sample.spans, spans)))
     in_tokens = {layer.counting.in_tokens for layer in layout.spans}
     if tags:
@@ -140,6 +145,8 @@ class _Sample(NamedTuple):
 
     def _role(self, key: str) -> str | None:
         """Whether the key holds "tags" or "entities". None if it holds neither, as with POS tags and phrase chunks."""
+        if self.holds_strings(key):
+            return "entities"
         values = [row[key] for row in self.rows if row.get(key)]
         spans = [span for value in values for span in as_spans(value) or ()][:_EXAMPLES]
         if any(not name.isdecimal() or {int, str} <= set(map(type, span.values())) for span in spans for name in span):
@@ -153,6 +160,29 @@ class _Sample(NamedTuple):
         has_outside = len(inside) < sum(len(cells) for cells, _ in pairs)
         is_chunks = {"B-NP", "B-VP"} <= set(inside)
         return "tags" if (has_outside or any(map(is_sure_tag, inside))) and not is_chunks else None
+
+    def holds_strings(self, key: str) -> bool:
+        """Whether most rows have strings with types under the key, and a good share of those quote the text."""
+        fields = dict(self.options.field)
+        if "start" in fields or "end" in fields:
+            return False
+        rows = [row for row in self.rows if row.get(key)]
+        readable_rows = 0
+        is_quoted = []
+        for row in rows:
+            text = self._content(row)
+            strings = typed_strings(row[key], text, fields.get("type"))
+            if strings is not None:
+                readable_rows += 1
+                is_quoted += [bool(string.type and string.text and string.text in text) for string in strings]
+        return 2 * readable_rows > len(rows) and 4 * sum(is_quoted) >= len(is_quoted) > 0
+
+    def _content(self, row: Object) -> str:
+        """The row's text, or else its tokens with spaces between them."""
+        text = row.get(self.layout.text or "")
+        if isinstance(text, str):
+            return text
+        return " ".join(tokens_in(row.get(self.layout.tokens or "")) or ())
 
     def _tokens(self, row: Object, key: str) -> list[str] | None:
         text = row.get(self.layout.text or "")

@@ -22,11 +22,14 @@ from nnertk.converters.json.keys import (
 from nnertk.converters.json.layout import Layout, Spans, detect_layout, tagged_units, tokens_in
 from nnertk.converters.json.rows import ObjectRow, object_rows, row_keys, sample_rows
 from nnertk.converters.json.spans import parse_span
+from nnertk.converters.json.strings import typed_strings
 from nnertk.converters.json.tags import Tags, tag_name, tagged_entities
+from nnertk.converters.json.text_tables import is_text_table, read_text_table
 from nnertk.converters.options import Options
 from nnertk.converters.scores import as_score, is_score_name, least_score
 from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
 from nnertk.converters.standoff.mentions import Standoff, locate_all, token_entities, validated
+from nnertk.converters.standoff.strings import with_strings_placed
 from nnertk.converters.standoff.units import Misfits, countings, in_code_points
 from nnertk.data import Account, Entity, Record
 from nnertk.data.partial import KEY, coverage_of, with_coverage
@@ -47,6 +50,9 @@ def json_reader(fixed: Layout | None = None) -> Callable[[list[Source], Options,
     def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
         names = row_keys(options.field)
         for source in sources:
+            if not fixed and is_text_table(source, options.field):
+                yield from read_text_table(source, options.field, name_prefix(source, sources), account)
+                continue
             layout = fixed or _layout_of(source, names, options)
             if not fixed:
                 note_flags(layout_flags(layout, options), account)
@@ -64,7 +70,8 @@ def _layout_of(source: Source, names: tuple[str, ...], options: Options) -> Layo
 
 def _records(row: ObjectRow, layout: Layout, options: Options, account: Account) -> Iterator[Record]:
     value = row.load()
-    for record in _labelled(value, row, layout, options, account):
+    read = _from_strings if layout.strings else _labelled
+    for record in read(value, row, layout, options, account):
         labels = value.get(KEY)
         yield record if labels is None else with_coverage(record, coverage_of(replace(record, extra={KEY: labels})))
 
@@ -106,6 +113,29 @@ def _labelled(value: Object, row: ObjectRow, layout: Layout, options: Options, a
         for mention in mentions:
             record.entities += token_entities(mention.spans, mention.entity, record, options, account)
         yield validated(record, account)
+
+
+def _from_strings(
+    value: Object, row: ObjectRow, layout: Layout, options: Options, account: Account
+) -> Iterator[Record]:
+    record = _unannotated(value, layout, row)
+    has_key = any(key in value for key in layout.strings)
+    _account_for_other_keys(value, layout, has_key, row.place, options, account)
+    text = record.text or " ".join(record.tokens or ())
+    for key in layout.strings:
+        found = lookup(value, key)
+        if found is None:
+            continue
+        strings = typed_strings(found, text, dict(options.field).get("type"))
+        if strings is None:
+            cause = f'"{key}" is not a list of strings with types and no offsets, as it is in other records'
+            raise InputError(row.place, cause, 'Write it as in [{"text": "Ana Rue", "type": "PER"}].')
+        record.entities = (record.entities or []) + strings
+    if is_refused(value):
+        account.note("tasks that were not accepted, left out")
+        account.read_and_drop(record.entities or (), "task not accepted", row.place)
+    else:
+        yield with_strings_placed(record, account)
 
 
 def _present(layers: tuple[Layer, ...], value: Object) -> list[tuple[Layer, Any]]:
@@ -157,6 +187,7 @@ def _account_for_other_keys(
 ) -> None:
     """Note the keys that look like mentions and are not read. Refuse one that is a record's only annotation."""
     read = {layer.key.partition(".")[0] for layers in (layout.tags, layout.spans) for layer in layers}
+    read.update(key.partition(".")[0] for key in layout.strings)
     for key in mention_keys({key: item for key, item in value.items() if key not in read}):
         if not annotated and not any(role in ("tags", "entities") for role, _ in options.field):
             raise unread_key_error(key, place)

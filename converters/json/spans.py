@@ -10,9 +10,10 @@ from nnertk.converters.json import keys as json_keys
 from nnertk.converters.json.keys import Object, find_key, flatten, lookup
 from nnertk.converters.options import Ends
 from nnertk.converters.scores import as_score, score_in
+from nnertk.converters.standoff.edges import has_odd_edge
 from nnertk.converters.standoff.mentions import Standoff, spells
 from nnertk.data import Entity, Span
-from nnertk.data.tokens import tokenize, visible
+from nnertk.data.tokens import visible
 from nnertk.errors import InputError, first_few, normalize_name
 from nnertk.io.fields import find_column
 
@@ -97,7 +98,10 @@ def _offset(value: Any, key: str, place: str) -> Any:
 
 
 def _type_names(value: Any, names: Sequence[str], key: str, place: str) -> list[str]:
-    types = _converted(value if isinstance(value, list) and value else [value], list[str | int], key, "a type", place)
+    """A span with no label has the one type "", so that skipping the fault costs only that span."""
+    if value is None or value == []:
+        return [""]
+    types = _converted(value if isinstance(value, list) else [value], list[str | int], key, "a type", place)
     return [names[type_] if isinstance(type_, int) and 0 <= type_ < len(names) else str(type_) for type_ in types]
 
 
@@ -237,12 +241,4 @@ def _misfits(mention: Standoff, example: Example, reading: Counting) -> bool:
     if reading.in_tokens:
         return False
     # The start counts too, or a span that an emoji or a CRLF has shifted by one would pass for inclusive.
-    text = example.text or ""
-    start = mention.spans[0][0]
-    end = mention.spans[-1][1] + reading.inclusive
-    return text[start].isspace() or text[end - 1].isspace() or _cuts_word(text, start) or _cuts_word(text, end)
-
-
-def _cuts_word(text: str, offset: int) -> bool:
-    edge = text[max(0, offset - 1) : offset + 1]
-    return len(edge) == 2 and tokenize(edge) == [edge]
+    return has_odd_edge(example.text or "", mention.spans[0][0], mention.spans[-1][1] + reading.inclusive)

@@ -101,7 +101,7 @@ def locate_all(text: str, mentions: Sequence[Standoff], options: Options, accoun
     for mention in mentions:
         if error := offset_error(text, mention):
             account.read += 1
-            account.reject(mention.entity, MISMATCH, error)
+            account.reject(mention.entity, MISMATCH if mention.entity.type.strip() else "no type", error)
             continue
         runs = mention.spans
         if len(runs) > 1:

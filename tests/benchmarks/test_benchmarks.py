@@ -28,6 +28,9 @@ def test_a_readers_input_holds_the_whole_sample(cli, tmp_path, sample, name):
     reader_inputs.write_input(name, sample, tmp_path / "in")
     summary = cli("convert", "in", "-o", "out.jsonl").err
     assert summary.startswith(f"{name.split()[0]}: ") and f"{len(sample)} sentences" in summary
+    if name == "conversations":  # A string stands for each place that spells it, so the count differs.
+        assert "does not spell" not in summary
+        return
     # Columns of tags hold fewer of the sample's mentions: one for each B- tag.
     tags = sum(path.read_bytes().count(b"B-") for path in (tmp_path / "in").iterdir())
     assert f": {tags or 645} mentions read" in summary

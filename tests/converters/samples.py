@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -139,6 +139,53 @@ def bioc_xml(*documents):
     return f'<?xml version="1.0"?>\n<!DOCTYPE collection SYSTEM "BioC.dtd">\n<collection>{body}</collection>\n'
 
 
+def xmi(text, *annotations, version="1.0", members=None):
+    """Each annotation is a prefixed name, its offsets, and the XML of its features."""
+    dkpro = "http:///de/tudarmstadt/ukp/dkpro/core/api"
+    elements = "".join(
+        f'<{name} xmi:id="{number}" sofa="1" begin="{begin}" end="{end}" {" ".join(features)}/>\n'
+        for number, (name, begin, end, *features) in enumerate(annotations, 2)
+    )
+    members = members or " ".join(str(number) for number, _ in enumerate(annotations, 2))
+    return (
+        f'<?xml version="{version}" encoding="UTF-8"?>\n<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" '
+        'xmlns:cas="http:///uima/cas.ecore" xmlns:custom="http:///webanno/custom.ecore" '
+        f'xmlns:ner="{dkpro}/ner/type.ecore" xmlns:seg="{dkpro}/segmentation/type.ecore" '
+        f'xmlns:pos="{dkpro}/lexmorph/type/pos.ecore" xmi:version="2.0">\n<cas:NULL xmi:id="0"/>\n{elements}'
+        f'<cas:Sofa xmi:id="1" sofaID="_InitialView" sofaString={quoteattr(text)}/>\n'
+        f'<cas:View sofa="1" members="{members}"/>\n</xmi:XMI>\n'
+    )
+
+
+def azure(*documents):
+    """Each document is a file's name, its region's length, and its spans."""
+    listed = []
+    for location, length, spans in documents:
+        labels = [{"category": type_, "offset": start, "length": end - start} for start, end, type_ in spans]
+        region = {"regionOffset": 0, "regionLength": length, "labels": labels}
+        listed.append({"location": location, "entities": [region]})
+    assets = {"projectKind": "CustomEntityRecognition", "documents": listed}
+    return json.dumps({"stringIndexType": "Utf16CodeUnit", "assets": assets}, indent=1) + "\n"
+
+
+def conll_2012(*sentences):
+    """Each sentence is its words and its cells of brackets, as two strings."""
+    blocks = []
+    for words, cells in sentences:
+        rows = enumerate(zip(words.split(), cells.split(), strict=True))
+        blocks.append("".join(f"nw/d  0  {n}  {word}  X  *  -  -  -  -  {cell}  -\n" for n, (word, cell) in rows))
+    return "#begin document (nw/d); part 000\n" + "\n".join(blocks) + "\n#end document\n"
+
+
+def conversation(text, **answers):
+    """Pile-NER's chat, with each type's strings."""
+    turns = [("human", f"Text: {text}"), ("gpt", "I've read this text.")]
+    for type_, strings in answers.items():
+        answer = strings if isinstance(strings, str) else json.dumps(strings, ensure_ascii=False)
+        turns += [("human", f"What describes {type_} in the text?"), ("gpt", answer)]
+    return {"conversations": [{"from": speaker, "value": value} for speaker, value in turns]}
+
+
 _BIOC = {
     "id": "7",
     "passages": [{"offset": 0, "text": TEXT[:21]}, {"offset": 22, "text": TEXT[22:]}],
@@ -229,6 +276,24 @@ SAMPLES = {
         "a.xml": '<?xml version="1.0"?>\n<doc>\n<p><ORG>Bank of <GPE>Velmora</GPE></ORG> fell.</p>\n'
         "<p><PER>Zoë</PER> left.</p>\n</doc>\n"
     },
+    "standoff-xml": {
+        "a.xml": f'<?xml version="1.0"?>\n<note>\n<TEXT><![CDATA[{TEXT}]]></TEXT>\n<TAGS>\n'
+        + "".join(f'<NAME start="{s}" end="{e}" text="{TEXT[s:e]}" TYPE="{x}"/>\n' for s, e, x in SPANS)
+        + "</TAGS>\n</note>\n"
+    },
+    "standoff-xml sentences": {
+        "a.xml": '<document id="d">\n<sentence text="Bank of Velmora fell.">\n'
+        '<entity charOffset="0-14" type="ORG" text="Bank of Velmora"/>\n'
+        '<entity charOffset="8-14" type="GPE" text="Velmora"/>\n</sentence>\n'
+        '<sentence text="Zoë left.">\n<entity charOffset="0-2" type="PER" text="Zoë"/>\n</sentence>\n</document>\n'
+    },
+    "xmi": {"a.xmi": xmi(TEXT, *(("ner:NamedEntity", s, e, f'value="{x}"') for s, e, x in SPANS))},
+    "conll-2012": {
+        "a.gold_conll": conll_2012(("Bank of Velmora fell .", "(ORG* * (GPE*)) * *"), ("Zoë left .", "(PER) * *"))
+    },
+    "azure": {"labels.json": azure(("a.txt", len(TEXT), SPANS)), "a.txt": TEXT},
+    "conversations": {"a.json": array(conversation(TEXT, ORG=["Bank of Velmora"], GPE=["Velmora"], PER=["Zoë"]))},
+    "json strings": {"a.jsonl": lines({"text": TEXT, "entities": {x: [string] for x, string in NESTED}})},
     "ace": ace(_MARKED),
     "kbp": ere(forum(_MARKED)),
     "kbp table": edl(forum(_MARKED)),

@@ -23,3 +23,5 @@ def test_a_case_converts_without_naming_its_format(cli, converted, name):
         assert sum("entities" in record for record in records) == case["annotated_records"]
     if "texts" in case:
         assert [record["text"] for record in records] == case["texts"]
+    if "pos" in case:
+        assert [record["pos"] for record in records] == case["pos"]

@@ -272,7 +272,7 @@ def test_predictions_beside_the_gold_are_records_but_are_not_converted_by_a_gues
     ("broken", "message"),
     [
         ({"text": "Ana", "mentions": [{"start": 0, "type": "X"}]}, '"end" is missing, or is not an integer'),
-        ({"text": "Ana", "mentions": [{"start": 0, "end": 3, "type": None}]}, '"type" is missing'),
+        ({"text": "Ana", "mentions": [{"start": 0, "end": 3, "type": {}}]}, '"type" is missing, or is not a type'),
         ({"text": "Ana", "mentions": 3}, '"mentions" is not a list of spans'),
         ({"text": 3, "mentions": []}, '"text" is not a string'),
         ({"mentions": []}, "no text or tokens"),

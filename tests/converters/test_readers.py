@@ -19,7 +19,7 @@ every_sample = pytest.mark.parametrize("name", SAMPLES)
 
 def is_counted_text(name, file):
     """Offsets count in it, so a line added to it would be a fault."""
-    return file.endswith(".sgm") or "/source" in file or (name in ("brat", "bionlp") and file == "a.txt")
+    return file.endswith(".sgm") or "/source" in file or (name in ("brat", "bionlp", "azure") and file == "a.txt")
 
 
 WAYS = {
