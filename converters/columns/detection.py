@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from statistics import median_low
 from typing import NamedTuple
+from unicodedata import normalize
 
 from nnertk.converters.columns.header import (
     MAX_SAMPLE_COLUMNS,
@@ -133,7 +134,7 @@ def _layout(lines: list[tuple[int, str]], name: str, fields: Fields) -> Layout:
 
 def _are_characters(tokens: list[str]) -> bool:
     """Whether some are spaces, and nearly all of the others are one character."""
-    words = [token for token in tokens if token.strip()]
+    words = [normalize("NFC", token) for token in tokens if token.strip()]
     return len(words) < len(tokens) and 10 * sum(len(word) == 1 for word in words) >= 9 * len(words) > 0
 
 

@@ -24,17 +24,16 @@ def fits(source: Source) -> bool:
 
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     documents: dict[str, list[Source]] = {}
-    apart = []
+    paired = []
     for source in sources:
         neighbours = [source.beside(source.stem + ending) for ending in (".a1", ".a2")]
         files = [file for file in neighbours if file]
         if files:
             documents.setdefault(files[0].name, files)
-        elif source.ends_with(".txt"):
-            apart.append(source)
-        else:
+            paired.append(source)
+        elif not source.ends_with(".txt"):
             documents.setdefault(source.name, [source])
-    text_files = TextFiles(apart)
+    text_files = TextFiles([source for source in sources if source.ends_with(".txt")], paired)
     for files in documents.values():
         yield from account.attempt(_document, files, text_files, options, account)
     for text in text_files.unused():

@@ -13,7 +13,7 @@ from nnertk.converters.options import Options
 from nnertk.converters.standoff.byte_offsets import from_bytes_if_better
 from nnertk.converters.standoff.documents import to_texts
 from nnertk.converters.standoff.mentions import Standoff, best_reading, count_errors, locate_all
-from nnertk.converters.standoff.text_files import TextFiles
+from nnertk.converters.standoff.text_files import TextFiles, path_beside
 from nnertk.converters.standoff.units import Misfits, countings, fewest_errors, in_code_points
 from nnertk.converters.suggestions import UNREVIEWED, is_suggestion
 from nnertk.data import Account, Entity, Record, squeeze
@@ -53,13 +53,11 @@ def accepts(source: Source) -> bool:
 def read(sources: list[Source], options: Options, account: Account) -> Iterator[Record]:
     annotations = {source.name: source for source in sources if not source.ends_with(".txt")}
     texts = [source for source in sources if source.ends_with(".txt")]
-    apart = []
     for text in texts:
-        if found := text.beside(f"{text.stem}.ann"):
+        if text.named and (found := text.beside(f"{text.stem}.ann")):
             annotations.setdefault(found.name, found)
-        else:
-            apart.append(text)
-    text_files = TextFiles(apart)
+    expected = {path_beside(source, f"{source.stem}.txt") for source in annotations.values()}
+    text_files = TextFiles(texts, [text for text in texts if path_beside(text, text.relative.name) in expected])
     types_by_folder: dict[Path, dict[str, str]] = {}
     for source in annotations.values():
         folder = Path(source.name).parent

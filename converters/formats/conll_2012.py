@@ -48,14 +48,15 @@ class Sentence(NamedTuple):
 
 
 def fits(source: Source) -> bool:
-    if "*" not in source.head and not _DOCUMENT_START.match(source.head.lstrip()):
+    marks_documents = bool(_DOCUMENT_START.match(source.head.lstrip()))
+    if "*" not in source.head and not marks_documents:
         return False
     if source.ends_with("_skel") and not source.named:
         return False
     table = _first_rows(enumerate(source.head.split("\n"), 1))
     if not table:
         return False
-    if _is_standard(table):
+    if _is_standard(table) and (marks_documents or _bracket_columns(table)):
         return most(cell in _BLANKS or bool(_CELL.fullmatch(cell)) for cell in column_of(table, 10))
     return bool(_mention_columns(table))
 
