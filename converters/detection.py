@@ -189,7 +189,9 @@ def _other_format(path: Path) -> Format | None:
         sources = list_sources(path)
         if path.is_file() and len(sources) == 1 and _holds_records(sources[0]):
             return None
-        format_, _ = detect_format(None, sources, str(path), Account())
+        format_, files = detect_format(None, sources, str(path), Account())
+        if all(map(is_text_table, files)):  # It is no corpus, and must not pass for an earlier run's output.
+            return None
         return None if format_.name == "jsonl" else format_
     return None
 
