@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,6 +15,7 @@ from nnertk.converters.pipeline import Conversion, Parts
 from nnertk.converters.suggestions import is_suggestion, without_mark
 from nnertk.data import PARTS, Account, Record
 from nnertk.data.partial import coverage_of
+from nnertk.data.tokens import TOKENIZER_VERSION
 from nnertk.errors import InputError
 from nnertk.io.json import indented_json, read_json
 from nnertk.io.outputs import CONVERTED, NOT_WRITTEN
@@ -198,7 +198,7 @@ class Output:
             "to": conversion.target.name,
             "options": asdict(conversion.options),
             "split": split,
-            "sentence_splitter": f"Punkt from NLTK {version('nltk')}, where the source has no sentences",
+            "sentence_splitter": f"nnertk's rule, version {TOKENIZER_VERSION}, where the source has no sentences",
             "source": {"files": len(conversion.files), "sha256": digest.hexdigest()},
             "mentions": {"read": account.read, "written": self.mentions, "dropped": dict(account.reasons)},
             "skipped": len(account.skipped),

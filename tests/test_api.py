@@ -209,7 +209,10 @@ def test_the_ray_data_example(model_folder, tmp_path):
 
 
 def test_what_is_wrong_with_the_data_is_a_warning(tmp_path, caplog):
-    misfit = {"text": "Velmorans sang", "entities": [{"char_start": 0, "char_end": 7, "type": "GPE"}]}
-    nnertk.train([misfit], tmp_path / "data/model", settings=TINY | {"epochs": 1})
+    blank = {"text": "Ana \u200b left", "entities": [{"char_start": 0, "char_end": 3, "type": "PER"}]}
+    blank["entities"].append({"char_start": 4, "char_end": 5, "type": "PER"})
+    nnertk.train([blank], tmp_path / "data/model", settings=TINY | {"epochs": 1})
     nnertk.read(tmp_path)
-    assert [message[:9] for message in caplog.messages] == ["Off a tok", "Left out "]
+    invisible, left_out = caplog.messages
+    assert "has no visible text" in invisible
+    assert left_out.startswith("Left out ")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from nnertk.config.settings import Settings
 from nnertk.data.supervision import Labelled
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.decoding.rule import Decoding
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.recognizer import Recognizer
@@ -45,10 +46,13 @@ def untrained(values=SENTENCES, **changes):
     sentences = records(values)
     changes = {"auto_threshold": 0.45} | changes if changes.get("model") == "local" else changes
     sparse = HAND_CRAFTED if changes.get("encoder") == "features" else {}
-    settings = Settings.from_dict({**TINY, "span_dim": 16, "generator_dim": 32, **sparse, **changes})
+    settings = Settings.from_dict(
+        {**TINY, "retokenize": False, "span_dim": 16, "generator_dim": 32, **sparse, **changes}
+    )
     if settings.spans.max_length == "auto":
         settings = settings.changed(max_length=LabelCounts.of([Labelled.of(s) for s in sentences]).length_cap)
     model, preprocessor = prepare(sentences, [], settings, Listener())
+    preprocessor = replace(preprocessor, tokenizer=Tokenizer(retokenizes=False))
     predictor = TinyPredictor(preprocessor, TorchBackend(model), Decoding.of(model.settings))
     return predictor, list(preprocessor.examples(sentences))
 

@@ -114,7 +114,7 @@ def test_a_preset_with_vectors_and_tags_gives_a_model_that_needs_neither(cli, se
     Path("more.txt").write_text("Words that training never saw.\n")
     cli("features", "vectors", sentences_file, "more.txt", "--dim", "8", "-o", "v.txt")
     flags = ["--preset", "segmental-ace2005", "--set", f"vectors={tmp_path / 'v.txt'}", "--set", "input_dropout=0"]
-    assert "and for 6 others" in cli("train", "tagged.jsonl", "-o", "model", *flags).err
+    assert "and for 8 others" in cli("train", "tagged.jsonl", "-o", "model", *flags).err
     Path("v.txt").unlink()
     assert str(tmp_path) not in Path("model/model.json").read_text()
     with_tags, without = (parse_jsonl(cli("predict", "model", name).out) for name in ("tagged.jsonl", sentences_file))

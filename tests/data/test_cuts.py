@@ -52,7 +52,13 @@ SYLLABLES = Tokenizer(cuts=Cuts(between=(("hangul", "hangul"),)))
 
 @pytest.mark.parametrize("tokenizer", [Tokenizer(), SYLLABLES])
 @pytest.mark.parametrize(
-    "marked", ["{서울}에 IL-2", "서{울에} {I}L-2", "**{Vel}-\nmora** <b>{Gas}</b>", "Zoe\u0308{s} ﬁ"]
+    "marked",
+    [
+        "{서울}에 IL-2",
+        "서{울에} {I}L-2",
+        "**{Vel}-\nmora** <b>{Gas}</b>",
+        "Zoe\u0308{s} ﬁ",
+    ],
 )
 def test_what_is_read_of_a_converted_sentence_is_what_is_read_of_its_raw_text(tokenizer, marked):
     words = Reading.of(converted(marked), tokenizer).sentence.words

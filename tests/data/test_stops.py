@@ -28,7 +28,7 @@ def sentences_by_punkt(punkt, text, version):
         block = text[block_start:block_end]
         joined = []
         for start, end in punkt.span_tokenize(block):
-            if version == 2 and joined and sentences._is_false_end(block, joined[-1][1], start):
+            if version == 2 and joined and sentences._is_false_end(block, joined[-1][1], start, version):
                 start, _ = joined.pop()
             joined.append((start, end))
         spans += [(block_start + start, block_start + end) for start, end in joined]

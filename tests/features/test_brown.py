@@ -60,7 +60,7 @@ def test_the_command_reads_text_and_records(cli, sentences_file):
     assert (
         "in 5 clusters" in cli("features", "clusters", sentences_file, "more.txt", "--clusters", 5, "-o", "paths").err
     )
-    assert read_paths(Path("paths")).keys() >= {"Velmora", ",", "'s"}
+    assert read_paths(Path("paths")).keys() >= {"Velmora", ",", "sister"}
     assert "\tVelmora\t3\n" in Path("paths").read_text()
     cli("features", "clusters", "more.txt", "--min-count", 2, "-o", "paths")
     assert read_paths(Path("paths")) == {"again": "0", ".": "1"}

@@ -68,7 +68,6 @@ def test_blocks_end_with_a_document_if_the_model_reads_context():
         (rb'{"text": "a\ud800"}', "lone surrogate"),
         (b'{"text": 3}', "not a valid record"),
         (b'{"text": "%s"}' % (b"a " * 200_000), "longer than the limit"),
-        (b'{"text": "a %s"}' % (b"x" * 10_001), "a token has 10,001 characters"),
         (b'{"tokens": ["%s"]}' % (b"x" * 10_001), "a token has 10,001 characters"),
         (b'{"text": "", "x": %s}' % (b"[" * 100 + b"]" * 100), "past the limit of 100 levels"),
         (b'{"text": "", "x": %s}' % (b"[" * 50_000), "past the limit of 100 levels"),

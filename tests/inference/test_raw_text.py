@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import nnertk
 from nnertk.data.records import Mention, Record, squeeze
-from nnertk.data.tokens import TOKENIZER_VERSION, token_spans
+from nnertk.data.tokenizer import Tokenizer
+from nnertk.data.tokens import TOKENIZER_VERSION, token_spans, without_ignorables
 from nnertk.display.excerpts import select_excerpts
 from nnertk.inference.windows import LEAD, LONGEST_WHOLE, REACH, STRIDE, windows
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, read_jsonl, sentence, write_jsonl
@@ -37,25 +38,24 @@ def recognizer(model_folder):
     return nnertk.Recognizer.load(model_folder)
 
 
-def entities_of(record, find, cap=0):
-    return [
-        entity
-        for window in windows(record, cap, TOKENIZER_VERSION)
-        for entity in window.entities(find(window.sentence.words))
-    ]
+def entities_of(record, find, cap=0, version=TOKENIZER_VERSION):
+    mentions = {}
+    for window in windows(record, cap, Tokenizer(version)):
+        mentions |= window.mentions(find(window.sentence.words))
+    return window.tagged(mentions, may_cut_tokens=False).entities
 
 
 @given(TEXTS | st.text())
-def test_every_token_is_read_once_at_its_own_offsets(text):
-    found = entities_of(Record(text=text), lambda words: {Mention(i, i + 1, w): 1 for i, w in enumerate(words)})
+def test_version_2_reads_every_token_once_at_its_own_offsets(text):
+    found = entities_of(Record(text=text), lambda words: {Mention(i, i + 1, w): 1 for i, w in enumerate(words)}, 0, 2)
     assert [entity.char_span for entity in found] == token_spans(text)
-    assert all(text[entity.char_start : entity.char_end] == entity.type for entity in found)
+    assert all(without_ignorables(text[entity.char_start : entity.char_end]) == entity.type for entity in found)
 
 
 def test_a_long_texts_first_window_comes_before_its_other_sentences_are_found(monkeypatch):
     weighed = []
     monkeypatch.setattr("nnertk.data.sentences._is_false_end", lambda *arguments: weighed.append(arguments))
-    next(windows(Record(text="Ana left. " * 100), 0, TOKENIZER_VERSION))
+    next(windows(Record(text="Ana left. " * 100), 0, Tokenizer()))
     assert len(weighed) == 1
 
 
@@ -75,7 +75,7 @@ def test_a_long_tokenised_record_is_read_in_windows_that_find_each_mention_once(
     words = [str(number) for number in range(length)]
     offsets = token_spans(text := "-".join(words))[::2]
     record = Record(doc_id="a", text=text, tokens=words, pos=words, offsets=offsets)
-    parts = [*windows(record, cap, TOKENIZER_VERSION)]
+    parts = [*windows(record, cap, Tokenizer())]
     longest = length if length <= LONGEST_WHOLE else LEAD + STRIDE + max(cap, REACH)
     assert max(len(part.sentence.words) for part in parts) == longest
     assert all(part.sentence.pos == part.sentence.words for part in parts)
@@ -137,8 +137,9 @@ def test_train_stats_and_evaluate_take_character_offsets_and_report_misfits(cli)
     write_jsonl("raw.jsonl", [*map(as_raw, SENTENCES), misfit])
     report = "1 mention, such as 'Velmora' in 'Velmorans' at raw.jsonl:8"
     stats = cli("stats", "raw.jsonl", "--json")
-    assert report in stats.err and [json.loads(stats.out)[0][key] for key in ("documents", "mentions")] == [8, 11]
-    assert report in cli("train", "raw.jsonl", "-o", "model", "--epochs", "60", *TINY_FLAGS).err
+    assert [json.loads(stats.out)[0][key] for key in ("documents", "mentions")] == [8, 11]
+    log = cli("train", "raw.jsonl", "-o", "model", "--epochs", "60", *TINY_FLAGS).err
+    assert "1 start or end inside a word that the model does not cut" in log
     cli("predict", "model", "raw.jsonl", "-o", "out.jsonl")
     scored = cli("evaluate", "raw.jsonl", "out.jsonl", "--json")
     scores = json.loads(scored.out)
@@ -156,10 +157,11 @@ def test_a_raw_gold_is_broken_down_by_sentence():
     assert [counts.gold for counts in nnertk.evaluate(gold, gold).by_sentence.values()] == [2, 1]
 
 
-def test_a_model_with_other_tokens_warns_of_raw_text_only(cli, model_folder, sentences_file):
+def test_a_model_that_reads_a_files_own_tokens_warns_of_raw_text_only(cli, sentences_file):
+    cli("train", sentences_file, "-o", "model", "--epochs=1", "--set=retokenize=false", *TINY_FLAGS)
     Path("a.txt").write_text("Ostravia")
-    assert cli("predict", model_folder, "a.txt", "a.txt").err.count("--retokenize") == 1
-    assert "--retokenize" not in cli("predict", model_folder, sentences_file).err
+    assert cli("predict", "model", "a.txt", "a.txt").err.count("retokenize=true") == 1
+    assert "retokenize" not in cli("predict", "model", sentences_file).err
 
 
 def test_text_files_and_folders(cli, model_folder):

@@ -3,6 +3,7 @@
 import pytest
 
 import nnertk
+from nnertk.data.tokenizer import Tokenizer
 from nnertk.data.tokens import each_token_span, visible, without_ignorables
 from nnertk.display.excerpts import select_excerpts
 from nnertk.features.paths import read_paths
@@ -32,7 +33,8 @@ def test_an_ignorable_character_changes_nothing_that_is_found(model_folder, char
 
 
 def test_training_words_vectors_and_clusters_are_spelled_as_they_are_looked_up(tmp_path):
-    assert read_corpus([sentence("Vel\xadmora \u200d", (0, 1, "X"))]).sentences[0].tokens == ["Velmora", "\u200d"]
+    (labelled,) = read_corpus([sentence("Vel\xadmora \u200d", (0, 1, "X"))]).read_by(Tokenizer())
+    assert labelled.sentence.tokens == ["Velmora"]
     (tmp_path / "a.vec").write_text("Vel\u200cmora 1.0 2.0\n", encoding="utf-8")
     (tmp_path / "paths").write_text("0\tAna\n1\tA\xadna\n1\tVel\u200cmora\n", encoding="utf-8")
     assert read_vectors(tmp_path / "a.vec", ["velmora"], 0).words == ["velmora"]
@@ -52,30 +54,6 @@ def test_mentions_inside_unspaced_phrases_are_found_in_raw_text(cli):
     assert "warning" not in cli("train", "a.jsonl", "-o", "model", "--epochs", "40", *TINY_FLAGS).err
     found = nnertk.Recognizer.load("model").stream([*texts])
     assert [[entity.text for entity in record.entities] for record in found] == [[name] for name in texts.values()]
-
-
-def test_train_warns_of_a_converted_file_whose_words_were_cut_to_fit_many_mentions(cli):
-    write_jsonl("raw.jsonl", [raw("서울에서 왔다", "서울"), raw("Ana-Rue left", "Ana", "Rue", "left")])
-    cli("convert", "raw.jsonl", "-o", "a.jsonl")
-    warned = cli("train", "a.jsonl", "-o", "model", "--epochs", "1", *TINY_FLAGS).err
-    assert "1 mention, such as '서울' in '서울에서' at a.jsonl:1. That is 25% of the mentions in a.jsonl" in warned
-
-
-@pytest.mark.parametrize(
-    ("keys", "others", "warnings"),
-    [
-        ({"offsets": [[0, 7], [7, 9]]}, 0, 1),
-        ({"text": "Velmorans"}, 0, 1),
-        ({"offsets": [[0, 7], [8, 10]]}, 0, 0),
-        ({}, 0, 0),
-        ({"text": "Velmorans"}, 100, 0),
-    ],
-)
-def test_the_warning_needs_tokens_that_touch_and_more_than_a_few(keys, others, warnings):
-    said = []
-    records = [sentence("Velmora ns", (0, 1, "X")) | keys, *[sentence("Ana", (0, 1, "X"))] * others]
-    read_corpus(records, report=said.append)
-    assert len(said) == warnings
 
 
 @pytest.mark.parametrize("lead", ["", "\r\n\r\n"])

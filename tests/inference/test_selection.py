@@ -59,10 +59,10 @@ def test_bad_choices(cli, model_folder, sentences_file):
 
 
 def test_a_table_keeps_text_as_text(cli, model_folder):
-    write_jsonl("a.jsonl", [sentence('=1+1 "x\x1b', doc_id="@a\tb\nc"), {"text": "-"}])
+    write_jsonl("a.jsonl", [sentence('=1+1 "x\x1b', doc_id="@a\tb\nc"), {"text": "@"}])
     table = cli("predict", model_folder, "a.jsonl", "--to", "tsv", "--set", "threshold=0", "--type", "PER").out
     rows = list(csv.DictReader(io.StringIO(table), dialect="excel-tab"))
-    assert [row["text"] for row in rows] == ["'=1+1", "'=1+1 \"x\\x1b", '"x\\x1b', "'-"] and table.count("\n") == 5
+    assert [row["text"] for row in rows] == ["'=1+1", "'=1+1 \"x\\x1b", '"x\\x1b', "'@"] and table.count("\n") == 5
     assert [rows[0][key] for key in ("document", "source", "start", "char_start")] == [
         "'@a\\tb\\nc",
         "a.jsonl:1",

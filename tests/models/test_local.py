@@ -85,7 +85,7 @@ def test_end_threshold_only_removes_mentions():
 
 def test_second_types_on_a_span_are_counted():
     mentions = [{Mention(0, 1, "A"), Mention(0, 1, "B"), Mention(0, 2, "A")}]
-    assert "leaves out 1 mention " in LocalModel.adapt(Settings().changed(model="local"), mentions)[1]
+    assert "leaves out 1 mention " in LocalModel.coverage_note(Settings().changed(model="local"), mentions)
 
 
 @pytest.mark.parametrize(("encoders", "freeze", "transformers_held"), [(1, False, 1), (3, False, 3), (4, True, 1)])

@@ -64,7 +64,6 @@ def test_a_whole_project_is_answered_task_by_task(serve):
         ({"id": 7, "data": {"body": ["secret"]}}, "no text"),
         ({"id": 7, "data": None}, "no text"),
         ("secret", "task 2: it cannot be read"),
-        ({"id": 7, "data": {"body": "secret" * 2000}}, "a token has 12,000 characters"),
         ({"id": 7, "data": {"body": "secret " * 3000}}, "limit of 20,000 bytes"),
     ],
 )

@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 import nnertk
-from nnertk.data import Example, Record
+from nnertk.data import Example, Record, tokenize
 from nnertk.data.tokenizer import Tokenizer
 from nnertk.features.vectors import stream_vectors
 from nnertk.nn.devices import cpu_has_bf16, to_device
@@ -101,7 +101,7 @@ def test_the_labels_leave_the_language_model_as_it_was(cli, train):
 def test_the_language_models_states_have_the_scale_of_the_other_inputs(cli, train):
     cli(*train, "-o", "model", *SMALL, "--set=raw_words=0", "--set=language_model_dim=8")
     model, preprocessor = load_trained(Path("model"), CPU)
-    text = Record(tokens=[word for value in SENTENCES for word in value["tokens"]])
+    text = Record(tokens=[token for value in SENTENCES for word in value["tokens"] for token in tokenize(word)])
     states = model.encoder.language_model(to_device(preprocessor([Example(text)]), model.device))[0]
     assert states.mean(0).abs().max() < 0.01 and states.std(0, correction=0).median() == pytest.approx(SCALE, abs=0.01)
 
@@ -141,7 +141,7 @@ def test_streamed_vectors_keep_the_needed_words_and_the_commonest_others(monkeyp
 def test_raw_text_gives_vectors_and_then_labels(cli, train):
     assert "student" not in cli(*train, "-o", "vectors", *SMALL, "--set=raw_words=0").err
     assert {"quill", "zinc"} <= {*part("vocabulary", "vectors")["outside"]}
-    assert "those labels on 60 words" in cli(*train, "-o", "model", *SMALL).err
+    assert "those labels on 61 words" in cli(*train, "-o", "model", *SMALL).err
     assert {"quill", "melts"} & {*part("vocabulary")["words"]} == {"melts"} and not Path("model.partial").exists()
     data = part("model")["data"]
     assert (data["train"]["sentences"], data["raw"]["sentences"]) == (len(SENTENCES), 5)

@@ -27,7 +27,7 @@ _KEPT = frozenset({*_OTHER_STOPS, "\u2122", "\u2120", "\u0e33", "\u0eb3"})
 _INVISIBLE = r"[[\p{Cf}&&\p{Default_Ignorable_Code_Point}]--\u200b]"
 _REPLACED = regex.compile(rf"[{''.join(_PLAIN)}{_INVISIBLE}\p{{Variation_Selector}}]", regex.VERSION1)
 _VARIATION = regex.compile(r"\p{Variation_Selector}")
-_NOT_ASCII = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]+(?:(?<=\xad)\r?\n[ \t]*)?")
+_NOT_ASCII = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]+(?:(?<=[^\W\d_]\xad)\r?\n[ \t]*(?=[^\W\d_]))?")
 _CLUSTER = regex.compile(
     rf"""  (?P<invisible> \xad\r?\n[ \t]* | {_INVISIBLE} )
          | [\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?      # a Korean syllable, decomposed

@@ -25,10 +25,11 @@ class TrainingSet:
         yield from (in_lower_case(self.examples[number]) for number in sorted(self._may_be_lower))
 
     def batch(self, numbers: Sequence[int], epoch: int) -> list[Example]:
-        """A resumed run draws the same."""
-        random = Random(f"{self._seed} {epoch} {numbers}")
+        """An example's case depends on the seed and the epoch alone, so no batching or resuming changes it."""
+        if not self._chance:
+            return [self.examples[number] for number in numbers]
         batch = []
         for number in numbers:
-            is_lower = number in self._may_be_lower and random.random() < self._chance
+            is_lower = number in self._may_be_lower and Random(f"{self._seed} {epoch} {number}").random() < self._chance
             batch.append(in_lower_case(self.examples[number]) if is_lower else self.examples[number])
         return batch
