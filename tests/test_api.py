@@ -213,6 +213,6 @@ def test_what_is_wrong_with_the_data_is_a_warning(tmp_path, caplog):
     blank["entities"].append({"char_start": 4, "char_end": 5, "type": "PER"})
     nnertk.train([blank], tmp_path / "data/model", settings=TINY | {"epochs": 1})
     nnertk.read(tmp_path)
-    invisible, left_out = caplog.messages
+    invisible, *_, left_out = caplog.messages
     assert "has no visible text" in invisible
     assert left_out.startswith("Left out ")

@@ -43,7 +43,7 @@ def test_its_format_is_detected_or_named(cli, installed, flags):
 
 @pytest.mark.parametrize("flags", [TINY_FLAGS, ["--encoder=features", "--set=min_count=1", "--set=learning_rate=0.5"]])
 def test_its_model_trains_over_any_encoder_and_needs_the_package_to_load(cli, installed, sentences_file, flags):
-    cli("train", sentences_file, "-o", "model", "--model=span-classifier", "--set=max_length=4", "--epochs=60", *flags)
+    cli("train", sentences_file, "-o", "model", "--model=span-classifier", "--set=max_length=5", "--epochs=60", *flags)
     assert list(map(spans, parse_jsonl(cli("predict", "model", sentences_file).out))) == list(map(spans, SENTENCES))
     shutil.rmtree(installed)
     assert "span-classifier: this is not one of the installed models" in cli.fails("predict", "model", sentences_file)

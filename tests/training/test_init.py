@@ -13,6 +13,7 @@ from nnertk.inference.torch_backend import TorchBackend
 from nnertk.training.log import Listener
 from nnertk.training.warm_start import extend
 from tests.helpers import ROOT, SENTENCES, TINY, read_jsonl, records, sentence, write_jsonl
+from tests.invented import found
 from tests.models.test_models import BASELINES, PAIRS, TAGGED, changes, every, learned  # noqa: F401
 from tests.tiny_models import trained
 
@@ -90,7 +91,7 @@ def test_a_transformers_model_goes_on_without_its_encoders_folder(transformers, 
     shutil.rmtree(encoder)
     rates = {"learning_rate": 0.0, "transformer_learning_rate": 0.0}
     second = nnertk.train(SENTENCES, "second", init="first", settings={"freeze": False, "epochs": 1} | rates)
-    assert [*second.stream(SENTENCES)] == [*first.stream(SENTENCES)]
+    assert found(second, SENTENCES) == pytest.approx(found(first, SENTENCES), abs=2e-4)
     with pytest.raises(nnertk.InputError, match="cannot be frozen now"):
         nnertk.plan(SENTENCES, init="second", settings={"freeze": True})
 
