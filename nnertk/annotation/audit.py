@@ -6,6 +6,7 @@ from itertools import accumulate, combinations
 from typing import Any
 
 from nnertk.annotation.doubts import Finding, Strings, findings
+from nnertk.annotation.explanations import explain, verdict_of
 from nnertk.annotation.held_out import held_out_probabilities
 from nnertk.annotation.reports import AuditReport, Doubt
 from nnertk.config.configure import Choice
@@ -13,10 +14,8 @@ from nnertk.config.resolve import configure
 from nnertk.data import Mention, Record, gaps_of
 from nnertk.data.partial import coverage_of
 from nnertk.data.raw import as_sentences
-from nnertk.display.excerpts import Excerpt, marked_sentence
 from nnertk.errors import InputError, plural, valid_utf8
 from nnertk.evaluation.scores import Counts
-from nnertk.evaluation.verdicts import Verdict
 from nnertk.io.datasets import Data, load_annotated, path_of
 from nnertk.nn.devices import choose_device
 from nnertk.training.corpus import for_training, report_scored
@@ -52,16 +51,18 @@ def audit_files(
     strings = Strings(sentences)
     plain = [for_training(sentence) for sentence in sentences]
     held_out = held_out_probabilities(plain, choices, preset, folds, choose_device(device), listener)
-    found: list[tuple[Finding, Record]] = []
+    found: list[tuple[Finding, Record, Mapping[Mention, float]]] = []
     for sentence, probabilities in zip(sentences, held_out, strict=True):
-        found += [(finding, sentence) for finding in sorted(findings(sentence, probabilities, strings))]
-    if weak := sum(finding.score < min_score for finding, _ in found):
+        found += [(finding, sentence, probabilities) for finding in sorted(findings(sentence, probabilities, strings))]
+    if weak := sum(finding.score < min_score for finding, _, _ in found):
         listener.note(f"Left out {plural(weak, 'doubt')} with a score under {min_score:g}.")
-    found = [pair for pair in found if pair[0].score >= min_score]
-    found.sort(key=lambda pair: -pair[0].score)
-    doubts = [_doubt(finding, sentence, sentence.place in raw_places, strings) for finding, sentence in found]
-    excerpts = [_excerpt(*pair, doubt) for pair, doubt in zip(found, doubts, strict=True)]
-    return AuditReport(doubts, _typed_differently(strings), _agreement(corpora), excerpts)
+    doubts = []
+    explained = []
+    for finding, sentence, probabilities in sorted(found, key=lambda entry: -entry[0].score):
+        if finding.score >= min_score:
+            doubts.append(_doubt(finding, sentence, sentence.place in raw_places, strings))
+            explained.append(explain(finding, sentence, probabilities, strings))
+    return AuditReport(doubts, _typed_differently(strings), _agreement(corpora), explained, list(corpora))
 
 
 def _doubt(finding: Finding, sentence: Record, is_raw: bool, strings: Strings) -> Doubt:
@@ -74,19 +75,12 @@ def _doubt(finding: Finding, sentence: Record, is_raw: bool, strings: Strings) -
         file=valid_utf8(sentence.file),
         line=sentence.line,
         **described(finding.mention),
-        verdict="missing" if finding.verdict is Verdict.MISSED else str(finding.verdict),
+        verdict=str(verdict_of(finding)),
         score=round(finding.score, 4),
         suggestion=finding.suggestion and described(finding.suggestion),
         elsewhere=dict(strings.elsewhere(sentence, finding.mention)[0].most_common()),
         context="".join(map(str.__add__, ["", *gaps_of(sentence)], sentence.words)),
     )
-
-
-def _excerpt(finding: Finding, sentence: Record, doubt: Doubt) -> Excerpt:
-    verdicts = dict.fromkeys(sentence.mentions, Verdict.PLAIN) | {finding.mention: finding.verdict}
-    if finding.suggestion:
-        verdicts[finding.suggestion] = Verdict.EXPECTED
-    return marked_sentence(sentence, verdicts)._replace(name=f"{sentence.place}: {doubt.verdict}, {doubt.score:.2f}")
 
 
 def _typed_differently(strings: Strings) -> dict[str, dict[str, int]]:

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, to_builtins
 
-from nnertk.display.excerpts import Excerpt
-from nnertk.display.page import HEAD, Page
-from nnertk.display.tables import Row, Table, as_html
+from nnertk.display.audit_page import ExplainedDoubt, audit_page
+from nnertk.display.tables import Row, Table
 from nnertk.evaluation.scores import Counts
 
-_MOST_DRAWN = 500
+_MOST_STRINGS = 500
 
 
 class CalibrationReport(NamedTuple):
@@ -62,7 +61,9 @@ class AuditReport(NamedTuple):
     """Those that are typed differently in different places, with how often each type is given."""
     agreement: dict[tuple[str, str], dict[str, Counts]]
     """For two files that share sentences, the second's scores on those against the first: under "", and by type."""
-    excerpts: list[Excerpt]
+    explained: list[ExplainedDoubt]
+    """The same doubts, as the page shows them."""
+    files: list[str]
 
     def agreement_table(self) -> Table:
         sections: dict[str, list[Row]] = {
@@ -82,8 +83,5 @@ class AuditReport(NamedTuple):
 
     @property
     def html(self) -> str:
-        tables = [self.agreement_table()] if self.agreement else []
-        tables += [self.strings_table(_MOST_DRAWN)] if self.strings else []
-        remark = f"Shown: the first {_MOST_DRAWN} doubts. JSONL has them all." if len(self.doubts) > _MOST_DRAWN else ""
-        drawn = Page(self.excerpts[:_MOST_DRAWN], remark if self.doubts else "There are no doubts.", has_legend=False)
-        return f'{HEAD}{drawn.fragment}<div class="nnertk">{"<br>".join(map(as_html, tables))}</div>\n'
+        strings = self.strings_table(_MOST_STRINGS)
+        return audit_page(self.files, self.explained, self.agreement_table(), strings, len(self.strings))

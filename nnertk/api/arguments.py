@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from nnertk.errors import InputError, suggest
 from nnertk.io.datasets import Data, StrPath, path_of
+from nnertk.io.reading import input_name
 from nnertk.io.texts import InputFormat, InputOptions
 
 Member = TypeVar("Member", bound=StrEnum)
@@ -35,6 +36,12 @@ def as_names(given: str | Iterable[str]) -> list[str]:
 def files_among(*inputs: Data | None) -> list[Path]:
     """The inputs that are files, and not records."""
     return [path for data in inputs if data is not None and (path := path_of(data))]
+
+
+def name_of(data: Data, role: str) -> str:
+    """What a message or a page calls an input: its file's name, or else its role."""
+    path = path_of(data)
+    return input_name(path) if path else role
 
 
 def as_member(value: str, choices: type[Member], name: str) -> Member:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nnertk.api.arguments import files_among
+from nnertk.api.arguments import files_among, name_of
 from nnertk.converters.detection import require_records
 from nnertk.display.excerpts import select_excerpts
 from nnertk.display.page import PAGE, Page
@@ -36,7 +36,11 @@ def show(
     files = files_among(data, predicted)
     require_records(files)
     destination = Destination.checked(Path(output), PAGE, files) if output else None
-    page = Page(*select_excerpts(data, predicted, errors, limit))
+    excerpts, remark = select_excerpts(data, predicted, errors, limit)
+    if predicted is None:
+        page = Page(excerpts, remark, name_of(data, "records"))
+    else:
+        page = Page(excerpts, remark, name_of(data, "gold"), name_of(predicted, "predicted"))
     if destination:
         with destination.open() as stream:
             stream.write(page.html.encode())

@@ -1,18 +1,17 @@
 """Scoring predictions."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-from nnertk.api.arguments import as_member, check_range, files_among
+from nnertk.api.arguments import as_member, check_range, files_among, name_of
 from nnertk.api.reporting import LOG
 from nnertk.converters.detection import require_records
 from nnertk.data import Record
-from nnertk.display.evaluation_page import evaluation_page
-from nnertk.display.excerpts import excerpts_of_errors
-from nnertk.display.page import PAGE, Page
+from nnertk.display.evaluation_page import Sources, evaluation_page
+from nnertk.display.page import PAGE
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.evaluation.matching import Match
@@ -20,9 +19,7 @@ from nnertk.evaluation.published import recognize
 from nnertk.evaluation.significance import Comparison, compare
 from nnertk.io.datasets import Data, StrPath, load_annotated, path_of
 from nnertk.io.destination import Destination
-from nnertk.io.reading import checksum, input_name, is_stream
-
-_ERRORS_DRAWN = 1000
+from nnertk.io.reading import checksum, is_stream
 
 
 @dataclass(kw_only=True)
@@ -80,24 +77,36 @@ def evaluate(
     predictions = load_annotated(predicted, "predicted")
     seen = [record for part in train_parts for record in load_annotated(part, "train")]
     evaluation = Evaluation.of(gold_records, predictions, matching, seen or None)
-    _log_caveats(evaluation, gold_records, _name(gold, "gold"), _name(predicted, "predicted"))
+    caveats = list(_caveats(evaluation, gold_records, name_of(gold, "gold"), name_of(predicted, "predicted")))
+    for caveat in caveats:
+        LOG.info(caveat)
     comparison = None
     if against is not None:
         comparison = compare(gold_records, predictions, load_annotated(against, "other"), samples, seed, matching)
-    if destination:
-        errors = Page(*excerpts_of_errors(gold_records, predictions, _ERRORS_DRAWN))
-        with destination.open() as stream:
-            stream.write(evaluation_page(evaluation, errors).encode())
 
     gold_file = path_of(gold)
     mentions = sum(len(record.entities or ()) for record in gold_records)
-    return EvaluationReport(
+    report = EvaluationReport(
         **vars(evaluation),
         gold_records=len(gold_records),
         gold_sha256=checksum(gold_file) if gold_file else None,
         gold_variant=recognize(len(gold_records), mentions),
         against=comparison,
     )
+    if destination:
+        sources = Sources(
+            gold=name_of(gold, "gold"),
+            predicted=name_of(predicted, "predicted"),
+            against=None if against is None else name_of(against, "other"),
+            train=[name_of(part, "train") for part in train_parts],
+            gold_sha256=report.gold_sha256,
+            gold_variant=report.gold_variant,
+            caveats=caveats,
+        )
+        page = evaluation_page(evaluation, gold_records, predictions, comparison, sources)
+        with destination.open() as stream:
+            stream.write(page.encode())
+    return report
 
 
 def _parts(train: Data | Sequence[StrPath] | None) -> list[Data]:
@@ -108,21 +117,16 @@ def _parts(train: Data | Sequence[StrPath] | None) -> list[Data]:
     return [cast(Data, train)]
 
 
-def _name(data: Data, role: str) -> str:
-    path = path_of(data)
-    return input_name(path) if path else role
-
-
-def _log_caveats(evaluation: Evaluation, gold: list[Record], gold_name: str, predicted_name: str) -> None:
-    """Say what a reader of the scores should know."""
+def _caveats(evaluation: Evaluation, gold: list[Record], gold_name: str, predicted_name: str) -> Iterator[str]:
+    """What a reader of the scores should know."""
     if evaluation.gold_duplicates:
-        LOG.info(f"{gold_name}: merged {plural(evaluation.gold_duplicates, 'duplicate')}.")
+        yield f"{gold_name}: merged {plural(evaluation.gold_duplicates, 'duplicate')}."
     if evaluation.predicted_duplicates:
-        LOG.info(f"{predicted_name}: merged {plural(evaluation.predicted_duplicates, 'duplicate')}.")
+        yield f"{predicted_name}: merged {plural(evaluation.predicted_duplicates, 'duplicate')}."
     guesses = sum(entity.score is not None for record in gold for entity in record.entities or ())
     if guesses:
-        LOG.info(f"{gold_name} has scores on {plural(guesses, 'mention')}, so this is agreement with a model.")
+        yield f"{gold_name} has scores on {plural(guesses, 'mention')}, so this is agreement with a model."
     if evaluation.compared_by == "characters":
-        LOG.info("The files do not have the same tokens, so mentions are compared by character offsets.")
+        yield "The files do not have the same tokens, so mentions are compared by character offsets."
     if evaluation.misaligned.total:
-        LOG.info(f"{evaluation.misaligned} They stay in the gold, though a model cannot find them in raw text.")
+        yield f"{evaluation.misaligned} They stay in the gold, though a model cannot find them in raw text."

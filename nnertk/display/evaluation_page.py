@@ -1,70 +1,101 @@
-"""An evaluation as one HTML page: its tables, its two plots and its errors."""
+"""An evaluation as one HTML page, on which each count leads to its examples."""
 
 from collections.abc import Sequence
-from html import escape
+from typing import NamedTuple
 
-from nnertk.display.page import HEAD, Page
-from nnertk.display.reports import confusion_table, evaluation_table
-from nnertk.display.tables import as_html
+from nnertk.data import Record
+from nnertk.display.examples import CORRECT, ERROR_KINDS, EVERYTHING, Examples
+from nnertk.display.excerpts import compared_excerpts
+from nnertk.display.least_scores import counts_by_least_score
+from nnertk.display.marks import ConfusionCell
+from nnertk.display.plots import Dot, curve_points, reliability_dots
+from nnertk.display.rendering import VIEWER, render
+from nnertk.display.reports import breakdown_table, comparison_table, confusion_types, macro_average
+from nnertk.display.sampling import choose_excerpts
+from nnertk.display.tables import as_text
+from nnertk.evaluation.alignment import align
 from nnertk.evaluation.breakdowns import Evaluation
-from nnertk.evaluation.calibration import precision_and_recall, reliability
+from nnertk.evaluation.scores import Counts
+from nnertk.evaluation.significance import Comparison
 
-_SIDE, _MARGIN, _MOST_POINTS = 260, 45, 300
-
-
-def evaluation_page(evaluation: Evaluation, errors: Page) -> str:
-    parts = [
-        f"<h1>F1 {evaluation.total.f1:.2f}, with {evaluation.match} matching</h1>",
-        as_html(evaluation_table(evaluation)),
-        "<h2>Types on the same span</h2>",
-        as_html(confusion_table(evaluation)),
-        "<h2>Scores</h2>",
-        _plots(evaluation),
-        "<h2>Errors, by strict matching</h2>",
-    ]
-    return f'{HEAD}<div class="nnertk">{"".join(parts)}</div>\n{errors.fragment}'
+_ASSETS = VIEWER.extended(styles=["tables.css", "report.css"], scripts=["tables.js", "report.js"])
+_KINDS = [*ERROR_KINDS, CORRECT, EVERYTHING]
 
 
-def _plots(evaluation: Evaluation) -> str:
-    if (error := evaluation.calibration_error) is None:
-        return "<p>There is nothing to plot, since not every prediction has a score.</p>"
-    mentions, gold = evaluation.judged, max(1, evaluation.total.gold)
-    curve = [(recall, precision) for precision, recall in precision_and_recall(mentions, gold)]
-    line = _line([*curve[:: 1 + len(curve) // _MOST_POINTS], curve[-1]], "curve")
-    dots = "".join(
-        '<circle cx="{}" cy="{}" r="{:.1f}"><title>{:,} mentions</title></circle>'.format(
-            *_point(own.score, own.precision), 2 + 9 * (own.mentions / len(mentions)) ** 0.5, own.mentions
-        )
-        for own in reliability(mentions)
+class Sources(NamedTuple):
+    """What an evaluation was made from, and what a reader of its scores should know."""
+
+    gold: str
+    predicted: str
+    against: str | None
+    train: list[str]
+    gold_sha256: str | None
+    gold_variant: str | None
+    caveats: list[str]
+
+
+class _Scores(NamedTuple):
+    """The slider's figures at each of its steps, and the plots."""
+
+    total: list[list[str]]
+    by_type: dict[str, list[list[str]]]
+    curve: str
+    dots: list[Dot]
+
+
+def evaluation_page(
+    evaluation: Evaluation,
+    gold: Sequence[Record],
+    predicted: Sequence[Record],
+    comparison: Comparison | None,
+    sources: Sources,
+) -> str:
+    excerpts = list(compared_excerpts(gold, predicted, evaluation.match))
+    chosen = choose_excerpts(excerpts)
+    drawn = [excerpt for index, excerpt in enumerate(excerpts) if index in chosen]
+    left_out = [excerpt for index, excerpt in enumerate(excerpts) if index not in chosen]
+    return render(
+        "evaluation.html",
+        _ASSETS,
+        evaluation=evaluation,
+        sources=sources,
+        records=len(gold),
+        sentences=len(excerpts),
+        examples=Examples(drawn, _KINDS, "sentence", left_out),
+        error_kinds=ERROR_KINDS,
+        heat=_heat(evaluation),
+        macro_average=macro_average(evaluation),
+        breakdowns=breakdown_table(evaluation),
+        confusion_types=confusion_types(evaluation),
+        comparison=comparison,
+        comparison_table=comparison_table(comparison) if comparison else None,
+        scores=_scores(evaluation, gold, predicted),
     )
-    return (
-        _plot("Precision and recall, as the least score falls", "recall", line)
-        + _plot(
-            f"Reliability: the expected error is {error:.1f} points", "score", _line([(0, 0), (1, 1)], "grid") + dots
-        )
-        + "<p>The curve ends where decoding stopped. For more of it, predict with a lower threshold.</p>"
+
+
+def _heat(evaluation: Evaluation) -> dict[ConfusionCell, float]:
+    """How strongly to shade each cell of the confusion table. The commonest mistake has 1."""
+    mistakes = [number for (gold, predicted), number in evaluation.confusion.items() if gold != predicted]
+    most = max(mistakes, default=1)
+    return {cell: round(min(1, number / most) ** 0.5, 2) for cell, number in evaluation.confusion.items()}
+
+
+def _scores(evaluation: Evaluation, gold: Sequence[Record], predicted: Sequence[Record]) -> _Scores | None:
+    """None unless every prediction has a probability."""
+    if evaluation.calibration_error is None:
+        return None
+    _, sentences = align(gold, predicted)
+    by_type = counts_by_least_score(sentences, evaluation.match)
+    total = [sum(at_step, Counts()) for at_step in zip(*by_type.values(), strict=True)]
+    return _Scores(
+        total=_figures(total),
+        by_type={type_name: _figures(steps) for type_name, steps in by_type.items()},
+        curve=curve_points(evaluation.judged, evaluation.total.gold),
+        dots=reliability_dots(evaluation.judged),
     )
 
 
-def _point(x: float, y: float) -> tuple[float, float]:
-    return round(_MARGIN + _SIDE * min(max(x, 0), 1), 1), round(10 + _SIDE * (1 - y), 1)
-
-
-def _line(points: Sequence[tuple[float, float]], kind: str) -> str:
-    return f'<polyline class="{kind}" points="{" ".join("{},{}".format(*_point(*point)) for point in points)}"/>'
-
-
-def _plot(title: str, x_label: str, marks: str) -> str:
-    """Both axes run from 0 to 1, and precision is upwards."""
-    parts = []
-    for tick in (0, 0.25, 0.5, 0.75, 1):
-        x, y = _point(tick, tick)
-        parts += [_line([(tick, 0), (tick, 1)], "grid"), _line([(0, tick), (1, tick)], "grid")]
-        parts += [f'<text x="{x}" y="{_SIDE + 26}">{tick:g}</text><text x="{_MARGIN - 16}" y="{y + 4}">{tick:g}</text>']
-    x, y = _point(0.5, 0.5)
-    parts += [f'<text x="{x}" y="{_SIDE + 42}">{x_label}</text>']
-    parts += [f'<text transform="translate(10 {y}) rotate(-90)">precision</text>']
-    size = f'width="{_SIDE + _MARGIN + 15}" height="{_SIDE + 50}"'
-    return (
-        f'<figure><figcaption>{escape(title)}</figcaption><svg {size} role="img">{"".join(parts)}{marks}</svg></figure>'
-    )
+def _figures(steps: list[Counts]) -> list[list[str]]:
+    """They are formatted here, since JavaScript rounds a half in another way than the tables do."""
+    rows = [(counts.precision, counts.recall, counts.f1, counts.predicted, counts.correct) for counts in steps]
+    return [[as_text(figure) for figure in row] for row in rows]

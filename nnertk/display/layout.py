@@ -1,4 +1,4 @@
-"""What the terminal and the page share: an excerpt cut into pieces, and its marks stacked in lanes."""
+"""An excerpt cut into pieces at which a terminal's lines may break, and marks stacked in lanes."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -9,45 +9,52 @@ import regex
 
 from nnertk.data import Span
 from nnertk.display.excerpts import Excerpt
-from nnertk.evaluation.verdicts import Mark
+from nnertk.display.marks import Mark
 from nnertk.io.tables import printable
 
 _WORD = regex.compile(r"(?:(?!\s)\X){1,16}")  # A long run, as in Chinese, must be able to wrap.
 
 
 class Piece(NamedTuple):
-    """Lines break only between pieces, and no mark starts or ends inside one."""
+    """Lines break only between pieces, and no fragment of a mark starts or ends inside one."""
 
     text: str
-    spaced: bool
-    """Whether a space follows."""
+    has_space_after: bool
 
     @property
     def with_space(self) -> str:
-        return f"{self.text} " if self.spaced else self.text
+        return f"{self.text} " if self.has_space_after else self.text
 
 
 def cut(excerpt: Excerpt) -> tuple[list[Piece], list[Mark]]:
-    """The pieces, and the marks with their spans counted in those."""
+    """The pieces, and the marks with their fragments counted in those."""
     text = excerpt.text
-    edges = {0, len(text), *(edge for mark in excerpt.marks for edge in mark[:2])}
-    edges |= {edge for word in _WORD.finditer(text) for edge in word.span()}
+    edges = {0, len(text)}
+    for mark in excerpt.marks:
+        edges.update(*mark.fragments)
+    for word in _WORD.finditer(text):
+        edges.update(word.span())
     spans = [(start, end) for start, end in pairwise(sorted(edges)) if text[start:end].strip()]
     pieces = [Piece(printable(text[start:end]), text[end : end + 1].isspace()) for start, end in spans]
     starts = [start for start, _ in spans]
-    marks = []
-    for mark in excerpt.marks:  # One that covers only spaces is shown on the next piece, or the last.
-        first = min(bisect_left(starts, mark.start), max(0, len(starts) - 1))
-        marks.append(mark._replace(start=first, end=max(first + 1, bisect_left(starts, mark.end))))
-    return pieces or [Piece("", False)], marks
+
+    def in_pieces(fragment: Span) -> Span:
+        """A fragment that covers only spaces is shown on the next piece, or the last."""
+        start, end = fragment
+        first = min(bisect_left(starts, start), max(0, len(starts) - 1))
+        return first, max(first + 1, bisect_left(starts, end))
+
+    marks = [mark._replace(fragments=tuple(map(in_pieces, mark.fragments))) for mark in excerpt.marks]
+    return pieces or [Piece("", has_space_after=False)], marks
 
 
 def lanes(spans: Sequence[Span], order: Sequence[int]) -> list[int]:
     """A lane for each span, from 0 next to the text. Of two that meet, the lower in `order` is the nearer."""
-    depth: dict[int, int] = {}
-    found = [0] * len(spans)
-    for index in sorted(range(len(spans)), key=order.__getitem__):
-        cells = range(*spans[index])
-        found[index] = max(depth.get(cell, 0) for cell in cells)
-        depth |= dict.fromkeys(cells, found[index] + 1)
-    return found
+    first_free: dict[int, int] = {}
+    chosen = [0] * len(spans)
+    for index in sorted(range(len(spans)), key=lambda index: order[index]):
+        columns = range(*spans[index])
+        lane = max(first_free.get(column, 0) for column in columns)
+        chosen[index] = lane
+        first_free.update(dict.fromkeys(columns, lane + 1))
+    return chosen

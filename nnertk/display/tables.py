@@ -1,8 +1,7 @@
-"""One table as Markdown, LaTeX, HTML or CSV. Users' text stays text in each."""
+"""One table as Markdown, LaTeX or CSV. Users' text stays text in each."""
 
 import re
 from collections.abc import Sequence
-from html import escape
 from typing import NamedTuple
 
 from nnertk.io.tables import printable, spreadsheet_rows
@@ -37,7 +36,11 @@ def as_text(cell: Cell) -> str:
         return f"{cell.number:,} ({cell.percent:.1f}%)"
     if isinstance(cell, Spread):
         return " ± ".join(as_text(value) for value in cell if value is not None)
-    return printable(cell) if isinstance(cell, str) else f"{cell:,}" if isinstance(cell, int) else f"{cell:.2f}"
+    if isinstance(cell, str):
+        return printable(cell)
+    if isinstance(cell, int):
+        return f"{cell:,}"
+    return f"{cell:.2f}"
 
 
 def markdown_text(cell: Cell) -> str:
@@ -45,16 +48,13 @@ def markdown_text(cell: Cell) -> str:
 
 
 def markdown(table: Table) -> str:
-    def line(cells: list[str]) -> str:
-        return f"| {' | '.join(cells)} |\n"
-
-    numbers = len(table.header) - 1
-    lines = [line([*map(markdown_text, table.header)]), line([":--", *["--:"] * numbers])]
-    for title, rows in table.sections.items():
+    number_columns = len(table.header) - 1
+    rows = [[markdown_text(cell) for cell in table.header], [":--"] + ["--:"] * number_columns]
+    for title, section in table.sections.items():
         if title:
-            lines.append(line([f"**{markdown_text(title)}**", *[""] * numbers]))
-        lines += [line([*map(markdown_text, row)]) for row in rows]
-    return "".join(lines)
+            rows.append([f"**{markdown_text(title)}**"] + [""] * number_columns)
+        rows += [[markdown_text(cell) for cell in row] for row in section]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 _LATEX = str.maketrans(
@@ -66,31 +66,39 @@ _LATEX = str.maketrans(
 
 
 def latex(table: Table) -> str:
-    def line(row: Row) -> str:
-        return " & ".join(as_text(cell).translate(_LATEX) for cell in row) + r" \\"
-
-    lines = [rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}", r"\hline", line([*table.header])]
+    columns = len(table.header)
+    alignment = "l" + "r" * (columns - 1)
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", _latex_row(table.header)]
     for title, rows in table.sections.items():
-        heading = rf"\multicolumn{{{len(table.header)}}}{{l}}{{\textbf{{{as_text(title).translate(_LATEX)}}}}} \\"
-        lines += [r"\hline", *([heading] if title else []), *map(line, rows)]
-    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+        lines.append(r"\hline")
+        if title:
+            lines.append(rf"\multicolumn{{{columns}}}{{l}}{{\textbf{{{_latex_text(title)}}}}} \\")
+        lines += [_latex_row(row) for row in rows]
+    lines += [r"\hline", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
 
 
-def as_html(table: Table) -> str:
-    def line(tag: str, cells: Sequence[Cell]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(as_text(cell))}</{tag}>' for cell in cells)}</tr>\n"
+def _latex_row(row: Sequence[Cell]) -> str:
+    return " & ".join(_latex_text(cell) for cell in row) + r" \\"
 
-    lines = [line("th", table.header)]
-    for title, rows in table.sections.items():
-        lines += [line("th", [title]) if title else "", *(line("td", row) for row in rows)]
-    return f"<table>{''.join(lines)}</table>\n"
+
+def _latex_text(cell: Cell) -> str:
+    return as_text(cell).translate(_LATEX)
 
 
 def as_csv(table: Table) -> str:
-    def plain(cell: Cell) -> str | int | float:
-        if isinstance(cell, Share | Spread):
-            return round(cell[0], 2)
-        return cell if isinstance(cell, str) else round(cell, 2)
+    rows: list[Sequence[object]] = [["section", "row", *table.header[1:]]]
+    for title, section in table.sections.items():
+        for row in section:
+            rows.append([title, *map(_csv_value, row)])
+    return spreadsheet_rows(rows, ",")
 
-    rows = (map(plain, [title, *row]) for title, rows in table.sections.items() for row in rows)
-    return spreadsheet_rows([["section", "row", *table.header[1:]], *rows], ",")
+
+def _csv_value(cell: Cell) -> str | int | float:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, Share):
+        return cell.number
+    if isinstance(cell, Spread):
+        return round(cell.mean, 2)
+    return round(cell, 2)

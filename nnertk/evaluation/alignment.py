@@ -52,7 +52,7 @@ def align(gold: Sequence[Record], predicted: Sequence[Record]) -> tuple[str, Ite
     def by_characters() -> Iterator[AlignedSentence]:
         for gold_document, predicted_document in pair_documents(gold, predicted):
             number = document_numbers[id(gold_document[0])]
-            yield from _align_document(number, gold_document, predicted_document)
+            yield from align_document(number, gold_document, predicted_document)
 
     if share_tokens(gold, predicted):
         return "tokens", by_tokens()
@@ -84,7 +84,7 @@ def _first_difference(gold: Sequence[Record], predicted: Sequence[Record]) -> tu
     return first_extra.place, f"the gold file has {len(gold):,} records and the predicted one {len(predicted):,}"
 
 
-def _align_document(number: int, gold: list[Record], predicted: list[Record]) -> list[AlignedSentence]:
+def align_document(number: int, gold: list[Record], predicted: list[Record]) -> list[AlignedSentence]:
     """One document's sentences, with mentions that count characters. A raw text is cut into sentences here."""
     gold_mentions = _char_mentions(gold)
     if gold[0].tokens is None:

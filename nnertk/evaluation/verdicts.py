@@ -1,8 +1,6 @@
 """What went right and wrong in a sentence, mention by mention."""
 
-from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
 
 from nnertk.data import Mention
 from nnertk.evaluation.nesting import overlapping_pairs
@@ -18,37 +16,16 @@ class Verdict(StrEnum):
     WRONG_BOUNDARY = "wrong boundary"
     EXPECTED = "expected"
     """The gold mention that a wrong type or a wrong boundary should have been."""
+    MATCHED = "matched"
+    """The gold mention that a correct prediction differs from, under a loose matching."""
+    MISSING = "missing"
+    """In an audit, a mention that probably should have been labelled."""
+    SUGGESTED = "suggested"
+    """In an audit, what a label of a wrong type or a wrong boundary probably should be."""
 
     @property
     def is_error(self) -> bool:
-        return self not in (Verdict.PLAIN, Verdict.CORRECT)
-
-
-class Mark(NamedTuple):
-    """A mention to display, with its verdict."""
-
-    start: int
-    end: int
-    type: str
-    verdict: Verdict
-    score: float | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.type}: {self.verdict}" if self.verdict.is_error else self.type
-
-
-def judge(gold: Iterable[Mention], predicted: Iterable[Mention]) -> dict[Mention, Verdict]:
-    """Each mention's verdict. A false one is paired with a missed one on its span, else the nearest of its type."""
-    gold = set(gold)
-    predicted = set(predicted)
-    missed = gold - predicted
-    false = predicted - gold
-    verdicts = dict.fromkeys(missed, Verdict.MISSED) | dict.fromkeys(false, Verdict.FALSE)
-    for expected, prediction in pair_errors(missed, false).items():
-        verdicts[expected] = Verdict.EXPECTED
-        verdicts[prediction] = Verdict.WRONG_BOUNDARY if expected.type == prediction.type else Verdict.WRONG_TYPE
-    return verdicts | dict.fromkeys(gold & predicted, Verdict.CORRECT)
+        return self not in (Verdict.PLAIN, Verdict.CORRECT, Verdict.MATCHED)
 
 
 def pair_errors(missed: set[Mention], false: set[Mention]) -> dict[Mention, Mention]:

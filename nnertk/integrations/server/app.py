@@ -14,7 +14,7 @@ from nnertk.data import Record
 from nnertk.errors import InputError
 from nnertk.inference.selection import Selection
 from nnertk.integrations.server.label_studio import label_studio_routes
-from nnertk.integrations.server.page import form_page
+from nnertk.integrations.server.page import Form, form_page
 from nnertk.integrations.server.reference import reference_page
 from nnertk.integrations.server.requests import (
     PredictRequest,
@@ -114,31 +114,37 @@ def _form(service: Service) -> APIRouter:
     router = APIRouter()
     drawing = ThreadPoolExecutor(1)  # A long text takes seconds to draw, and that cannot pause.
 
-    def page(fields: dict[str, str], result: Record | str, status: int = 200) -> Response:
-        token = fields.get("token", "") if service.token else None
-        types = [] if service.token else service.info["types"]  # The page itself needs no token.
-        html = form_page(types, fields.get("text", ""), token, result)
-        return HTMLResponse(html, status, {"Cache-Control": "no-store"})
+    def page(form: Form, tagged: Record | None = None, failure: str = "", status: int = 200) -> Response:
+        return HTMLResponse(form_page(form, tagged, failure), status, {"Cache-Control": "no-store"})
+
+    # The page itself needs no token, so it tells nothing of the model until that is given.
+    if service.token:
+        blank = Form(text="", token="", types=None, max_bytes=service.max_bytes)
+    else:
+        blank = Form(text="", token=None, types=service.info["types"], max_bytes=service.max_bytes)
 
     @router.get("/")
     async def ask() -> Response:
-        return page({}, "")
+        return page(blank)
 
     @router.post("/")
     async def show(request: Request) -> Response:
-        fields: dict[str, str] = {}
+        form = blank
         try:
             async with service.body(request) as body:
                 fields = await asyncio.to_thread(_form_fields, body)
-                check_token(fields.get("token", "").strip(), service.token)
-                records = PredictRequest(texts=[fields.get("text", "")]).as_records()
-                steps = service.tag(records, lambda record: record)
-                (record,) = await service.run(request, steps, len(body))
-                return await asyncio.get_running_loop().run_in_executor(drawing, page, fields, record)
+                token = fields.get("token", "").strip()
+                form = form._replace(text=fields.get("text", ""), token=token if service.token else None)
+                check_token(token, service.token)
+                form = form._replace(types=service.info["types"])
+                steps = service.tag(PredictRequest(texts=[form.text]).as_records(), lambda record: record)
+                (tagged,) = await service.run(request, steps, len(body))
+                return await asyncio.get_running_loop().run_in_executor(drawing, page, form, tagged)
         except HTTPException as error:
-            return page(fields, _FAULTS[401] if error.status_code == 401 else error.detail, error.status_code)
+            failure = _FAULTS[401] if error.status_code == 401 else error.detail
+            return page(form, failure=failure, status=error.status_code)
         except InputError as error:
-            return page(fields, str(error), 422)
+            return page(form, failure=str(error), status=422)
 
     return router
 

@@ -1,34 +1,70 @@
 """The page that describes the routes. FastAPI's own runs a script from a CDN, which could read what is typed there."""
 
-from collections.abc import Iterator
-from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
-from nnertk.display.page import HEAD
-from nnertk.io.json import indented_json
+from nnertk.display.rendering import Assets, render
+from nnertk.io.json import encode_json
 
-_STYLE = """<style>
-main { font: 16px/1.4 system-ui, sans-serif; max-width: 62em; margin: 1em auto; padding: 0 1em; }
-pre { overflow-x: auto; }
-</style>"""
+_ASSETS = Assets(styles=["base.css", "server.css"])
+
+Json = dict[str, Any]
 
 
-def reference_page(openapi: dict[str, Any]) -> str:
-    sections: list[str] = []
+class _Field(NamedTuple):
+    name: str
+    description: str
+    values: str
+    """What it may be, and its default."""
+
+
+class _Schema(NamedTuple):
+    description: str
+    fields: list[_Field]
+
+
+class _Route(NamedTuple):
+    method: str
+    path: str
+    description: str
+    needs_token: bool
+    schemas: dict[str, _Schema]
+    """Those of the body and of the answer, by their headings."""
+    faults: dict[str, str]
+
+
+def reference_page(openapi: Json) -> str:
+    routes = []
     for path, operations in openapi["paths"].items():
-        for method, operation in operations.items():
-            sections.extend(_section(f"{method.upper()} {path}", operation))
-    about = '<p>These are the routes of <a href="openapi.json">openapi.json</a>.</p>'
-    return "\n".join([f"{HEAD}{_STYLE}<main><h1>nnertk</h1>", about, *sections, "</main>"])
+        routes += [_route(method.upper(), path, operation) for method, operation in operations.items()]
+    routes.sort(key=lambda route: not route.schemas)  # Those that say the most come first.
+    needs_token = any(route.needs_token for route in routes)
+    return render("reference.html", _ASSETS, routes=routes, needs_token=needs_token, version=openapi["info"]["version"])
 
 
-def _section(route: str, operation: dict[str, Any]) -> Iterator[str]:
-    yield f"<h2><code>{escape(route)}</code></h2>"
-    yield f"<p>{escape(operation.get('description', ''))}</p>"
-    body = operation.get("requestBody")
-    if body:
-        schema = indented_json(body["content"]["application/json"]["schema"]).decode()
-        yield f"<details><summary>The body's JSON Schema</summary><pre>{escape(schema)}</pre></details>"
-    for status, response in operation["responses"].items():
-        if status != "200":
-            yield f"<p><b>{escape(status)}</b> {escape(response['description'])}</p>"
+def _route(method: str, path: str, operation: Json) -> _Route:
+    responses = operation["responses"]
+    schemas = {}
+    for heading, message in (("Body", operation.get("requestBody")), ("Answer", responses.get("200"))):
+        schema = message["content"]["application/json"]["schema"] if message else {}
+        if "properties" in schema:
+            fields = [_field(name, field) for name, field in schema["properties"].items()]
+            schemas[heading] = _Schema(schema.get("description", ""), fields)
+    faults = {status: response["description"] for status, response in responses.items() if status != "200"}
+    return _Route(method, path, operation.get("description", ""), "security" in operation, schemas, faults)
+
+
+def _field(name: str, schema: Json) -> _Field:
+    default = schema.get("default")
+    given = schema.get("anyOf", [schema])[0]  # Of a field that may be null, the other choice.
+    values = _values(given)
+    if default is not None:
+        values += f"; by default {encode_json(default).decode()}"
+    return _Field(name, given.get("description", ""), values)
+
+
+def _values(schema: Json) -> str:
+    if "enum" in schema:
+        return "one of " + ", ".join(encode_json(choice).decode() for choice in schema["enum"])
+    if schema["type"] == "array":
+        return f"a list of {schema['items']['type']}s"
+    return f"a {schema['type']}"

@@ -16,16 +16,19 @@ from nnertk.io.json import decode_json, encode_json
 from nnertk.io.reading import decode_utf8
 
 Body = TypeVar("Body")
+Keep = Literal["all", "outermost", "innermost", "non-overlapping"]
 
 
 class PredictRequest(Struct, forbid_unknown_fields=True):
     """Give either `texts` or `records`."""
 
-    texts: Annotated[list[str], Meta(examples=[["The mayor of Velmora spoke."]])] | None = None
+    texts: Annotated[list[str], Meta(description="Raw texts.", examples=[["The mayor of Velmora spoke."]])] | None = (
+        None
+    )
     records: Annotated[list[dict[str, Any]], Meta(description="As the lines of a JSONL file.")] | None = None
-    min_score: float = 0.0
-    types: list[str] | None = None
-    keep: Literal["all", "outermost", "innermost", "non-overlapping"] = "all"
+    min_score: Annotated[float, Meta(description="Leave out the mentions of a lower score.")] = 0.0
+    types: Annotated[list[str], Meta(description="Give only the mentions of these types.")] | None = None
+    keep: Annotated[Keep, Meta(description="Which of the mentions that overlap to give.")] = "all"
 
     def as_records(self) -> Iterator[Record]:
         if self.texts is not None and self.records is None:
