@@ -36,7 +36,7 @@ def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_s
         log += cli(*arguments, *epochs, *quick).err
         if arguments[0] == "select":
             accept_suggestions()
-    assert "wrong boundary" in Path("errors.html").read_text(encoding="utf-8")
+    assert '<div data-verdict="wrong boundary">' in Path("errors.html").read_text(encoding="utf-8")
     assert len(read_jsonl("tagged.jsonl")) == 2 and len(Path("mentions.tsv").read_bytes().splitlines()) > 1
     exec("\n".join(blocks("python")), {})
     assert re.search(r"^\d+ \d+ [A-Z]{3} 0\.\d+ \w", capsys.readouterr().out, re.MULTILINE)

@@ -43,7 +43,10 @@ def test_planted_errors_come_first_each_with_its_verdict(cli):
     assert (retyped["suggestion"]["type"], retyped["elsewhere"]) == ("GPE", {"GPE": 31})
     cli(*command, "page.html")
     page = Path("page.html").read_text(encoding="utf-8")
-    assert "a.jsonl:20: wrong type" in page and "<b>" not in page and Path("a.jsonl").read_bytes() == before
+    assert "a.jsonl:20: wrong type" in page
+    assert "GPE 31 times" in page
+    assert "&lt;b&gt;" in page
+    assert Path("a.jsonl").read_bytes() == before
 
 
 def test_a_string_with_another_type_elsewhere_is_doubted_though_the_model_agrees():

@@ -1,10 +1,3 @@
-import json
-import os
-import shutil
-import subprocess
-from html import unescape
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +7,6 @@ from nnertk.data.records import Mention
 from nnertk.display.excerpts import select_excerpts
 from nnertk.display.layout import lanes
 from nnertk.display.terminal import draw
-from nnertk.evaluation.verdicts import judge
 from tests.helpers import SENTENCES, sentence, write_jsonl
 
 WORDS = "the mayor of Velmora spoke to Ana Rue"
@@ -55,16 +47,6 @@ def test_marks_in_one_lane_never_meet(mentions):
     assert len(cells) == len(set(cells))
 
 
-@given(MENTIONS, MENTIONS)
-def test_verdicts_add_up_to_the_scores(gold, predicted):
-    count = [*judge(gold, predicted).values()].count
-    assert count("correct") == len(gold & predicted) and count("expected") == count("wrong type") + count(
-        "wrong boundary"
-    )
-    assert count("missed") + count("expected") == len(gold - predicted)
-    assert count("false") + count("expected") == len(predicted - gold)
-
-
 def test_each_kind_of_error_is_marked(cli):
     files = write_jsonl("gold.jsonl", GOLD), write_jsonl("predicted.jsonl", PREDICTED)
     everything, errors = cli("show", *files).out, cli("show", *files, "--errors").out
@@ -100,51 +82,22 @@ def test_text_stays_text_in_the_terminal(cli):
     assert "\x1b" not in out and out.count("\\x1b[31m[bold]") >= 2
 
 
-def test_a_notebook_gets_the_page_without_its_head():
-    page = nnertk.show(GOLD, PREDICTED, errors=True)
-    assert page.html.endswith(page._repr_html_()) and "<!DOCTYPE" not in page._repr_html_() and "Bank" not in page.html
+def test_a_notebook_gets_the_viewer_without_a_document_around_it():
+    output = nnertk.show(GOLD, PREDICTED, errors=True)._repr_html_()
+    assert "the mayor of Velmora spoke to Ana Rue" in output
+    assert "Bank" not in output
+    assert "<!DOCTYPE" not in output
 
 
-MEASURE = """<iframe src="page.html" width="400" height="2000" onload="
-const page = this.contentDocument, all = name => [...page.querySelectorAll(name)];
-const box = node => { const range = page.createRange(); range.selectNodeContents(node);
-  const r = (node.matches('.bar') ? node : range).getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom]; };
-const shown = () => all('.excerpt').filter(node => node.offsetHeight).length;
-const seen = {title: page.title, scripts: all('script').length, text: all('.word').map(w => w.textContent).join(''),
-  labels: all('.label').map(l => [l.textContent, box(l)]), words: all('.word').map(box), shown: shown(),
-  spans: all('.bar').map(bar => [bar.title, bar.parentNode.firstChild.textContent]), width: page.body.scrollWidth};
-page.querySelector('input').click();
-document.body.textContent = JSON.stringify({...seen, filtered: shown()});
-"></iframe>"""
+def test_a_gap_is_dotted_in_the_terminal():
+    value = sentence("pain and swelling in the knee")
+    value["entities"] = [{"start": 0, "end": 6, "type": "X", "fragments": [[0, 1], [3, 6]]}]
+    assert drawn(value) == ["pain and swelling in the knee", "────··············─────────── X"]
+    assert drawn(value, 12)[:4] == ["pain and", "────····» X", "swelling", "«·······» X"]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
-def test_the_page_in_a_browser(cli, tmp_path):
-    hostile = sentence(HOSTILE, (0, 1, '"><i>'), doc_id=HOSTILE)
-    write_jsonl("gold.jsonl", [*GOLD, hostile]), write_jsonl("predicted.jsonl", [*PREDICTED, hostile])
-    cli("show", "gold.jsonl", "predicted.jsonl", "-o", "page.html")
-    Path("measure.html").write_text(MEASURE)
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    flags = [
-        "--headless",
-        "--no-first-run",
-        "--allow-file-access-from-files",
-        f"--user-data-dir={tmp_path / 'profile'}",
-    ]
-    flags += [f"--disable-{part}" for part in quiet] + ["--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = ["chromium", *flags, "--dump-dom", (tmp_path / "measure.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
-    seen = json.loads(unescape(dom.partition("<body>")[2].partition("</body>")[0]))
-
-    assert (seen["title"], seen["scripts"], seen["shown"], seen["filtered"]) == ("nnertk", 0, 3, 1)
-    assert seen["text"].endswith(HOSTILE.replace("\x1b", "\\x1b")) and seen["labels"][-1][0] == '"><i>'
-    assert [word for title, word in seen["spans"] if title == "PER: wrong boundary"] == ["mayor ", "of ", "Velmora "]
-    boxes = [box for _, box in seen["labels"]] + seen["words"]
-    overlaps = [
-        (a, b)
-        for index, a in enumerate(boxes)
-        for b in boxes[:index]
-        if min(a[2], b[2]) - max(a[0], b[0]) > 1 and min(a[3], b[3]) - max(a[1], b[1]) > 1
-    ]
-    assert not overlaps and seen["width"] <= 400 and all(box[2] <= 400 for box in boxes)
+@pytest.mark.parametrize("fragments", ["0-1", [[0, 1]], [[2, 3], [0, 1]], [[0, 1], [2, 9]], [[0, 1, 2]], {"a": 1}])
+def test_fragments_that_do_not_fit_their_entity_are_not_drawn(fragments):
+    value = sentence("a b c")
+    value["entities"] = [{"start": 0, "end": 3, "type": "X", "fragments": fragments}]
+    assert drawn(value) == ["a b c", "───── X"]

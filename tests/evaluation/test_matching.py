@@ -87,8 +87,8 @@ def test_the_gate_and_the_report(cli):
     assert "under 33.4" in result.err
     page = Path("report.html").read_text(encoding="utf-8")
     assert page.count("<svg") == 2
-    assert page.count("<circle") == 3
-    assert "wrong boundary" in page
+    assert page.count('<circle class="dot"') == 3
+    assert '<div data-verdict="wrong boundary">' in page
     assert "<i>" not in page
     assert all("in percent" in cli.fails(*command, "--fail-under", value) for value in (0.8, "nan", 101))
     assert "Name it .html" in cli.fails(*command, "-o", "report.json")

@@ -105,7 +105,7 @@ class Mention {
     };
     const parts = [part("tag-type", typeText)];
     if (this.isUnsure) {
-      parts.push(part("tag-score", this.score.toFixed(2)));
+      parts.push(part("tag-score", Math.min(this.score, UNSURE_UNDER - 0.01).toFixed(2)));
     }
     if (ERROR_VERDICTS.has(this.verdict)) {
       parts.push(part("tag-error", this.verdict));
@@ -173,7 +173,7 @@ class Passage {
     }
   }
 
-  /** The height of a line, and for each line that has mentions their pieces. Null if the passage is not on a page. */
+  /** The passage's lines, and the pieces on each that has some. Null if the passage is not on a page. */
   measure() {
     const box = this.words.getBoundingClientRect();
     if (!box.width) {
@@ -182,23 +182,30 @@ class Passage {
     const style = getComputedStyle(this.words);
     const lineCount = Math.max(1, Math.round(box.height / parseFloat(style.lineHeight)));
     const frame = { box, lineCount, lineHeight: box.height / lineCount, isRightToLeft: style.direction === "rtl" };
-    const lines = new Map();
-    for (const mention of this.shownMentions) {
-      for (const piece of this.piecesOf(mention, frame)) {
-        if (!lines.has(piece.line)) {
-          lines.set(piece.line, []);
-        }
-        lines.get(piece.line).push(piece);
-      }
+    frame.blankLines = this.blankLines(frame);
+    const pieces = this.shownMentions.flatMap((mention) => this.piecesOf(mention, frame));
+    return { ...frame, lines: Map.groupBy(pieces, (piece) => piece.line) };
+  }
+
+  /** The lines that hold only whitespace. A passage has some if a mention runs from one paragraph into the next. */
+  blankLines(frame) {
+    const text = this.words.textContent;
+    if (!/\n\s*\n/.test(text)) {
+      return new Set();
     }
-    return { lineHeight: frame.lineHeight, lines };
+    const runs = Array.from(text.matchAll(/\S+/g), (match) => [match.index, match.index + match[0].length]);
+    const blank = new Set(Array(frame.lineCount).keys());
+    this.stretchesOf(runs, frame).forEach((stretch) => blank.delete(stretch.line));
+    return blank;
   }
 
   /** A piece is what a mention has on one line. Gaps and changes of direction give it several stretches. */
   piecesOf(mention, frame) {
     const fragments = mention.fragments;
     const length = fragments.at(-1)[1] - fragments[0][0];
-    const byLine = Map.groupBy(this.stretchesOf(fragments, frame), (stretch) => stretch.line);
+    const all = this.stretchesOf(fragments, frame);
+    const underText = all.filter((stretch) => !frame.blankLines.has(stretch.line));
+    const byLine = Map.groupBy(underText.length ? underText : all, (stretch) => stretch.line);
     return Array.from(byLine, ([line, found], index) => {
       const stretches = mergeStretches(found);
       const bars = { left: stretches[0].left, right: stretches.at(-1).right };
@@ -212,7 +219,7 @@ class Passage {
   }
 
   stretchesOf(fragments, { box, lineCount, lineHeight }) {
-    const text = this.words.firstChild.firstChild;
+    const text = this.words.firstChild;
     const range = document.createRange();
     const rectangles = fragments.flatMap(([start, end]) => {
       range.setStart(text, start);
@@ -234,19 +241,24 @@ class Passage {
     if (!measures) {
       return;
     }
-    const { lineHeight, lines } = measures;
+    const { lineHeight, lines, blankLines } = measures;
     let linesAbove = 0;
     let top = 0;
     for (const line of [...lines.keys()].sort((first, second) => first - second)) {
-      const textHeight = (line + 1 - linesAbove) * lineHeight;
       const roomHeight = assignLanes(lines.get(line)) * LANE_HEIGHT;
-      this.addSpacer("0", textHeight + SLACK);
-      this.addSpacer("100%", roomHeight);
       for (const piece of lines.get(line)) {
-        drawPiece(piece, top + textHeight, lineHeight);
+        drawPiece(piece, top + (line + 1 - linesAbove) * lineHeight, lineHeight);
       }
-      linesAbove = line + 1;
-      top += textHeight + SLACK + roomHeight;
+      // A blank line has no width, so no float can push it. The room comes after any that follow.
+      let nextLine = line + 1;
+      while (blankLines.has(nextLine) && !lines.has(nextLine)) {
+        nextLine += 1;
+      }
+      const textHeight = (nextLine - linesAbove) * lineHeight + SLACK;
+      this.addSpacer("0", textHeight);
+      this.addSpacer("100%", roomHeight);
+      linesAbove = nextLine;
+      top += textHeight + roomHeight;
     }
     this.isStale = false;
   }
