@@ -6,6 +6,7 @@ from selenium.webdriver import Keys
 import nnertk
 from tests.browser.samples import GOLD, HOSTILE, NEWS, PREDICTED, marked
 from tests.helpers import write_jsonl
+from tests.server.conftest import wait_for
 
 LONG_WORD = "فاستسقيناكموهاوبالمستشفيات"
 ARABIC = f"قالت صحيفة New York Times إن رئيس الجامعة\u200f زار {LONG_WORD} غدا"
@@ -72,9 +73,8 @@ def test_on_a_phone_lines_are_long_and_each_has_its_labels(tab):
     show(tab, NEWS, marked("W" * 90, ("W", "a type with a very long name indeed, " * 3)))
     assert tab.collisions() == []
     tab.resize(320)
+    wait_for(lambda: tab.page_width() == 320)
     tab.settle()
-    tab.settle()
-    assert tab.page_width() == 320
     assert all(box.right - box.left > 290 for box in tab.boxes(".words"))
     assert tab.collisions() == []
     words = "the head of the Ostravian Institute for Coastal Research"
@@ -167,8 +167,17 @@ def test_the_page_is_named_for_its_file_and_filters_by_type_and_score(tab):
 def test_a_long_page_is_drawn_as_it_is_reached(tab):
     show(tab, *[marked("Ulm fell", ("Ulm", "GPE"))] * 120, marked("Lund rose", ("Lund", "GPE")))
     assert tab.bars_of("Lund") == []
-    tab.run("scrollTo(0, document.body.scrollHeight)")
-    tab.settle()
+    tab.run("document.querySelector('.record:not(:has(~ .record))').scrollIntoView()")
+    wait_for(lambda: tab.bars_of("Lund"))
+    assert_under(tab.bars_of("Lund"), tab.boxes_of_words("Lund"))
+
+
+def test_tab_reaches_a_mention_that_is_far_down_the_page(tab):
+    crowded = marked(" ".join(f"w{number}." for number in range(100)), *((f"w{n}.", "X") for n in range(100)))
+    show(tab, crowded, *[marked("Nothing here.")] * 120, marked("Lund rose", ("Lund", "GPE", 0.9)))
+    tab.click('[aria-label^="w0."]')
+    tab.press(Keys.TAB)
+    tab.wait_for_text(".card", "Lund GPE")
     assert_under(tab.bars_of("Lund"), tab.boxes_of_words("Lund"))
 
 

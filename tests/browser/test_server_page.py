@@ -100,7 +100,12 @@ def test_a_token_with_a_trailing_space_lists_the_types_and_is_not_stored(tab, se
 
 def test_the_form_works_with_scripts_off(tab, serve):
     tab.allow_scripts(False)
-    visit(tab, serve())
+    visit(tab, serve(max_bytes=300))
+    tab.find("#text").send_keys("a" * 300)
+    tab.click("#send")
+    tab.wait_for_text("#failure", "past the limit of 300 bytes")
+    tab.driver.back()
+    assert kept_text(tab) == "a" * 300
     text = f"\n{TEXT}\n\n</textarea>\x1b"
     send(tab, text)
     tab.wait_for_text(".mentions", "Velmora GPE")

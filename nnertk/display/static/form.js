@@ -24,11 +24,11 @@ async function ask(text, signal) {
   const body = formBody(text);
   const limit = Number(form.dataset.maxBytes);
   if (body.size > limit) {
-    const sizes = `The request would be ${plural(body.size, "byte")}, past this server's limit of ${formatCount(limit)}`;
-    throw new Refusal(`${sizes}. Send less, or raise --max-bytes.`);
+    const sizes = `${plural(body.size, "byte")}, past this server's limit of ${formatCount(limit)}`;
+    throw new Refusal(`The request would be ${sizes}. Send less, or raise --max-bytes.`);
   }
   const headers = { "Content-Type": "application/x-www-form-urlencoded" };
-  const response = await fetch(location.pathname, { method: "POST", headers, body, signal });
+  const response = await fetch(form.action, { method: "POST", headers, body, signal });
   const answer = await response.text();
   const page = new DOMParser().parseFromString(answer, "text/html");
   if (response.ok && page.getElementById("result")) {

@@ -1,7 +1,7 @@
 // <nnertk-viewer>: passages that are filtered, drawn as they come near the screen, and explored by touch or keys.
 
 const NEAR = "1200px 0px";
-const DRAWN_AT_ONCE = 20;
+const MENTIONS_DRAWN_AT_ONCE = 100;
 const KEY_STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 class Viewer extends HTMLElement {
@@ -33,6 +33,7 @@ class Viewer extends HTMLElement {
     this.mentions = this.passages.flatMap((passage) => passage.mentions);
     this.card = new Card(this);
     this.filters = new Filters(this.querySelector(".filters"), this.mentions, () => this.applyFilters());
+    this.classList.add("is-started");
     revealControls(this);
     this.listen();
     this.applyFilters();
@@ -43,7 +44,11 @@ class Viewer extends HTMLElement {
     const byNode = new Map(this.passages.map((passage) => [passage.node, passage]));
     const onApproach = (entries) => {
       for (const { target, isIntersecting } of entries) {
-        this.nearPassages[isIntersecting ? "add" : "delete"](byNode.get(target));
+        if (isIntersecting) {
+          this.nearPassages.add(byNode.get(target));
+        } else {
+          this.nearPassages.delete(byNode.get(target));
+        }
       }
       this.drawNear();
     };
@@ -114,8 +119,18 @@ class Viewer extends HTMLElement {
     this.drawNear();
   }
 
+  /** The first few are drawn wherever they are, so that Tab finds a label, and a short page is drawn whole. */
   drawNear() {
-    Passage.drawAll([...new Set([...this.shownPassages.slice(0, DRAWN_AT_ONCE), ...this.nearPassages])]);
+    const passages = new Set(this.nearPassages);
+    let mentions = 0;
+    for (const passage of this.shownPassages) {
+      passages.add(passage);
+      mentions += passage.mentions.length;
+      if (mentions >= MENTIONS_DRAWN_AT_ONCE) {
+        break;
+      }
+    }
+    Passage.drawAll([...passages]);
     this.card.follow();
   }
 
