@@ -25,7 +25,7 @@ def kept_text(tab):
     return tab.find("#text").get_property("value")
 
 
-def test_a_person_pastes_a_text_filters_its_mentions_and_gets_the_json(tab, serve):
+def test_a_person_pastes_a_text_filters_its_mentions_and_gets_the_json(tab, serve, tmp_path):
     client = serve()
     visit(tab, client)
     assert tab.driver.title == "Find mentions · nnertk"
@@ -45,6 +45,13 @@ def test_a_person_pastes_a_text_filters_its_mentions_and_gets_the_json(tab, serv
     tab.wait_for_text(".words", "Zoë")
     (expected,) = client("/predict", {"texts": [text]})[1]["records"]
     assert json.loads(tab.find("#json pre").get_property("textContent")) == expected
+    tab.driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    tab.click("#download")
+    saved = tmp_path / "mentions.json"
+    wait_for(lambda: saved.exists() and saved.stat().st_size)
+    assert json.loads(saved.read_bytes()) == expected
+    tab.click("#copy")
+    tab.wait_for_text("#copy", "Copied")
     assert tab.run("return [document.scripts.length, document.images.length]") == [1, 0]
 
 
