@@ -99,6 +99,10 @@ def test_a_mention_with_a_gap_has_a_bar_for_each_fragment_and_one_label(tab):
     assert len(tab.boxes(".gap")) == 2
     assert tab.labels() == ["symptom", "symptom"]
 
+    show(tab, marked("pain and\nswelling in the knee", ("pain|knee", "symptom")))
+    assert_under(tab.boxes(".gap"), tab.boxes_of_words(" and") + tab.boxes_of_words("swelling in the "))
+    assert tab.labels() == ["symptom", "… symptom"]
+
 
 def test_paragraphs_stay_and_bars_find_their_words_after_any_character(tab):
     text = "\r\nAna left. Tom came.\r\n\r\n😀😀 Then\x1b Ulm\r\nfell to Bo\n\n \nRue and Lund. Last\nVelmora."

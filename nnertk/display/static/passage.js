@@ -206,12 +206,15 @@ class Passage {
     const all = this.stretchesOf(fragments, frame);
     const underText = all.filter((stretch) => !frame.blankLines.has(stretch.line));
     const byLine = Map.groupBy(underText.length ? underText : all, (stretch) => stretch.line);
+    const gaps = fragments.slice(1).map(([start], index) => [fragments[index][1], start]);
+    const underGaps = gaps.length ? this.stretchesOf(gaps, frame) : [];
     return Array.from(byLine, ([line, found], index) => {
       const stretches = mergeStretches(found);
-      const bars = { left: stretches[0].left, right: stretches.at(-1).right };
+      const withGaps = mergeStretches([...found, ...underGaps.filter((stretch) => stretch.line === line)]);
+      const bars = { left: withGaps[0].left, right: withGaps.at(-1).right };
       const isFirst = index === 0;
       const labelWidth = (isFirst ? mention.button : mention.furtherLabel).getBoundingClientRect().width;
-      const wantedLeft = frame.isRightToLeft ? bars.right - labelWidth : bars.left;
+      const wantedLeft = frame.isRightToLeft ? stretches.at(-1).right - labelWidth : stretches[0].left;
       const labelLeft = clamp(wantedLeft, 0, frame.box.width - labelWidth);
       const extent = { left: Math.min(bars.left, labelLeft), right: Math.max(bars.right, labelLeft + labelWidth) };
       return { mention, line, length, stretches, bars, extent, labelLeft, isFirst };
@@ -272,17 +275,22 @@ class Passage {
 }
 
 /** `bottom` is that of the piece's line of text. */
-function drawPiece({ mention, stretches, lane, labelLeft, isFirst }, bottom, lineHeight) {
+function drawPiece({ mention, stretches, bars, lane, labelLeft, isFirst }, bottom, lineHeight) {
   const top = bottom - RISE + lane * LANE_HEIGHT;
-  stretches.forEach(({ left, right }, index) => {
+  const drawGap = (left, right) => {
+    if (right - left > 1) {
+      mention.node.append(place(element("span", "gap"), left, top, right - left));
+    }
+  };
+  let reached = bars.left;
+  for (const { left, right } of stretches) {
+    drawGap(reached, left);
     const tint = place(element("span", "tint"), left - 1, bottom - lineHeight + RISE, right - left + 2);
     tint.style.height = `${lineHeight - 2 * RISE}px`;
     mention.node.append(tint, place(element("span", "bar"), left, top, right - left));
-    if (index > 0) {
-      const gapLeft = stretches[index - 1].right;
-      mention.node.append(place(element("span", "gap"), gapLeft, top, left - gapLeft));
-    }
-  });
+    reached = right;
+  }
+  drawGap(reached, bars.right);
   if (isFirst) {
     place(mention.button, labelLeft, top);
   } else {
