@@ -54,7 +54,7 @@ def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_s
     assert "covers" in printed
     assert "epoch 10/10" in printed
     assert "Stages:" in printed
-    assert "wrong boundary" in Path("errors.html").read_text(encoding="utf-8")
+    assert '<div data-verdict="wrong boundary">' in Path("errors.html").read_text(encoding="utf-8")
     assert len(read_jsonl("tagged.jsonl")) == 9
     assert len(Path("mentions.tsv").read_bytes().splitlines()) > 1
     for name in ("from-terms", "with-raw-text", "shipped"):

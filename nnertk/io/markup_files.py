@@ -12,7 +12,10 @@ from nnertk.io.reading import open_input
 MARKUP_ENDINGS = (".html", ".htm", ".md", ".markdown")
 
 _ABOUT_THE_FOLDER = re.compile(r"(readme|licen[cs]e|changelog|contributing)\.", re.IGNORECASE)
-_OWN_PAGE = re.compile(rb"<!DOCTYPE html>\s+(<meta [^>]*>\s+)*<title>nnertk</title>")
+_OWN_PAGE = re.compile(
+    rb'<!DOCTYPE html>\s+(<[^>]*>\s*)*(<meta name="generator" content="nnertk">|<title>nnertk</title>)'
+)
+"""A page of 0.2.0 has only the title."""
 _OWN_CARD = b"# An nnertk model"
 _HEAD_BYTES = 1_000
 

@@ -154,7 +154,8 @@ def _sources_to_read(
         remedy = "Check the path, or add --from text, or for tables --field text=NAME."
         raise InputError(path, f"the {kind} has no {' or '.join(options.endings)} file to read", remedy)
     if of_other_kinds:
-        report(f"Left out {_listed(of_other_kinds, 'neither ' + ' nor '.join(options.endings))}.")
+        endings = ", ".join(options.endings)
+        report(f"Left out {_listed(of_other_kinds, 'of no kind that is read')}. A folder gives {endings}.")
     if 0 < len(markup) < len(found):
         report(f"Also reading {_listed(markup, 'in HTML or Markdown')}.")
     return found

@@ -64,6 +64,7 @@ def _transformer_like(base: Model, settings: Settings) -> Transformer | None:
     if not (transformers := transformers_of(base)):
         return None
     transformer = Transformer(transformers[0].network, settings.transformer)
+    transformer.load_state_dict(transformers[0].state_dict())  # Each network may now get a copy of its own.
     if settings.transformer.checkpointing:
         enable_checkpointing(transformer.network)
     return transformer
