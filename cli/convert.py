@@ -55,7 +55,7 @@ def convert(
     ] = None,
     discontinuous: Annotated[
         Discontinuous, option("Choose what becomes of a mention with gaps.", panel=_MENTIONS)
-    ] = Discontinuous.SPAN,
+    ] = Discontinuous.KEEP,
     annotator: Annotated[str | None, option("Read only this annotator's work.", metavar="NAME", panel=_TOOLS)] = None,
     offsets: Annotated[
         Unit | None, option("Say what offsets count in doccano or Label Studio, instead of detecting it.", panel=_TOOLS)

@@ -16,10 +16,12 @@ class Variant(StrEnum):
 class Coordination(StrEnum):
     WHOLE = "whole"
     CONJUNCTS = "conjuncts"
+    GAPS = "gaps"
     SKIP = "skip"
 
 
 class Discontinuous(StrEnum):
+    KEEP = "keep"
     SPAN = "span"
     SPLIT = "split"
     DROP = "drop"
@@ -69,7 +71,7 @@ class Options:
 
     keep_duplicates: bool = False
     retokenize: bool = False
-    discontinuous: Discontinuous = Discontinuous.SPAN
+    discontinuous: Discontinuous = Discontinuous.KEEP
     skip_faults: bool = False
     variant: Variant = Variant.DEFAULT
     coordination: Coordination | None = None

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 from nnertk import __version__
 from nnertk.converters.formats import FORMATS, WRITTEN, Format, format_named
 from nnertk.converters.pipeline import Conversion, Parts
+from nnertk.converters.standoff.gaps import without_gaps
 from nnertk.converters.suggestions import is_suggestion, without_mark
 from nnertk.data import PARTS, Account, Record
 from nnertk.data.partial import coverage_of
@@ -156,7 +157,8 @@ class Output:
         def count(record: Record) -> Record:
             written.records += 1
             written.mentions += len(record.entities or ())
-            return self._for_writer(record)
+            record = self._for_writer(record)
+            return record if self._conversion.target.holds_gaps else without_gaps(record, of_writer)
 
         yield from write(map(count, records), of_writer)
         written.mentions -= len(of_writer.dropped)

@@ -14,7 +14,8 @@ from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.options import Merge, Options
 from nnertk.converters.standoff.blocks import Document
 from nnertk.converters.suggestions import mark_suggestions
-from nnertk.data import PARTS, Account, Entity, Record
+from nnertk.data import PARTS, Account, Entity, Mention, Record
+from nnertk.data.labels import mention_of
 from nnertk.data.raw import leave_out, retokenize, to_sentences, with_distinct_ids
 from nnertk.data.validation import check_size
 from nnertk.errors import InputError, valid_utf8
@@ -123,18 +124,14 @@ class Conversion:
         return {part: self.records(files[part]) for part in PARTS if part in files}, {"by": "file names"}
 
 
-def _identity(entity: Entity) -> tuple[int, int, str]:
-    return (*entity.char_span, entity.type) if entity.start is None else entity.mention
-
-
-def _labels_first(entity: Entity) -> tuple[tuple[int, int, str], bool]:
+def _labels_first(entity: Entity) -> tuple[Mention, bool]:
     """The order of mentions. Of two that are the same, the label comes before the guess."""
-    return _identity(entity), entity.score is not None
+    return mention_of(entity), entity.score is not None
 
 
 def _distinct(entities: list[Entity], place: str, account: Account) -> list[Entity]:
-    first: dict[tuple[int, int, str], Entity] = {}
+    first: dict[Mention, Entity] = {}
     for entity in entities:
-        if first.setdefault(_identity(entity), entity) is not entity:
+        if first.setdefault(mention_of(entity), entity) is not entity:
             account.drop(entity, "exact duplicate", place)
     return list(first.values())

@@ -32,6 +32,7 @@ from nnertk.converters.scores import least_score
 from nnertk.converters.standoff.documents import substitute, with_tokens
 from nnertk.converters.standoff.mentions import validated
 from nnertk.data import Account, Entity, Record, squeeze
+from nnertk.data.records import at_tokens
 from nnertk.errors import InputError
 from nnertk.io.fields import Fields, note_flags
 from nnertk.io.rows.delimited import unclosed_quote_error
@@ -301,10 +302,9 @@ def _remove_empty_tokens(record: Record, account: Account) -> None:
     kept_before = [0, *accumulate(map(bool, words))]
     entities = []
     for entity in record.entities or ():
-        entity.start = kept_before[entity.mention.start]
-        entity.end = kept_before[entity.mention.end]
-        if entity.start < entity.end:
-            entities.append(entity)
+        mention = entity.mention.moved(lambda start, end: (kept_before[start], kept_before[end]))
+        if mention.start < mention.end:
+            entities.append(at_tokens(entity, mention))
         else:
             account.read_and_drop([entity], "only empty tokens", record.place)
     record.pos = record.pos and [tag for tag, word in zip(record.pos, words, strict=True) if word]
@@ -323,7 +323,7 @@ def decode_column(cells: list[str], rows: list[ColumnRow], name: str) -> list[En
 def encode_tags(entities: Iterable[Entity], length: int) -> list[str]:
     """IOB2, for mentions that do not overlap."""
     tags = ["O"] * length
-    for start, end, type_ in (entity.mention for entity in entities):
+    for start, end, type_, _ in (entity.mention for entity in entities):
         tags[start:end] = [f"B-{type_}"] + [f"I-{type_}"] * (end - start - 1)
     return tags
 

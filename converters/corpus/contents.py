@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from nnertk.data import Entity, Mention, Record
+from nnertk.data import Entity, Mention, Record, Span
 from nnertk.data.tokens import visible
 
 
@@ -23,22 +23,24 @@ def bare_text(record: Record) -> str:
 
 
 def bare_mentions(record: Record, origin: int = 0) -> list[Mention]:
-    """Each entity as a span of the bare text, which starts at `origin`."""
+    """Each entity as a mention of the bare text, which starts at `origin`."""
     entities = record.entities or []
     units: Sequence[str]  # What the spans count: characters or tokens.
     if record.tokens is None:
         units = record.text or ""
-        spans = [entity.char_span for entity in entities]
+        mentions = [entity.char_mention for entity in entities]
     else:
         units = record.tokens
-        spans = [entity.mention[:2] for entity in entities]
+        mentions = [entity.mention for entity in entities]
+    spans = [fragment for mention in mentions for fragment in mention.fragments]
     edges = sorted({0, *chain.from_iterable(spans)})
     lengths = (len(_bare(units[start:end])) for start, end in pairwise(edges))
     bare_offset = dict(zip(edges, accumulate(lengths, initial=origin), strict=True))
-    return [
-        Mention(bare_offset[start], bare_offset[end], entity.type.strip())
-        for entity, (start, end) in zip(entities, spans, strict=True)
-    ]
+
+    def moved(start: int, end: int) -> Span:
+        return bare_offset[start], bare_offset[end]
+
+    return [mention.moved(moved)._replace(type=mention.type.strip()) for mention in mentions]
 
 
 def bare_spans(document: list[Record], entities: Iterable[Iterable[Entity]]) -> frozenset[Mention]:

@@ -11,8 +11,9 @@ from nnertk.converters.corpus.contents import bare_mentions, bare_text, entities
 from nnertk.converters.options import Merge
 from nnertk.converters.standoff.documents import to_texts
 from nnertk.converters.suggestions import has_scores, is_gold, is_suggestion
-from nnertk.data import Account, Entity, Mention, Record, squeeze
+from nnertk.data import Account, Entity, Mention, Record, Span
 from nnertk.data.partial import COMPLETE, coverage_of, with_coverage
+from nnertk.data.records import at_characters
 from nnertk.errors import InputError
 from nnertk.io.source import file_of
 
@@ -134,18 +135,14 @@ def _aligned(versions: list[Version]) -> list[Version]:
     if all(shape == shapes[0] for shape in shapes):
         return versions
     text = next(to_texts(versions[0])).text or ""
-    offset_of = [index for index, character in enumerate(text) if not character.isspace()]
+    offsets = [(index, index + 1) for index, character in enumerate(text) if not character.isspace()]
     aligned = []
     for version in versions:
         raw = next(to_texts(version))
         entities = []
         for entity, bare in zip(raw.entities or (), bare_mentions(raw), strict=True):
-            if bare.start < bare.end:
-                start = offset_of[bare.start]
-                end = offset_of[bare.end - 1] + 1
-            else:
-                start = end = 0
-            entities.append(replace(entity, char_start=start, char_end=end, text=squeeze(text[start:end])))
+            mention = bare.in_characters(offsets) if bare.start < bare.end else Mention(0, 0, bare.type)
+            entities.append(replace(at_characters(entity, mention), text=mention.text_in(text)))
         aligned.append([replace(raw, text=text, entities=entities)])
     return aligned
 
@@ -164,9 +161,14 @@ def _voted(copies: tuple[Record, ...], needed: int, account: Account) -> Record:
                 account.drop(entity, "also in another version of the document", record.place)
             else:
                 kept[mention] = entity
+    entities = list(kept.values())
     if copies[0].tokens is not None:  # The sentence may stand elsewhere in another version's source.
         offsets = copies[0].offsets
-        for entity in kept.values():
-            entity.char_start = offsets[entity.mention.start][0] if offsets else None
-            entity.char_end = offsets[entity.mention.end - 1][1] if offsets else None
-    return with_coverage(replace(copies[0], entities=list(kept.values())), COMPLETE)
+        entities = [_at_offsets(entity, offsets) for entity in entities]
+    return with_coverage(replace(copies[0], entities=entities), COMPLETE)
+
+
+def _at_offsets(entity: Entity, offsets: list[Span] | None) -> Entity:
+    if offsets:
+        return at_characters(entity, entity.mention.in_characters(offsets))
+    return replace(entity, char_start=None, char_end=None, char_fragments=None)

@@ -20,6 +20,7 @@ class Format(NamedTuple):
         accepts: Whether it can also read a file that fits another format, with the same result.
         ending: The ending of the files that it writes.
         holds_text: Whether its writer takes a raw record whole, and not cut into sentences.
+        holds_gaps: Whether its writer takes mentions with gaps. If not, they are counted as dropped.
         package: If a document is spread over several files, the endings of all the files that `read` needs.
         options: The fields of `Options` that it heeds, of those that only some formats have.
         roles: The roles that `--field` may name without handing its files to a general reader.
@@ -40,6 +41,7 @@ class Format(NamedTuple):
     roles: tuple[str, ...] = ()
     fallback: bool = False
     marks_suggestions: bool = False
+    holds_gaps: bool = False
 
     @property
     def is_writable(self) -> bool:

@@ -246,7 +246,7 @@ def _mention(
         remedy = f"Name the infon with --field type=NAME. It has: {first_few(list(infons), 8) or 'none'}."
         account.reject(entity, "no type", InputError(place, f"the annotation has no infon '{type_keys[0]}'", remedy))
     else:
-        yield Standoff(sorted(map(span_of, locations)), entity, place)
+        yield Standoff(list(map(span_of, locations)), entity, place)
 
 
 def _span(origins: list[tuple[int, int]], byte_offsets: ByteOffsets | None, location: BiocLocation) -> Span:

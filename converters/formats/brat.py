@@ -241,8 +241,8 @@ def _annotations(document: Record, types: _TypeNames, account: Account) -> str:
     lines = []
     scores: dict[int, float | None] = {}
     for number, entity in enumerate(document.entities or (), 1):
-        # A line cannot hold a line end, so a mention that has one is written in fragments.
-        fragments = list(_LINE.finditer(text, *entity.char_span))
+        # A line cannot hold a line end, so a fragment that has one is written as several.
+        fragments = [line for span in entity.char_mention.fragments for line in _LINE.finditer(text, *span)]
         if not fragments:
             account.drop(entity, "no visible text", document.place)
             continue
@@ -281,6 +281,7 @@ FORMAT = Format(
     write_folder=write_folder,
     accepts=accepts,
     holds_text=True,
+    holds_gaps=True,
     package=(".ann", ".txt"),
     marks_suggestions=True,
 )

@@ -126,7 +126,7 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
         if not coverage_of(sentence).complete:
             user_data[_PARTIAL] = "true"
         doc = spacy.tokens.Doc(vocab, words=sentence.words, spaces=spaces, tags=sentence.pos, user_data=user_data)
-        doc.spans[_SPANS] = [spacy.tokens.Span(doc, *mention) for mention in sentence.mentions]
+        doc.spans[_SPANS] = [spacy.tokens.Span(doc, start, end, type_) for start, end, type_, _ in sentence.mentions]
         if is_suggestion(sentence):  # spancat keeps its scores there too.
             doc.spans[_SPANS].attrs["scores"] = [entity.score for entity in sentence.entities or ()]
         docs.add(doc)

@@ -11,10 +11,14 @@ from nnertk.converters.formats import inline_xml
 from nnertk.converters.formats.base import Format
 from nnertk.converters.markup.xml import Element, parse_xml, place_of, root_name
 from nnertk.converters.options import Coordination, Options, Variant
-from nnertk.data import Account, Entity, Record, Span, squeeze
+from nnertk.converters.standoff.gaps import with_gaps_as_chosen
+from nnertk.data import Account, Entity, Fragments, Mention, Record, Span
+from nnertk.data.fragments import mention_in_text
 from nnertk.data.raw import to_sentence
+from nnertk.data.records import raw_entity
 from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
+from nnertk.evaluation.nesting import contains
 from nnertk.io.source import Source
 
 TYPES = ("DNA", "RNA", "protein", "cell_line", "cell_type")
@@ -95,6 +99,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
                 markup = SentenceMarkup.of(element)
                 raw = Record(doc_id=name, text=markup.text, place=place_of(element, source))
                 raw.entities = _entities(markup, options, account, raw.place)
+                raw = with_gaps_as_chosen(raw, options, account)
                 if markup.words:
                     tokens, pos = _tagged_tokens(markup, options, account)
                     yield to_sentence(raw, account, tokens, pos, origin)
@@ -158,19 +163,23 @@ def _entities(markup: SentenceMarkup, options: Options, account: Account, place:
             continue
         classes = re.findall(r"G#([^\s()]+)", sem) or [sem]
         coordinated = sem.startswith("(")
-        candidates = [(span, min(classes, key=_rank))]
-        if coordinated and policy is Coordination.CONJUNCTS:
-            candidates = _conjuncts(term, classes, markup) or candidates
-        for (start, end), class_ in candidates:
+        candidates = [Mention(*span, min(classes, key=_rank))]
+        stretches = coordinated and policy is Coordination.CONJUNCTS
+        if stretches:
+            candidates = [conjunct._replace(gaps=()) for conjunct in _conjuncts(term, classes, markup)] or candidates
+        elif coordinated and policy is Coordination.GAPS:
+            conjuncts = _conjuncts(term, classes, markup)
+            account.note("coordinations whose conjuncts cannot be told apart, read whole", not conjuncts)
+            candidates = conjuncts or candidates
+        for candidate in candidates:
             account.read += 1
-            type_ = class_ if options.fine_grained else _coarse(class_)
-            text = squeeze(markup.text[start:end])
-            entity = Entity(type=type_ or class_, text=text, char_start=start, char_end=end)
+            type_ = candidate.type if options.fine_grained else _coarse(candidate.type)
+            entity = raw_entity(markup.text, candidate._replace(type=type_ or candidate.type))
             if type_ is None:
                 account.drop(entity, "class outside the five types", place)
             elif coordinated and policy is Coordination.SKIP:
                 account.drop(entity, "coordination skipped", place)
-            elif coordinated and (start, end) != span and _inside_another((start, end), candidates):
+            elif stretches and candidate[:2] != span and _inside_another(candidate, candidates):
                 account.drop(entity, "conjunct that overlaps a longer one", place)
             else:
                 entities.append(entity)
@@ -179,12 +188,12 @@ def _entities(markup: SentenceMarkup, options: Options, account: Account, place:
 
 def _one_type_a_span(entities: list[Entity], account: Account, place: str) -> list[Entity]:
     """One entity a span. Protein wins, as in the local paper's test set, and otherwise the inner term."""
-    chosen: dict[Span, str] = {}
+    chosen: dict[Fragments, str] = {}
     proteins_first = sorted(entities, key=lambda entity: _coarse(entity.type) != "protein")
     for entity in proteins_first:
-        if chosen.setdefault(entity.char_span, entity.type) != entity.type:
+        if chosen.setdefault(entity.char_mention.fragments, entity.type) != entity.type:
             account.drop(entity, "second type on one span", place)
-    return [entity for entity in entities if entity.type == chosen[entity.char_span]]
+    return [entity for entity in entities if entity.type == chosen[entity.char_mention.fragments]]
 
 
 def _coarse(class_: str) -> str | None:
@@ -198,32 +207,26 @@ def _rank(class_: str) -> int:
     return TYPES.index(type_) if type_ else len(TYPES)
 
 
-def _conjuncts(term: Element, classes: list[str], markup: SentenceMarkup) -> list[tuple[Span, str]]:
-    """Each conjunct, stretched over the fragments that it shares. Empty when they cannot be told apart."""
+def _conjuncts(term: Element, classes: list[str], markup: SentenceMarkup) -> list[Mention]:
+    """Each conjunct with the fragments that it shares, typed by its class. Empty when they cannot be told apart."""
     children = list(term.iterchildren("cons"))
-    shared_start = None
-    shared_end = None
+    shared: list[Span] = []
     if len(children) > len(classes):
         # A star in `lex` stands where the rest of a term is missing, as in "human*", "*T cells".
         if children[0].get("lex", "").endswith("*") and children[1].get("lex", "").startswith("*"):
-            shared_start, _ = markup.terms[children.pop(0)]
+            shared.append(markup.terms[children.pop(0)])
         if len(children) > len(classes):
-            _, shared_end = markup.terms[children.pop()]
+            shared.append(markup.terms[children.pop()])
     if len(children) != len(classes):
         return []
-    conjuncts = []
-    for child, class_ in zip(children, classes, strict=True):
-        start, end = markup.terms[child]
-        if shared_start is not None:
-            start = shared_start
-        if shared_end is not None:
-            end = shared_end
-        conjuncts.append(((start, end), class_))
-    return conjuncts
+    return [
+        mention_in_text(markup.text, [markup.terms[child], *shared], class_)
+        for child, class_ in zip(children, classes, strict=True)
+    ]
 
 
-def _inside_another(span: Span, conjuncts: list[tuple[Span, str]]) -> bool:
-    return any(other != span and other[0] <= span[0] and span[1] <= other[1] for other, _ in conjuncts)
+def _inside_another(conjunct: Mention, conjuncts: list[Mention]) -> bool:
+    return any(contains(other, conjunct) for other in conjuncts)
 
 
 def _tagged_tokens(markup: SentenceMarkup, options: Options, account: Account) -> tuple[list[Span], list[str]]:

@@ -23,7 +23,7 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
 
 
 def _as_json(sentence: Record) -> dict[str, object]:
-    mentions = [(start, end - 1, type_) for start, end, type_ in sentence.mentions]
+    mentions = [(start, end - 1, type_) for start, end, type_, _ in sentence.mentions]
     return {"tokenized_text": sentence.words, "ner": mentions}
 
 

@@ -43,7 +43,7 @@ def _layers(mentions: list[Mention], length: int) -> list[list[str]]:
     """At least two layers of IOB2. Longest first, each mention takes the first layer that has room for it."""
     layers = [["O"] * length, ["O"] * length]
     longest_first = sorted(mentions, key=lambda mention: (mention.start - mention.end, mention))
-    for start, end, type_ in longest_first:
+    for start, end, type_, _ in longest_first:
         # No mention in a layer is shorter than this one, so any that overlaps it covers one of its ends.
         layer = next((tags for tags in layers if tags[start] == tags[end - 1] == "O"), None)
         if layer is None:

@@ -41,7 +41,7 @@ def _layers(sentence: Record) -> list[list[Entity]]:
     layers: list[list[Entity]] = []
     heights = [0] * len(sentence.words)
     for entity in sorted(sentence.entities or (), key=lambda entity: entity.mention.end - entity.mention.start):
-        start, end, _ = entity.mention
+        start, end = entity.mention[:2]
         height = max(heights[start:end])
         heights[start:end] = [height + 1] * (end - start)
         if height == len(layers):

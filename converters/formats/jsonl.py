@@ -9,8 +9,10 @@ from nnertk.converters.json.keys import Object, mention_keys, unread_key_error
 from nnertk.converters.json.layout import detect_layout
 from nnertk.converters.json.strings import has_offsets
 from nnertk.converters.options import Options
+from nnertk.converters.standoff.gaps import with_gaps_as_chosen
 from nnertk.converters.standoff.strings import with_strings_placed
 from nnertk.data import Account, Record
+from nnertk.data.fragments import is_span_list
 from nnertk.data.partial import coverage_of
 from nnertk.data.validation import to_record
 from nnertk.errors import InputError
@@ -30,9 +32,11 @@ def _has_nnertk_keys(entity: Any, record: Object) -> bool:
     """Whether the entity has the keys that a record of this kind needs."""
     if not isinstance(entity, dict) or "type" not in entity:
         return False
+    has_characters = "char_start" in entity or is_span_list(entity.get("char_fragments"))
     if record.get("tokens") is not None:
-        return "start" in entity or ("char_start" in entity and "offsets" in record)
-    return "text" in record and "char_start" in entity
+        has_tokens = "start" in entity or is_span_list(entity.get("fragments"))
+        return has_tokens or (has_characters and "offsets" in record)
+    return "text" in record and has_characters
 
 
 def _is_string(entity: Any, record: Object) -> bool:
@@ -78,7 +82,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
         coverage_of(record)  # It checks the spans under the reserved key.
         if record.tokens is None and record.doc_id is None:
             record.doc_id = _default_id(record, item)
-        yield record
+        yield with_gaps_as_chosen(record, options, account)
 
     yield from read_items(sources, account, records)
     for source, error in unread.items():
@@ -110,4 +114,4 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
     return map(encode_record, sentences)
 
 
-FORMAT = Format(name="jsonl", fits=fits, read=read, write=write, ending=".jsonl")
+FORMAT = Format(name="jsonl", fits=fits, read=read, write=write, ending=".jsonl", holds_gaps=True)

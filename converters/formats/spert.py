@@ -43,7 +43,7 @@ def _values(document: list[Record]) -> Iterator[dict[str, Any]]:
     """Each sentence as SpERT's object, with the tokens of the sentences to its left and right."""
     neighbours = [[], *(sentence.words for sentence in document), []]
     for index, sentence in enumerate(document):
-        entities = [{"type": type_, "start": start, "end": end} for start, end, type_ in sentence.mentions]
+        entities = [{"type": type_, "start": start, "end": end} for start, end, type_, _ in sentence.mentions]
         value = {
             "tokens": sentence.words,
             "entities": entities,

@@ -6,7 +6,6 @@ from contextlib import suppress
 from itertools import groupby
 
 from lxml import etree
-from msgspec.structs import replace
 
 from nnertk.converters.formats import inline_xml
 from nnertk.converters.formats.base import Format
@@ -32,6 +31,7 @@ from nnertk.converters.roles import names_by_role
 from nnertk.converters.standoff.blocks import Block, Document
 from nnertk.converters.standoff.mentions import Standoff, locate_all
 from nnertk.data import Account, Entity, Record
+from nnertk.data.records import at_characters
 from nnertk.errors import InputError, normalize_name
 from nnertk.io.fields import Fields
 from nnertk.io.source import HEAD_BYTES, Source
@@ -204,8 +204,7 @@ def _document(passages: list[Passage], texts: list[MarkedText], options: Options
     start = 0
     for passage, marked in zip(passages, texts, strict=True):
         for entity in locate_all(marked.text, marked.mentions, options, account):
-            first, last = entity.char_span
-            entities.append(replace(entity, char_start=start + first, char_end=start + last))
+            entities.append(at_characters(entity, entity.char_mention.shifted(start)))
         blocks.append(Block(start, start + len(marked.text), passage.is_sentence))
         start += len(marked.text) + 1
     return Document(text="\n".join(marked.text for marked in texts), entities=entities, blocks=blocks)

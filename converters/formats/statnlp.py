@@ -11,7 +11,7 @@ from nnertk.converters.json.items import looks_like_json
 from nnertk.converters.options import Options
 from nnertk.converters.standoff.documents import LOST_TAGS, substitute, with_tokens
 from nnertk.converters.standoff.mentions import Standoff, locate_all, token_entities, validated
-from nnertk.data import Account, Entity, Record, Span
+from nnertk.data import Account, Entity, Mention, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.tokens import token_spans
 from nnertk.errors import InputError
@@ -192,8 +192,13 @@ def write(sentences: Iterable[Record], account: Account) -> Iterator[bytes]:
         lines = [" ".join(sentence.words)]
         if has_pos:
             lines.append(" ".join(sentence.pos or ["_"] * len(sentence.words)))
-        lines.append("|".join(f"{start},{end} {type_}" for start, end, type_ in sentence.mentions))
+        lines.append("|".join(map(_spelled, sentence.mentions)))
         yield "\n".join(lines).encode() + b"\n\n"
 
 
-FORMAT = Format(name="statnlp", fits=fits, read=read, write=write, ending=".data")
+def _spelled(mention: Mention) -> str:
+    spans = "+".join(f"{start},{end}" for start, end in mention.fragments)
+    return f"{spans} {mention.type}"
+
+
+FORMAT = Format(name="statnlp", fits=fits, read=read, write=write, ending=".data", holds_gaps=True)

@@ -13,6 +13,8 @@ from nnertk.converters.scores import as_score, score_in
 from nnertk.converters.standoff.edges import has_odd_edge
 from nnertk.converters.standoff.mentions import Standoff, spells
 from nnertk.data import Entity, Span
+from nnertk.data.fragments import checked_bounds, is_span_list, outer_bounds
+from nnertk.data.records import FRAGMENT_KEYS
 from nnertk.data.tokens import visible
 from nnertk.errors import InputError, first_few, normalize_name
 from nnertk.io.fields import find_column
@@ -60,6 +62,8 @@ def parse_span(span: Object, keys: SpanKeys, inclusive: bool, names: Sequence[st
         pairs = [(first, first + length) for first, length in pairs]
     elif inclusive:
         pairs = [(first, last + 1) for first, last in pairs]
+    if len(pairs) == 1 and not span.keys().isdisjoint(FRAGMENT_KEYS):
+        pairs = _fragments(span, pairs[0], inclusive, place)
     text = lookup(span, keys.text) if keys.text else None
     text = " ".join(text) if json_keys.is_strings(text) and text else text
     extra = {key: span[key] for key in keys.kept if span.get(key)}
@@ -68,6 +72,25 @@ def parse_span(span: Object, keys: SpanKeys, inclusive: bool, names: Sequence[st
         Standoff(pairs, Entity(type=name, text=text, score=_score(span, keys), extra=extra), place)
         for name in ([type_] if isinstance(type_, str) else _type_names(type_, names, keys.type, place))
     ]
+
+
+def _fragments(span: Object, bounds: Span, inclusive: bool, place: str) -> list[Span]:
+    """The fragments that a span lists beside its bounds, or else the bounds.
+
+    Of a list in tokens and one in characters, it is the one that has these bounds.
+    """
+    listed = {
+        key: [(start, end + inclusive) for start, end in span[key]]
+        for key in FRAGMENT_KEYS
+        if is_span_list(span.get(key))
+    }
+    for fragments in listed.values():
+        if outer_bounds(fragments) == bounds:
+            return sorted(fragments)
+    for key, fragments in listed.items():
+        if len(fragments) > 1:
+            checked_bounds(fragments, *bounds, key, place)
+    return [bounds]
 
 
 def _score(span: Object, keys: SpanKeys) -> float | None:
@@ -123,7 +146,7 @@ def detect_span_keys(examples: list[Example], given: dict[str, str], place: str)
     else:
         starts.sort(key=lambda key: not _counts_tokens(key))
     start = named.get("start") or find_key(keys, ["start", "begin"]) or _first([*starts, *integers])
-    start = start or find_key(keys, json_keys.PAIR)
+    start = start or find_key(keys, json_keys.PAIR) or _first(key for key in FRAGMENT_KEYS if key in keys)
     is_pair = start is not None and isinstance(values[start][0], list)
     end = named.get("end")
     if start and not end and not is_pair:

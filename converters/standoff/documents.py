@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from nnertk.converters.suggestions import as_suggestion, is_suggestion
 from nnertk.data import Account, Record, documents, gaps_of
+from nnertk.data.records import at_characters
 
 LOST_TAGS = "sentences whose POS tags are left out, since the first sentence has none"
 
@@ -25,14 +26,13 @@ def _joined(sentences: list[Record]) -> Record:
     words = [word for sentence in sentences for word in sentence.words]
     spaced_words = [gap + word for gap, word in zip(_gaps_before(words, sentences), words, strict=True)]
     ends = list(accumulate(map(len, spaced_words)))
+    offsets = [(end - len(word), end) for word, end in zip(words, ends, strict=True)]
     entities = []
     words_before = 0
     for sentence in sentences:
         for entity in sentence.entities or ():
-            first = words_before + entity.mention.start
-            last = words_before + entity.mention.end - 1
-            char_start = ends[first] - len(words[first])
-            entities.append(replace(entity, start=None, end=None, char_start=char_start, char_end=ends[last]))
+            mention = entity.mention.shifted(words_before).in_characters(offsets)
+            entities.append(at_characters(replace(entity, start=None, end=None, fragments=None), mention))
         words_before += len(sentence.words)
     raw = Record(doc_id=sentences[0].doc_id, text="".join(spaced_words), place=sentences[0].place)
     if any(sentence.entities is not None for sentence in sentences):

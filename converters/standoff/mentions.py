@@ -1,4 +1,4 @@
-"""Checking a source's mentions against its text, and the policy for those with gaps."""
+"""Checking a source's mentions against its text."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -6,9 +6,11 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from nnertk.converters.options import Discontinuous, Options
-from nnertk.data import Account, Entity, Record, Span, squeeze
-from nnertk.data.records import trim
+from nnertk.converters.options import Options
+from nnertk.converters.standoff.gaps import as_chosen
+from nnertk.data import Account, Entity, Mention, Record, Span, squeeze
+from nnertk.data.fragments import fragment_fault, mention_in_text
+from nnertk.data.records import at_characters, at_tokens
 from nnertk.data.tokens import visible
 from nnertk.data.validation import check_entity, check_tokens_and_text
 from nnertk.errors import InputError
@@ -40,11 +42,9 @@ def validated(record: Record, account: Account) -> Record:
         except InputError as error:
             account.reject(entity, "faulty span or type", error)
             continue
-        if record.tokens is None:
-            start, end = entity.char_span
-            found = (record.text or "")[start:end]
-        else:
-            found = " ".join(record.words[entity.start : entity.end])
+        if entity.has_gaps and entity.text and spells(_between_bounds(entity, record), entity.text):
+            entity.text = None  # The source spells it with what lies in its gaps.
+        found = _covered(entity, record) if entity.has_gaps else _between_bounds(entity, record)
         if entity.text is None and record.tokens is None:
             entity.text = squeeze(found)
         elif entity.text is None:
@@ -55,6 +55,18 @@ def validated(record: Record, account: Account) -> Record:
         kept.append(entity)
     record.entities = kept
     return record
+
+
+def _between_bounds(entity: Entity, record: Record) -> str:
+    if record.tokens is None:
+        return (record.text or "")[entity.char_start : entity.char_end]
+    return " ".join(record.words[entity.start : entity.end])
+
+
+def _covered(entity: Entity, record: Record) -> str:
+    if record.tokens is None:
+        return entity.char_mention.text_in(record.text or "")
+    return " ".join(entity.mention.words_in(record.words))
 
 
 def spells(found: str, spelling: str) -> bool:
@@ -78,12 +90,21 @@ def offset_error(text: str, mention: Standoff) -> InputError | None:
     fragments = [text[start:end] for start, end in spans if 0 <= start < end <= len(text)]
     found = " ".join(fragments)
     if len(fragments) < len(spans) or not found.strip():
-        return out_of_range(place, spans[0][0], spans[-1][1], text)
+        faulty = [(start, end) for start, end in spans if not 0 <= start < end <= len(text)]
+        return out_of_range(place, *(faulty or spans)[0], text)
     if not entity.type.strip():
         return InputError(place, "the type is empty", "Give every mention a type.")
-    if entity.text is not None and not spells(found, entity.text):
-        return mismatch(place, found, entity.text)
-    return None
+    if entity.text is None or spells(found, entity.text) or _spells_otherwise(text, spans, entity.text):
+        return None
+    return mismatch(place, found, entity.text)
+
+
+def _spells_otherwise(text: str, spans: list[Span], spelling: str) -> bool:
+    """Whether several spans give the spelling once they are in order, with or without what lies between them."""
+    if len(spans) == 1:
+        return False
+    mention = Mention.of_fragments(spans, "")
+    return spells(mention.text_in(text), spelling) or spells(text[mention.start : mention.end], spelling)
 
 
 def count_errors(text: str, mentions: Sequence[Standoff]) -> int:
@@ -104,52 +125,36 @@ def locate_all(text: str, mentions: Sequence[Standoff], options: Options, accoun
             account.read += 1
             account.reject(mention.entity, MISMATCH if mention.entity.type.strip() else "no type", error)
             continue
-        runs = mention.spans
-        if len(runs) > 1:
-            fragments = [(start, end) for start, end in runs if not text[start:end].isspace()]
-            runs = _join(fragments, lambda end, start: not text[end:start].strip())  # Whitespace is no gap.
-        for run in bridge_gaps(runs, mention.entity, mention.place, options, account):
-            start, end = trim(text, *run)
-            entities.append(replace(mention.entity, char_start=start, char_end=end, text=squeeze(text[start:end])))
+        spans, entity, place = mention
+        if len(spans) > 1 and (cause := fragment_fault(list(set(spans)))):
+            account.read += 1
+            account.reject(entity, "overlapping fragments", InputError(place, cause, "Correct the offsets."))
+            continue
+        for part in as_chosen(mention_in_text(text, spans, entity.type), entity, place, options, account):
+            located = at_characters(entity, part)
+            located.text = part.text_in(text)
+            entities.append(located)
     account.read += len(entities)
     return entities
-
-
-def bridge_gaps(runs: list[Span], entity: Entity, place: str, options: Options, account: Account) -> list[Span]:
-    """Apply `--discontinuous` to a mention's runs of characters or tokens, and give the spans to keep."""
-    if len(runs) == 1:
-        return runs
-    if options.discontinuous is Discontinuous.DROP:
-        account.read_and_drop([entity], "discontinuous", place)
-        return []
-    if options.discontinuous is Discontinuous.SPAN:
-        account.note("discontinuous mentions stretched over their gaps")
-        return [(runs[0][0], runs[-1][1])]
-    account.note("discontinuous mentions split, each part counted as one read")
-    return runs
 
 
 def token_entities(
     runs: list[Span], entity: Entity, record: Record, options: Options, account: Account
 ) -> list[Entity]:
-    """The entities for a mention given as runs of tokens. A faulty run is left for `validated` to report."""
+    """The entities for a mention given as runs of tokens. Any fault is left for `validated` to report."""
+    words = record.words
     for start, end in runs:
-        if not 0 <= start < end <= len(record.words):
+        if not 0 <= start < end <= len(words):
             return [replace(entity, start=start, end=end)]
-    if len(runs) > 1:
-        runs = _join(runs, lambda end, start: start <= end)
-        text = " ".join(word for start, end in runs for word in record.words[start:end])
-        runs = bridge_gaps(runs, replace(entity, text=text), record.place, options, account)
-    return [replace(entity, start=start, end=end) for start, end in runs]
-
-
-def _join(spans: list[Span], touch: Callable[[int, int], bool]) -> list[Span]:
-    """The spans in order, with neighbours joined if `touch` holds for the first's end and the second's start."""
-    runs: list[Span] = []
-    for start, end in sorted(spans):
-        if runs and touch(runs[-1][1], start):
-            run_start, run_end = runs[-1]
-            runs[-1] = (run_start, max(end, run_end))
-        else:
-            runs.append((start, end))
-    return runs
+    if len(runs) == 1:
+        return [replace(entity, start=runs[0][0], end=runs[0][1])]
+    runs = sorted(set(runs))
+    if fragment_fault(runs):
+        return [replace(entity, fragments=runs)]
+    mention = Mention.of_fragments(runs, entity.type)
+    found = " ".join(mention.words_in(words))
+    stretch = " ".join(words[mention.start : mention.end])
+    if entity.text is not None and not (spells(found, entity.text) or spells(stretch, entity.text)):
+        return [at_tokens(entity, mention)]
+    parts = as_chosen(mention, replace(entity, text=found), record.place, options, account)
+    return [at_tokens(replace(entity, text=None), part) for part in parts]

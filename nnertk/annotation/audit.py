@@ -17,6 +17,7 @@ from nnertk.data.raw import as_sentences
 from nnertk.errors import InputError, plural, valid_utf8
 from nnertk.evaluation.scores import Counts
 from nnertk.io.datasets import Data, load_annotated, path_of
+from nnertk.models import model_class
 from nnertk.nn.devices import choose_device
 from nnertk.training.corpus import for_training, report_scored
 from nnertk.training.log import Listener
@@ -51,9 +52,15 @@ def audit_files(
     strings = Strings(sentences)
     plain = [for_training(sentence) for sentence in sentences]
     held_out = held_out_probabilities(plain, choices, preset, folds, choose_device(device), listener)
+    finds_gaps = model_class(settings.model).learns_gaps
+    with_gaps = sum(entity.has_gaps for sentence in sentences for entity in sentence.entities or ())
+    if with_gaps and not finds_gaps:
+        unchecked = plural(with_gaps, "label")
+        listener.note(f"The {settings.model} model cannot find gaps, so it does not check {unchecked} with gaps.")
     found: list[tuple[Finding, Record, Mapping[Mention, float]]] = []
     for sentence, probabilities in zip(sentences, held_out, strict=True):
-        found += [(finding, sentence, probabilities) for finding in sorted(findings(sentence, probabilities, strings))]
+        in_sentence = sorted(findings(sentence, probabilities, strings, finds_gaps))
+        found += [(finding, sentence, probabilities) for finding in in_sentence]
     if weak := sum(finding.score < min_score for finding, _, _ in found):
         listener.note(f"Left out {plural(weak, 'doubt')} with a score under {min_score:g}.")
     doubts = []
@@ -68,8 +75,11 @@ def audit_files(
 def _doubt(finding: Finding, sentence: Record, is_raw: bool, strings: Strings) -> Doubt:
     def described(mention: Mention) -> dict[str, Any]:
         entity = sentence.entity(mention)
-        start, end = entity.char_span if is_raw else mention[:2]
-        return {"start": start, "end": end, "type": mention.type, "text": entity.text}
+        placed = entity.char_mention if is_raw else mention
+        fields = {"start": placed.start, "end": placed.end, "type": mention.type, "text": entity.text}
+        if placed.gaps:
+            fields["fragments"] = [list(fragment) for fragment in placed.fragments]
+        return fields
 
     return Doubt(
         file=valid_utf8(sentence.file),
@@ -125,4 +135,4 @@ def _by_text(sentences: Iterable[Record]) -> dict[tuple[str, int], Record]:
 
 def _by_characters(sentence: Record) -> set[Mention]:
     edges = [0, *accumulate(map(len, sentence.words))]
-    return {Mention(edges[start], edges[end], type_) for start, end, type_ in sentence.mentions}
+    return {mention.moved(lambda start, end: (edges[start], edges[end])) for mention in sentence.mentions}

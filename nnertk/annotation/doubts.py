@@ -25,13 +25,14 @@ _EPSILON = 1e-4
 
 
 class Strings:
-    """How often each labelled string occurs, and with which types."""
+    """How often each labelled string occurs, and with which types. A mention with gaps is no string."""
 
     def __init__(self, sentences: Sequence[Record]) -> None:
         self.types: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
         for sentence in sentences:
-            for start, end, type_ in sorted(set(sentence.mentions)):
-                self.types[tuple(sentence.words[start:end])][type_] += 1
+            for mention in sorted(set(sentence.mentions)):
+                if not mention.gaps:
+                    self.types[tuple(mention.words_in(sentence.words))][mention.type] += 1
         lengths: defaultdict[str, set[int]] = defaultdict(set)
         for string in self.types:
             lengths[string[0]].add(len(string))
@@ -49,12 +50,14 @@ class Strings:
             self.occurrences.update(runs.values())
             possible = {Mention(*span, type_) for span in runs for type_ in names}
             unknown = possible - known_mentions(sentence, possible)
-            self._unknown.update((runs[start, end], type_) for start, end, type_ in unknown)
+            self._unknown.update((runs[start, end], type_) for start, end, type_, _ in unknown)
 
     def elsewhere(self, sentence: Record, mention: Mention) -> tuple[Counter[str], int]:
         """The types of the mention's string in its other places, and how many of those are labelled for its type."""
+        if mention.gaps:
+            return Counter(), 0
         string = tuple(sentence.words[mention.start : mention.end])
-        here = Counter(label.type for label in set(sentence.mentions) if label[:2] == mention[:2])
+        here = Counter(label.type for label in set(sentence.mentions) if label.fragments == mention.fragments)
         known = self.occurrences[string] - self._unknown[string, mention.type]
         others = known - len(known_mentions(sentence, {mention}))
         return self.types.get(string, Counter()) - here, max(0, others)
@@ -67,8 +70,13 @@ class Finding(NamedTuple):
     suggestion: Mention | None = None
 
 
-def findings(sentence: Record, probabilities: Mapping[Mention, float], strings: Strings) -> Iterator[Finding]:
-    """A score is the probability that the label is wrong, were the model's odds to be trusted."""
+def findings(
+    sentence: Record, probabilities: Mapping[Mention, float], strings: Strings, finds_gaps: bool = False
+) -> Iterator[Finding]:
+    """A score is the probability that the label is wrong, were the model's odds to be trusted.
+
+    Unless the model `finds_gaps`, it has no say on a label with gaps.
+    """
     gold = set(sentence.mentions)
 
     def odds(mention: Mention) -> float:
@@ -81,7 +89,8 @@ def findings(sentence: Record, probabilities: Mapping[Mention, float], strings: 
     def score(against: float, prior: float = _PRIOR) -> float:
         return prior * against / (prior * against + 1 - prior)
 
-    missed = {mention for mention in gold if probabilities.get(mention, 0) < 0.5}
+    judged = {mention for mention in gold if finds_gaps or not mention.gaps}
+    missed = {mention for mention in judged if probabilities.get(mention, 0) < 0.5}
     extra = known_mentions(sentence, {m for m, p in probabilities.items() if p >= 0.5}) - gold
     for mention in gold:  # A string that has another type at least as often is doubted, whatever the model says.
         types, _ = strings.elsewhere(sentence, mention)

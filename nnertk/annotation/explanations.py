@@ -50,4 +50,4 @@ def _marks(finding: Finding, sentence: Record) -> list[Mark]:
 
 
 def _mark_of(mention: Mention) -> Mark:
-    return Mark(((mention.start, mention.end),), mention.type)
+    return Mark(mention.fragments, mention.type)

@@ -40,12 +40,14 @@ class Doubt(Struct, kw_only=True, omit_defaults=True):
     start: int
     end: int
     """They count the record's tokens, or a raw record's characters."""
+    fragments: list[list[int]] | None = None
+    """Those of a mention with gaps, in the same units."""
     type: str
     text: str
     verdict: str
     score: float
     suggestion: dict[str, Any] | None = None
-    """The `start`, `end`, `type` and `text` that a wrong type or a wrong boundary should have."""
+    """The `start`, `end`, `type`, `text` and any `fragments` that a wrong type or a wrong boundary should have."""
     elsewhere: dict[str, int]
     """How the same string is labelled in other places."""
     context: str

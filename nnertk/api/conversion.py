@@ -49,7 +49,7 @@ def convert(
     keep_duplicates: bool = False,
     retokenize: bool = False,
     suggestions: bool | None = None,
-    discontinuous: str = "span",
+    discontinuous: str = "keep",
     merge: str | None = None,
     annotator: str | None = None,
     offsets: str | None = None,
@@ -83,7 +83,7 @@ def convert(
         retokenize: Whether to cut the source's tokens again, as nnertk cuts raw text.
         suggestions: Whether the mentions are unreviewed guesses. `False` takes them as labels, and removes their
             scores. By default their scores decide.
-        discontinuous: What becomes of a mention with gaps: `span`, `split` or `drop`.
+        discontinuous: What becomes of a mention with gaps: `keep`, `span`, `split` or `drop`.
         merge: What becomes of a document that is labelled more than once: `first`, `last`, `vote`, `union` or `keep`.
         annotator: For doccano, Label Studio and Prodigy, the only annotator whose work is read.
         offsets: For doccano and Label Studio, what offsets count: `code-points`, `utf-16` or `graphemes`. It is
@@ -92,8 +92,8 @@ def convert(
         ends: For JSON, whether the ends of spans are `exclusive` or `inclusive`. By default their text decides.
         tag_names: For JSON, the names of the integer tags from 0, or a file that lists them.
         variant: For GENIA, whose split and mentions to follow: `default`, `wang-lu-2018` or `yan-song-2022`.
-        coordination: For GENIA, what becomes of a coordinated mention: `whole`, `conjuncts` or `skip`. By default the
-            variant decides.
+        coordination: For GENIA, what becomes of a coordinated mention: `whole`, `conjuncts`, `gaps` or `skip`. By
+            default the variant decides.
         fine_grained: For GENIA, whether to keep all 36 classes.
         language: For ACE and KBP, the language of the documents to read, or `all`. It is English by default.
         annotation: For ACE 2005, the pass: `timex2norm`, `adj`, `fp1` or `fp2`. For KBP, `ere` or `edl`.

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from nnertk.data import Record
-from nnertk.data.labels import Labels, span_of
+from nnertk.data.labels import Labels, fragments_of
 from nnertk.errors import InputError
 from nnertk.io.destination import first_bytes, starts_with
 from nnertk.io.jsonl import read_records
@@ -74,6 +74,6 @@ class EarlierGuesses:
         text = record.text if record.tokens is None else tuple(record.tokens)
         for entity in entities:
             if not self.are_terms or coverage.covers(entity.type):
-                yield text, span_of(entity), entity.type, True
+                yield text, fragments_of(entity), entity.type, True
         for entity in coverage.rejected:
-            yield text, span_of(entity), entity.type, False
+            yield text, fragments_of(entity), entity.type, False

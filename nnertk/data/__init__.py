@@ -2,7 +2,7 @@
 
 from nnertk.data.account import Account, Dropped
 from nnertk.data.examples import Example, to_examples
-from nnertk.data.records import PARTS, Entity, Mention, Record, Span, documents, gaps_of, squeeze
+from nnertk.data.records import PARTS, Entity, Fragments, Mention, Record, Span, documents, gaps_of, squeeze
 from nnertk.data.tokens import (
     TOKENIZER_VERSION,
     each_token_span,

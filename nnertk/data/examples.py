@@ -66,7 +66,7 @@ def scorable_mentions(example: Example, mentions: set[Mention]) -> set[Mention]:
     scorable = set()
     for first, length, supervision in example.labelled_sentences():
         for mention in mentions:
-            in_sentence = Mention(mention.start - first, mention.end - first, mention.type)
+            in_sentence = mention.shifted(-first)
             if 0 <= in_sentence.start < length and supervision.can_score(in_sentence):
                 scorable.add(mention)
     return scorable

@@ -7,14 +7,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nnertk.data.partial import Coverage, coverage_of, with_coverage
-from nnertk.data.records import Entity, Record, Span
+from nnertk.data.records import Entity, Fragments, Mention, Record
 
 _RECORDS_SAMPLED = 100
 
 
-def span_of(entity: Entity) -> Span:
-    """The entity's span: in tokens for a sentence, and in characters for a raw text."""
-    return entity.char_span if entity.start is None else entity.mention[:2]
+def mention_of(entity: Entity) -> Mention:
+    """The entity's mention: in tokens for a sentence, and in characters for a raw text."""
+    return entity.char_mention if entity.start is None else entity.mention
+
+
+def fragments_of(entity: Entity) -> Fragments:
+    """What the entity covers, in the same units."""
+    return mention_of(entity).fragments
 
 
 class Labels(NamedTuple):
@@ -45,12 +50,12 @@ class Labels(NamedTuple):
 
     def allowed(self, guesses: Iterable[Entity]) -> list[Entity]:
         """The guesses that the labels leave open: not on a labelled span, not rejected, and not of a complete type."""
-        labelled = {span_of(entity) for entity in self.entities}
-        unknown = {span_of(entity) for entity in self.coverage.unknown}
-        rejected = {(span_of(entity), entity.type) for entity in self.coverage.rejected}
+        labelled = {fragments_of(entity) for entity in self.entities}
+        unknown = {fragments_of(entity) for entity in self.coverage.unknown}
+        rejected = {(fragments_of(entity), entity.type) for entity in self.coverage.rejected}
 
         def is_open(guess: Entity) -> bool:
-            span = span_of(guess)
+            span = fragments_of(guess)
             if span in labelled or (span, guess.type) in rejected:
                 return False
             return span in unknown or not self.coverage.covers(guess.type)
@@ -61,13 +66,13 @@ class Labels(NamedTuple):
         """These labels with more unknown spans. A record that is complete for any type is left as it is."""
         if self.coverage.complete:
             return self
-        settled = {span_of(entity) for entity in (*self.entities, *self.coverage.unknown)}
-        new = tuple(span for span in spans if span_of(span) not in settled)
+        settled = {fragments_of(entity) for entity in (*self.entities, *self.coverage.unknown)}
+        new = tuple(span for span in spans if fragments_of(span) not in settled)
         return Labels(self.entities, self.coverage._replace(unknown=self.coverage.unknown + new))
 
     def onto(self, record: Record, guesses: Iterable[Entity]) -> Record:
         """The record with these labels and the guesses, which must be `allowed`."""
-        entities = sorted([*self.entities, *guesses], key=lambda entity: (span_of(entity), entity.type))
+        entities = sorted([*self.entities, *guesses], key=mention_of)
         return with_coverage(replace(record, entities=entities), self.coverage)
 
 

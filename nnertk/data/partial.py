@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from nnertk.data.records import Entity, Record
+from nnertk.data.records import Entity, Record, Span
 from nnertk.data.validation import check_entity
 from nnertk.errors import InputError
 
@@ -20,6 +20,8 @@ class _Unknown(msgspec.Struct):
     end: int | None = None
     char_start: int | None = None
     char_end: int | None = None
+    fragments: list[Span] | None = None
+    char_fragments: list[Span] | None = None
     text: str | None = None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import accumulate, chain
 
 from nnertk.data.examples import Example
-from nnertk.data.records import Entity, Mention, Record
+from nnertk.data.records import Entity, Mention, Record, at_tokens
 
 
 def to_passages(
@@ -30,9 +30,9 @@ def to_passages(
 def _joined(sentences: list[Example]) -> Example:
     starts = list(accumulate((len(sentence.words) for sentence in sentences[:-1]), initial=0))
     entities = [
-        Entity(start=first + start, end=first + end, type=type_)
+        at_tokens(Entity(type=mention.type), mention.shifted(first))
         for first, sentence in zip(starts, sentences, strict=True)
-        for start, end, type_ in sentence.record.mentions
+        for mention in sentence.record.mentions
     ]
     words = list(chain.from_iterable(sentence.words for sentence in sentences))
     record = Record(tokens=words, entities=entities, place=sentences[0].record.place)
@@ -50,8 +50,7 @@ def by_sentence(passage: Example, found: Mapping[Mention, float]) -> list[Mappin
     if len(passage.starts) == 1:
         return [found]
     parts: list[dict[Mention, float]] = [{} for _ in passage.starts]
-    for (start, end, type_), score in found.items():
-        number = bisect_right(passage.starts, start) - 1
-        first = passage.starts[number]
-        parts[number][Mention(start - first, end - first, type_)] = score
+    for mention, score in found.items():
+        number = bisect_right(passage.starts, mention.start) - 1
+        parts[number][mention.shifted(-passage.starts[number])] = score
     return list(parts)

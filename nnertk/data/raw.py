@@ -4,13 +4,13 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 
 from msgspec.structs import replace
 
 from nnertk.data.account import Account
 from nnertk.data.partial import Coverage, coverage_of, with_coverage
-from nnertk.data.records import Entity, Record, Span, gaps_of, squeeze
+from nnertk.data.records import Entity, Record, Span, at_characters, at_tokens, gaps_of, squeeze
 from nnertk.data.sentences import sentence_spans
 from nnertk.data.tokens import MAX_TOKEN_CHARACTERS, cut, token_spans, tokens_touched
 from nnertk.data.validation import check_size, check_text_length
@@ -47,10 +47,8 @@ def as_raw(sentence: Record) -> Record:
     words = sentence.words
     pieces = [gap + word for gap, word in zip(["", *gaps_of(sentence)], words, strict=False)]
     ends = list(accumulate(map(len, pieces)))
-    entities = [
-        Entity(type=type_, char_start=ends[start] - len(words[start]), char_end=ends[end - 1])
-        for start, end, type_ in sentence.mentions
-    ]
+    offsets = [(end - len(word), end) for word, end in zip(words, ends, strict=True)]
+    entities = [at_characters(Entity(type=m.type), m.in_characters(offsets)) for m in sentence.mentions]
     return Record(text="".join(pieces), entities=entities, place=sentence.place)
 
 
@@ -71,29 +69,31 @@ def with_distinct_ids(records: Iterable[Record], account: Account) -> Iterator[R
 def to_sentence(
     raw: Record, account: Account, tokens: list[Span] | None = None, pos: list[str] | None = None, origin: int = 0
 ) -> Record:
-    """A raw record as one sentence, its tokens cut at the mentions' boundaries.
+    """A raw record as one sentence, its tokens cut at the edges of the mentions' fragments.
 
     `tokens` and `pos` are the source's own, if it has them. `origin` is where the text starts in its document.
     """
     text = raw.text or ""
-    chars = [entity.char_span for entity in raw.entities or ()]
+    mentions = [entity.char_mention for entity in raw.entities or ()]
     whole = token_spans(text) if tokens is None else tokens
     if tokens is None and len(text) > MAX_TOKEN_CHARACTERS:
         whole = cut(whole, (edge for start, end in whole for edge in range(start, end, MAX_TOKEN_CHARACTERS)))
-    spans = cut(whole, chain.from_iterable(chars))
+    spans = cut(whole, (edge for mention in mentions for fragment in mention.fragments for edge in fragment))
     if tokens is None and len(spans) > len(whole):  # A cut may leave a soft hyphen at a piece's edge, or alone.
         spans = [span for piece in spans for span in token_spans(text, *piece)]
     account.note(TOKEN_CUTS, len(spans) - len(whole))
     entities = []
-    for entity, span in zip(raw.entities or (), chars, strict=True):
-        start, end = tokens_touched(spans, *span)
-        if start >= end:
+    touched = partial(tokens_touched, spans)
+    for entity, mention in zip(raw.entities or (), mentions, strict=True):
+        in_tokens = mention.moved(touched)
+        if in_tokens.start >= in_tokens.end:
             account.drop(entity, "no visible text", raw.place)
             continue
-        first = spans[start][0]
-        last = spans[end - 1][1]
-        found = replace(entity, start=start, end=end, char_start=origin + first, char_end=origin + last)
-        found.text = squeeze(text[first:last])
+        if len(in_tokens.gaps) < len(mention.gaps):
+            account.note("mentions with a gap or a fragment that holds no token, read without it")
+        in_text = in_tokens.in_characters(spans)
+        found = at_characters(at_tokens(entity, in_tokens), in_text.shifted(origin))
+        found.text = in_text.text_in(text)
         entities.append(found)
     return replace(
         raw,
@@ -145,9 +145,9 @@ def _char_start(span: Entity) -> int:
 
 
 def _on_tokens(offsets: list[Span], span: Entity) -> Entity | None:
-    start, end = tokens_touched(offsets, *span.char_span)
-    fits = start < end and (offsets[start][0], offsets[end - 1][1]) == span.char_span
-    return replace(span, start=start, end=end) if fits else None
+    mention = span.char_mention.moved(partial(tokens_touched, offsets))
+    fits = mention.start < mention.end and mention.in_characters(offsets) == span.char_mention
+    return at_tokens(span, mention) if fits else None
 
 
 def split_text(raw: Record, starts: list[int], account: Account) -> Iterator[Record]:
@@ -160,10 +160,7 @@ def split_text(raw: Record, starts: list[int], account: Account) -> Iterator[Rec
         except InputError as error:
             leave_out(group, error, account)
             continue
-        shifted = [
-            replace(entity, char_start=entity.char_span[0] - start, char_end=entity.char_span[1] - start)
-            for entity in group
-        ]
+        shifted = [at_characters(entity, entity.char_mention.shifted(-start)) for entity in group]
         piece = replace(raw, text=text[start:end], entities=None if raw.entities is None else shifted)
         sentence = to_sentence(piece, account, origin=start)
         if sentence.tokens or len(pieces) == 1:
@@ -182,9 +179,7 @@ def split_tokens(whole: Record, starts: list[int], account: Account) -> Iterator
     """A tokenised document as sentences, given the token at which each but the first starts."""
     pieces = _by_sentence(whole.entities or [], lambda entity: entity.mention[:2], starts, len(whole.words), account)
     for start, end, group in pieces:
-        shifted = [
-            replace(entity, start=entity.mention.start - start, end=entity.mention.end - start) for entity in group
-        ]
+        shifted = [at_tokens(entity, entity.mention.shifted(-start)) for entity in group]
         yield replace(
             whole,
             text=whole.text if len(pieces) == 1 else None,
@@ -238,7 +233,7 @@ def retokenize(sentence: Record) -> Record:
         result.offsets = _offsets_of_pieces(words, pieces, sentence.offsets)
 
     def moved(entity: Entity) -> Entity:
-        return replace(entity, start=first[entity.mention.start], end=first[entity.mention.end])
+        return at_tokens(entity, entity.mention.moved(lambda start, end: (first[start], first[end])))
 
     if sentence.entities:
         result.entities = [moved(entity) for entity in sentence.entities]

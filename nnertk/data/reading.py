@@ -6,6 +6,7 @@ The words are cut from the sentence's text. Its tokens are not used, since conve
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace as replace_fields
+from functools import partial
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 
 from nnertk.data.cuts import learn_cuts
 from nnertk.data.partial import coverage_of, with_coverage
-from nnertk.data.records import Entity, Mention, Record, Span, gaps_of
+from nnertk.data.records import Entity, Mention, Record, Span, at_tokens, gaps_of
 from nnertk.data.supervision import Labelled, Supervision
 from nnertk.data.text.normal_form import fold_case, normal_form
 from nnertk.data.tokenizer import Tokenizer
@@ -58,20 +59,26 @@ class Reading(NamedTuple):
         return cls(source, sentence, token_spans, word_spans)
 
     def on_words(self, mention: Mention) -> Mention | None:
-        """A mention of the source's tokens, in words. None if it starts or ends inside one, or has none."""
+        """A mention of the source's tokens, in words.
+
+        None if a fragment starts or ends inside a word, or if a fragment or a gap has no word.
+        """
         if self.token_spans is None or self.word_spans is None:
             return mention
-        start, end = _characters(self.token_spans, mention)
-        first, last = tokens_touched(self.word_spans, start, end)
-        if first >= last or self.word_spans[first][0] < start or end < self.word_spans[last - 1][1]:
-            return None
-        return Mention(first, last, mention.type)
+        runs = []
+        for start, end in mention.in_characters(self.token_spans).fragments:
+            first, last = tokens_touched(self.word_spans, start, end)
+            if first >= last or self.word_spans[first][0] < start or end < self.word_spans[last - 1][1]:
+                return None
+            runs.append((first, last))
+        in_words = Mention.of_fragments(runs, mention.type)
+        return in_words if len(in_words.gaps) == len(mention.gaps) else None
 
     def on_tokens(self, mention: Mention) -> Mention | None:
         """A mention of the words, in the source's tokens. None if one of those holds a word outside it too."""
         if self.token_spans is None or self.word_spans is None:
             return mention
-        widened = Mention(*tokens_touched(self.token_spans, *_characters(self.word_spans, mention)), mention.type)
+        widened = mention.in_characters(self.word_spans).moved(partial(tokens_touched, self.token_spans))
         return widened if self.on_words(widened) == mention else None
 
     def labelled(self) -> Labelled:
@@ -79,7 +86,7 @@ class Reading(NamedTuple):
 
         def moved(entity: Entity) -> Entity | None:
             mention = self.on_words(entity.mention)
-            return mention and Entity(start=mention.start, end=mention.end, type=entity.type, score=entity.score)
+            return mention and at_tokens(Entity(type=entity.type, score=entity.score), mention)
 
         entities = self.source.entities or ()
         sentence = replace(self.sentence, text=None, offsets=None, extra={})
@@ -91,17 +98,18 @@ class Reading(NamedTuple):
     def tagged(self, found: Mapping[Mention, float], may_cut_tokens: bool) -> Record:
         """The source, with these mentions of the words as its entities.
 
-        A mention that starts or ends inside a token is widened to it. But if `may_cut_tokens`, and the source was
+        A fragment that starts or ends inside a token is widened to it. But if `may_cut_tokens`, and the source was
         converted from a text, a word is cut there, as conversion cuts it for the gold.
         """
         record = self.source
         if found and self.token_spans is not None and self.word_spans is not None:
-            spans = {mention: _characters(self.word_spans, mention) for mention in found}
+            in_text = {mention: mention.in_characters(self.word_spans) for mention in found}
             token_spans = self.token_spans
             if may_cut_tokens and record.offsets and record.doc_id is not None:
-                record, token_spans = _cut_at(record, token_spans, chain.from_iterable(spans.values()))
+                record, token_spans = _cut_at(record, token_spans, _edges(in_text.values()))
             by_score = sorted(found, key=found.__getitem__)  # If two become one, the likelier stays.
-            found = {Mention(*tokens_touched(token_spans, *spans[m]), m.type): found[m] for m in by_score}
+            touched = partial(tokens_touched, token_spans)
+            found = {in_text[mention].moved(touched): found[mention] for mention in by_score}
         positions = record.token_positions if found else []
         return replace(record, entities=[record.entity(m, found[m], positions) for m in sorted(found)])
 
@@ -136,12 +144,12 @@ def learn_tokenizer(sentences: Sequence[Record], retokenizes: bool = True) -> To
 
 
 def _edges_inside_words(reading: Reading) -> list[tuple[str, int]]:
-    """Each word inside which a mention starts or ends, with the position in it."""
+    """Each word inside which a mention's fragment starts or ends, with the position in it."""
     if reading.token_spans is None or reading.word_spans is None:
         return []
     text, _ = spelled(reading.source)
     inside = []
-    for edge in {edge for mention in reading.source.mentions for edge in _characters(reading.token_spans, mention)}:
+    for edge in _edges(mention.in_characters(reading.token_spans) for mention in reading.source.mentions):
         first, last = tokens_touched(reading.word_spans, edge, edge)
         if first < last:
             word = reading.sentence.words[first]
@@ -151,8 +159,9 @@ def _edges_inside_words(reading: Reading) -> list[tuple[str, int]]:
     return inside
 
 
-def _characters(spans: Sequence[Span], mention: Mention) -> Span:
-    return spans[mention.start][0], spans[mention.end - 1][1]
+def _edges(mentions: Iterable[Mention]) -> set[int]:
+    """Where any of their fragments starts or ends."""
+    return {edge for mention in mentions for edge in chain.from_iterable(mention.fragments)}
 
 
 def _cut_at(record: Record, token_spans: list[Span], edges: Iterable[int]) -> tuple[Record, list[Span]]:

@@ -26,7 +26,7 @@ class Alignment(NamedTuple):
 def is_string(entity: Entity) -> bool:
     """Whether it has a text and no offsets. Whole numbers under other keys may be another tool's offsets."""
     offsets = (entity.start, entity.end, entity.char_start, entity.char_end)
-    if entity.text is None or any(offset is not None for offset in offsets):
+    if entity.text is None or entity.has_gaps or any(offset is not None for offset in offsets):
         return False
     return not any(_holds_integer(value) for key, value in entity.extra.items() if key not in ("id", "count"))
 

@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from nnertk.data.partial import coverage_of
-from nnertk.data.records import Mention, Record, Span
+from nnertk.data.records import Fragments, Mention, Record, Span
 from nnertk.errors import InputError
 
 Probabilities = Mapping[Mention, float]
@@ -15,8 +15,8 @@ class Supervision(NamedTuple):
     true: frozenset[Mention] = frozenset()
     false: frozenset[Mention] = frozenset()
     """Those that were rejected."""
-    unknown: frozenset[Span] = frozenset()
-    """Spans that may well be mentions, of any type."""
+    unknown: frozenset[Fragments] = frozenset()
+    """The fragments of what may well be mentions, of any type."""
     complete: bool | frozenset[str] = True
     """The types for which every other span is no mention. True is all types, and False none."""
     guessed_types: frozenset[str] = frozenset()
@@ -40,7 +40,7 @@ class Supervision(NamedTuple):
         return cls(
             true=frozenset(entity.mention for entity in entities if entity.score is None),
             false=frozenset(span.mention for span in coverage.rejected),
-            unknown=frozenset(span.mention[:2] for span in coverage.unknown),
+            unknown=frozenset(span.mention.fragments for span in coverage.unknown),
             complete=coverage.complete,
             guessed_types=frozenset(mention.type for mention in guesses),
             probabilities=guesses,
@@ -49,6 +49,11 @@ class Supervision(NamedTuple):
     @property
     def is_partial(self) -> bool:
         return self.complete is not True or bool(self.unknown)
+
+    @property
+    def unknown_spans(self) -> list[Span]:
+        """Those of `unknown` that have no gap."""
+        return [fragments[0] for fragments in self.unknown if len(fragments) == 1]
 
     @property
     def likely(self) -> set[Mention]:
@@ -66,7 +71,7 @@ class Supervision(NamedTuple):
 
     def can_score(self, mention: Mention) -> bool:
         """Whether both hits and errors of this kind show. A listed mention of an incomplete type can only be a hit."""
-        return self.covers(mention.type) and mention[:2] not in self.unknown
+        return self.covers(mention.type) and mention.fragments not in self.unknown
 
     def knows(self, mention: Mention) -> bool:
         """Whether it says that the mention is true, or that it is false."""

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from nnertk.data.records import Entity, Record, Span, trim
+from nnertk.data.fragments import checked_bounds, mention_in_text, take_fragments
+from nnertk.data.records import FRAGMENT_KEYS, Entity, Mention, Record, Span, trim
 from nnertk.data.strings import align_strings
 from nnertk.data.tokens import MAX_TOKEN_CHARACTERS, each_token_span, tokens_touched
 from nnertk.errors import InputError
@@ -14,7 +15,7 @@ MAX_SENTENCE_TOKENS = 100_000
 MAX_NESTING = 100
 
 _RECORD_KEYS = frozenset(Record.__struct_fields__) - {"extra", "place", "file", "line"}
-_ENTITY_KEYS = frozenset(Entity.__struct_fields__) - {"extra"}
+_ENTITY_KEYS = frozenset(Entity.__struct_fields__) - {"extra", *FRAGMENT_KEYS}
 _EXAMPLE = '{"tokens": ["Velmora", "fell"], "entities": [{"start": 0, "end": 1, "type": "GPE"}]}'
 _COUNTING = "Indices start at 0 and ends are exclusive."
 
@@ -61,6 +62,9 @@ def to_record(value: Any, place: str) -> Record:
         raise InputError(place, f"not a valid record: {error}", f"A record looks like {_EXAMPLE}") from None
     if record.extra or any(entity.extra for entity in record.entities or ()):
         _check_nesting(record.extra | {"entities": [entity.extra for entity in record.entities or ()]}, place)
+        for entity in record.entities or ():
+            if entity.extra:
+                take_fragments(entity)
     record.place = place
     return record
 
@@ -77,7 +81,9 @@ def check_entity(entity: Entity, record: Record, place: str) -> None:
     entity.type = entity.type.strip()
     if not entity.type:
         raise InputError(place, "the type is empty", "Give every entity a type.")
-    if record.tokens is None:
+    if entity.fragments or entity.char_fragments:
+        _check_entity_with_fragments(entity, record, place)
+    elif record.tokens is None:
         _check_raw_entity(entity, record.text or "", place)
     else:
         _check_sentence_entity(entity, record, place)
@@ -196,6 +202,62 @@ def _check_sentence_entity(entity: Entity, record: Record, place: str) -> None:
     if record.offsets:
         entity.char_start = record.offsets[entity.start][0]
         entity.char_end = record.offsets[entity.end - 1][1]
+
+
+def _check_entity_with_fragments(entity: Entity, record: Record, place: str) -> None:
+    """Check it, put its fragments in order and merge those that touch. If that leaves no gap, it keeps none."""
+    if record.tokens is None and entity.fragments:
+        cause = 'in a record without "tokens", an entity has "char_fragments", and not "fragments"'
+        raise InputError(place, cause, '"fragments" counts tokens: rename the key, or add "tokens".')
+    if entity.fragments:
+        entity.start, entity.end = checked_bounds(entity.fragments, entity.start, entity.end, "fragments", place)
+    if entity.char_fragments:
+        bounds = checked_bounds(entity.char_fragments, entity.char_start, entity.char_end, "char_fragments", place)
+        entity.char_start, entity.char_end = bounds
+    if record.tokens is None:
+        _check_raw_entity(entity, record.text or "", place)
+        _set_characters(entity, mention_in_text(record.text or "", entity.char_fragments or (), entity.type))
+        return
+    _check_sentence_entity(entity, record, place)
+    mention = _mention_of_fragments(entity, record, place)
+    entity.start = mention.start
+    entity.end = mention.end
+    entity.fragments = list(mention.fragments) if mention.gaps else None
+    if record.offsets:
+        _set_characters(entity, mention.in_characters(record.offsets))
+    elif entity.char_fragments and mention.gaps:
+        _set_characters(entity, entity.char_mention)
+    else:
+        entity.char_fragments = None
+
+
+def _set_characters(entity: Entity, mention: Mention) -> None:
+    entity.char_start = mention.start
+    entity.char_end = mention.end
+    entity.char_fragments = list(mention.fragments) if mention.gaps else None
+
+
+def _mention_of_fragments(entity: Entity, sentence: Record, place: str) -> Mention:
+    """The tokens that an entity's fragments give. Those in tokens and those in characters must agree."""
+    if not entity.char_fragments:
+        return entity.mention
+    if not sentence.offsets:
+        if not entity.fragments and entity.char_mention.gaps:
+            cause = 'the entity has fragments in characters, and the sentence has no "offsets" to place them'
+            raise InputError(place, cause, 'Give "fragments", which counts tokens.')
+        return entity.mention
+    remedy = 'Correct the fragments, or keep "fragments" only.'
+    runs = []
+    for start, end in entity.char_mention.fragments:
+        covered = _tokens_covered((start, end), sentence.offsets)
+        if covered is None:
+            cause = f'the fragment of characters {start}-{end} disagrees with the token boundaries in "offsets"'
+            raise InputError(place, cause, remedy)
+        runs.append(covered)
+    mention = Mention.of_fragments(runs, entity.type)
+    if entity.fragments and mention != entity.mention:
+        raise InputError(place, '"char_fragments" and "fragments" cover different tokens', remedy)
+    return mention
 
 
 def _tokens_covered(chars: Span, offsets: list[Span]) -> Span | None:

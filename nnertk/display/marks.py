@@ -1,10 +1,7 @@
 """A mention as it is drawn: its fragments, its type, and how it compares with the other side."""
 
 from collections.abc import Callable, Iterable
-from itertools import pairwise
 from typing import Literal, NamedTuple
-
-import msgspec
 
 from nnertk.data import Entity, Mention, Record, Span
 from nnertk.evaluation.verdicts import Verdict
@@ -53,7 +50,7 @@ class Mark(NamedTuple):
 
     @property
     def mention(self) -> Mention:
-        return Mention(self.start, self.end, self.type)
+        return Mention.of_fragments(self.fragments, self.type)
 
     @property
     def label(self) -> str:
@@ -86,7 +83,7 @@ def as_pair(first: Mark, second: Mark, number: int) -> tuple[Mark, Mark]:
 
 
 def in_order(marks: Iterable[Mark]) -> list[Mark]:
-    return sorted(marks, key=lambda mark: (mark.mention, mark.fragments))
+    return sorted(marks, key=lambda mark: mark.mention)
 
 
 def marks_of(records: Iterable[Record], unit: Unit) -> list[Mark]:
@@ -101,19 +98,4 @@ def marks_of(records: Iterable[Record], unit: Unit) -> list[Mark]:
 
 
 def fragments_of(entity: Entity, unit: Unit) -> tuple[Span, ...]:
-    """The entity's fragments, or its one span if it has none that run in order from its start to its end."""
-    if unit == "tokens":
-        bounds = entity.mention[:2]
-        given = entity.extra.get("fragments")
-    else:
-        bounds = entity.char_span
-        given = entity.extra.get("char_fragments")
-    if not given:
-        return (bounds,)
-    try:
-        fragments = msgspec.convert(given, tuple[Span, ...])
-    except msgspec.ValidationError:
-        return (bounds,)
-    edges = [edge for fragment in fragments for edge in fragment]
-    is_ordered = all(first < second for first, second in pairwise(edges))
-    return fragments if is_ordered and (edges[0], edges[-1]) == bounds else (bounds,)
+    return (entity.mention if unit == "tokens" else entity.char_mention).fragments

@@ -58,12 +58,16 @@ def _overview_rows(columns: list[Statistics]) -> list[Row]:
     rows = [row("documents", lambda column: column.documents), row("sentences", lambda column: column.sentences)]
     if any(column.unannotated for column in columns):
         rows.append(row("unannotated sentences", lambda column: column.unannotated))
-    return [
-        *rows,
+    rows += [
         row("sentences with overlap", lambda column: _share(column.sentences_with_overlap, column.sentences)),
         row("tokens", lambda column: column.tokens),
         row("mean sentence length", lambda column: column.mean_sentence_length),
         row("mentions", lambda column: column.mentions),
+    ]
+    if any(column.with_gaps for column in columns):
+        rows.append(share("with gaps (discontinuous)", lambda column: column.with_gaps))
+    return [
+        *rows,
         share("overlapping (nested)", lambda column: column.overlapping),
         share("overlapping, same type", lambda column: column.overlapping_same_type),
         share("overlapping, same type and start", lambda column: column.overlapping_same_type_and_start),

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from nnertk.data import Mention, Record, Span, documents
@@ -34,10 +35,9 @@ class AlignedSentence(NamedTuple):
         return visible("".join(self._words_of(mention)))
 
     def _words_of(self, mention: Mention) -> list[str]:
-        start, end, _ = mention
         if self.tokens is not None:
-            start, end = tokens_touched(self.tokens, start, end)
-        return self.words[start:end]
+            mention = mention.moved(partial(tokens_touched, self.tokens))
+        return mention.words_in(self.words)
 
 
 def align(gold: Sequence[Record], predicted: Sequence[Record]) -> tuple[str, Iterator[AlignedSentence]]:
@@ -112,4 +112,4 @@ def _scores(records: list[Record]) -> list[float | None]:
 
 
 def _char_mentions(records: list[Record]) -> list[Mention]:
-    return [Mention(*entity.char_span, entity.type) for record in records for entity in record.entities or ()]
+    return [entity.char_mention for record in records for entity in record.entities or ()]

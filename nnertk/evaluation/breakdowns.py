@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from statistics import fmean
 from typing import Any
 
@@ -39,6 +40,7 @@ class Evaluation:
         misaligned: The gold mentions that lie off token boundaries.
         match: The rule by which a prediction is correct.
         by_training: Scores for mentions whose string was seen in training, and unseen. Empty without training data.
+        by_gaps: Scores for mentions with gaps, and for those without. Empty if neither side has a gap.
         confusion: Counts by the gold and the predicted type of one span. None is no mention.
         judged: The predictions that have a score from 0 to 1, each with whether it is correct.
     """
@@ -56,6 +58,7 @@ class Evaluation:
     by_training: dict[str, Counts] = field(default_factory=dict)
     confusion: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
     judged: list[Judged] = field(default_factory=list)
+    by_gaps: dict[str, Counts] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -69,6 +72,8 @@ class Evaluation:
         refuse_partial_gold(gold)
         unit, sentences = align(gold, predicted)
         evaluation = cls(unit, match=match)
+        if any(entity.has_gaps for record in chain(gold, predicted) for entity in record.entities or ()):
+            evaluation.by_gaps = _empty_counts("with_gaps", "without_gaps")
         seen = None
         if train is not None:
             evaluation.by_training = _empty_counts("seen", "unseen")
@@ -104,6 +109,8 @@ class Evaluation:
                 self.by_nesting[role[mention]],
                 sentence_counts,
             ]
+            if self.by_gaps:
+                groups.append(self.by_gaps["with_gaps" if mention.gaps else "without_gaps"])
             if seen is not None:
                 groups.append(self.by_training["seen" if sentence.spelling(mention) in seen else "unseen"])
             for counts in groups:
@@ -136,6 +143,8 @@ class Evaluation:
             "by_nesting": self.by_nesting,
             "by_sentence": self.by_sentence,
         }
+        if self.by_gaps:
+            breakdowns["by_gaps"] = self.by_gaps
         if self.by_training:
             breakdowns["by_training"] = self.by_training
         return breakdowns
@@ -188,7 +197,6 @@ def _spellings(records: Iterable[Record]) -> Iterator[str]:
     for record in records:
         for entity in record.entities or ():
             if record.tokens is None:
-                start, end = entity.char_span
-                yield visible((record.text or "")[start:end])
+                yield visible(entity.char_mention.text_in(record.text or ""))
             else:
-                yield visible("".join(record.words[entity.start : entity.end]))
+                yield visible("".join(entity.mention.words_in(record.words)))

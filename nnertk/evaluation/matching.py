@@ -1,20 +1,21 @@
 """Pairing gold and predicted mentions one to one, under a looser rule than the strict one."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Set
 from enum import StrEnum
 
-from nnertk.data import Mention, Span
+from nnertk.data import Fragments, Mention
+from nnertk.evaluation.nesting import overlapping_groups
 
 
 class Match(StrEnum):
     """What a prediction must share with a gold mention to be correct."""
 
     STRICT = "strict"
-    """The same span and type."""
+    """The same span, gaps and type."""
     TYPE = "type"
     """The same type, and a token in common."""
     BOUNDARY = "boundary"
-    """The same span."""
+    """The same span and gaps."""
     OVERLAP = "overlap"
     """A token in common."""
 
@@ -22,8 +23,8 @@ class Match(StrEnum):
         if self in (Match.STRICT, Match.TYPE) and gold.type != predicted.type:
             return False
         if self in (Match.STRICT, Match.BOUNDARY):
-            return gold[:2] == predicted[:2]
-        return gold.start < predicted.end and predicted.start < gold.end
+            return gold.fragments == predicted.fragments
+        return gold.overlaps(predicted)
 
 
 def assign(gold: Set[Mention], predicted: Set[Mention], match: Match) -> dict[Mention, Mention]:
@@ -35,7 +36,7 @@ def assign(gold: Set[Mention], predicted: Set[Mention], match: Match) -> dict[Me
     if match in (Match.STRICT, Match.BOUNDARY):
         return _assign_equal_spans(gold, predicted, match)
     pairs: dict[Mention, Mention] = {}
-    for group in _overlapping_groups(sorted(gold | predicted)):
+    for group in overlapping_groups(sorted(gold | predicted)):
         group_gold = [mention for mention in group if mention in gold]
         group_predicted = [mention for mention in group if mention in predicted]
         if group_gold == group_predicted:
@@ -48,26 +49,13 @@ def assign(gold: Set[Mention], predicted: Set[Mention], match: Match) -> dict[Me
 def _assign_equal_spans(gold: Set[Mention], predicted: Set[Mention], match: Match) -> dict[Mention, Mention]:
     pairs = {mention: mention for mention in gold & predicted}
     if match is Match.BOUNDARY:
-        unpaired_gold: dict[Span, list[Mention]] = {}
+        unpaired_gold: dict[Fragments, list[Mention]] = {}
         for mention in sorted(gold - predicted):
-            unpaired_gold.setdefault(mention[:2], []).append(mention)
+            unpaired_gold.setdefault(mention.fragments, []).append(mention)
         for mention in sorted(predicted - gold):
-            if partners := unpaired_gold.get(mention[:2]):
+            if partners := unpaired_gold.get(mention.fragments):
                 pairs[mention] = partners.pop(0)
     return pairs
-
-
-def _overlapping_groups(ordered: list[Mention]) -> Iterator[list[Mention]]:
-    """Sorted mentions, cut into groups between which nothing overlaps."""
-    group: list[Mention] = []
-    end = 0
-    for mention in ordered:
-        if group and mention.start >= end:
-            yield group
-            group = []
-        group.append(mention)
-        end = max(end, mention.end)
-    yield group
 
 
 def _best_assignment(gold: list[Mention], predicted: list[Mention], match: Match) -> dict[Mention, Mention]:
@@ -81,8 +69,8 @@ def _best_assignment(gold: list[Mention], predicted: list[Mention], match: Match
     def reward(target: Mention, prediction: Mention) -> float:
         if not match.allows(target, prediction):
             return 0
-        intersection = min(target.end, prediction.end) - max(target.start, prediction.start)
-        union = max(target.end, prediction.end) - min(target.start, prediction.start)
+        intersection = target.shared_length(prediction)
+        union = target.length + prediction.length - intersection
         total = pair_reward
         if target == prediction:
             total += exact_reward

@@ -8,7 +8,7 @@ from nnertk.errors import plural
 
 @dataclass
 class MisalignedMentions:
-    """The mentions of raw records that start or end inside a token."""
+    """The mentions of raw records that have a fragment that starts or ends inside a token."""
 
     total: int = 0
     examples: list[str] = field(default_factory=list)
@@ -18,13 +18,15 @@ class MisalignedMentions:
             return
         text = record.text or ""
         tokens = token_spans(text)
-        for start, end in (entity.char_span for entity in record.entities):
-            first, last = tokens_touched(tokens, start, end)
-            if first < last and (tokens[first][0] < start or end < tokens[last - 1][1]):
-                self.total += 1
-                if len(self.examples) < 3:
-                    whole = text[tokens[first][0] : tokens[last - 1][1]]
-                    self.examples.append(f"{text[start:end][:60]!r} in {whole[:80]!r} at {record.place}")
+        for entity in record.entities:
+            for start, end in entity.char_mention.fragments:
+                first, last = tokens_touched(tokens, start, end)
+                if first < last and (tokens[first][0] < start or end < tokens[last - 1][1]):
+                    self.total += 1
+                    if len(self.examples) < 3:
+                        whole = text[tokens[first][0] : tokens[last - 1][1]]
+                        self.examples.append(f"{text[start:end][:60]!r} in {whole[:80]!r} at {record.place}")
+                    break
 
     def __str__(self) -> str:
         return f"Off a token boundary: {plural(self.total, 'mention')}, such as {'; '.join(self.examples)}."

@@ -14,14 +14,30 @@ def overlapping_pairs(mentions: Sequence[Mention]) -> Iterator[tuple[int, int]]:
     Pairs come in the order of their second member, so all of a mention's containers come before its parts.
     """
     open_: list[int] = []
-    for index in sorted(range(len(mentions)), key=lambda i: (mentions[i].start, -mentions[i].end)):
-        open_ = [other for other in open_ if mentions[other].end > mentions[index].start]
-        yield from ((other, index) for other in open_)
+    for index in sorted(range(len(mentions)), key=lambda i: (mentions[i].start, -mentions[i].end, -mentions[i].length)):
+        mention = mentions[index]
+        open_ = [other for other in open_ if mentions[other].end > mention.start]
+        yield from ((other, index) for other in open_ if mentions[other].overlaps(mention))
         open_.append(index)
+
+
+def overlapping_groups(ordered: list[Mention]) -> Iterator[list[Mention]]:
+    """Sorted mentions, cut into groups between which nothing overlaps."""
+    group: list[Mention] = []
+    end = 0
+    for mention in ordered:
+        if group and mention.start >= end:
+            yield group
+            group = []
+        group.append(mention)
+        end = max(end, mention.end)
+    yield group
 
 
 def contains(outer: Mention, inner: Mention) -> bool:
     """Whether `inner` lies strictly inside `outer`. Two mentions on one span do not contain each other."""
+    if outer.gaps or inner.gaps:
+        return outer.shared_length(inner) == inner.length < outer.length
     return outer.start <= inner.start and inner.end <= outer.end and outer[:2] != inner[:2]
 
 
@@ -52,7 +68,7 @@ Spanning = TypeVar("Spanning", bound=tuple[Any, ...])
 def outermost(mentions: Iterable[Spanning]) -> list[Spanning]:
     """A subset in which nothing overlaps, chosen greedily: the longest first, and of two as long the earlier.
 
-    A mention is any tuple that begins with its start and end.
+    A mention is any tuple that begins with its start and end. It must have no gap.
     """
     taken: set[int] = set()
     kept = []

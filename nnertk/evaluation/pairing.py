@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import PurePosixPath
 
-from msgspec.structs import replace
-
-from nnertk.data import Record, documents
+from nnertk.data import Record, Span, documents
+from nnertk.data.records import at_characters
 from nnertk.data.tokens import token_spans, visible, without_ignorables
 from nnertk.errors import InputError
 from nnertk.io.markup_files import MARKUP_ENDINGS
@@ -138,12 +137,14 @@ def _at_gold_offsets(predicted: list[Record], gold: list[Record]) -> Record:
     """The predictions at the gold's offsets, for documents that space the same visible characters differently."""
     predicted_offsets = _visible_offsets(predicted)
     gold_offsets = _visible_offsets(gold)
-    entities = []
-    for entity in chain.from_iterable(record.entities or () for record in predicted):
-        start, end = entity.char_span
+
+    def moved(start: int, end: int) -> Span:
         first = min(bisect_left(predicted_offsets, start), len(predicted_offsets) - 1)
         last = max(first, bisect_left(predicted_offsets, end) - 1)
-        entities.append(replace(entity, char_start=gold_offsets[first], char_end=gold_offsets[last] + 1))
+        return gold_offsets[first], gold_offsets[last] + 1
+
+    listed = chain.from_iterable(record.entities or () for record in predicted)
+    entities = [at_characters(entity, entity.char_mention.moved(moved)) for entity in listed]
     return Record(tokens=[], entities=entities, place=predicted[0].place)
 
 

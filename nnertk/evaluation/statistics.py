@@ -19,6 +19,7 @@ class Statistics:
     sentences_with_overlap: int = 0
     tokens: int = 0
     mentions: int = 0
+    with_gaps: int = 0
     overlapping: int = 0
     overlapping_same_type: int = 0
     overlapping_same_type_and_start: int = 0
@@ -53,19 +54,20 @@ class Statistics:
                 same_type.update(pair)
                 if first.start == second.start:
                     same_start.update(pair)
-            self.crossing_pairs += first.end < second.end
+            self.crossing_pairs += first.shared_length(second) < min(first.length, second.length)
         distinct = set(mentions)
         self.sentences_with_overlap += bool(overlapping)
         self.mentions += len(mentions)
+        self.with_gaps += sum(bool(mention.gaps) for mention in mentions)
         self.overlapping += len(overlapping)
         self.overlapping_same_type += len(same_type)
         self.overlapping_same_type_and_start += len(same_start)
         self.duplicates += len(mentions) - len(distinct)
-        types_per_span = Counter(mention[:2] for mention in distinct)
+        types_per_span = Counter(mention.fragments for mention in distinct)
         self.spans_with_several_types += sum(count > 1 for count in types_per_span.values())
         self.types.update(mention.type for mention in mentions)
         self.depths.update(depths(mentions))
-        self.lengths.update(end - start for start, end, _ in mentions)
+        self.lengths.update(mention.length for mention in mentions)
 
     @property
     def mean_sentence_length(self) -> float:

@@ -37,7 +37,7 @@ def pair_errors(missed: set[Mention], false: set[Mention]) -> dict[Mention, Ment
     taken: set[Mention] = set()
     for expected, prediction in sorted(candidates, key=lambda pair: (_distance(*pair), pair)):
         is_mixed = expected in missed and prediction in false
-        is_near_miss = expected[:2] == prediction[:2] or expected.type == prediction.type
+        is_near_miss = expected.fragments == prediction.fragments or expected.type == prediction.type
         if is_mixed and is_near_miss and taken.isdisjoint((expected, prediction)):
             paired[expected] = prediction
             taken.update((expected, prediction))
@@ -45,4 +45,6 @@ def pair_errors(missed: set[Mention], false: set[Mention]) -> dict[Mention, Ment
 
 
 def _distance(first: Mention, second: Mention) -> int:
+    if first.gaps or second.gaps:
+        return first.length + second.length - 2 * first.shared_length(second)
     return abs(first.start - second.start) + abs(first.end - second.end)

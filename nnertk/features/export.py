@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from nnertk.config.feature_groups import SPAN_GROUPS
 from nnertk.config.settings import Settings
-from nnertk.data import Record
+from nnertk.data import Mention, Record
 from nnertk.data.partial import coverage_of
 from nnertk.errors import InputError, plural
 from nnertk.evaluation.nesting import outermost
@@ -32,6 +32,11 @@ def _feature_strings(columns: Iterable[Column], size: int) -> list[list[str]]:
     return features
 
 
+def _continuous(sentence: Record) -> set[Mention]:
+    """Its mentions with no gap. No span or run of tags can stand for the others."""
+    return {mention for mention in sentence.mentions if not mention.gaps}
+
+
 def word_features(templates: Templates, sentence: Record) -> list[list[str]]:
     return _feature_strings(templates.of_words(sentence.words, sentence.pos), len(sentence.words))
 
@@ -41,7 +46,7 @@ def span_features(templates: Templates, sentence: Record, widths: int) -> list[d
     words = sentence.words
     shared = {anchor: _feature_strings(columns, len(words)) for anchor, columns in templates.by_anchor(words).items()}
     by_width = [_feature_strings(columns, len(words)) for columns in templates.of_spans(words, widths)]
-    gold = set(sentence.mentions)
+    gold = _continuous(sentence)
     spans = []
     for start in range(len(words)):
         for end in range(start + 1, min(start + widths, len(words)) + 1):
@@ -62,7 +67,7 @@ def span_features(templates: Templates, sentence: Record, widths: int) -> list[d
 def bilou_tags(sentence: Record) -> list[str]:
     """The tags of the outermost mentions."""
     tags = ["O"] * len(sentence.words)
-    for start, end, type_ in outermost(sentence.mentions):
+    for start, end, type_, _ in outermost(_continuous(sentence)):
         letters = "U" if end - start == 1 else f"B{'I' * (end - start - 2)}L"
         tags[start:end] = [f"{letter}-{type_}" for letter in letters]
     return tags
@@ -105,12 +110,15 @@ def write_features(
             record.extra["span_features"] = span_features(templates, record, widths) if has_spans else []
             stream.write(encode_record(record))
     report(f"Wrote the groups {groups.replace(',', ', ')} for {plural(len(sentences), 'sentence')}.")
+    with_gaps = sum(entity.has_gaps for record in sentences for entity in record.entities or ())
+    if with_gaps and (crfsuite or has_spans):
+        report(f"The {'tags' if crfsuite else 'spans'} leave out {plural(with_gaps, 'mention')} with gaps.")
     if crfsuite:
-        lost = sum(len(set(record.mentions)) - len(outermost(record.mentions)) for record in sentences)
+        lost = sum(len(_continuous(record)) - len(outermost(_continuous(record))) for record in sentences)
         if lost:
             report(f"CRFsuite's tags are flat, and leave out {plural(lost, 'mention')} that a longer one overlaps.")
     elif has_spans:
-        lost = sum(end - start > widths for record in sentences for start, end, _ in record.mentions)
+        lost = sum(mention.length > widths for record in sentences for mention in _continuous(record))
         if lost:
             report(f"The spans leave out {plural(lost, 'mention')} of over {widths} words. Raise max_length for them.")
 

@@ -40,7 +40,9 @@ class Features(Struct):
                 words[name].update(values)
             for name, values in chain.from_iterable(templates.by_anchor(example.words).values()):
                 spans[name].update(values)
-            for start, end, _ in sorted(set(example.record.mentions)):
+            for start, end, _, gaps in sorted(set(example.record.mentions)):
+                if gaps:
+                    continue
                 length = end - start
                 by_width = list(templates.of_spans(example.words[start:end], length))
                 if len(by_width) == length:  # Otherwise the mention is too long to have such features.

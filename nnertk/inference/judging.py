@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from nnertk.data import Example, Mention, Record
+from nnertk.data import Entity, Example, Fragments, Mention, Record
 from nnertk.data.examples import scorable_mentions
 from nnertk.data.partial import COMPLETE, coverage_of, with_coverage
 from nnertk.decoding.calibration import sigmoid
@@ -76,10 +76,12 @@ def _scorable(record: Record, gold: Record) -> Record:
     if not coverage.is_partial:
         return record
     has_offsets = gold.tokens is None or bool(gold.offsets)
-    unknown = {span.char_span if has_offsets else span.mention[:2] for span in coverage.unknown}
+
+    def fragments(entity: Entity) -> Fragments:
+        return (entity.char_mention if has_offsets else entity.mention).fragments
+
+    unknown = set(map(fragments, coverage.unknown))
     entities = [
-        entity
-        for entity in record.entities or ()
-        if coverage.covers(entity.type) and (entity.char_span if has_offsets else entity.mention[:2]) not in unknown
+        entity for entity in record.entities or () if coverage.covers(entity.type) and fragments(entity) not in unknown
     ]
     return with_coverage(replace(record, entities=entities), COMPLETE)

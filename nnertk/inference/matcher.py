@@ -8,10 +8,11 @@ from pathlib import Path
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from nnertk.data import Entity, Mention, Record, squeeze, tokenize
+from nnertk.data import Entity, Mention, Record, tokenize
 from nnertk.data.labels import Labels, with_labels
 from nnertk.data.partial import ANY_TYPE
 from nnertk.data.reading import Reading
+from nnertk.data.records import raw_entity
 from nnertk.data.text.normal_form import fold_case, normal_form
 from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError, first_few, plural
@@ -111,13 +112,10 @@ class Matcher:
         mentions = set()
         for paragraph in plain.paragraph_spans():
             spans = list(plain.word_spans(*paragraph))
-            for first, last, type_ in self._find(plain.words(spans)):
+            for first, last, type_, _ in self._find(plain.words(spans)):
                 (span,) = plain.source_spans([(spans[first][0], spans[last - 1][1])])
                 mentions.add(Mention(*span, type_))
-        return [
-            Entity(type=type_, text=squeeze(text[start:end]), char_start=start, char_end=end)
-            for start, end, type_ in sorted(mentions)
-        ]
+        return [raw_entity(text, mention) for mention in sorted(mentions)]
 
     def _in_sentence(self, record: Record) -> list[Entity]:
         reading = Reading.of(record, self._tokenizer)

@@ -1,13 +1,15 @@
 """Choosing among a record's predicted entities."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from nnertk.data import Entity, Span
-from nnertk.data.labels import span_of
+from nnertk.data import Entity, Mention, Span
+from nnertk.data.labels import mention_of
 from nnertk.errors import InputError, suggest
+from nnertk.evaluation.nesting import contains, overlapping_groups, overlapping_pairs
 
 
 class Keep(StrEnum):
@@ -50,10 +52,28 @@ class Selection(NamedTuple):
 
     def _clash(self, first: Entity, second: Entity) -> bool:
         """Whether `keep` allows only one of the two."""
-        first_start, first_end = span_of(first)
-        second_start, second_end = span_of(second)
-        overlap = first_start < second_end and second_start < first_end
+        overlap = mention_of(first).overlaps(mention_of(second))
         return overlap and len(_CHOOSERS[self.keep]([first, second])) < 2
+
+
+def _bounds(entity: Entity) -> Span:
+    return entity.char_span if entity.start is None else entity.mention[:2]
+
+
+def _have_gaps(entities: list[Entity]) -> bool:
+    return any(entity.has_gaps for entity in entities)
+
+
+def _nested_pairs(entities: list[Entity]) -> Iterator[tuple[int, int]]:
+    """The indices of each outer entity and each one inside it. Bounds alone cannot tell that, if there are gaps."""
+    mentions = [mention_of(entity) for entity in entities]
+    for outer, inner in overlapping_pairs(mentions):
+        if contains(mentions[outer], mentions[inner]):
+            yield outer, inner
+
+
+def _without(entities: list[Entity], indices: set[int]) -> list[Entity]:
+    return [entity for index, entity in enumerate(entities) if index not in indices]
 
 
 def _uncontained(spans: Iterable[Span]) -> set[Span]:
@@ -65,30 +85,65 @@ def _uncontained(spans: Iterable[Span]) -> set[Span]:
 
 
 def _outermost(entities: list[Entity]) -> list[Entity]:
-    spans = _uncontained(map(span_of, entities))
-    return [entity for entity in entities if span_of(entity) in spans]
+    if _have_gaps(entities):
+        return _without(entities, {inner for _, inner in _nested_pairs(entities)})
+    spans = _uncontained(map(_bounds, entities))
+    return [entity for entity in entities if _bounds(entity) in spans]
 
 
 def _innermost(entities: list[Entity]) -> list[Entity]:
     """The entities that contain no other. Swapping each start with its end turns containment around."""
-    spans = _uncontained(span_of(entity)[::-1] for entity in entities)
-    return [entity for entity in entities if span_of(entity)[::-1] in spans]
+    if _have_gaps(entities):
+        return _without(entities, {outer for outer, _ in _nested_pairs(entities)})
+    spans = _uncontained(_bounds(entity)[::-1] for entity in entities)
+    return [entity for entity in entities if _bounds(entity)[::-1] in spans]
+
+
+def _weight(entity: Entity) -> float:
+    """A matched term has no score, and counts by the square of its length, so that a long one beats its parts."""
+    return mention_of(entity).length ** 2 if entity.score is None else entity.score
 
 
 def _best_non_overlapping(entities: list[Entity]) -> list[Entity]:
-    """The flat set with the greatest sum of scores, which is the most mentions expected to be right.
+    if not _have_gaps(entities):
+        return _best_flat_set(entities)
+    by_mention: defaultdict[Mention, list[Entity]] = defaultdict(list)
+    for entity in entities:
+        by_mention[mention_of(entity)].append(entity)
+    kept = []
+    for group in overlapping_groups(sorted(by_mention)):
+        kept += _good_set_with_gaps([entity for mention in group for entity in by_mention[mention]])
+    return sorted(kept, key=mention_of)
 
-    A matched term has no score, and counts by the square of its length, so that a long one beats its parts.
-    """
-    by_end = sorted(entities, key=lambda entity: span_of(entity)[1])
-    ends = [span_of(entity)[1] for entity in by_end]
+
+def _good_set_with_gaps(entities: list[Entity]) -> list[Entity]:
+    """Each entity with gaps, the likeliest first, is taken if that raises the sum. Finding the best set is NP-hard."""
+    continuous = [entity for entity in entities if not entity.has_gaps]
+    with_gaps = [entity for entity in entities if entity.has_gaps]
+    taken: list[Entity] = []
+    best = _best_flat_set(continuous)
+    for candidate in sorted(with_gaps, key=_weight, reverse=True):
+        overlaps = mention_of(candidate).overlaps
+        if any(overlaps(mention_of(entity)) for entity in taken):
+            continue
+        clear = [entity for entity in continuous if not overlaps(mention_of(entity))]
+        trial = [*taken, candidate, *_best_flat_set(clear)]
+        if sum(map(_weight, trial)) > sum(map(_weight, best)):
+            taken.append(candidate)
+            continuous = clear
+            best = trial
+    return best
+
+
+def _best_flat_set(entities: list[Entity]) -> list[Entity]:
+    """Of entities with no gap, the flat set with the greatest sum of scores: the most that are expected to be right."""
+    by_end = sorted(entities, key=lambda entity: _bounds(entity)[1])
+    ends = [_bounds(entity)[1] for entity in by_end]
     # For each entity, how many others end before it starts.
-    clear_before = [bisect_right(ends, span_of(entity)[0]) for entity in by_end]
+    clear_before = [bisect_right(ends, _bounds(entity)[0]) for entity in by_end]
     best = [0.0]  # best[n] is the greatest sum among the first n entities.
     for entity, clear in zip(by_end, clear_before, strict=True):
-        start, end = span_of(entity)
-        weight = (end - start) ** 2 if entity.score is None else entity.score
-        best.append(max(best[-1], best[clear] + weight))
+        best.append(max(best[-1], best[clear] + _weight(entity)))
     kept = []
     left = len(by_end)
     while left:

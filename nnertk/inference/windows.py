@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from nnertk.data import Entity, Mention, Record, squeeze
+from nnertk.data import Mention, Record
 from nnertk.data.reading import Reading
+from nnertk.data.records import raw_entity
 from nnertk.data.tokenizer import Tokenizer
 
 Token = TypeVar("Token")
@@ -37,13 +38,10 @@ class Window(NamedTuple):
         """Those that this window answers for, in the reading's words, or in the characters of a raw text."""
         offsets = self.sentence.offsets or []
         mentions: dict[Mention, float] = {}
-        for (start, end, type_), score in found.items():
-            if start not in self.starts:
+        for in_window, score in found.items():
+            if in_window.start not in self.starts:
                 continue
-            if self.reading:
-                mention = Mention(start + self.shift, end + self.shift, type_)
-            else:
-                mention = Mention(offsets[start][0], offsets[end - 1][1], type_)
+            mention = in_window.shifted(self.shift) if self.reading else in_window.in_characters(offsets)
             # One character may be several words, as an ellipsis is.
             mentions[mention] = max(round(score, 4), mentions.get(mention, 0.0))
         return mentions
@@ -53,10 +51,7 @@ class Window(NamedTuple):
         if self.reading:
             return self.reading.tagged(mentions, may_cut_tokens)
         text = self.source.text or ""
-        entities = [
-            Entity(type=type_, text=squeeze(text[start:end]), char_start=start, char_end=end, score=score)
-            for (start, end, type_), score in sorted(mentions.items())
-        ]
+        entities = [raw_entity(text, mention, score) for mention, score in sorted(mentions.items())]
         return replace(self.source, entities=entities)
 
 

@@ -39,14 +39,19 @@ class Component:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
-        """A span takes in whole spaCy tokens. The group's `attrs` has each one's exact offsets, and its score."""
+        """A span takes in whole spaCy tokens. The group's `attrs` has each one's exact offsets, and its score.
+
+        A spaCy span cannot have a gap, so the entities that have one are listed in `attrs["with_gaps"]` instead.
+        """
         docs, sources = tee(docs)
         for record, doc in zip(self._recognizer.stream(doc.text for doc in sources), docs, strict=True):
-            entities = record.entities or []
+            found = record.entities or []
+            entities = [entity for entity in found if not entity.has_gaps]
             spans = [doc.char_span(*entity.char_span, entity.type, alignment_mode="expand") for entity in entities]
             attrs = {
                 "scores": [entity.score for entity in entities],
                 "offsets": [list(entity.char_span) for entity in entities],
+                "with_gaps": [entity.as_dict() for entity in found if entity.has_gaps],
             }
             doc.spans[self._spans_key] = SpanGroup(doc, name=self._spans_key, spans=spans, attrs=attrs)
             yield doc

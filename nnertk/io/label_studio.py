@@ -7,7 +7,7 @@ from nnertk.data import Entity
 
 
 def results(text: str, entities: Sequence[Entity], labels: str = "label", target: str = "text") -> list[dict[str, Any]]:
-    """`labels` and `target` are the names of the project's `Labels` and `Text` tags."""
+    """`labels` and `target` are the names of the project's `Labels` and `Text` tags. No entity may have a gap."""
     found = []
     for number, entity in enumerate(entities, 1):
         start, end = entity.char_span

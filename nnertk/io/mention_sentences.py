@@ -18,7 +18,7 @@ def mention_sentences(record: Record) -> list[str]:
         return []
     if record.tokens is not None:
         text, positions = _text_and_token_positions(record)
-        spans = [(positions[start][0], positions[end - 1][1]) for start, end, _ in record.mentions]
+        spans = [mention.in_characters(positions)[:2] for mention in record.mentions]
         return [_excerpt(text, (0, len(text)), span) for span in spans]
     text = record.text or ""
     sentences = sentence_spans(text)

@@ -7,10 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nnertk.data import Record
+from nnertk.data import Record, Span
 from nnertk.data.raw import as_raw
+from nnertk.data.records import FRAGMENT_KEYS
 from nnertk.errors import InputError, first_few, plural
 from nnertk.io.destination import first_bytes
+from nnertk.io.json import encode_json
 from nnertk.io.mention_sentences import mention_sentences
 from nnertk.io.parquet import parquet_columns
 from nnertk.io.reading import is_pipe, open_input
@@ -50,17 +52,16 @@ class Table(NamedTuple):
     def is_held_by(self, path: Path) -> bool:
         """Whether the file is such a table. `refuse_to_lose_columns` checks the user's columns, once they are known."""
         header = _header_of(path)
-        own = list(self.columns)
         if not self.user_columns:
-            return header == own
-        return header[: len(own)] == own or header == _COLUMNS_OF_RELEASE_0_2
+            return header == list(self.columns)
+        return header[: len(_COLUMNS_BEFORE_GAPS)] == _COLUMNS_BEFORE_GAPS or header == _COLUMNS_OF_RELEASE_0_2
 
     def refuse_to_lose_columns(self, path: Path) -> None:
         """Refuse to replace a table that has a column which this one lacks. It may hold a person's review."""
         if is_pipe(path) or not path.is_file() or not self.is_held_by(path):
             return
-        written = {_spelled(name) for name in self.user_names}
-        lost = [name for name in _header_of(path)[len(self.columns) :] if _spelled(name) not in written]
+        written = {_spelled(name) for name in (*self.columns, *self.user_names)}
+        lost = [name for name in _header_of(path) if _spelled(name) not in written]
         if lost:
             cause = f"this has {plural(len(lost), 'column')} that the new table would lack: {first_few(lost)}"
             raise InputError(path, cause, "Choose another path for -o, or remove it.")
@@ -87,8 +88,14 @@ def mention_rows(record: Record) -> Rows:
     rows: Rows = []
     for entity, sentence in zip(record.entities or (), mention_sentences(record), strict=True):
         offsets = (entity.char_start, entity.char_end, entity.start, entity.end)
-        rows.append((record.document_name, record.place, entity.type, entity.text, entity.score, *offsets, sentence))
+        fragments = (_as_cell(entity.char_fragments), _as_cell(entity.fragments))
+        source = (record.document_name, record.place)
+        rows.append((*source, entity.type, entity.text, entity.score, *offsets, sentence, *fragments))
     return rows
+
+
+def _as_cell(fragments: list[Span] | None) -> str | None:
+    return encode_json(fragments).decode() if fragments else None
 
 
 def mention_rows_or_blank(record: Record) -> Rows:
@@ -114,8 +121,11 @@ _MENTION_COLUMNS = {
     "start": "int64",
     "end": "int64",
     "sentence": "string",
+    "char_fragments": "string",
+    "fragments": "string",
 }
-_COLUMNS_OF_RELEASE_0_2 = [name for name in _MENTION_COLUMNS if name != "sentence"]
+_COLUMNS_BEFORE_GAPS = [name for name in _MENTION_COLUMNS if name not in FRAGMENT_KEYS]
+_COLUMNS_OF_RELEASE_0_2 = [name for name in _COLUMNS_BEFORE_GAPS if name != "sentence"]
 _TEXT_COLUMNS = {"doc_id": "string", "source": "string", "entropy": "float64", "text": "string", "mentions": "string"}
 
 MENTIONS = Table(

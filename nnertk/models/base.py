@@ -32,6 +32,8 @@ class Model(nn.Module, ABC):
     """Whether `loss` heeds the batch's `unknown` and `unlisted_cost`, which have the shape of its target `gold`."""
     learns_from_probabilities: ClassVar[bool] = False
     """Whether `loss` fits a batch's `probabilities`, of that shape too, in the chains that it marks as `taught`."""
+    learns_gaps: ClassVar[bool] = False
+    """Whether it can learn and find mentions with gaps. If not, training leaves them out."""
     output_blocks: ClassVar[int] = 1
     """Its word scores are [block, type, ...]."""
     transformer_rate_factor: ClassVar[float] = 1.0

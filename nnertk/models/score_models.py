@@ -46,7 +46,8 @@ class WordModel(Model):
 
     @classmethod
     def structure_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
-        lost = sum(len(gold.difference(cls.representable([*gold], settings))) for gold in mentions)
+        spans = [{mention[:3] for mention in sentence} for sentence in mentions]
+        lost = sum(len(gold.difference(cls.representable([*gold], settings))) for gold in spans)
         if not lost:
             return f"The {settings.model} model can represent every training mention."
         return (
@@ -86,7 +87,7 @@ class SpanModel(WordModel):
         cap = settings.spans.cap
         if cap is None:
             return "There is no length cap, so every mention is covered."
-        lengths = [end - start for sentence in mentions for start, end, _ in sentence]
+        lengths = [mention.length for sentence in mentions for mention in sentence]
         longer = sum(length > cap for length in lengths)
         note = f"A length cap of {cap} covers {1 - longer / max(1, len(lengths)):.2%} of the training mentions."
         if longer:

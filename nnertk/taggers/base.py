@@ -44,4 +44,4 @@ def _could_mark(tagger: Tagger, found: Probabilities, mention: Mention) -> bool:
     if mention.type not in tagger.types:
         return False
     marked = (other for other, probability in found.items() if probability >= 0.5)
-    return tagger.can_nest or not any(other.start < mention.end and mention.start < other.end for other in marked)
+    return tagger.can_nest or not any(map(mention.overlaps, marked))

@@ -92,8 +92,9 @@ def check_labels(train: Sequence[Labelled], dev: Sequence[Labelled], model_types
     """Refuse partial records that training would misread."""
     for sentence, supervision in train:
         if both := supervision.true & supervision.false:
-            start, end, type_ = min(both)
-            cause = f"'{' '.join(sentence.words[start:end])}' is both a mention of {type_} and rejected as one"
+            mention = min(both)
+            words = " ".join(mention.words_in(sentence.words))
+            cause = f"'{words}' is both a mention of {mention.type} and rejected as one"
             raise InputError(sentence.place, cause, "Remove one of the two.")
     types = {*model_types, *(mention.type for _, supervision in dev for mention in supervision.true)}
     for sentence, supervision in (*train, *dev):

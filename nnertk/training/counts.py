@@ -18,7 +18,7 @@ class LabelCounts(NamedTuple):
     open_types: frozenset[str] = frozenset()
     """Those whose mentions all lie in sentences that are not complete for them."""
     length_cap: int = 1
-    """It covers 99.5% of the mentions, and of the spans that are marked as unknown."""
+    """It covers 99.5% of the mentions, and of the spans that are marked as unknown. Those with gaps do not count."""
 
     @classmethod
     def of(cls, sentences: Sequence[Labelled]) -> "LabelCounts":
@@ -32,8 +32,8 @@ class LabelCounts(NamedTuple):
             types |= listed
             used_types |= supervision.used_types
             closed_types.update(filter(supervision.covers, listed))
-            mention_lengths += [end - start for start, end, _ in supervision.likely]
-            unknown_lengths += [end - start for start, end in supervision.unknown]
+            mention_lengths += [mention.length for mention in supervision.likely if not mention.gaps]
+            unknown_lengths += [end - start for start, end in supervision.unknown_spans]
         length_cap = max(_covering(mention_lengths), _covering(unknown_lengths))
         return cls(len(sentences), frozenset(types), frozenset(used_types), frozenset(types - closed_types), length_cap)
 

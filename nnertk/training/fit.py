@@ -92,7 +92,7 @@ def fit(
             start = _cold_start(plan, materials, listener)
         model = start.model.to(device)
     preprocessor = replace(start.preprocessor, tokenizer=materials.tokenizer)
-    mentions = [supervision.likely for _, supervision in materials.gold]
+    mentions = [{mention for mention in labels.likely if not mention.gaps} for _, labels in materials.gold]
     listener.note(model.coverage_note(model.settings, mentions))
 
     gold = preprocessor.labelled_examples(start.gold)

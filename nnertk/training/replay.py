@@ -77,9 +77,9 @@ class Replay:
         inside = {
             word.lower()
             for sentence, supervision in gold
-            for start, end, type_ in supervision.likely
-            if type_ in self._new_types
-            for word in sentence.words[start:end]
+            for mention in supervision.likely
+            if mention.type in self._new_types
+            for word in mention.words_in(sentence.words)
         }
         return [word for word in self._vocabulary if word not in inside]
 
@@ -87,8 +87,8 @@ class Replay:
         """By type."""
         strings = defaultdict(list)
         for sentence, guesses in zip(sentences, self._tagger.tag(sentences), strict=True):
-            for (start, end, type_), probability in guesses.items():
-                if probability >= 0.5:
+            for (start, end, type_, gaps), probability in guesses.items():
+                if not gaps and probability >= 0.5:
                     strings[type_].append(sentence.words[start:end])
         return strings
 

@@ -113,13 +113,15 @@ class Inputs:
         settings = self.plan.settings
         for part, file in self.files.items():
             listener.note(describe(part, file, self.labelled[part], self.plan.types))
+        if not model_class(settings.model).learns_gaps:
+            self._report_gaps(listener)
         if self.tokenizer.cuts:
             listener.note(f"As the mentions need it, the model cuts words {self.tokenizer.cuts}.")
         if self.dev_file:
             for shared in shared_sentences({"train": self.source_sentences, "dev": self.dev_file.sentences}):
                 listener.note(shared)
             cap = settings.spans.cap if settings.uses("max_length") else None
-            lengths = [end - start for _, labels in self.labelled["dev"] for start, end, _ in labels.true]
+            lengths = [m.length for _, labels in self.labelled["dev"] for m in labels.true if not m.gaps]
             if cap and (longer := sum(length > cap for length in lengths)):
                 listener.note(f"Dev has {plural(longer, 'mention')} of over {cap} tokens, which will count as missed.")
         taught = {type_ for teacher in self.facts.teachers for type_ in teacher.marked_types}
@@ -130,6 +132,19 @@ class Inputs:
         advice = small_corpus_advice(self.facts.train.sentences, settings, self.facts.has_raw)
         if advice and not self.facts.base and not self.facts.teachers:
             listener.note(advice)
+
+    def _report_gaps(self, listener: Listener) -> None:
+        """Say how many mentions are lost on a model that cannot learn gaps."""
+        counts = {
+            part: sum(bool(mention.gaps) for _, labels in sentences for mention in labels.likely)
+            for part, sentences in self.labelled.items()
+        }
+        if in_training := sum(counts[part] for part in self.train_files):
+            model = self.plan.settings.model
+            left_out = plural(in_training, "such mention")
+            listener.note(f"The {model} model cannot learn mentions with gaps. Training leaves out {left_out}.")
+        if in_dev := counts.get("dev"):
+            listener.note(f"Dev has {plural(in_dev, 'mention')} with gaps, which will count as missed.")
 
     def fingerprint(self, processes: int) -> dict[str, Any]:
         """All that the run's result depends on, by the names that a message would use."""

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 import numpy as np
 
 from nnertk.config.settings import Settings
-from nnertk.data import Example
+from nnertk.data import Example, Mention
 from nnertk.data.supervision import Supervision
 from nnertk.errors import first_few
 from nnertk.inputs.batches import Arrays
@@ -32,6 +32,11 @@ def batch_targets(
     return targets
 
 
+def _continuous(mentions: Iterable[Mention]) -> list[Mention]:
+    """Those with no gap. The arrays have a cell for each span, and none for the others."""
+    return [mention for mention in mentions if not mention.gaps]
+
+
 def _hard_labels(example: Example, numbers: dict[str, int], learns_guesses: bool) -> list[tuple[int, int, int]]:
     """A model that cannot learn probabilities takes the guesses that are likelier than not."""
     labels = []
@@ -40,7 +45,7 @@ def _hard_labels(example: Example, numbers: dict[str, int], learns_guesses: bool
             mentions = {mention for mention in supervision.true if mention.type not in supervision.guessed_types}
         else:
             mentions = supervision.likely
-        labels += [(first + start, first + end, numbers[type_]) for start, end, type_ in mentions]
+        labels += [(first + start, first + end, numbers[type_]) for start, end, type_, _ in _continuous(mentions)]
     return sorted(labels)
 
 
@@ -60,8 +65,8 @@ def _soft_labels(examples: Sequence[Example], numbers: dict[str, int], widths: i
     for row, first, length, supervision in sentences:
         taught[row, first : first + length] = [type_ in supervision.guessed_types for type_ in numbers]
         labels = {**supervision.probabilities, **dict.fromkeys(supervision.true, 1.0)}
-        for (start, end, type_), probability in labels.items():
-            if end - start <= widths:
+        for (start, end, type_, gaps), probability in labels.items():
+            if not gaps and end - start <= widths:
                 probabilities[row, first + start, end - start - 1, numbers[type_]] = probability
     return {"taught": taught, "probabilities": probabilities}
 
@@ -130,11 +135,11 @@ class UnknownSpans:
             if not supervision.covers(type_):
                 unknown[:, :, number] = is_inside
                 costs[:, :, number] = -math.log1p(-self._recalls[_Completeness.of(supervision, type_), type_])
-        for start, end in supervision.unknown:
+        for start, end in supervision.unknown_spans:
             if end - start <= widths:
                 unknown[start, end - start - 1] = True
                 costs[start, end - start - 1] = 0
-        for start, end, type_ in supervision.true | supervision.false:
+        for start, end, type_, _ in _continuous(supervision.true | supervision.false):
             if end - start <= widths and type_ in self._numbers:
                 unknown[start, end - start - 1, self._numbers[type_]] = False
 

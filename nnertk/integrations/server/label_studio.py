@@ -132,9 +132,13 @@ def _suggestions(service: Service, body: bytearray, version: str) -> Steps[bytes
         _read_task(task, number, field.key, service.max_bytes) for number, task in enumerate(asked.tasks, 1)
     )
 
+    with_gaps = 0
+
     def write(record: Record) -> bytes:
+        nonlocal with_gaps
         wanted = [entity for entity in record.entities or () if entity.type in field.names]
-        entities = [replace(entity, type=field.names[entity.type]) for entity in wanted]
+        entities = [replace(entity, type=field.names[entity.type]) for entity in wanted if not entity.has_gaps]
+        with_gaps += len(wanted) - len(entities)
         return json_item(prediction(record.text or "", entities, version, field.labels, field.target))
 
     def answers(tagged: Iterator[bytes]) -> Iterator[bytes]:
@@ -146,6 +150,9 @@ def _suggestions(service: Service, body: bytearray, version: str) -> Steps[bytes
 
     tagged = yield from service.tag((task for task in tasks if isinstance(task, Record)), write)
     _log_faults([task for task in tasks if isinstance(task, InputError)])
+    if with_gaps:
+        message = "A region of Label Studio cannot have a gap, so its suggestions leave out %s with gaps."
+        logging.getLogger("nnertk").warning(message, plural(with_gaps, "mention"))
     results = yield from collect(answers(iter(tagged)))
     return json_list("results", results)
 

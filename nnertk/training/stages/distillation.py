@@ -50,12 +50,17 @@ def write_labels(teachers: Sequence[Tagger], sentences: Sequence[Record], path: 
         for block in blocks:
             listener.preparing("labelling", done, len(sentences))
             labels = [
-                [(*mention, round(probability, 3)) for mention, probability in found.items()]
+                [_encoded(mention, probability) for mention, probability in found.items()]
                 for found in mean_probabilities(teachers, block)
             ]
             stream.write(orjson.dumps(labels) + b"\n")
             stream.flush()
             done += len(block)
+
+
+def _encoded(mention: Mention, probability: float) -> tuple[object, ...]:
+    """A label as the file has it: start, end, type and probability, and then each gap."""
+    return mention.start, mention.end, mention.type, round(probability, 3), *mention.gaps
 
 
 def read_labels(sentences: Sequence[Record], path: Path, types: Sequence[str]) -> list[Labelled]:
@@ -65,7 +70,11 @@ def read_labels(sentences: Sequence[Record], path: Path, types: Sequence[str]) -
     labelled = []
     with path.open("rb") as stream:
         for sentence, labels in zip(sentences, chain.from_iterable(map(orjson.loads, stream)), strict=True):
-            probabilities = {Mention(start, end, names[type_]): p for start, end, type_, p in labels if type_ in names}
+            probabilities = {
+                Mention(start, end, names[type_], tuple(map(tuple, gaps))): probability
+                for start, end, type_, probability, *gaps in labels
+                if type_ in names
+            }
             labelled.append(Labelled(sentence, Supervision(guessed_types=guessed_types, probabilities=probabilities)))
     return labelled
 
