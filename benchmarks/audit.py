@@ -20,11 +20,12 @@ SHARE = 0.05
 
 def corrupt(sentences: list[Record], seed: int) -> set[tuple[int, int, int]]:
     """Change the sentences, half by dropping and half by retyping. Gives each change's line, start and end."""
-    random, planted = Random(seed), set()
+    random = Random(seed)
+    planted = set()
     mentions = [(record, entity) for record in sentences for entity in record.entities or ()]
     types = sorted({entity.type for _, entity in mentions})
     for number, (record, entity) in enumerate(random.sample(mentions, round(SHARE * len(mentions)))):
-        others = [own for own in record.entities or () if own is not entity]
+        others = [other for other in record.entities or () if other is not entity]
         retyped = replace(entity, type=random.choice([type_ for type_ in types if type_ != entity.type]))
         record.entities = [*others, retyped] if number % 2 else others
         planted.add((record.line, entity.mention.start, entity.mention.end))
@@ -39,8 +40,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
-    sentences = [*islice(nnertk.read(arguments.train), arguments.first, arguments.first + arguments.sentences)]
-    planted, began = corrupt(sentences, arguments.seed), time.perf_counter()
+    sentences = list(islice(nnertk.read(arguments.train), arguments.first, arguments.first + arguments.sentences))
+    planted = corrupt(sentences, arguments.seed)
+    began = time.perf_counter()
     doubts = nnertk.audit(sentences, min_score=0).doubts
     hits = [(doubt.line, doubt.start, doubt.end) in planted for doubt in doubts]
     print(f"{len(planted)} errors were planted. The audit took {time.perf_counter() - began:.0f} s.")

@@ -39,7 +39,8 @@ def main() -> None:
         subprocess.run(command, check=True)
 
     test = list(read_records(arguments.test))
-    source, target = arguments.work / "input.jsonl", arguments.work / "output.jsonl"
+    source = arguments.work / "input.jsonl"
+    target = arguments.work / "output.jsonl"
     words = write_input(test, [arguments.dev, arguments.train], arguments.words, source)
     rows: list[Row] = []
     for model in MODELS:

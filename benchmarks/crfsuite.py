@@ -79,12 +79,13 @@ def run_crfsuite(parts: Parts, templates: Templates, scratch: Path) -> Row:
         tagger.open(str(scratch / str(weight)))
         for record in records:
             yield replace(
-                record, entities=[*map(record.entity, mentions_of(tagger.tag(word_features(templates, record))))]
+                record, entities=list(map(record.entity, mentions_of(tagger.tag(word_features(templates, record)))))
             )
 
     seconds = {}
     for weight in L2_WEIGHTS:
-        began, trainer = time.perf_counter(), pycrfsuite.Trainer(verbose=False)
+        began = time.perf_counter()
+        trainer = pycrfsuite.Trainer(verbose=False)
         for record in parts["train"]:
             trainer.append(word_features(templates, record), bilou_tags(record))
         trainer.set_params({"c2": weight, "max_iterations": 200, "feature.possible_transitions": True})

@@ -45,7 +45,8 @@ def save_random_bert(sentences: list[Record], folder: Path, **sizes: Any) -> str
 def measure(corpus: dict[str, list[Record]], settings: dict[str, Any], device: str, workers: int) -> Row:
     """Words trained a second, words tagged a second by one process and by `workers`, minutes of training, test F1."""
     epochs: list[nnertk.Epoch] = []
-    train, test = corpus["train"], corpus["test"]
+    train = corpus["train"]
+    test = corpus["test"]
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         recognizer = nnertk.train(
@@ -69,7 +70,8 @@ def main() -> None:
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as folder:
-        bert, brief = save_random_bert(corpus["train"], Path(folder)), {"epochs": 2, "vectors": "random"}
+        bert = save_random_bert(corpus["train"], Path(folder))
+        brief = {"epochs": 2, "vectors": "random"}
         models: dict[str, dict[str, Any]] = {
             "the default model": {},
             "--model local": brief | {"model": "local"},

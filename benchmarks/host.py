@@ -63,7 +63,8 @@ def words_a_second(recognizer: Recognizer, sentences: list[Record], blocks: int,
         write_records(islice(cycle(plain), round(words / mean_length)), source := Path(folder, "input.jsonl"))
         job = Job([str(source)], Path(folder, "output.jsonl"), InputOptions(), workers=workers)
         job.run(recognizer, print, lambda totals: ends.append((time.perf_counter(), totals.records)))
-    (began, before), (ended, after) = ends[workers - 1], ends[-1]
+    (began, before) = ends[workers - 1]
+    (ended, after) = ends[-1]
     return (after - before) * mean_length / (ended - began)
 
 
@@ -76,7 +77,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     torch.set_num_threads(1)
-    sentences, blocks = list(read_records(arguments.sentences)), arguments.blocks
+    sentences = list(read_records(arguments.sentences))
+    blocks = arguments.blocks
     real, stubbed = (kind.load(arguments.model, device="cpu") for kind in (Recognizer, Stubbed))
     speeds = {"the model, on one core": words_a_second(real, sentences, blocks)}
     for workers in arguments.workers:

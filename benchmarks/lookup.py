@@ -30,7 +30,7 @@ def tag(sentences: Iterable[Record], strings: Strings) -> Iterator[Record]:
         words = tuple(sentence.words)
         spans = ((start, start + length) for length in lengths for start in range(len(words) - length + 1))
         found = (Mention(start, end, type_) for start, end in spans if (type_ := strings.get(words[start:end])))
-        yield replace(sentence, entities=[*map(sentence.entity, sorted(found))])
+        yield replace(sentence, entities=list(map(sentence.entity, sorted(found))))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ def operations(recognizer: Recognizer, records: list[Record]) -> int:
 
 
 def measure(name: str, records: list[Record], peak: float) -> Row:
-    folders, words = name.split(" from "), sum(len(record.words) for record in records)
+    folders = name.split(" from ")
+    words = sum(len(record.words) for record in records)
     recognizer = Recognizer.load(folders[0], device="cpu")
     seconds = least_seconds(lambda: list(recognizer.stream(records)), 3)
     total = operations(Recognizer.load(folders[-1], device="cpu"), records)
@@ -60,7 +61,8 @@ def main() -> None:
     parser.add_argument("models", nargs="+")
     arguments = parser.parse_args()
 
-    matrix, records = torch.randn(SIDE, SIDE), [*read(arguments.data)]
+    matrix = torch.randn(SIDE, SIDE)
+    records = list(read(arguments.data))
     peak = 2 * SIDE**3 / least_seconds(lambda: matrix @ matrix, 20)
     header = [f"peak: {peak / 1e9:.0f} GFLOP/s", "words a second", "MFLOP a word", "GFLOP/s", "% of peak"]
     print_table(Table(header, {"": [measure(folder, records, peak) for folder in arguments.models]}), Style.MARKDOWN)

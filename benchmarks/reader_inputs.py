@@ -39,7 +39,7 @@ def _lines(values: Iterable[Any]) -> str:
 
 def _w2ner(sentences: list[Record]) -> Files:
     values = [
-        {"sentence": s.words, "ner": [{"index": [*range(m.start, m.end)], "type": m.type} for m in s.mentions]}
+        {"sentence": s.words, "ner": [{"index": list(range(m.start, m.end)), "type": m.type} for m in s.mentions]}
         for s in sentences
     ]
     yield "a.json", json.dumps(values)
@@ -154,7 +154,7 @@ def _hipe(sentences: list[Record]) -> Files:
 
 def _genia(sentences: list[Record]) -> Files:
     def element(sentence: Record) -> str:
-        words = [*map(escape, sentence.words)]
+        words = list(map(escape, sentence.words))
         for start, end, _ in sentence.mentions:
             words[start] = f'<cons sem="G#cell_type">{words[start]}'
             words[end - 1] += "</cons>"
@@ -198,7 +198,8 @@ def _rich_ere(sentences: list[Record]) -> Files:
 
 
 def _edl(sentences: list[Record]) -> Files:
-    rows, tag = [], len("<doc>")
+    rows = []
+    tag = len("<doc>")
     for name, text, mentions in _standoff(sentences):
         yield f"{name}.xml", f"<doc>{text}</doc>"
         for start, end, type_, spelling in mentions:
@@ -253,7 +254,9 @@ def _conllu(sentences: list[Record]) -> Files:
 
 
 def _webanno(sentences: list[Record]) -> Files:
-    lines, ids, offset = ["#FORMAT=WebAnno TSV 3.3", "#T_SP=webanno.custom.Mention|value", ""], count(1), 0
+    lines = ["#FORMAT=WebAnno TSV 3.3", "#T_SP=webanno.custom.Mention|value", ""]
+    ids = count(1)
+    offset = 0
     for number, sentence in enumerate(sentences, 1):
         labels = [(start, end, f"{type_}[{next(ids)}]") for start, end, type_ in sentence.mentions]
         lines += ["", f"#Text={' '.join(sentence.words)}"]
@@ -266,7 +269,7 @@ def _webanno(sentences: list[Record]) -> Files:
 
 def _inline_xml(sentences: list[Record]) -> Files:
     def element(sentence: Record) -> str:
-        words = [*map(escape, sentence.words)]
+        words = list(map(escape, sentence.words))
         for start, end, type_ in sorted(sentence.mentions, key=lambda mention: mention.end - mention.start):
             words[start] = f'<ENAMEX TYPE="{type_}">{words[start]}'
             words[end - 1] += "</ENAMEX>"

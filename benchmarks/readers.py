@@ -28,7 +28,10 @@ from nnertk.display.tables import Row, Table
 
 def read(folder: Path) -> tuple[int, float, int]:
     """Words, seconds, and the most megabytes seen while reading."""
-    process, began, words, peak = psutil.Process(), time.perf_counter(), 0, 0
+    process = psutil.Process()
+    began = time.perf_counter()
+    words = 0
+    peak = 0
     if any(folder.glob("table.*")):
         records = nnertk.read(folder, fields=FIELDS)
     else:

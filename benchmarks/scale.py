@@ -22,7 +22,8 @@ from nnertk.io.jsonl import read_records, write_records
 
 
 def texts(corpus: Path, words: int) -> Iterator[Record]:
-    numbers, total = count(), 0
+    numbers = count()
+    total = 0
     for document in cycle(documents(read_records(corpus / "train.jsonl"))):
         if total >= words:
             return
@@ -44,7 +45,8 @@ def main() -> None:
 
     rows: list[Row] = []
     with TemporaryDirectory() as scratch:
-        source, target = Path(scratch, "texts.jsonl"), Path(scratch, "tagged.jsonl")
+        source = Path(scratch, "texts.jsonl")
+        target = Path(scratch, "tagged.jsonl")
         command = [sys.executable, "-m", "nnertk", "predict", str(arguments.model), str(source), "-o", str(target)]
         for words in (arguments.words, 10 * arguments.words):
             write_records(texts(arguments.corpus, words), source)

@@ -24,8 +24,10 @@ from nnertk.cli.console import Style, print_table
 from nnertk.display.tables import Row, Spread, Table
 from nnertk.features.vectors import train_vectors, write_vectors
 
-FIRST, MOST = 250, 2000
-SELECTED_SHARES, RANDOM_SHARES = (0.3, 0.5, 0.75), (0.5, 0.75, 1.0)
+FIRST = 250
+MOST = 2000
+SELECTED_SHARES = (0.3, 0.5, 0.75)
+RANDOM_SHARES = (0.5, 0.75, 1.0)
 """Of the words in the `MOST` random sentences."""
 SETTINGS = {"min_epochs": 10, "min_steps": 300, "input_dropout": 0.3}
 
@@ -39,7 +41,7 @@ def words(sentences: Sequence[Record]) -> int:
 
 def within(sentences: Sequence[Record], budget: float) -> list[Record]:
     totals = accumulate(len(sentence.words) for sentence in sentences)
-    return [*sentences[: len([*takewhile(lambda total: total <= budget, totals)])]]
+    return list(sentences[: len(list(takewhile(lambda total: total <= budget, totals)))])
 
 
 def simulate(pool: list[Record], test: list[Record], seed: int, work: Path) -> Iterator[Point]:
@@ -49,7 +51,8 @@ def simulate(pool: list[Record], test: list[Record], seed: int, work: Path) -> I
         return nnertk.evaluate(test, model.stream(test)).total.f1
 
     drawn = Random(seed).sample(pool, MOST)
-    budget, labelled = words(drawn), drawn[:FIRST]
+    budget = words(drawn)
+    labelled = drawn[:FIRST]
     start = words(labelled), f1(labelled)
     yield from ((way, 0.0, *start) for way in ("select", "random"))
     unlabelled = [{"tokens": record.tokens, "number": number} for number, record in enumerate(pool)]
@@ -58,7 +61,7 @@ def simulate(pool: list[Record], test: list[Record], seed: int, work: Path) -> I
         labelled += within([pool[record.extra["number"]] for record in chosen], share * budget - words(labelled))
         yield "select", share, words(labelled), f1(labelled)
     for share in RANDOM_SHARES:
-        yield "random", share, words(own := within(drawn, share * budget)), f1(own)
+        yield "random", share, words(chosen := within(drawn, share * budget)), f1(chosen)
 
 
 def main() -> None:
@@ -68,11 +71,12 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
 
-    figure, sections = Figure((4.5 * len(arguments.corpora), 3.3), layout="constrained"), dict[str, list[Row]]()
+    figure = Figure((4.5 * len(arguments.corpora), 3.3), layout="constrained")
+    sections = dict[str, list[Row]]()
     for corpus, axes in zip(
         arguments.corpora, figure.subplots(1, len(arguments.corpora), squeeze=False)[0], strict=True
     ):
-        pool, test = ([*nnertk.read(corpus / f"{part}.jsonl")] for part in ("train", "test"))
+        pool, test = (list(nnertk.read(corpus / f"{part}.jsonl")) for part in ("train", "test"))
         points: dict[str, dict[float, list[tuple[int, float]]]] = {"select": {}, "random": {}}
         with TemporaryDirectory() as work:
             write_vectors(train_vectors((record.words for record in pool), 100, 1), Path(work, "vectors.bin"))
@@ -81,9 +85,9 @@ def main() -> None:
                     points[way].setdefault(share, []).append((labelled, f1))
                     print(f"{corpus.name}, seed {seed}, {way}: {labelled:,} words, F1 {f1:.2f}", file=sys.stderr)
         for way, shares in points.items():
-            sizes = [round(fmean(size for size, _ in own)) for own in shares.values()]
-            scores = [[f1 for _, f1 in own] for own in shares.values()]
-            spreads = [Spread(fmean(own), stdev(own) if len(own) > 1 else None) for own in scores]
+            sizes = [round(fmean(size for size, _ in runs)) for runs in shares.values()]
+            scores = [[f1 for _, f1 in runs] for runs in shares.values()]
+            spreads = [Spread(fmean(runs), stdev(runs) if len(runs) > 1 else None) for runs in scores]
             sections.setdefault(corpus.name, []).extend([way, *pair] for pair in zip(sizes, spreads, strict=True))
             axes.errorbar(sizes, [s.mean for s in spreads], [s.deviation or 0 for s in spreads], fmt="o-", label=way)
         axes.axhline(spreads[-1].mean, color="0.6", linestyle=":", label=f"{MOST:,} random sentences")

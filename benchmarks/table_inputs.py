@@ -16,7 +16,8 @@ def write_table(name: str, sentences: list[Record], folder: Path) -> None:
     import pyarrow.parquet
 
     folder.mkdir()
-    path, header = folder / f"table.{ENDINGS[name]}", [*FIELDS.values()]
+    path = folder / f"table.{ENDINGS[name]}"
+    header = list(FIELDS.values())
     rows = [(number, f"{number}:{' '.join(sentence.words)}") for number, sentence in enumerate(sentences)]
     objects = [dict(zip(header, row, strict=True)) for row in rows]
     if path.suffix == ".csv":

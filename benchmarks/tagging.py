@@ -53,8 +53,9 @@ class Peer(NamedTuple):
 
 def measure(*commands: Sequence[object], environment: dict[str, str] | None = None) -> tuple[float, int]:
     """Seconds until all have ended, and the peak megabytes of all their processes, with shared pages counted once."""
-    began, peak = time.perf_counter(), 0
-    processes = [psutil.Popen([*map(str, command)], env=os.environ | (environment or {})) for command in commands]
+    began = time.perf_counter()
+    peak = 0
+    processes = [psutil.Popen(list(map(str, command)), env=os.environ | (environment or {})) for command in commands]
     while running := [process for process in processes if process.poll() is None]:
         with suppress(psutil.Error):
             members = [member for process in running for member in (process, *process.children(recursive=True))]
@@ -112,8 +113,10 @@ def write_input(test: list[Record], others: list[Path], words: int, path: Path) 
 def write_raw_input(source: Path, texts: list[Path], path: Path) -> None:
     """The input's documents as raw texts, spaced as they are in the corpus."""
     spaced = {tuple(record.words): record.text for file in texts for record in read_records(file)}
-    parts = ([spaced[tuple(s.words)] or " ".join(s.words) for s in own] for own in documents(read_records(source)))
-    write_records((Record(text=" ".join(own)) for own in parts), path)
+    parts = (
+        [spaced[tuple(s.words)] or " ".join(s.words) for s in document] for document in documents(read_records(source))
+    )
+    write_records((Record(text=" ".join(document)) for document in parts), path)
 
 
 def seconds_to_first_entity(command: Sequence[object]) -> float:
@@ -121,7 +124,7 @@ def seconds_to_first_entity(command: Sequence[object]) -> float:
     seconds = []
     for _ in range(5):
         began = time.perf_counter()
-        subprocess.run([*map(str, command)], check=True, capture_output=True)
+        subprocess.run(list(map(str, command)), check=True, capture_output=True)
         seconds.append(time.perf_counter() - began)
     return sorted(seconds)[2]
 
@@ -137,7 +140,8 @@ def main() -> None:
 
     test = list(read_records(arguments.corpus / "test.jsonl"))
     others = [arguments.corpus / "dev.jsonl", arguments.corpus / "train.jsonl"]
-    source, target = arguments.work / "input.jsonl", arguments.work / "output.jsonl"
+    source = arguments.work / "input.jsonl"
+    target = arguments.work / "output.jsonl"
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     spancat = trained_spancat(arguments.corpus, arguments.work, arguments.steps)
 
@@ -158,7 +162,8 @@ def main() -> None:
         f1 = Evaluation.of(test, list(islice(read_records(target), len(test)))).total.f1
         results.append((name, words / seconds, megabytes, f1))
     rows: list[Row] = [[name, round(speed), speed / results[0][1], peak, f1] for name, speed, peak, f1 in results]
-    raw, one = arguments.work / "raw.jsonl", arguments.work / "one.txt"
+    raw = arguments.work / "raw.jsonl"
+    one = arguments.work / "one.txt"
     write_raw_input(source, [arguments.corpus / "test.jsonl", *others], raw)
     one.write_text(" ".join(test[0].words), encoding="utf-8")
     rows[0] += ["", ""]

@@ -76,7 +76,7 @@ def extract(
 
 @app.command(cls=Command)
 def embed(
-    files: Annotated[list[Path], argument("Embed these training and dev files.", "FILE...")],
+    files: Annotated[list[Path], argument("Embed these files: the training file first, and then dev.", "FILE...")],
     output: Annotated[Path, output_option("Write this folder.", "DIR")],
     encoder: Annotated[str, option("Use the transformer with this hub name or folder.", metavar="NAME")],
     device: DeviceOption = "auto",

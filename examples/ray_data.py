@@ -24,7 +24,7 @@ class Tag:
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         """Mentions go out as JSON text, so that a batch with none has the same column types as any other."""
         records = self.recognizer.stream(batch["text"])
-        return batch | {"entities": [json.dumps([*map(as_row, record.entities or ())]) for record in records]}
+        return batch | {"entities": [json.dumps(list(map(as_row, record.entities or ()))) for record in records]}
 
 
 def as_row(entity: nnertk.Entity) -> dict[str, Any]:

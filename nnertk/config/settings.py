@@ -276,7 +276,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     def uses(self, key: str) -> bool:
         """Whether this model and encoder read the key. Another package's model may read any model's keys."""
-        about, parts = KEYS[key].about, {self.model, self.encoder_kind}
+        about = KEYS[key].about
+        parts = {self.model, self.encoder_kind}
         others = () if self.model in BUILT_IN_MODELS else BUILT_IN_MODELS
         return about.unless not in parts and (not about.only or not parts.union(others).isdisjoint(about.only))
 
@@ -302,7 +303,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def files(self) -> dict[str, Path]:
         """The file of vectors or of clusters that training reads, by its key."""
-        clusters, vectors = self.features.clusters, self.embedding.vectors
+        clusters = self.features.clusters
+        vectors = self.embedding.vectors
         if self.encoder == "features":
             return {} if clusters in ("train", "none") else {"clusters": user_path(clusters)}
         return {} if vectors in ("train", "random") or not self.embedding.word_dim else {"vectors": user_path(vectors)}

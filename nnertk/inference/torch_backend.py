@@ -70,14 +70,15 @@ def map_batches(run: Callable[[Item], Result], batches: Iterable[Item], device: 
     """
     threads = torch.get_num_threads() if device.type == "cpu" else _GPU_THREADS
     if threads == 1:
-        return [*map(run, batches)]
-    return [*_workers(threads, os.getpid()).map(run, batches)]
+        return list(map(run, batches))
+    return list(_workers(threads, os.getpid()).map(run, batches))
 
 
 @cache
 def _workers(threads: int, process: int) -> ThreadPoolExecutor:
     """A pool for each process. It is kept, since the maths libraries never free a finished thread's buffers."""
-    everyone, cores = Barrier(threads), torch.get_num_threads()
+    everyone = Barrier(threads)
+    cores = torch.get_num_threads()
 
     def take_one_core(_: int) -> None:
         torch.get_num_threads()  # Settles this thread's default now, or it would later replace the 1.

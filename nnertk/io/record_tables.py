@@ -50,10 +50,10 @@ class Table(NamedTuple):
     def is_held_by(self, path: Path) -> bool:
         """Whether the file is such a table. `refuse_to_lose_columns` checks the user's columns, once they are known."""
         header = _header_of(path)
-        own = list(self.columns)
+        columns = list(self.columns)
         if not self.user_columns:
-            return header == own
-        return header[: len(own)] == own or header == _COLUMNS_OF_RELEASE_0_2
+            return header == columns
+        return header[: len(columns)] == columns or header == _COLUMNS_OF_RELEASE_0_2
 
     def refuse_to_lose_columns(self, path: Path) -> None:
         """Refuse to replace a table that has a column which this one lacks. It may hold a person's review."""

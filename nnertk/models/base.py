@@ -39,7 +39,9 @@ class Model(nn.Module, ABC):
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__()
-        self.encoder, self.types, self.settings = encoder, types, settings
+        self.encoder = encoder
+        self.types = types
+        self.settings = settings
         self.rate_factors: dict[Tensor, float] = {}
         """For the weights that train faster or slower than `learning_rate`."""
 

@@ -62,7 +62,8 @@ class MentionSeparators(FlagModel):
 
     def loss(self, batch: Batch) -> Tensor:
         edges, lengths = self(batch)
-        scores, states = separators.to_chain(edges, lengths), separators.to_states(batch["flags"])
+        scores = separators.to_chain(edges, lengths)
+        states = separators.to_states(batch["flags"])
         return (chain.log_partition(scores, lengths + 1) - chain.score(scores, states, lengths + 1)).sum()
 
     def decode(self, batch: Batch, decoding: Decoding) -> Predictions:

@@ -44,7 +44,8 @@ class Generator(nn.Module):
         hidden, _ = self.cell(content, self.begin(query))
         loss: Tensor = -self.tags(hidden).float().log_softmax(1)[:, local.OUTSIDE].where(false_starts, 0).sum()
         if sizes := gold["sizes_on_host"].tolist():
-            state, steps = self.begin(query.index_select(0, gold["words"][: sizes[0]])), []
+            state = self.begin(query.index_select(0, gold["words"][: sizes[0]]))
+            steps = []
             for inputs in content.index_select(0, gold["words"]).split(sizes):
                 state = self.cell(inputs, tuple(part[: len(inputs)] for part in state))
                 steps.append(state[0])
@@ -102,7 +103,8 @@ class LocalModel(Model):
         return {f"{side}.{key}": value for side, packed in sides.items() for key, value in packed.items()}
 
     def loss(self, batch: Batch) -> Tensor:
-        settings, lengths = self.settings.local, batch["lengths"]
+        settings = self.settings.local
+        lengths = batch["lengths"]
         starts, ends, query, content = self(batch)
         mask = word_mask(lengths, starts.shape[1])
         loss: Tensor = starts.new_zeros(())
@@ -112,7 +114,8 @@ class LocalModel(Model):
             loss = loss + settings.focal_weight * focal.where(mask, 0).sum()
             if generator := getattr(self, side):
                 if side == "leftwards":
-                    query, content = mirror(query, lengths), mirror(content, lengths)
+                    query = mirror(query, lengths)
+                    content = mirror(content, lengths)
                 false = local.candidates(logits.detach(), lengths, settings.train_lambda) & ~gold["starts"]
                 loss = loss + generator.loss(query.flatten(0, 1), content.flatten(0, 1), false.flatten(), gold)
         return loss

@@ -46,7 +46,7 @@ class WordModel(Model):
 
     @classmethod
     def structure_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
-        lost = sum(len(gold.difference(cls.representable([*gold], settings))) for gold in mentions)
+        lost = sum(len(gold.difference(cls.representable(list(gold), settings))) for gold in mentions)
         if not lost:
             return f"The {settings.model} model can represent every training mention."
         return (

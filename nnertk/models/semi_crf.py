@@ -43,9 +43,11 @@ class SemiCRF(SpanModel):
         return semi_markov.Scores(spans - penalty, self.transitions)
 
     def loss(self, batch: Batch) -> Tensor:
-        scores, lengths = self(batch), batch["lengths"]
+        scores = self(batch)
+        lengths = batch["lengths"]
         return (semi_markov.log_partition(scores, lengths) - semi_markov.score(scores, batch["gold"], lengths)).sum()
 
     def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
-        scores, lengths = self(batch, decoding.mention_penalty), batch["lengths"]
+        scores = self(batch, decoding.mention_penalty)
+        lengths = batch["lengths"]
         return Predictions.from_mask(semi_markov.best(scores, lengths), semi_markov.probabilities(scores, lengths))

@@ -49,7 +49,8 @@ class SpanEnds(nn.Module):
 
     def __init__(self, input_dim: int, hidden_dim: int, outputs: int) -> None:
         super().__init__()
-        self.first, self.last = nn.Linear(input_dim, hidden_dim), nn.Linear(input_dim, hidden_dim, bias=False)
+        self.first = nn.Linear(input_dim, hidden_dim)
+        self.last = nn.Linear(input_dim, hidden_dim, bias=False)
         self.widths = nn.Parameter(torch.zeros(self.WIDTHS, hidden_dim))
         self.output = nn.Linear(hidden_dim, outputs)
         nn.init.constant_(self.output.bias, -3.0)  # Few spans are mentions.

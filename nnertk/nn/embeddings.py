@@ -21,7 +21,8 @@ def _table(rows: int, size: int) -> nn.Embedding | None:
 class Embeddings(nn.Module):
     def __init__(self, settings: EmbeddingSettings, vocabulary: Vocabulary) -> None:
         super().__init__()
-        self.first_rare, self.rare_word_dropout = FIRST + vocabulary.common, settings.rare_word_dropout
+        self.first_rare = FIRST + vocabulary.common
+        self.rare_word_dropout = settings.rare_word_dropout
         self.words = _table(FIRST + len(vocabulary.words), settings.word_dim)
         self.shapes = _table(SHAPES * SHAPE_BUCKETS, settings.shape_dim)
         self.tags = _table(FIRST + len(vocabulary.tags), settings.pos_dim)
@@ -42,7 +43,8 @@ class Embeddings(nn.Module):
 
     def forward(self, batch: Batch) -> list[Tensor]:
         """One tensor [batch, word, size] for each part that is switched on."""
-        forms, parts = batch["forms"], []
+        forms = batch["forms"]
+        parts = []
         if self.words:
             vectors = self.words(self._sometimes_unknown(batch["words"][forms]))
             parts.append(vectors + embedding(forms, batch["outside"]) if "outside" in batch else vectors)

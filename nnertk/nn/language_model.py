@@ -13,7 +13,8 @@ from nnertk.nn.protocols import Batch
 from nnertk.nn.standardizer import Standardizer
 from nnertk.structures.masks import word_mask
 
-_SIZE, _IGNORED = 128, -100
+_SIZE = 128
+_IGNORED = -100
 
 
 class LanguageModel(nn.Module):
@@ -55,15 +56,18 @@ class NextWord(nn.Module):
 
     def __init__(self, model: LanguageModel) -> None:
         super().__init__()
-        self.model, inputs = model, model.embeddings.size
-        self.rightwards, self.leftwards = nn.Linear(model.size // 2, _SIZE), nn.Linear(model.size // 2, _SIZE)
+        self.model = model
+        inputs = model.embeddings.size
+        self.rightwards = nn.Linear(model.size // 2, _SIZE)
+        self.leftwards = nn.Linear(model.size // 2, _SIZE)
         self.candidates = nn.Sequential(nn.Linear(inputs, 2 * _SIZE), nn.ReLU(), nn.Linear(2 * _SIZE, _SIZE))
         for weight in model.learned().values():
             weight.requires_grad_(isinstance(weight, nn.Parameter))
 
     def forward(self, batch: Batch, in_bf16: bool = False) -> Tensor:
         """The mean loss of a prediction. `in_bf16` is for a CPU that has it."""
-        forms, lengths = batch["forms"], batch["lengths"]
+        forms = batch["forms"]
+        lengths = batch["lengths"]
         with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16):
             inputs = torch.cat(self.model.embeddings.of_forms(batch), 1)
             rightwards, leftwards = self.model.layer(embedding(forms, inputs), lengths, in_bf16).chunk(2, 2)

@@ -32,7 +32,8 @@ class SpanLSTM(nn.Module):
         """
         batch, words, _ = states.shape
         by_word = states.transpose(0, 1)
-        weight, bias = self.inputs.weight.unflatten(0, (2, -1)), self.inputs.bias.view(2, 1, -1)
+        weight = self.inputs.weight.unflatten(0, (2, -1))
+        bias = self.inputs.bias.view(2, 1, -1)
         # [direction, word x batch, gates], word by word, so that moving on one word is a slice.
         projected = torch.baddbmm(bias, torch.stack([by_word, by_word.flip(0)]).flatten(1, 2), weight.mT)
         hidden, cell = _lstm_step(projected, None)

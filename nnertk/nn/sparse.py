@@ -30,7 +30,8 @@ class FeatureWeights(nn.Module):
         return {self.weight: self._layout}
 
     def forward(self, batch: Batch) -> Tensor:
-        rows, offsets = batch[f"{self.name}_rows"], batch[f"{self.name}_offsets"]
+        rows = batch[f"{self.name}_rows"]
+        offsets = batch[f"{self.name}_offsets"]
         kept = dropout(self.weight.new_ones(len(rows)), self.dropout) if self.training and self.dropout else None
         sums = embedding_bag(
             rows, self.weight, offsets.flatten(), mode="sum", sparse=self.sparse, per_sample_weights=kept
@@ -47,7 +48,8 @@ class FeatureEncoder(nn.Module):
         plain_adagrad = optimizer.name == "adagrad" and not optimizer.clip and not optimizer.weight_decay
         self._weights = partial(FeatureWeights, dropout=dropout, sparse=plain_adagrad or optimizer.name == "lbfgs")
         word_features, self._span_features = features.sizes
-        self.size, self.words = size, self._weights(Layout(Table.WORD_FEATURES, blocks), word_features, size)
+        self.size = size
+        self.words = self._weights(Layout(Table.WORD_FEATURES, blocks), word_features, size)
 
     def forward(self, batch: Batch) -> list[Tensor]:
         return [self.words(batch)]

@@ -30,7 +30,8 @@ _SQUARE_MASK = {"bert", "roberta", "xlm-roberta", "distilbert", "electra"}
 class Transformer(nn.Module):
     def __init__(self, network: Any, settings: TransformerSettings) -> None:
         super().__init__()
-        self.network, self.frozen = network, settings.frozen
+        self.network = network
+        self.frozen = settings.frozen
         self.size: int = network.config.hidden_size
         self.takes_max = settings.pooling == "max"
         self.square_mask = network.config.model_type in _SQUARE_MASK and network.config._attn_implementation == "sdpa"
@@ -59,9 +60,11 @@ class Transformer(nn.Module):
         states = self._piece_states(batch["pieces"], batch["piece_lengths"])
         states = states.flatten(0, 1).index_select(0, batch["sources"])
         # A trace would take plain numbers for constants.
-        shape, is_traced = batch["shape_on_host"], torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
+        shape = batch["shape_on_host"]
+        is_traced = torch.jit.is_tracing()  # type: ignore[attr-defined,no-untyped-call]
         sentences, longest = cast(tuple[int, int], shape.unbind() if is_traced else shape.tolist())
-        owners, words = batch["owners"].unsqueeze(1), states.new_zeros(sentences * longest, self.size)
+        owners = batch["owners"].unsqueeze(1)
+        words = states.new_zeros(sentences * longest, self.size)
         counts = words[:, :1].scatter_add(0, owners, torch.ones_like(states[:, :1]))
         if self.takes_max:
             words = (words - torch.inf).scatter_reduce(0, owners.expand_as(states), states, "amax").where(counts > 0, 0)
@@ -92,7 +95,7 @@ def _top_layers(network: Any, count: int | str) -> list[nn.Module]:
     if not stacks:
         cause = "this encoder has no stack of separate layers"
         raise InputError(f"tuned_layers={count}", cause, "Set tuned_layers=all, or freeze=true.")
-    return [*stacks[0][-count:]]
+    return list(stacks[0][-count:])
 
 
 def transformers_of(model: nn.Module) -> list[Transformer]:
@@ -102,7 +105,8 @@ def transformers_of(model: nn.Module) -> list[Transformer]:
 def load_pretrained(name: str, settings: TransformerSettings) -> tuple[PieceTokenizer, Transformer]:
     """The tokeniser and the pretrained network of a model on the hub or in a folder."""
     with loading_encoder(name) as place:
-        pieces, config = load_tokenizer(name, settings, place), load_config(name, place)
+        pieces = load_tokenizer(name, settings, place)
+        config = load_config(name, place)
         network, report = _auto_class(config).from_pretrained(
             name, config=config, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
         )

@@ -28,7 +28,8 @@ class Network(nn.Module):
         self.embeddings = embeddings
         sizes = [embeddings.size + contextual_dim] + [2 * settings.hidden_dim] * settings.layers
         self.layers = nn.ModuleList(BiLSTM(size, settings.hidden_dim) for size in sizes[:-1])
-        self.input_dropout, self.hidden_dropout = nn.Dropout(dropout), nn.Dropout(settings.hidden_dropout)
+        self.input_dropout = nn.Dropout(dropout)
+        self.hidden_dropout = nn.Dropout(settings.hidden_dropout)
         self.size = sizes[-1]
         self.memory = Memory(self.size) if settings.memory else None
 
@@ -45,8 +46,10 @@ class ConvolutionalNetwork(nn.Module):
 
     def __init__(self, embeddings: Embeddings, contextual_dim: int, dropout: float, settings: LSTMSettings) -> None:
         super().__init__()
-        self.embeddings, self.size = embeddings, settings.hidden_dim
-        by_form, by_place = embeddings.form_size, embeddings.size - embeddings.form_size + contextual_dim
+        self.embeddings = embeddings
+        self.size = settings.hidden_dim
+        by_form = embeddings.form_size
+        by_place = embeddings.size - embeddings.form_size + contextual_dim
         self.forms = nn.Sequential(nn.Linear(by_form, self.size), nn.LayerNorm(self.size)) if by_form else None
         self.places = nn.Linear(by_place, self.size) if by_place else None
         self.input_dropout = nn.Dropout(dropout)
@@ -90,7 +93,8 @@ class WordEncoder(nn.Module):
         spans: SpanSettings,
     ) -> None:
         super().__init__()
-        self.size, self._spans = networks[0].size, spans
+        self.size = networks[0].size
+        self._spans = spans
         self.networks = nn.ModuleList(networks)
         self.language_model = language_model
         self.transformers = nn.ModuleList([transformer] if transformer else [])

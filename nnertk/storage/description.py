@@ -25,7 +25,9 @@ from nnertk.storage.migrations import migrate
 
 FORMAT_VERSION = 4
 DESCRIPTION_FILE = "model.json"
-WEIGHTS_FILE, GRAPH_FILE, PIECES_FILE = "weights.safetensors", "model.onnx", "pieces.json"
+WEIGHTS_FILE = "weights.safetensors"
+GRAPH_FILE = "model.onnx"
+PIECES_FILE = "pieces.json"
 CHECKED_FILES = (WEIGHTS_FILE, "vectors.safetensors", "vocabulary.json", "tagger.json", GRAPH_FILE, PIECES_FILE)
 
 
@@ -158,7 +160,9 @@ def reading_part(path: Path) -> Iterator[Path]:
 
 def _without_paths(settings: Settings) -> Settings:
     """The settings with names in place of paths. The folder holds everything that was read from those."""
-    values, encoder, frozen = settings.as_dict(), settings.encoder, settings.transformer.frozen
+    values = settings.as_dict()
+    encoder = settings.encoder
+    frozen = settings.transformer.frozen
     if settings.has_transformer and Path(encoder).is_dir():
         encoder = f"folder {valid_utf8(Path(encoder).resolve().name)}"
     names = {key: re.split(r"[/\\]", valid_utf8(values[key]))[-1] for key in ("vectors", "clusters")}

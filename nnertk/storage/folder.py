@@ -29,8 +29,10 @@ from nnertk.storage.description import (
     reading_part,
 )
 
-LOG_FILE, TRANSFORMER_FOLDER = "log.jsonl", "transformer"
-CARD_FILE, CARD_TITLE = "model-card.md", "# An nnertk model"
+LOG_FILE = "log.jsonl"
+TRANSFORMER_FOLDER = "transformer"
+CARD_FILE = "model-card.md"
+CARD_TITLE = "# An nnertk model"
 _TOKENIZER_FILES = """tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json chat_template.jinja
 vocab.txt vocab.json merges.txt bpe.codes spiece.model spm.model sentencepiece.bpe.model tokenizer.model"""
 _TRANSFORMER_FILES = [f"{TRANSFORMER_FOLDER}/{name}" for name in ("config.json", *_TOKENIZER_FILES.split())]

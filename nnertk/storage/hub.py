@@ -25,7 +25,7 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
 
     disable_hub_telemetry()
     try:
-        return Path(snapshot_download(match[1], revision=match[2], allow_patterns=[*ALL_FILES]))
+        return Path(snapshot_download(match[1], revision=match[2], allow_patterns=list(ALL_FILES)))
     except Exception as error:  # The hub's, its HTTP client's and the file system's.
         remedy = "Check the name and your connection. For a private model, set HF_TOKEN."
         raise InputError(place, f"the model cannot be downloaded ({first_line(error)})", remedy) from None

@@ -51,7 +51,8 @@ def load_trained(folder: Path, device: torch.device) -> tuple[Model, Preprocesso
 
 
 def load_model(folder: Path, preprocessor: Preprocessor, device: torch.device) -> Model:
-    settings, transformer = preprocessor.settings, None
+    settings = preprocessor.settings
+    transformer = None
     check_precision(device, settings.precision)
     if settings.has_transformer:
         with reading_part(folder / TRANSFORMER_FOLDER) as path:

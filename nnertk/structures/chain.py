@@ -46,7 +46,8 @@ def log_partition(chain: Chain, lengths: Tensor) -> Tensor:
 
 def score(chain: Chain, states: Tensor, lengths: Tensor) -> Tensor:
     """The score of the states [chain, position], [chain]."""
-    mask, size = word_mask(lengths, states.shape[1]), chain.emissions.shape[2]
+    mask = word_mask(lengths, states.shape[1])
+    size = chain.emissions.shape[2]
     emitted = chain.emissions.gather(2, states.unsqueeze(2)).squeeze(2).where(mask, 0)
     moves = chain.transitions.flatten(1).expand(len(states), -1).gather(1, states[:, :-1] * size + states[:, 1:])
     ends = chain.first[states[:, 0]] + chain.last[states.gather(1, lengths.unsqueeze(1) - 1).squeeze(1)]
@@ -56,7 +57,9 @@ def score(chain: Chain, states: Tensor, lengths: Tensor) -> Tensor:
 def best(chain: Chain, lengths: Tensor) -> Tensor:
     """The best states, [chain, position], with state 0 in the padding."""
     transitions = chain.transitions.expand(len(lengths), -1, -1)
-    rows, entering, states = torch.arange(len(lengths), device=lengths.device), chain.first, []
+    rows = torch.arange(len(lengths), device=lengths.device)
+    entering = chain.first
+    states = []
     for suffix in _suffixes(chain, lengths, torch.amax).unbind(1):
         states.append((entering + suffix).argmax(1))
         entering = transitions[rows, states[-1]]
@@ -83,7 +86,8 @@ def probabilities(chain: Chain, lengths: Tensor, stretches: Stretches, longest: 
 def _suffixes(chain: Chain, lengths: Tensor, reduce: Reduce) -> Tensor:
     """[chain, position, state]: the sum or the best of all the ways to the end, this position's emission included."""
     mask = word_mask(lengths, chain.emissions.shape[1]).unsqueeze(2)
-    emissions, is_real = chain.emissions.where(mask, 0).unbind(1), mask.unbind(1)
+    emissions = chain.emissions.where(mask, 0).unbind(1)
+    is_real = mask.unbind(1)
     suffixes = [emissions[-1] + chain.last]
     for emitted, goes_on in zip(emissions[-2::-1], is_real[:0:-1], strict=True):
         onwards = reduce(chain.transitions + suffixes[-1].unsqueeze(1), 2)

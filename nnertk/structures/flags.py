@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import torch
 from torch import Tensor
 
-STARTS, ENDS, GOES_ON = 1, 2, 4
+STARTS = 1
+ENDS = 2
+GOES_ON = 4
 
 
 def to_flags(spans: Iterable[tuple[int, int]], length: int) -> list[int]:

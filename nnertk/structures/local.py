@@ -14,7 +14,9 @@ from nnertk.structures.loops import repeat
 from nnertk.structures.masks import word_mask
 from nnertk.structures.predictions import Predictions
 
-OUTSIDE, INSIDE, END = 0, 1, 2
+OUTSIDE = 0
+INSIDE = 1
+END = 2
 
 State = tuple[Tensor, ...]
 Step = Callable[[Tensor, State], tuple[Tensor, State]]
@@ -31,7 +33,7 @@ def to_tags(mentions: Iterable[tuple[int, int, int]], length: int) -> dict[int, 
         sequence = tags.setdefault(start, [])
         if len(sequence) < end - start:
             sequence += [INSIDE] * (end - start - len(sequence) - 1) + [END + type_]
-    return {start: [*own, OUTSIDE] if start + len(own) < length else own for start, own in tags.items()}
+    return {start: [*tagged, OUTSIDE] if start + len(tagged) < length else tagged for start, tagged in tags.items()}
 
 
 def candidates(logits: Tensor, lengths: Tensor, ratio: float) -> Tensor:
@@ -85,7 +87,8 @@ def unmirror(found: Predictions, lengths: Tensor) -> Predictions:
 
 def average(forward: Predictions, backward: Predictions) -> Predictions:
     """Both directions' mentions, with their mean probability. A direction that missed one gives it 0."""
-    spans, scores = torch.cat([forward.spans, backward.spans]), torch.cat([forward.scores, backward.scores])
+    spans = torch.cat([forward.spans, backward.spans])
+    scores = torch.cat([forward.scores, backward.scores])
     # One number a mention, since `unique` over rows builds a tensor for each.
     sizes = pad(spans, (0, 0, 0, 1)).amax(0) + 1
     sentence, start, end, type_ = spans.unbind(1)

@@ -14,8 +14,8 @@ Step = Callable[..., tuple[Tensors, Tensors]]
 def run_loop(step: Step, state: Tensors) -> Tensors:
     outputs: list[Tensors] = []
     while not outputs or len(state[0]):
-        state, own = step(*state)
-        outputs.append(own)
+        state, output = step(*state)
+        outputs.append(output)
     return tuple(map(torch.cat, zip(*outputs, strict=True)))
 
 

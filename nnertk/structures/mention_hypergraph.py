@@ -51,7 +51,8 @@ def best(scores: Scores, lengths: Tensor) -> Tensor:
     """The best flags, [chain, word]. Every start makes the same best choice at a node, so they are never spurious."""
     (tx, ti, ii, ix), mask = clean = _without_padding(scores, lengths)
     inside, _ = _inside(*clean, relu, lambda values, axis: values.cummax(axis).values)
-    starts, goes_on = (ti + inside > tx) & mask, ii + relu(ix) + _next(inside) > ix
+    starts = (ti + inside > tx) & mask
+    goes_on = ii + relu(ix) + _next(inside) > ix
     reached = _starts_reaching(starts, goes_on) > 0
     return STARTS * starts + reached * (ENDS * (~goes_on | (ix > 0)) + GOES_ON * goes_on)
 

@@ -37,7 +37,7 @@ class Scores(NamedTuple):
 
     def where(self, mask: Tensor, other: "Scores") -> "Scores":
         """These scores where a mask [batch, word, type] holds, and elsewhere the other's."""
-        tx, ti, ii = (own.where(mask, theirs) for own, theirs in zip(self[:3], other[:3], strict=True))
+        tx, ti, ii = (ours.where(mask, theirs) for ours, theirs in zip(self[:3], other[:3], strict=True))
         return Scores(tx, ti, ii, self.ix.where(mask.unsqueeze(2), other.ix))
 
 
@@ -86,7 +86,8 @@ def entropy(scores: Scores, lengths: Tensor) -> Tensor:
     A chain chooses its longest mention, or none, and then for each shorter span whether that ends too.
     """
     longest = torch.cat([scores.tx.unsqueeze(2), _last(scores, lengths, softplus)], 2).softmax(2)
-    longer, ends = _sum_before(longest[:, :, 1:].flip(2)).flip(2), scores.ix.where(_mask(scores, lengths), 0).sigmoid()
+    longer = _sum_before(longest[:, :, 1:].flip(2)).flip(2)
+    ends = scores.ix.where(_mask(scores, lengths), 0).sigmoid()
     chains: Tensor = entr(longest).sum(2) + (longer * (entr(ends) + entr(1 - ends))).sum(2)
     return chains.sum(2).where(word_mask(lengths, chains.shape[1]), 0)
 
@@ -113,7 +114,8 @@ def score(scores: Scores, mentions: Tensor, lengths: Tensor) -> Tensor:
 def expected_score(scores: Scores, probabilities: Tensor, lengths: Tensor) -> Tensor:
     """The mean of `score` when each span is a mention with its own probability, whatever the others are, [batch]."""
     log_absent = torch.log1p(-probabilities)
-    has_none, has_longer = log_absent.sum(2).exp(), -_sum_before(log_absent.flip(2)).flip(2).expm1()
+    has_none = log_absent.sum(2).exp()
+    has_longer = -_sum_before(log_absent.flip(2)).flip(2).expm1()
     chain = (has_longer * _ii_by_span(scores)).where(has_longer > 0, 0)
     chain = chain + (probabilities * scores.ix).where(probabilities > 0, 0)
     return _total(torch.lerp(scores.ti, scores.tx, has_none) + chain.sum(2), lengths)
@@ -132,7 +134,8 @@ def with_costs(
     entry = torch.where(starts, end_cost * gold.sum(2), 1.0)
     ends = torch.where(gold, -end_cost, end_cost) * starts.unsqueeze(2)
     if unknown is not None:
-        entry, ends = entry.where(starts | ~unknown.any(2), 0), ends.where(~unknown, 0)
+        entry = entry.where(starts | ~unknown.any(2), 0)
+        ends = ends.where(~unknown, 0)
     return Scores(scores.tx + beta * starts, scores.ti + entry, scores.ii, scores.ix + ends)
 
 

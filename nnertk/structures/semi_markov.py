@@ -29,7 +29,8 @@ def log_partition(scores: Scores, lengths: Tensor) -> Tensor:
 def score(scores: Scores, mentions: Tensor, lengths: Tensor) -> Tensor:
     """The score of a mask of mentions that do not overlap, [batch]."""
     _, words, widths, types = mentions.shape
-    position, labels = torch.arange(words, device=lengths.device), torch.arange(1, types + 1, device=lengths.device)
+    position = torch.arange(words, device=lengths.device)
+    labels = torch.arange(1, types + 1, device=lengths.device)
     label = (mentions.any(2) * labels).sum(2)
     end = position + 1 + (mentions.any(3) * torch.arange(widths, device=lengths.device)).sum(2)
     is_start = position >= pad(end, (1, 0))[:, :-1].cummax(1).values
@@ -41,9 +42,12 @@ def best(scores: Scores, lengths: Tensor) -> Tensor:
     """The best mentions, as a mask over spans."""
     _, _, widths, types = scores.spans.shape
     suffixes = _suffixes(_segments(scores, lengths), scores.transitions, lengths, torch.amax)
-    start, entering, chosen = torch.zeros_like(lengths), torch.zeros_like(suffixes[:, 0, 0]), []
+    start = torch.zeros_like(lengths)
+    entering = torch.zeros_like(suffixes[:, 0, 0])
+    chosen = []
     for word, suffix in enumerate(suffixes.unbind(1)):
-        choice, here = (entering.unsqueeze(1) + suffix).flatten(1).argmax(1), (start == word) & (word < lengths)
+        choice = (entering.unsqueeze(1) + suffix).flatten(1).argmax(1)
+        here = (start == word) & (word < lengths)
         chosen.append(choice.where(here, 0))
         start = start + here * (1 + choice // (types + 1))
         entering = scores.transitions[choice % (types + 1)].where(here.unsqueeze(1), entering)
@@ -78,8 +82,9 @@ def _mirrored(segments: Tensor, lengths: Tensor) -> Tensor:
 
 def _suffixes(segments: Tensor, transitions: Tensor, lengths: Tensor, reduce: Reduce) -> Tensor:
     """[batch, start, width, label]: the sum or the best of all the ways to the end that begin with this segment."""
-    ahead, suffixes = torch.zeros_like(segments[:, 0]), []  # What follows a segment of each width and label.
-    for word, scores in reversed([*enumerate(segments.unbind(1))]):
+    ahead = torch.zeros_like(segments[:, 0])
+    suffixes = []  # What follows a segment of each width and label.
+    for word, scores in reversed(list(enumerate(segments.unbind(1)))):
         suffixes.append(scores + ahead)
         onwards = reduce(transitions + reduce(suffixes[-1], 1).unsqueeze(1), 2)
         ahead = torch.cat([onwards.where((word < lengths).unsqueeze(1), 0).unsqueeze(1), ahead[:, :-1]], 1)

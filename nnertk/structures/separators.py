@@ -23,7 +23,8 @@ def to_chain(scores: Tensor, lengths: Tensor, penalty: float = 0.0) -> chain.Cha
     before = torch.cat([pad(before[:, :, :1], (1, 1)), before[:, :, 1:]], 2)
     state = torch.arange(8, device=scores.device)
     emissions = pad(after, (2, 0, 1, 0)) + pad(before, (0, 0, 0, 1)) - penalty * (state & STARTS)
-    left, right = state & (ENDS | GOES_ON) > 0, state & (STARTS | GOES_ON) > 0
+    left = state & (ENDS | GOES_ON) > 0
+    right = state & (STARTS | GOES_ON) > 0
     return chain.Chain(emissions, forbid(right.unsqueeze(1) == left).unsqueeze(0), forbid(~left), forbid(~right))
 
 

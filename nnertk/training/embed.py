@@ -29,7 +29,8 @@ _SAMPLE_WORDS = 4_000
 
 def examples_of(parts: Iterable[Iterable[Record]], settings: Settings, pieces: PieceTokenizer) -> list[Example]:
     """Each part's sentences as the transformer reads them: with their context, or in passages."""
-    context, passage = settings.transformer.context, settings.lstm.passage
+    context = settings.transformer.context
+    passage = settings.lstm.passage
     return [example for part in parts for example in in_passages(to_examples(part, context), passage, pieces)]
 
 
@@ -38,7 +39,8 @@ def write_cache(
 ) -> None:
     check_precision(device, settings.precision)
     pieces, transformer = load_pretrained(settings.encoder, settings.transformer)
-    digest, examples = encoder_digest(pieces, transformer), examples_of(parts, settings, pieces)
+    digest = encoder_digest(pieces, transformer)
+    examples = examples_of(parts, settings, pieces)
     with staged(folder, (INDEX_FILE, VECTORS_FILE)) as draft:
         draft.mkdir()
         allocate = partial(np.lib.format.open_memmap, draft / VECTORS_FILE, "w+")
@@ -56,7 +58,9 @@ def embed(
     allocate: Callable[..., NDArray[np.float16]] = np.empty,
 ) -> Cache:
     """The vectors of each distinct example, at two bytes for each word and dimension."""
-    rows, distinct, total = dict[str, int](), [], 0
+    rows = dict[str, int]()
+    distinct = []
+    total = 0
     for example in examples:
         if example.words and (key := cache_key(example)) not in rows:
             rows[key] = total
@@ -65,14 +69,15 @@ def embed(
     stored = allocate(shape=(total, transformer.size), dtype=np.float16)
     device = next(transformer.eval().parameters()).device
     dtype = choose_dtype(settings.precision, device, runs_transformer=True)
-    batches, done = plan_batches(pieces.sizes(distinct), settings.loop.tokens), count(1)
+    batches = plan_batches(pieces.sizes(distinct), settings.loop.tokens)
+    done = count(1)
 
     def run(numbers: list[int]) -> None:
         batch = [distinct[number] for number in numbers]
         with torch.inference_mode(), autocast(dtype, device):
             vectors = transformer.word_vectors(to_device(pieces(batch), device)).half().cpu().numpy()
-        for example, own in zip(batch, vectors, strict=True):
-            stored[rows[cache_key(example)] :][: len(example.words)] = own[: len(example.words)]
+        for example, padded in zip(batch, vectors, strict=True):
+            stored[rows[cache_key(example)] :][: len(example.words)] = padded[: len(example.words)]
         progress(next(done), len(batches))
 
     with explain_out_of_memory(device, "Lower batch_tokens, window or context."):

@@ -56,7 +56,8 @@ def _pos_tagger(train: Sequence[Record], settings: Settings, listener: Listener)
 def _hand_crafted(
     train: Sequence[Record], taught: Sequence[Record], settings: Settings, types: list[str], listener: Listener
 ) -> tuple[Model, Preprocessor]:
-    groups, clusters = choose_groups(settings.features, train, model_class(settings.model).reads_spans), {}
+    groups = choose_groups(settings.features, train, model_class(settings.model).reads_spans)
+    clusters = {}
     if "clusters" in groups and settings.features.clusters == "train":
         listener.note("Learning Brown clusters from the training text.")
         found = cluster(Bigrams.of(record.words for record in train), settings.features.cluster_count)
@@ -90,7 +91,7 @@ def _neural(
             examples = examples_of((train, dev), settings, pieces)
             cache = read_cache(examples, encoder_digest(pieces, transformer), settings)
         fit_standardizer(examples_of([train], settings, pieces), pieces, transformer, settings)
-    vocabulary = Vocabulary.of([*to_examples(train)], taught)
+    vocabulary = Vocabulary.of(list(to_examples(train)), taught)
     vocabulary.tags = vocabulary.tags if settings.has_pos else []
     inside: dict[int, Floats] = {}
     if vectors := _word_vectors(train, vocabulary, settings, listener):

@@ -69,9 +69,9 @@ class Training:
             if self._processes.is_main_process:
                 check_target(self.output, self.overwrite)
             try:
-                with self._processes.process_group(device) as own_device:
+                with self._processes.process_group(device) as process_device:
                     work.begin(self.resume, self.listener)
-                    log = self._carry_out(inputs, work, own_device)
+                    log = self._carry_out(inputs, work, process_device)
             except BaseException:
                 if work.has_progress():
                     self.listener.note(f"The work so far is kept in {work.folder}, for --resume.")

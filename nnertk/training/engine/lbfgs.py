@@ -18,15 +18,18 @@ class LBFGS:
     def __init__(self, model: Model, progress: Callable[[float], None]) -> None:
         """Its one step is a whole epoch, so `progress` hears how much of that is done."""
         self._progress = progress
-        self._model, self._weights = model, [weight for weight in model.parameters() if weight.requires_grad]
+        self._model = model
+        self._weights = [weight for weight in model.parameters() if weight.requires_grad]
         limits = {"max_iter": ITERATIONS_AN_EPOCH, "max_eval": 5 * ITERATIONS_AN_EPOCH, "history_size": _HISTORY}
         self._lbfgs = torch.optim.LBFGS(self._weights, line_search_fn="strong_wolfe", **limits)
-        self.state_dict, self.load_state_dict = self._lbfgs.state_dict, self._lbfgs.load_state_dict
+        self.state_dict = self._lbfgs.state_dict
+        self.load_state_dict = self._lbfgs.load_state_dict
 
     def train_step(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
         """The summed loss at the last point that was tried."""
         self._model.eval()  # A line search needs the same loss each time, so there is no dropout.
-        decay, totals = self._model.settings.optimizer.weight_decay, []
+        decay = self._model.settings.optimizer.weight_decay
+        totals = []
 
         def objective() -> Tensor:
             for weight in self._weights:  # Dense, so that the batches' sparse gradients are added in place.

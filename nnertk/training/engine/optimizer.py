@@ -17,7 +17,8 @@ from nnertk.nn.embeddings import word_tables
 from nnertk.nn.transformer import transformers_of
 
 _FIRST_SUM = 1e-6
-_NARROW, _NARROW_RATE = 384, 1e-4
+_NARROW = 384
+_NARROW_RATE = 1e-4
 _OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, fused=True),
     "adam": partial(torch.optim.Adam, fused=True),
@@ -58,9 +59,12 @@ class Optimizer:
     ) -> None:
         settings = all_settings.optimizer
         groups = parameter_groups(model, all_settings)
-        self.settings, self.steps_done, self._warmup = settings, 0, settings.warmup * steps
+        self.settings = settings
+        self.steps_done = 0
+        self._warmup = settings.warmup * steps
         # One divisor for every step, so that a token weighs the same in a batch of long or short sentences.
-        self._model, self._divisor = model, sentences_per_step
+        self._model = model
+        self._divisor = sentences_per_step
         self._weights = nn.ParameterList(weight for group in groups for weight in group["params"])
         self.inner = _OPTIMIZERS[settings.name](groups, weight_decay=settings.weight_decay)
         self._scaler = torch.GradScaler(model.device.type, enabled=dtype == torch.float16)
@@ -101,7 +105,7 @@ class Optimizer:
             # The decay grows from 0, so that a short run is not held near its start.
             decay = min(self.settings.average, self.steps_done / (self.steps_done + 9))
             # Not `update_parameters`, which copies its count to the device, and so waits for it.
-            get_ema_multi_avg_fn(decay)([*self._average.parameters()], [*self._weights], 0)
+            get_ema_multi_avg_fn(decay)(list(self._average.parameters()), list(self._weights), 0)
 
     def end_epoch(self, dev: Counts | None) -> None:
         """Step the plateau schedule, once the model gets a mention of dev right."""

@@ -93,12 +93,14 @@ def _lowered(passage: Passage) -> Iterator[str]:
 
 def _passages(records: Iterable[Record], tokenizer: Tokenizer) -> Iterator[Passage]:
     for _, document in groupby(_sentences(records, tokenizer), key=lambda pair: pair[0]):
-        passage, length = Passage(), 0
+        passage = Passage()
+        length = 0
         for _, words in document:
             passage.append(words)
             if (length := length + len(words)) >= _PASSAGE_WORDS:
                 yield passage
-                passage, length = [], 0
+                passage = []
+                length = 0
         if passage:
             yield passage
 
