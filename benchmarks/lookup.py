@@ -19,7 +19,7 @@ Strings = dict[tuple[str, ...], str]
 def learn(sentences: Iterable[Record]) -> Strings:
     seen: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for sentence in sentences:
-        for start, end, type_ in set(sentence.mentions):
+        for start, end, type_, _ in (mention for mention in set(sentence.mentions) if not mention.gaps):
             seen[tuple(sentence.words[start:end])][type_] += 1
     return {string: max(sorted(types), key=types.__getitem__) for string, types in seen.items()}
 
@@ -30,7 +30,7 @@ def tag(sentences: Iterable[Record], strings: Strings) -> Iterator[Record]:
         words = tuple(sentence.words)
         spans = ((start, start + length) for length in lengths for start in range(len(words) - length + 1))
         found = (Mention(start, end, type_) for start, end in spans if (type_ := strings.get(words[start:end])))
-        yield replace(sentence, entities=[*map(sentence.entity, sorted(found))])
+        yield replace(sentence, entities=list(map(sentence.entity, sorted(found))))
 
 
 if __name__ == "__main__":

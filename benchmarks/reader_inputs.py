@@ -39,7 +39,7 @@ def _lines(values: Iterable[Any]) -> str:
 
 def _w2ner(sentences: list[Record]) -> Files:
     values = [
-        {"sentence": s.words, "ner": [{"index": [*range(m.start, m.end)], "type": m.type} for m in s.mentions]}
+        {"sentence": s.words, "ner": [{"index": list(range(m.start, m.end)), "type": m.type} for m in s.mentions]}
         for s in sentences
     ]
     yield "a.json", json.dumps(values)
@@ -47,7 +47,7 @@ def _w2ner(sentences: list[Record]) -> Files:
 
 def _cnn_ner(sentences: list[Record]) -> Files:
     def mentions(sentence: Record) -> list[dict[str, Any]]:
-        return [{"start": start, "end": end, "entity_type": type_} for start, end, type_ in sentence.mentions]
+        return [{"start": start, "end": end, "entity_type": type_} for start, end, type_, _ in sentence.mentions]
 
     yield "a.jsonlines", _lines({"tokens": s.words, "entity_mentions": mentions(s)} for s in sentences)
 
@@ -154,8 +154,8 @@ def _hipe(sentences: list[Record]) -> Files:
 
 def _genia(sentences: list[Record]) -> Files:
     def element(sentence: Record) -> str:
-        words = [*map(escape, sentence.words)]
-        for start, end, _ in sentence.mentions:
+        words = list(map(escape, sentence.words))
+        for start, end, _, _ in sentence.mentions:
             words[start] = f'<cons sem="G#cell_type">{words[start]}'
             words[end - 1] += "</cons>"
         return f"<sentence>{' '.join(words)}</sentence>\n"
@@ -198,7 +198,8 @@ def _rich_ere(sentences: list[Record]) -> Files:
 
 
 def _edl(sentences: list[Record]) -> Files:
-    rows, tag = [], len("<doc>")
+    rows = []
+    tag = len("<doc>")
     for name, text, mentions in _standoff(sentences):
         yield f"{name}.xml", f"<doc>{text}</doc>"
         for start, end, type_, spelling in mentions:
@@ -253,9 +254,11 @@ def _conllu(sentences: list[Record]) -> Files:
 
 
 def _webanno(sentences: list[Record]) -> Files:
-    lines, ids, offset = ["#FORMAT=WebAnno TSV 3.3", "#T_SP=webanno.custom.Mention|value", ""], count(1), 0
+    lines = ["#FORMAT=WebAnno TSV 3.3", "#T_SP=webanno.custom.Mention|value", ""]
+    ids = count(1)
+    offset = 0
     for number, sentence in enumerate(sentences, 1):
-        labels = [(start, end, f"{type_}[{next(ids)}]") for start, end, type_ in sentence.mentions]
+        labels = [(start, end, f"{type_}[{next(ids)}]") for start, end, type_, _ in sentence.mentions]
         lines += ["", f"#Text={' '.join(sentence.words)}"]
         for index, word in enumerate(sentence.words):
             cell = "|".join(label for start, end, label in labels if start <= index < end) or "_"
@@ -266,8 +269,8 @@ def _webanno(sentences: list[Record]) -> Files:
 
 def _inline_xml(sentences: list[Record]) -> Files:
     def element(sentence: Record) -> str:
-        words = [*map(escape, sentence.words)]
-        for start, end, type_ in sorted(sentence.mentions, key=lambda mention: mention.end - mention.start):
+        words = list(map(escape, sentence.words))
+        for start, end, type_, _ in sorted(sentence.mentions, key=lambda mention: mention.end - mention.start):
             words[start] = f'<ENAMEX TYPE="{type_}">{words[start]}'
             words[end - 1] += "</ENAMEX>"
         return f"<s>{' '.join(words)}</s>\n"
@@ -295,7 +298,7 @@ def _xmi(sentences: list[Record]) -> Files:
 def _conll_2012(sentences: list[Record]) -> Files:
     def block(sentence: Record) -> str:
         cells = ["*"] * len(sentence.words)
-        for start, end, type_ in sorted(sentence.mentions, key=lambda mention: mention.end - mention.start):
+        for start, end, type_, _ in sorted(sentence.mentions, key=lambda mention: mention.end - mention.start):
             cells[start] = f"({type_}{cells[start]}"
             cells[end - 1] += ")"
         rows = zip(count(), sentence.words, cells)

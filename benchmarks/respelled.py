@@ -70,14 +70,14 @@ def raw_documents(records: Sequence[Record]) -> Iterator[tuple[str, list[tuple[i
 
 def respelled(text: str, mentions: list[tuple[int, int, str]], respell: Respelling) -> Record:
     outermost: list[Span] = []
-    for start, end, _ in sorted(mentions, key=lambda mention: (mention[0], -mention[1])):
+    for start, end, *_ in sorted(mentions, key=lambda mention: (mention[0], -mention[1])):
         if not outermost or start > outermost[-1][1]:
             outermost.append((start, end))
     pieces = [piece for parts in respell(text, outermost) for piece in parts]
     edges = [0, *accumulate(map(len, pieces))]
     entities = [
         Entity(char_start=edges[3 * start + 1], char_end=edges[3 * end - 1], type=type_)
-        for start, end, type_ in mentions
+        for start, end, type_, *_ in mentions
     ]
     return Record(text="".join(pieces), entities=entities)
 

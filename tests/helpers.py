@@ -1,13 +1,15 @@
 import json
 from pathlib import Path
 
+from nnertk.data.records import Entity, Mention, at_tokens
 from nnertk.data.validation import parse_record
 
 ROOT = Path(__file__).parent.parent
 
 
 def sentence(text, *mentions, **keys):
-    entities = [{"start": start, "end": end, "type": type_} for start, end, type_ in mentions]
+    """Each mention is a `Mention`, or its start, end and type."""
+    entities = [at_tokens(Entity(type=mention[2]), Mention(*mention)).as_dict() for mention in mentions]
     return {"tokens": text.split(), "entities": entities, **keys}
 
 

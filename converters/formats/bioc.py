@@ -16,7 +16,7 @@ from nnertk.converters.roles import names_by_role
 from nnertk.converters.scores import score_in
 from nnertk.converters.standoff.blocks import Block, Document, lay_out
 from nnertk.converters.standoff.byte_offsets import COUNTS_BYTES, ByteOffsets, byte_length
-from nnertk.converters.standoff.mentions import Standoff, count_errors, locate_all, spells
+from nnertk.converters.standoff.mentions import Standoff, count_errors, locate_all
 from nnertk.converters.standoff.respelling import respelled
 from nnertk.data import Account, Entity, Record, Span
 from nnertk.errors import InputError, first_few
@@ -221,7 +221,6 @@ def _laid_out(
         Block(start, start + len(part.text or ""), is_sentence)
         for (part, is_sentence), start in zip(pieces, starts, strict=True)
     ]
-    mentions = [_without_gaps_in_text(text, mention) for mention in mentions]
     return text, blocks, respelled(text, mentions)
 
 
@@ -257,14 +256,6 @@ def _span(origins: list[tuple[int, int]], byte_offsets: ByteOffsets | None, loca
     if byte_offsets:
         return byte_offsets.in_characters((first, first + location.length), start)
     return start + first, start + first + location.length
-
-
-def _without_gaps_in_text(text: str, mention: Standoff) -> Standoff:
-    """Some sources spell a discontinuous mention with what lies in its gaps. Its text becomes its fragments'."""
-    spans, entity, _ = mention
-    if len(spans) > 1 and entity.text and spells(text[spans[0][0] : spans[-1][1]], entity.text):
-        entity.text = " ".join(text[start:end] for start, end in spans)
-    return mention
 
 
 FORMAT = Format(name="bioc", fits=fits, read=read, options=("field",), roles=_ROLES)

@@ -47,7 +47,7 @@ class WordModel(Model):
     @classmethod
     def structure_note(cls, settings: Settings, mentions: Sequence[set[Mention]]) -> str:
         spans = [{mention[:3] for mention in sentence} for sentence in mentions]
-        lost = sum(len(gold.difference(cls.representable([*gold], settings))) for gold in spans)
+        lost = sum(len(gold.difference(cls.representable(list(gold), settings))) for gold in spans)
         if not lost:
             return f"The {settings.model} model can represent every training mention."
         return (

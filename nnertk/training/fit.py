@@ -93,7 +93,10 @@ def fit(
         model = start.model.to(device)
     preprocessor = replace(start.preprocessor, tokenizer=materials.tokenizer)
     mentions = [{mention for mention in labels.likely if not mention.gaps} for _, labels in materials.gold]
-    listener.note(model.coverage_note(model.settings, mentions))
+    note = model.coverage_note(model.settings, mentions)
+    if any(mention.gaps for _, labels in materials.gold for mention in labels.likely):
+        note = f"Of the mentions with no gap: {note}"
+    listener.note(note)
 
     gold = preprocessor.labelled_examples(start.gold)
     taught = preprocessor.labelled_examples(materials.taught)

@@ -1,6 +1,9 @@
 """Real corpora, with no --from. The official GENIA archive is in test_genia.py."""
 
 import json
+import re
+import tarfile
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -67,3 +70,30 @@ def test_nerels_corrupt_line_is_named_and_skipped_on_request(cli, corpora):
     parts = [read_jsonl(f"out/{part}.jsonl") for part in ("train", "dev", "test")]
     assert [sum(len(record["entities"]) for record in part) for part in parts] == [44867, 5590, 5827]
     assert json.loads(Path("out/manifest.json").read_bytes())["skipped"] == 1
+
+
+def _brat_mentions(folder):
+    """Each document's mentions, as their type and the characters that they cover, and how many have gaps."""
+    mentions = set()
+    with_gaps = set()
+    for path in Path(folder).rglob("*.ann"):
+        text = path.with_suffix(".txt").read_bytes().decode()
+        visible = [0, *accumulate(not character.isspace() for character in text)]
+        for type_, listed in re.findall(r"^T\S*\t(\S+) ([0-9 ;]+)\t", path.read_text("utf-8"), re.MULTILINE):
+            spans = [[visible[int(edge)] for edge in span.split()] for span in listed.split(";")]
+            covered = frozenset(index for start, end in spans for index in range(start, end))
+            mentions.add((path.stem, type_, covered))
+            if max(covered) - min(covered) >= len(covered):
+                with_gaps.add((path.stem, type_, covered))
+    return mentions, len(with_gaps)
+
+
+def test_craft_goes_through_jsonl_with_its_gaps(cli, corpora):
+    with tarfile.open(corpora / "craft/brat.tar.gz") as archive:
+        archive.extractall("source", filter="data")
+    for part in ("train", "dev", "test"):
+        cli("convert", f"source/craft/{part}", "-o", f"{part}.jsonl")
+        cli("convert", f"{part}.jsonl", "--to", "brat", "-o", f"back/{part}")
+    mentions, with_gaps = _brat_mentions("source")
+    assert with_gaps == 1941
+    assert _brat_mentions("back") == (mentions, with_gaps)

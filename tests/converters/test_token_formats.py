@@ -86,7 +86,8 @@ GAPPED = {
 @pytest.mark.parametrize(
     ("policy", "mentions", "note"),
     [
-        ([], ["red and white cells"], "1 discontinuous mentions stretched"),
+        ([], ["red cells"], "1 discontinuous mentions read with their gaps"),
+        (["--discontinuous", "span"], ["red and white cells"], "1 discontinuous mentions stretched"),
         (["--discontinuous", "split"], ["red", "cells"], "1 discontinuous mentions split"),
         (["--discontinuous", "drop"], [], "1 dropped: discontinuous"),
     ],

@@ -83,7 +83,7 @@ def by_characters(records):
     documents = {}
     for record in records:
         text, mentions = documents.get(record.doc_id, ("", set()))
-        for start, end, type_ in record.mentions:
+        for start, end, type_, _ in record.mentions:
             mentions.add((*(len(text + visible("".join(record.words[:index]))) for index in (start, end)), type_))
         documents[record.doc_id] = text + visible("".join(record.words)), mentions
     return documents

@@ -96,8 +96,8 @@ def test_a_gap_is_dotted_in_the_terminal():
     assert drawn(value, 12)[:4] == ["pain and", "────····» X", "swelling", "«·······» X"]
 
 
-@pytest.mark.parametrize("fragments", ["0-1", [[0, 1]], [[2, 3], [0, 1]], [[0, 1], [2, 9]], [[0, 1, 2]], {"a": 1}])
-def test_fragments_that_do_not_fit_their_entity_are_not_drawn(fragments):
+@pytest.mark.parametrize("fragments", ["0-1", [], [[0, 1, 2]], {"a": 1}])
+def test_a_users_own_key_called_fragments_is_not_drawn(fragments):
     value = sentence("a b c")
     value["entities"] = [{"start": 0, "end": 3, "type": "X", "fragments": fragments}]
     assert drawn(value) == ["a b c", "───── X"]

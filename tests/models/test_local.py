@@ -46,7 +46,7 @@ def test_batched_decoding_equals_algorithm_1(seed, changes):
     for example, found in zip(examples, predictor.decode(examples), strict=True):
         expected = algorithm_1(predictor.model, predictor.batch([example]))
         numbered = {
-            (start, end, predictor.preprocessor.types.index(type_)): p for (start, end, type_), p in found.items()
+            (start, end, predictor.preprocessor.types.index(type_)): p for (start, end, type_, _), p in found.items()
         }
         assert numbered == pytest.approx(expected, abs=1e-4)
         total += len(found)

@@ -38,8 +38,14 @@ class PredictRequest(Struct, forbid_unknown_fields=True):
         raise InputError("the body", 'it must have either "texts" or "records"', 'Send {"texts": ["Ana left."]}.')
 
 
+_RECORDS = (
+    "One for each, in order, as `predict` writes them. An entity with gaps also has `char_fragments`, or in a "
+    "sentence `fragments`: the start and end of each of its parts. Its own start and end are then its outer bounds."
+)
+
+
 class PredictResponse(Struct):
-    records: Annotated[list[dict[str, Any]], Meta(description="One for each, in order, as `predict` writes them.")]
+    records: Annotated[list[dict[str, Any]], Meta(description=_RECORDS)]
 
 
 def schema_of(body: type[Struct]) -> dict[str, Any]:
