@@ -241,7 +241,7 @@ def _bioc_xml(sentences: list[Record]) -> Files:
 def _conllu(sentences: list[Record]) -> Files:
     def block(sentence: Record) -> str:
         brackets = [""] * len(sentence.words)
-        for number, (start, end, type_) in enumerate(sentence.mentions):
+        for number, (start, end, type_, _) in enumerate(sentence.mentions):
             if end - start == 1:
                 brackets[start] += f"(e{number}-{type_})"
             else:

@@ -19,7 +19,7 @@ from nnertk.converters.roles import names_by_role
 from nnertk.converters.scores import as_score
 from nnertk.converters.standoff.blocks import lay_out
 from nnertk.converters.standoff.mentions import Standoff, locate_all
-from nnertk.data import Account, Entity, Mention, Record, Span
+from nnertk.data import Account, Entity, Record, Span
 from nnertk.data.raw import to_sentence
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, check_length
 from nnertk.errors import InputError
@@ -246,8 +246,7 @@ def _record(rows: list[TokenRow], wide: int, name: str, options: Options, accoun
     for spans, entity, place in _mentions(rows, tokens, starts, name):
         visible = [(start, end) for start, end in spans if text[start:end].strip()]
         if visible and entity.type:
-            runs = Mention.of_fragments(visible, entity.type).fragments  # A token's sub-tokens may overlap.
-            mentions.append(Standoff(list(runs), entity, place))
+            mentions.append(Standoff(visible, entity, place))
         else:
             entity.text = text[spans[0][0] : spans[-1][1]]
             account.read_and_drop([entity], "no type" if visible else "no visible text", place)

@@ -126,10 +126,7 @@ def locate_all(text: str, mentions: Sequence[Standoff], options: Options, accoun
             account.reject(mention.entity, MISMATCH if mention.entity.type.strip() else "no type", error)
             continue
         spans, entity, place = mention
-        if len(spans) > 1 and (cause := fragment_fault(list(set(spans)))):
-            account.read += 1
-            account.reject(entity, "overlapping fragments", InputError(place, cause, "Correct the offsets."))
-            continue
+        _note_overlap(spans, account)
         for part in as_chosen(mention_in_text(text, spans, entity.type), entity, place, options, account):
             located = at_characters(entity, part)
             located.text = part.text_in(text)
@@ -148,9 +145,7 @@ def token_entities(
             return [replace(entity, start=start, end=end)]
     if len(runs) == 1:
         return [replace(entity, start=runs[0][0], end=runs[0][1])]
-    runs = sorted(set(runs))
-    if fragment_fault(runs):
-        return [replace(entity, fragments=runs)]
+    _note_overlap(runs, account)
     mention = Mention.of_fragments(runs, entity.type)
     found = " ".join(mention.words_in(words))
     stretch = " ".join(words[mention.start : mention.end])
@@ -158,3 +153,9 @@ def token_entities(
         return [at_tokens(entity, mention)]
     parts = as_chosen(mention, replace(entity, text=found), record.place, options, account)
     return [at_tokens(replace(entity, text=None), part) for part in parts]
+
+
+def _note_overlap(spans: list[Span], account: Account) -> None:
+    """Published corpora have such mentions, and what they cover is clear, so they are no fault."""
+    if len(spans) > 1 and fragment_fault(spans):
+        account.note("mentions whose fragments overlap, read as all that those cover")

@@ -80,10 +80,10 @@ def test_brat_keeps_gaps_in_any_order(converted):
     assert result.texts == [("ADR", "severe foot pains"), ("ADR", "severe leg pains")]
 
 
-def test_overlapping_fragments_in_brat_are_a_fault(cli):
-    error = cli.fails("convert", brat("T1\tADR 0 10;7 14\tsevere leg leg and\n"), "-o", "-")
-    assert "a.ann:1" in error
-    assert "0-10 and 7-14 overlap" in error
+def test_overlapping_fragments_in_brat_are_merged_and_counted(converted):
+    result = converted(brat("T1\tADR 0 6;0 10;20 25\tsevere severe leg pains\n"))
+    assert result.texts == [("ADR", "severe leg pains")]
+    assert "1 mentions whose fragments overlap" in result.summary
 
 
 def test_a_line_break_is_no_gap_and_words_are_cut_at_every_fragment(cli):
