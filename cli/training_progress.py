@@ -9,6 +9,7 @@ from rich.progress import Progress
 
 from nnertk.cli.console import note
 from nnertk.cli.progress import progress_bar
+from nnertk.storage.description import read_description
 from nnertk.training.log import Epoch, Listener
 
 
@@ -41,7 +42,8 @@ class ConsoleListener(Listener):
         """Say which epoch was kept. The log is empty if the run had finished before."""
         if self._is_main_process and log:
             best = next(epoch for epoch in reversed(log) if epoch.is_best_so_far)
-            reason = f"dev F1 {best.dev.f1:.2f}" if best.dev else "the last one"
+            dev = read_description(output).dev  # Tuning may have changed the score since that epoch.
+            reason = f"dev F1 {dev.total.f1:.2f}" if dev else "the last one"
             note(f"Saved epoch {best.number} ({reason}) to {output}, after {clock(time.monotonic() - self._began)}.")
 
 

@@ -13,7 +13,8 @@ class Situation(NamedTuple):
     """Whether the training corpus has under `FEW_SENTENCES`."""
     has_init: bool = False
     has_raw: bool = False
-    has_teacher: bool = False
+    is_student: bool = False
+    """Whether it learns from a teacher's labels, or in self-training from a first model's."""
 
 
 class Defaults(NamedTuple):
@@ -33,7 +34,7 @@ def conditional_defaults(given: Mapping[str, Any], situation: Situation) -> Iter
         values |= {"mention_penalty": "auto", "clip": 0.0, "average": 0.0, "lowercase_share": 0.0}
         yield Defaults("hand-crafted features", values)
     if settings.transformer.cache:
-        yield Defaults("the cache has no text in lower case", {"lowercase_share": 0.0})
+        yield Defaults("a cache, which has no text in lower case", {"lowercase_share": 0.0})
     if optimizer == "adagrad":
         yield Defaults("Adagrad", {"weight_decay": 0.0, "learning_rate": 0.05})
     if optimizer == "lbfgs":
@@ -53,12 +54,11 @@ def conditional_defaults(given: Mapping[str, Any], situation: Situation) -> Iter
         values = {"freeze": True, "input_dropout": 0.7, "learning_rate": 0.004}
         yield Defaults("a transformer on a small corpus", values)
         if is_segmental:
-            yield Defaults("a frozen transformer leaves time for three networks", {"members": 3})
+            yield Defaults("a frozen transformer, which leaves time for three networks", {"members": 3})
 
     if situation.has_raw and settings.encoder == "lstm":
         yield Defaults("--raw", {"language_model_dim": 256})
-    self_trains = situation.has_raw and situation.is_small and settings.encoder == "lstm"
-    if is_segmental and (situation.has_teacher or self_trains):
-        yield Defaults("a student tends to mark too much", {"mention_penalty": "auto"})
+    if is_segmental and situation.is_student:
+        yield Defaults("a student, which tends to mark too much", {"mention_penalty": "auto"})
     if situation.has_init and optimizer == "adamw":
         yield Defaults("--init", {"learning_rate": 0.001, "min_steps": 300})

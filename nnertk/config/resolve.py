@@ -73,7 +73,7 @@ def resolve(
         defaults["mention_penalty"] = Choice("mention_penalty", base.mention_penalty, "--init")
     defaults |= _by_key(_fixed_batches(given, _BASE | _values(defaults)))
 
-    final = defaults | given
+    final = defaults | given  # A default fills in only what no model, preset or user has set.
     settings = Settings.from_dict(_values(final))
     _check(settings, chosen, preset, situation)
     if base:

@@ -98,14 +98,17 @@ def learn_cuts(words: Mapping[str, int], edges: Mapping[tuple[str, int], int], m
             for rule in filter(reached.__contains__, _rules_at(word, position)):
                 cuts_made[rule] += times
 
-    def gain(rule: _Rule) -> int:
-        return sum(edges[edge] for edge in reached[rule] - covered)
+    def times(some_edges: Iterable[tuple[str, int]]) -> int:
+        return sum(edges[edge] for edge in some_edges)
 
-    # Rules for kinds of character go first, since they carry over to words that training lacks.
+    def order(rule: _Rule) -> tuple[bool, float, _Rule]:
+        """Rules for kinds of character go first, since they carry over to words that training lacks."""
+        return rule.field != "between", -times(reached[rule]) / cuts_made[rule], rule
+
     covered: set[tuple[str, int]] = set()
     chosen: dict[str, list[Any]] = defaultdict(list)
-    for rule in sorted(cuts_made, key=lambda rule: (rule.field != "between", -gain(rule) / cuts_made[rule], rule)):
-        if gain(rule) >= max(_FEWEST_EDGES, _LEAST_USE * cuts_made[rule]):
+    for rule in sorted(cuts_made, key=order):
+        if times(reached[rule] - covered) >= max(_FEWEST_EDGES, _LEAST_USE * cuts_made[rule]):
             chosen[rule.field].append(rule.value)
             covered |= reached[rule]
     between = _with_all_sides(chosen["between"], words)

@@ -32,6 +32,7 @@ class Matcher:
         self._ignore_case = ignore_case
         self._selection = Selection(keep=keep)
         self._counts = Counter[str]()
+        self._found_types: set[str] = set()
         names = TypeNames()
         types_by_key = self._read(path, names, report)
         self._tokenizer = Tokenizer(known_words=_TermWords(types_by_key))
@@ -81,6 +82,8 @@ class Matcher:
         """What `mark` has done so far."""
         counts = self._counts
         sentences = [f"Found {plural(counts['found'], 'mention')} in {plural(counts['records'], 'record')}."]
+        if unseen := sorted(set(chain.from_iterable(self._types)) - self._found_types):
+            sentences.append(f"No term of {first_few(unseen, _TYPES_LISTED)} was found.")
         if counts["labels"]:
             sentences.append(f"Kept {plural(counts['labels'], 'label')} of the records' own.")
         if counts["complete"]:
@@ -97,6 +100,7 @@ class Matcher:
             return record
         found = self._entities(record)
         typed = [entity for entity in found if entity.type != ANY_TYPE]
+        self._found_types.update(entity.type for entity in typed)
         allowed = labels.allowed(typed)
         kept = self._selection.beside(labels.entities, allowed)
         guesses = len(record.entities or ()) - len(labels.entities)

@@ -107,18 +107,19 @@ class LocalModel(Model):
         lengths = batch["lengths"]
         starts, ends, query, content = self(batch)
         mask = word_mask(lengths, starts.shape[1])
-        loss: Tensor = starts.new_zeros(())
-        for side, logits in (("rightwards", starts), ("leftwards", mirror(ends, lengths))):
+
+        def side_loss(side: str, generator: Generator | None, logits: Tensor, query: Tensor, content: Tensor) -> Tensor:
             gold = {key.partition(".")[2]: value for key, value in batch.items() if key.startswith(side)}
             focal = local.focal_loss(logits, gold["starts"], settings.focal_alpha, settings.focal_gamma)
-            loss = loss + settings.focal_weight * focal.where(mask, 0).sum()
-            if generator := getattr(self, side):
-                if side == "leftwards":
-                    query = mirror(query, lengths)
-                    content = mirror(content, lengths)
-                false = local.candidates(logits.detach(), lengths, settings.train_lambda) & ~gold["starts"]
-                loss = loss + generator.loss(query.flatten(0, 1), content.flatten(0, 1), false.flatten(), gold)
-        return loss
+            loss = settings.focal_weight * focal.where(mask, 0).sum()
+            if generator is None:
+                return loss
+            false = local.candidates(logits.detach(), lengths, settings.train_lambda) & ~gold["starts"]
+            return loss + generator.loss(query.flatten(0, 1), content.flatten(0, 1), false.flatten(), gold)
+
+        rightwards = side_loss("rightwards", self.rightwards, starts, query, content)
+        mirrored = (mirror(values, lengths) for values in (ends, query, content))
+        return rightwards + side_loss("leftwards", self.leftwards, *mirrored)
 
     def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
         lengths = batch["lengths"]

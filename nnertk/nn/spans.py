@@ -76,9 +76,11 @@ class SpanLSTM(nn.Module):
         size = (ordered > 0).sum()
         zeros = projected.new_zeros(order[:size].shape[0], recurrent.shape[0])
         (steps,) = repeat(advance, (order[:size], ordered[:size], zeros, zeros))
-        # Step w follows the rows of the steps before it, to which a sequence gives its length, or at most w.
-        before = torch.minimum(ordered[:size], torch.arange(widths, device=origin.device).unsqueeze(1)).sum(1)
-        return steps.index_select(0, before[width] + order.argsort()[origin]) @ self.output[direction]
+        # `steps` has a row for each sequence that is still running: all those of step 0, then of step 1, and so on.
+        step_numbers = torch.arange(widths, device=origin.device).unsqueeze(1)
+        rows_before_step = torch.minimum(ordered[:size], step_numbers).sum(1)
+        place_in_step = order.argsort()[origin]
+        return steps.index_select(0, rows_before_step[width] + place_in_step) @ self.output[direction]
 
 
 def _lstm_step(gates: Tensor, cell: Tensor | None) -> tuple[Tensor, Tensor]:

@@ -28,15 +28,12 @@ from nnertk.training.engine.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.engine.loop import OUT_OF_MEMORY, Trainer
 from nnertk.training.engine.training_set import TrainingSet
 from nnertk.training.log import Callback, Epoch, Listener
-from nnertk.training.plan import Plan, Stage
+from nnertk.training.plan import STUDENT_EPOCHS, TAUGHT_FOR_EACH_GOLD, Plan, Stage
 from nnertk.training.prepare import load_language_model, prepare
 from nnertk.training.replay import Replay
 from nnertk.training.targets import UnknownSpans
 from nnertk.training.tuning import tune_penalty, tune_pruning
 from nnertk.training.warm_start import extend
-
-_TAUGHT_FOR_EACH_GOLD = 12
-_STUDENT_EPOCHS = 3
 
 
 class Materials(NamedTuple):
@@ -123,10 +120,12 @@ def _oversample_gold(plan: Plan, materials: Materials) -> tuple[Plan, Materials]
     The student then takes about as many steps as the gold alone would have had, or three epochs if that is more.
     """
     gold = materials.gold
-    weight = max(1, round(len(materials.taught) / _TAUGHT_FOR_EACH_GOLD / len(gold)))
+    weight = max(1, round(len(materials.taught) / TAUGHT_FOR_EACH_GOLD / len(gold)))
     gold_share = len(gold) / (weight * len(gold) + len(materials.taught))
     epochs = plan.settings.loop.min_epochs
-    settings = plan.settings.changed(min_epochs=max(min(_STUDENT_EPOCHS, epochs), round(epochs * gold_share)))
+    for_the_same_steps = round(epochs * gold_share)
+    fewest = min(STUDENT_EPOCHS, epochs)
+    settings = plan.settings.changed(min_epochs=max(for_the_same_steps, fewest))
     weighted = [Labelled(sentence, supervision._replace(weight=weight)) for sentence, supervision in gold]
     return plan._replace(settings=settings), materials._replace(gold=weighted)
 

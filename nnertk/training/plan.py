@@ -12,7 +12,14 @@ and `train --dry-run` prints them. The stages, of which a run has only those tha
     REPLAY           --init           the earlier model labels its own types where the new files say nothing
     TRAIN                             learn from the gold and from all those labels
     TUNE             --dev            choose the settings that are `auto` on dev
-    CALIBRATE        --dev            fit the scores to dev
+    CALIBRATE        --dev            map the model's probabilities to how often it is right on dev
+
+WORD_VECTORS needs `vectors=train`, and LANGUAGE_MODEL a `language_model_dim`. The LSTM encoder has both by default,
+but `--preset fast` has no language model. `config/defaults.py` has the defaults that depend on the kind of run.
+
+In distillation, a student learns the teachers' probabilities, and not only their best guesses. It sees a training
+sentence both with those and with its gold. The gold is repeated until there is one gold sentence for every 12 that
+were labelled. The epochs are then cut, to about the steps that the gold alone would have had, but to no fewer than 3.
 """
 
 from collections.abc import Iterator, Sequence
@@ -36,6 +43,8 @@ OPEN_LENGTH_CAP = 12
 TEACHER_WORDS = 5_000_000
 SELF_TRAINING_WORDS = 400_000
 """How many words of raw text are labelled, unless `raw_words` says."""
+TAUGHT_FOR_EACH_GOLD = 12
+STUDENT_EPOCHS = 3
 
 
 class Stage(Enum):
@@ -110,16 +119,19 @@ def _as_typed(value: object) -> str:
 
 
 def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Plan:
+    base_settings = facts.base.settings if facts.base else None
     situation = Situation(
-        is_small=facts.train.sentences < FEW_SENTENCES,
-        has_init=facts.base is not None,
-        has_raw=facts.has_raw,
-        has_teacher=bool(facts.teachers),
+        is_small=facts.train.sentences < FEW_SENTENCES, has_init=bool(facts.base), has_raw=facts.has_raw
     )
-    resolved = resolve(choices, preset, situation, facts.base.settings if facts.base else None)
+    raw_words = _raw_words_to_label(resolve(choices, preset, situation, base_settings).settings, facts)
+    situation = situation._replace(is_student=bool(raw_words or facts.teachers))
+    resolved = resolve(choices, preset, situation, base_settings)
     resolved = _with_length_cap(resolved, facts)
     if not facts.base and not _trains_language_model(resolved.settings, facts):
         resolved = resolved.changed("no language model is trained", language_model_dim=0)
+
+    if resolved.settings.mention_penalty == "auto" and not facts.dev:
+        resolved = resolved._replace(origins=resolved.origins | {"mention_penalty": "not tuned, as there is no --dev"})
 
     fine_tuning = _fine_tuning(facts.base, facts) if facts.base else None
     if fine_tuning and fine_tuning.freezes_base:
@@ -139,7 +151,7 @@ def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Pl
         stages={},
         types=types,
         left_out=left_out,
-        raw_words_to_label=_raw_words_to_label(settings, facts),
+        raw_words_to_label=raw_words,
         dev_chooses_epoch=_dev_chooses_epoch(facts.dev, fine_tuning),
         fine_tuning=fine_tuning,
     )
@@ -172,9 +184,9 @@ def _labelling_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
     if plan.raw_words_to_label or facts.teachers:
         labelled = "the training sentences"
         if plan.raw_words_to_label:
-            labelled += f", and the {plan.raw_words_to_label:,} words of raw text that are most like them"
+            labelled += f", and up to {plan.raw_words_to_label:,} words of the raw text that is most like them"
         teachers = "teachers, averaged," if len(facts.teachers) > 1 else "teacher"
-        yield Stage.DISTIL, f"Have the {teachers} label {labelled}."
+        yield Stage.DISTIL, f"Have the {teachers} give probabilities to {labelled}."
     if plan.fine_tuning:
         labelled = "the new sentences, wherever those do not"
         if plan.fine_tuning.invents_text:
@@ -192,7 +204,11 @@ def _fit_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
     else:
         action = "Fine-tune the whole of the earlier model"
     is_taught = facts.teachers or plan.raw_words_to_label
-    labels = "those labels, with the gold oversampled" if is_taught else "the training sentences"
+    labels = (
+        f"those probabilities and the gold, oversampled to 1 sentence in {TAUGHT_FOR_EACH_GOLD + 1}"
+        if is_taught
+        else "the training sentences"
+    )
     epoch = "the epoch that is best on dev" if plan.dev_chooses_epoch else "the last epoch"
     yield Stage.TRAIN, f"{action} on {labels}. Keep {epoch}."
     if not facts.dev:
@@ -201,7 +217,7 @@ def _fit_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
     if tuned := [key for key in ("mention_penalty", "prune_margin") if values[key] == "auto" and settings.uses(key)]:
         yield Stage.TUNE, f"Choose {' and '.join(tuned)} on dev."
     if settings.loop.calibrate:
-        yield Stage.CALIBRATE, "Calibrate the scores on dev."
+        yield Stage.CALIBRATE, "Calibrate the probabilities on dev."
 
 
 def _trains_language_model(settings: Settings, facts: Facts) -> bool:

@@ -62,7 +62,7 @@ class Inputs:
             raise InputError(request.init, cause, "Give the one that it came from.")
         teachers = [read_description(folder) for folder in request.teachers]
         # A mistyped setting should not wait for a large corpus to be read.
-        situation = Situation(has_init=bool(base), has_raw=bool(request.raw), has_teacher=bool(teachers))
+        situation = Situation(has_init=bool(base), has_raw=bool(request.raw))
         settings = resolve(request.choices, request.preset, situation, base.settings if base else None).settings
 
         train_files = read_training_files(request.train, listener.warn)

@@ -162,7 +162,7 @@ class Training:
         dev = inputs.dev_file
         if dev and Stage.CALIBRATE in inputs.plan.stages:
             if description.was_trained_on(dev.summary, dev.sentences):
-                self.listener.warn("Scores are not calibrated, since the model has been trained on dev's text.")
+                self.listener.warn("Probabilities are not calibrated, since the model has been trained on dev's text.")
             else:
                 examples = fitted.preprocessor.labelled_examples(inputs.labelled["dev"])
                 description.calibration = calibrate(fitted.predictor(), examples, self.listener)

@@ -89,8 +89,8 @@ class UnknownSpans:
 
     def __init__(self, train: Sequence[Example], dev: Sequence[Example], types: list[str], recall: float | str) -> None:
         self._numbers = {type_: number for number, type_ in enumerate(types)}
-        in_training = _mentions_a_word(train, types)
-        in_dev = _mentions_a_word(dev, types)
+        in_training = _mentions_per_word(train, types)
+        in_dev = _mentions_per_word(dev, types)
         self._recalls: dict[tuple[_Completeness, str], float] = {}
         for (completeness, type_), listed_rate in in_training.items():
             if completeness is not _Completeness.FOR_THIS_TYPE:
@@ -147,7 +147,7 @@ def _recall(listed_rate: float, true_rate: float | None, setting: float | str) -
     return min(listed_rate / true_rate, _HIGHEST_RECALL) if true_rate else _ASSUMED_RECALL
 
 
-def _mentions_a_word(examples: Sequence[Example], types: list[str]) -> dict[tuple[_Completeness, str], float]:
+def _mentions_per_word(examples: Sequence[Example], types: list[str]) -> dict[tuple[_Completeness, str], float]:
     """For each type, in each kind of sentence."""
     words: Counter[tuple[_Completeness, str]] = Counter()
     mentions: Counter[tuple[_Completeness, str]] = Counter()

@@ -103,9 +103,11 @@ def calibrate(predictor: Predictor, dev: Sequence[Example], listener: Listener) 
     """The map from the network's probabilities to how often it is right on dev."""
     calibration = fit_calibration(judge(predictor, dev).candidates, predictor.preprocessor.types)
     if calibration:
-        listener.note("Scores are calibrated on dev.")
+        listener.note("Probabilities are calibrated on dev.")
     else:
-        listener.note(f"Scores are not calibrated, since the model finds under {FEWEST_MENTIONS} of dev's mentions.")
+        listener.note(
+            f"Probabilities are not calibrated, since the model finds under {FEWEST_MENTIONS} of dev's mentions."
+        )
     return calibration
 
 

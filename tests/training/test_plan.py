@@ -82,6 +82,11 @@ def test_the_stages_and_the_settings_that_go_with_them(flags, encoder, size):
     assert plan.origins.keys() >= {key for key, value in settings.as_dict().items() if value != base[key]}
 
 
+def test_a_run_that_labels_nothing_has_no_students_defaults():
+    assert planned("raw", raw_words=0).settings.mention_penalty == 0
+    assert planned("raw", size="large", raw_words=99).settings.mention_penalty == "auto"
+
+
 def test_dev_adds_tuning_and_calibration():
     dev = LabelCounts(50, TYPES, TYPES)
     assert list(planned("", dev=dev).stages) == [Stage.TRAIN, Stage.TUNE, Stage.CALIBRATE]

@@ -153,7 +153,9 @@ class Trainer:
         # In a cycle, since L-BFGS goes through its one step's batches many times.
         with closing(prefetch(self._build, cycle(chain.from_iterable(steps_left)))) as built:
             for step in steps_left:
-                loss += self._optimizer.train_step([partial(self._loss, built, batch is step[-1]) for batch in step])
+                # The optimiser calls each of these in turn, and each takes the next batch that has been built.
+                losses = [partial(self._loss, built, ends_step=batch is step[-1]) for batch in step]
+                loss += self._optimizer.train_step(losses)
                 position.steps += 1
                 self._report_progress(position.steps / len(steps))
                 if self._checkpoint and position.steps < len(steps) and self._checkpoint.is_due():

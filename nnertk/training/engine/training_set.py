@@ -1,6 +1,6 @@
 """The examples that a model trains on, some of them in lower case each time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from random import Random
 
 from nnertk.config.settings import Settings
@@ -15,10 +15,11 @@ class TrainingSet:
         self._seed = settings.seed
         share = settings.lowercase_share
         numbers = range(len(examples))
-        self._may_be_lower = (
-            set(Random(self._seed).sample(numbers, round(2 * share * len(numbers)))) if is_cached else numbers
-        )
-        self._chance = 0.5 if is_cached else share
+        self._may_be_lower: Collection[int] = numbers
+        self._chance = share
+        if is_cached:  # Twice the share may be lower case, each half of the time.
+            self._may_be_lower = set(Random(self._seed).sample(numbers, round(2 * share * len(numbers))))
+            self._chance = 0.5
 
     def every_spelling(self) -> Iterator[Example]:
         yield from self.examples
