@@ -9,6 +9,7 @@ import pytest
 import nnertk
 from benchmarks import lookup, peak, reader_inputs, serve, tagging
 from nnertk.converters.formats import FORMATS, WRITTEN
+from nnertk.data import Mention
 from nnertk.inference import torch_backend
 from nnertk.io.json import encode_json
 from tests.helpers import ROOT, SENTENCES, TINY, records, sentence
@@ -44,7 +45,7 @@ def test_the_reader_benchmark_prints_a_row():
 def test_the_baseline_tags_seen_strings_with_their_commonest_type():
     train = [sentence("a b", (0, 2, "X"), (1, 2, "Z")), sentence("b", (0, 1, "Y")), sentence("b", (0, 1, "Z"))]
     (tagged,) = lookup.tag(records([sentence("b a b c")]), lookup.learn(records(train)))
-    assert tagged.mentions == [(0, 1, "Z"), (1, 3, "X"), (2, 3, "Z")]
+    assert tagged.mentions == [Mention(0, 1, "Z"), Mention(1, 3, "X"), Mention(2, 3, "Z")]
 
 
 @pytest.fixture

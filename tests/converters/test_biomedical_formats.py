@@ -99,7 +99,7 @@ def one_passage(*annotations):
 @pytest.mark.parametrize("spelling", ["lung cancer", "lung or skin cancer"])
 def test_several_bioc_locations_are_a_mention_with_gaps(converted, bioc, spelling):
     path = bioc(one_passage(bioc_annotation("D", spelling, (13, 6), (0, 4)), bioc_annotation("Topic", "")))
-    assert converted(path).texts == [("D", "lung or skin cancer")]
+    assert converted(path).texts == [("D", "lung cancer")]
     result = converted(path, "--discontinuous", "split")
     assert result.texts == [("D", "lung"), ("D", "cancer")]
     assert "1 dropped: no location" in result.summary

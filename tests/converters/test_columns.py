@@ -9,6 +9,7 @@ import pytest
 
 from nnertk.converters.columns.reader import decode_column
 from nnertk.converters.formats import FORMATS
+from nnertk.data import Mention
 from nnertk.errors import InputError
 from nnertk.io.source import list_sources
 from tests.converters.samples import save
@@ -294,7 +295,7 @@ def test_other_files_are_not_claimed(tmp_path, text):
 
 def test_another_format_can_decode_a_column():
     lines = [(7, []), (8, [])]
-    assert [entity.mention for entity in decode_column(["B-X", "I-X"], lines, "a")] == [(0, 2, "X")]
+    assert [entity.mention for entity in decode_column(["B-X", "I-X"], lines, "a")] == [Mention(0, 2, "X")]
     with pytest.raises(InputError, match="a:8: 'X' is not a tag"):
         decode_column(["O", "X"], lines, "a")
 

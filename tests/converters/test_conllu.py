@@ -40,7 +40,7 @@ def test_rows_that_are_not_words(converted):
 
 def test_parts_are_one_mention_with_a_gap(converted):
     path = saved(conllu("lung Entity=(e1[1/2]-D)", "or", "skin Entity=(e1[2/2]-D", "cancer Entity=e1[2/2])"))
-    assert converted(path).texts == [("D", "lung or skin cancer")]
+    assert converted(path).texts == [("D", "lung skin cancer")]
     assert converted(path, "--discontinuous", "split").texts == [("D", "lung"), ("D", "skin cancer")]
 
 

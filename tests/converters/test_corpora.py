@@ -95,5 +95,5 @@ def test_craft_goes_through_jsonl_with_its_gaps(cli, corpora):
         cli("convert", f"source/craft/{part}", "-o", f"{part}.jsonl")
         cli("convert", f"{part}.jsonl", "--to", "brat", "-o", f"back/{part}")
     mentions, with_gaps = _brat_mentions("source")
-    assert with_gaps == 1941
+    assert with_gaps == 1946
     assert _brat_mentions("back") == (mentions, with_gaps)

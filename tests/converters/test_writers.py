@@ -14,6 +14,7 @@ from nnertk.converters.formats import FORMATS, WRITTEN
 from nnertk.converters.options import Options
 from nnertk.converters.output import Output
 from nnertk.converters.pipeline import Conversion
+from nnertk.data import Mention
 from nnertk.data.tokens import visible
 from nnertk.io.jsonl import read_records
 from tests.converters.samples import SPANS, TEXT, lines, save
@@ -170,4 +171,4 @@ def test_a_document_id_never_chooses_where_a_file_is_written(cli, converted, tmp
 @pytest.mark.parametrize("name", ["conll", "iob"])
 def test_a_token_never_reads_as_a_mark_of_the_format(name):
     _, (record,), _ = round_trip([sentence("\ufeff -DOCSTART-", (1, 2, "X"))], name)
-    assert (record.words, record.mentions) == (["_", "_DOCSTART-"], [(1, 2, "X")])
+    assert (record.words, record.mentions) == (["_", "_DOCSTART-"], [Mention(1, 2, "X")])

@@ -72,13 +72,13 @@ def test_other_tokens_are_cut_again_with_their_labels_and_tags():
     sentence, supervision = Reading.of(source, Tokenizer()).labelled()
     assert sentence.words == ["(", "IL", "-", "2", "don", "'", "t"]
     assert sentence.pos == list("abbbcdd")
-    assert supervision.true == {(1, 4, "X")}
+    assert supervision.true == {Mention(1, 4, "X")}
 
 
 def test_a_mention_inside_an_uncut_word_is_counted():
     _, supervision = Reading.of(converted("m{RNA} {Tarn}"), Tokenizer()).labelled()
-    assert supervision.true == {(1, 2, "X")}
-    assert supervision.unreachable == {(1, 2, "X")}
+    assert supervision.true == {Mention(1, 2, "X")}
+    assert supervision.unreachable == {Mention(1, 2, "X")}
 
 
 def test_a_converted_word_is_cut_for_a_mention_and_a_users_token_never_is():
@@ -90,4 +90,4 @@ def test_a_converted_word_is_cut_for_a_mention_and_a_users_token_never_is():
     bare = Reading.of(Record(tokens=["서울에", "갔다"]), SYLLABLES)
     for tagged in (reading.tagged(found, may_cut_tokens=False), bare.tagged(found, may_cut_tokens=True)):
         assert tagged.tokens == ["서울에", "갔다"]
-        assert [(entity.mention, entity.score) for entity in tagged.entities] == [((0, 1, "X"), 0.9)]
+        assert [(entity.mention, entity.score) for entity in tagged.entities] == [(Mention(0, 1, "X"), 0.9)]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nnertk.data import Account, Entity, Record
+from nnertk.data import Account, Entity, Mention, Record
 from nnertk.data.raw import to_sentence
 from nnertk.data.sentences import each_sentence_span, sentence_spans
 from nnertk.data.tokens import each_token_span, tokenize, without_ignorables
@@ -81,4 +81,4 @@ def test_ignorable_characters_change_no_token_or_sentence(plain, random):
 def test_a_cut_at_a_soft_hyphen_leaves_it_out_of_both_pieces():
     entities = [Entity(type="X", char_start=0, char_end=3), Entity(type="Y", char_start=4, char_end=8)]
     sentence = to_sentence(Record(text="Vel\xadmora fell", entities=entities), Account())
-    assert sentence.tokens == ["Vel", "mora", "fell"] and sentence.mentions == [(0, 1, "X"), (1, 2, "Y")]
+    assert sentence.tokens == ["Vel", "mora", "fell"] and sentence.mentions == [Mention(0, 1, "X"), Mention(1, 2, "Y")]

@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
+from nnertk.data import Mention
 from nnertk.data.records import Record
 from nnertk.errors import InputError
 from nnertk.features.vectors import read_vectors, train_vectors, write_vectors
@@ -78,4 +79,4 @@ def test_loaded_vectors_serve_words_that_training_never_saw(tmp_path):
     (tmp_path / "v").unlink()
     new = [Record(tokens=["saw", "Tom"]), Record(tokens=["saw", "Ostravia"])]
     found = predictor.reloaded(tmp_path / "model").predict(new)
-    assert [record.mentions for record in found] == [[(1, 2, "PER")], [(1, 2, "GPE")]]
+    assert [record.mentions for record in found] == [[Mention(1, 2, "PER")], [Mention(1, 2, "GPE")]]

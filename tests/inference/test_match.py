@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import nnertk
+from nnertk.data import Mention
 from tests.helpers import TINY_FLAGS, parse_jsonl, sentence, spans, texts, write_jsonl
 
 TERMS = "IL-2\tprotein\nIL-2 gene\tDNA\n1,2-diol\tchemical\ngene therapy\n"
@@ -97,7 +98,7 @@ def test_it_finds_every_run_of_tokens_that_spells_a_term(terms, words):
     Path("terms").write_text("".join(f"{' '.join(term)}\tX\n" for term in terms), encoding="utf-8")
     (record,) = nnertk.match("terms", [{"tokens": words}])
     runs = combinations(range(len(words) + 1), 2)
-    assert record.mentions == [(s, e, "X") for s, e in runs if pieces(words[s:e]) in map(pieces, terms)]
+    assert record.mentions == [Mention(s, e, "X") for s, e in runs if pieces(words[s:e]) in map(pieces, terms)]
 
 
 def test_its_output_trains_a_model_that_finds_what_the_list_lacks(cli):

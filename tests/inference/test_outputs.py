@@ -43,7 +43,7 @@ def test_each_table_has_the_users_id(cli, predict):
 
 def test_parquet_with_no_rows_has_its_columns_and_needs_a_file(cli, predict):
     cli(*predict, "--shard", "5/6", "-o", "out.parquet")
-    assert parquet.read_table("out.parquet").shape == (0, 11)
+    assert parquet.read_table("out.parquet").shape == (0, 13)
     for flags in (["--to", "parquet"], ["-o", "out.parquet.gz"]):
         assert "NAME.parquet" in cli.fails(*predict, *flags)
 

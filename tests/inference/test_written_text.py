@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import nnertk
+from nnertk.data import Mention
 from tests.helpers import TINY, parse_jsonl, read_jsonl, sentence, texts, write_jsonl
 from tests.invented import QUICK, corpus
 
@@ -83,7 +84,7 @@ def test_a_model_of_other_tokens_tags_raw_text_and_keeps_the_tokens_that_it_is_g
     assert [entity.text for entity in model("the U.S. sold IL-2 to Tarn-Oden")] == ["U.S.", "IL-2", "Tarn-Oden"]
     (record,) = model.stream(values[:1])
     assert record.tokens == values[0]["tokens"]
-    assert record.mentions == [(1, 2, "GPE"), (3, 4, "GENE"), (5, 6, "ORG")]
+    assert record.mentions == [Mention(1, 2, "GPE"), Mention(3, 4, "GENE"), Mention(5, 6, "ORG")]
 
 
 def test_letter_case_costs_a_model_little():

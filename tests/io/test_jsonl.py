@@ -121,7 +121,7 @@ def test_unreadable_files(tmp_path, monkeypatch, name, data, cause):
 
 def test_token_and_character_spans_complete_each_other():
     assert entity_of(start=1, end=3).char_span == (5, 15)
-    assert entity_of(char_start=4, char_end=8).mention == (1, 2, "ORG")
+    assert entity_of(char_start=4, char_end=8).mention == Mention(1, 2, "ORG")
     assert entity_of(start=1, end=2, char_start=4, char_end=8).char_span == (5, 7)
 
 

@@ -27,7 +27,7 @@ from tests.io.test_tables import as_csv, as_xlsx
 pytestmark = pytest.mark.filterwarnings("ignore:This model")
 
 RELEASED = ["document", "source", "type", "text", "score", "char_start", "char_end", "start", "end"]
-OWN = [*RELEASED, "sentence"]
+OWN = [*RELEASED, "sentence", "char_fragments", "fragments"]
 
 
 @pytest.fixture(autouse=True)
@@ -253,4 +253,4 @@ def test_a_text_with_no_stops_gives_a_short_excerpt(filler):
 def test_a_tokenised_sentence_is_shown_as_its_text_or_else_its_tokens():
     value = sentence("Ana , Tom", (2, 3, "PER"))
     nnertk.write([value, value | {"text": "Ana, Tom"}, value | {"offsets": [[0, 3], [3, 4], [5, 8]]}], "out.csv")
-    assert [row[-1] for row in read_table("out.csv")] == ["sentence", "Ana , Tom", "Ana, Tom", "Ana, Tom"]
+    assert [row[len(RELEASED)] for row in read_table("out.csv")] == ["sentence", "Ana , Tom", "Ana, Tom", "Ana, Tom"]

@@ -72,7 +72,7 @@ def test_generator_loss_is_equation_12_over_gold_and_sampled_starts():
 def test_a_mention_has_no_length_cap():
     value = sentence(" ".join(["start", *["middle"] * 58, "end", "."]), (0, 60, "A"))
     predictor, examples = trained([value], model="local", epochs=50)
-    assert list(predictor.decode(examples)[0]) == [(0, 60, "A")]
+    assert list(predictor.decode(examples)[0]) == [Mention(0, 60, "A")]
 
 
 def test_end_threshold_only_removes_mentions():

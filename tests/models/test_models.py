@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+from nnertk.data import Mention
 from nnertk.data.records import Record
 from nnertk.models import MODELS
 from nnertk.nn.devices import autocast
@@ -58,7 +59,8 @@ def changes(request, transformers):
 def representable(predictor, examples):
     model = predictor.model
     keep = getattr(model, "representable", lambda mentions, settings: mentions)
-    return [set(keep(example.record.mentions, model.settings)) for example in examples]
+    spans = [[mention[:3] for mention in example.record.mentions] for example in examples]
+    return [{Mention(*span) for span in keep(gold, model.settings)} for gold in spans]
 
 
 def learned(values, **changes):
@@ -153,7 +155,7 @@ def test_cores_share_out_batches_without_changing_the_result(changes):
 def test_two_types_on_one_span():
     values = [sentence("Velmora won", (0, 1, "GPE"), (0, 1, "ORG"))]
     predictor, _ = trained(values)
-    assert next(predictor.predict(records(values))).mentions == [(0, 1, "GPE"), (0, 1, "ORG")]
+    assert next(predictor.predict(records(values))).mentions == [Mention(0, 1, "GPE"), Mention(0, 1, "ORG")]
 
 
 @pytest.mark.gpu

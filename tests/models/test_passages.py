@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.utils.rnn import pad_sequence
 
+from nnertk.data import Mention
 from nnertk.nn.memory import mean_of_others
 from nnertk.structures import segmental
 from tests.helpers import SENTENCES, TINY_FLAGS, parse_jsonl, records, sentence, spans, texts, write_jsonl
@@ -28,7 +29,7 @@ def test_members_differ_and_their_probabilities_are_averaged():
     batch = predictor.batch(examples)
     first, second = (segmental.probabilities(scores, batch["lengths"]) for scores in predictor.model.eval()(batch))
     assert not torch.allclose(first, second)
-    assert predictor.decode(examples)[0][1, 3, "GPE"] == pytest.approx((first + second)[0, 1, 1, 0].item() / 2)
+    assert predictor.decode(examples)[0][Mention(1, 3, "GPE")] == pytest.approx((first + second)[0, 1, 1, 0].item() / 2)
 
 
 def test_a_passage_is_of_one_document_and_its_mentions_of_one_sentence():

@@ -47,8 +47,8 @@ def test_teachers_are_averaged_over_those_that_know_a_type():
     teachers = [fixed("AB", {(0, 1, "A"): 0.9, (0, 1, "B"): 0.6}), fixed("AC", {(0, 2, "A"): 0.4, (0, 1, "C"): 1})]
     write_labels(teachers, sentences := records([sentence("x y")]), Path("labels"), Listener())
     ((_, supervision),) = read_labels(sentences, Path("labels"), ["A", "B"])
-    assert supervision.probabilities == {(0, 1, "A"): 0.45, (0, 2, "A"): 0.2, (0, 1, "B"): 0.6}
-    assert supervision.likely == {(0, 1, "B")}
+    assert supervision.probabilities == {Mention(0, 1, "A"): 0.45, Mention(0, 2, "A"): 0.2, Mention(0, 1, "B"): 0.6}
+    assert supervision.likely == {Mention(0, 1, "B")}
 
 
 def test_a_flat_teacher_has_no_say_inside_what_it_marks():
