@@ -16,8 +16,12 @@ from nnertk.data.tokens import MAX_TOKEN_CHARACTERS, cut, token_spans, tokens_to
 from nnertk.data.validation import check_size, check_text_length
 from nnertk.errors import InputError
 
-_BREAK_IN_A_WORD = re.compile(r"(?<=[^\W\d_][-\u2010\xad])[ \t]*\r?\n[ \t]*(?=[^\W\d_])")
-"""A sentence's text keeps these line breaks, so that a model can join the word."""
+_TELLING_LINE_BREAK = re.compile(
+    r"""  (?<=[^\W\d_][-\u2010\xad]) [ \t]*\r?\n[ \t]* (?=[^\W\d_])     # in a broken word
+        | \r?\n[ \t]* (?=>)                                          # in a Markdown quote""",
+    re.VERBOSE,
+)
+"""A sentence's text keeps these line breaks, without which a model would read it differently."""
 TOKEN_CUTS = "token cuts at a mention's boundary"
 
 
@@ -97,7 +101,7 @@ def to_sentence(
         entities.append(found)
     return replace(
         raw,
-        text="\n".join(map(squeeze, _BREAK_IN_A_WORD.split(text))),
+        text="\n".join(map(squeeze, _TELLING_LINE_BREAK.split(text))),
         tokens=[text[start:end] for start, end in spans],
         pos=None if pos is None else [pos[tokens_touched(whole, *span)[0]] for span in spans],
         offsets=[(origin + start, origin + end) for start, end in spans],

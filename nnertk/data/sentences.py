@@ -14,10 +14,11 @@ import regex
 
 from nnertk.data.records import Span, trim
 from nnertk.data.stops import boundaries
-from nnertk.data.text.edits import BREAK
+from nnertk.data.text.edits import BREAK, LIKELY_BREAK
 from nnertk.data.text.plain import plain_text
 from nnertk.data.tokens import IGNORABLE, TOKENIZER_VERSION, without_ignorables
 
+_LAYOUT = BREAK + LIKELY_BREAK
 _CJK_STOPS = r"\u3002\uff01\uff1f"
 _BLANK_LINE_OR_CJK_STOP = rf"(?<=\n)\s*\n|(?<=[{_CJK_STOPS}])(?![{_CJK_STOPS}\u201d\u300d\u300f\uff09])"
 _CJK_STOP = rf"(?<=[{_CJK_STOPS}])(?![{_CJK_STOPS}\"\u300d\u300f)])"
@@ -30,7 +31,7 @@ _BREAKS = {
     1: re.compile(rf"[\n{_CJK_STOPS}](?:{_BLANK_LINE_OR_CJK_STOP})"),
     2: re.compile(rf"[\n{_CJK_STOPS}{_STOPS}](?:{_BLANK_LINE_OR_CJK_STOP}|(?<=[{_STOPS}])[{_STOPS}{_CLOSERS}.!?]*)"),
     3: re.compile(
-        rf"[{BREAK}{_CJK_STOPS}{_STOPS}](?:(?<={BREAK})|{_CJK_STOP}|(?<=[{_STOPS}])[{_STOPS}{_CLOSERS}.!?]*)"
+        rf"[{_LAYOUT}{_CJK_STOPS}{_STOPS}](?:(?<=[{_LAYOUT}])|{_CJK_STOP}|(?<=[{_STOPS}])[{_STOPS}{_CLOSERS}.!?]*)"
     ),
 }
 

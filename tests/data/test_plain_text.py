@@ -41,6 +41,8 @@ def read(text):
         ("AT&amp;T &#945;&nbsp;&lt;b&gt; <!-- a <b>note</b> --> R&D; &notable;", "AT&T α < b > R&D; &notable;"),
         ("<!DOCTYPE html><style>p { a: b }</style><script>if (a<b) c()</script>Hi", "Hi"),
         ("<name>Ann</name><city>Ulm</city>", "Ann Ulm"),
+        ("- [x] [[Tarn Gas]] and [[Ulm (town)|Ulm]]", "Tarn Gas and Ulm"),
+        ("Curie² and <b>Tarn</b><sup>1</sup> in m² or m<sup>3</sup>", "Curie 2 and Tarn 1 in m2 or m3"),
         ("p<n.s. in <i>Tarn</i>", "p<n.s. in Tarn"),
     ],
 )

@@ -20,6 +20,7 @@ MENTIONS = ["the mayor of Velmora", "Velmora", "Ana Rue"]
         ("**the mayor of Velmora** spoke to [Ana Rue](http://x.org)", MENTIONS),
         ("<p>the mayor of Velmora spoke to <a href='x'>Ana Rue</a></p>", MENTIONS),
         ("the mayor of Vel-\nmora spoke to Ａｎａ Rue", ["the mayor of Vel- mora", "Vel- mora", "Ａｎａ Rue"]),
+        ("> the mayor of Velmora spoke\n> to Ana Rue", MENTIONS),
         (f"{'x' * 20_000}\n\n{PLAIN}", MENTIONS),
     ],
 )
@@ -113,6 +114,7 @@ def test_letter_case_costs_a_model_little():
         ("İzvelik\tA\nÇelikor\tA", "ÇELİKOR dün izvelik limanına geldi.", ["ÇELİKOR", "izvelik"]),
         ("Velmora Gas\tA", "News from Velmora\n\nGas prices rose again.", []),
         ("Velmora Gas\tA\nhref\tA", "<h1>Velmora</h1><a href=x>Gas</a>", []),
+        ("Ana Rue\tA", "Ana\nRue² came to the town on the first day of the spring.", ["Ana Rue"]),
         ("St. Oden. Gas\tA", "At St. Oden. Gas it is.", ["St. Oden. Gas"]),
     ],
 )

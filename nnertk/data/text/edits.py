@@ -8,6 +8,8 @@ from nnertk.data.records import Span
 
 BREAK = "\x1e"
 """In plain text, it ends a paragraph, a heading, a list item or a table cell. It counts as whitespace."""
+LIKELY_BREAK = "\x1d"
+"""A line end that only looks like one of those. It ends a sentence, but a term may run across it."""
 
 
 class Edit(NamedTuple):

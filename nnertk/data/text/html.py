@@ -10,6 +10,7 @@ from html.parser import HTMLParser
 from itertools import pairwise
 
 from nnertk.data.text.edits import BREAK, Edit
+from nnertk.data.text.normal_form import follows_a_long_word
 
 # fmt: off
 _PARAGRAPHS = frozenset({"p", "li", "td", "th", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6", "title", "caption"})
@@ -50,7 +51,10 @@ def tag_edits(text: str) -> Iterator[Edit]:
             if in_paragraph:  # A line break there is only a space.
                 yield from (Edit(*wrap.span(), " ") for wrap in _WRAP.finditer(text, start, end))
             continue
-        yield Edit(start, end, _STANDS_FOR.get(name, " ") if name else "")
+        if name == "sup" and (text[start - 1 : start] == ">" or follows_a_long_word(text, start)):
+            yield Edit(start, end, " ")
+        else:
+            yield Edit(start, end, _STANDS_FOR.get(name, " ") if name else "")
         if name in _HIDDEN:
             is_hidden = kind == "start"
         if name in _BLOCKS:

@@ -7,7 +7,7 @@ from itertools import chain, takewhile
 import regex
 
 from nnertk.data.stops import ABBREVIATIONS
-from nnertk.data.text.edits import BREAK, Edit
+from nnertk.data.text.edits import BREAK, LIKELY_BREAK, Edit
 from nnertk.data.text.normal_form import fold_case
 
 _LINE_END = re.compile(rf"\r\n?|[\n\f{BREAK}]")
@@ -28,7 +28,7 @@ _LONG_WORD = 4
 
 
 def line_break_edits(text: str) -> Iterator[Edit]:
-    """Put a break at each blank line, and at the end of each line that is not wrapped prose."""
+    """Put a break at each blank line, and a likely one at the end of each line that is not wrapped prose."""
     lines: list[str] = []
     ends: list[re.Match[str]] = []
     position = 0
@@ -54,7 +54,7 @@ def _paragraph_edits(lines: Sequence[str], ends: Sequence[re.Match[str]]) -> Ite
         nearby = lines[max(0, number - _NEIGHBOURS) : number + 1 + _NEIGHBOURS]
         further = lines[number + 1 + _NEIGHBOURS : number + 1 + _LONGEST_SENTENCE]
         if _ends_block(lines[number], lines[number + 1], nearby, further):
-            yield Edit(ends[number].start(), ends[number].start() + 1, BREAK)
+            yield Edit(ends[number].start(), ends[number].start() + 1, LIKELY_BREAK)
 
 
 def _ends_block(line: str, following: str, nearby: Sequence[str], further: Sequence[str]) -> bool:

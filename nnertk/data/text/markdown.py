@@ -10,7 +10,7 @@ from typing import Any
 from nnertk.data.records import Span
 from nnertk.data.text.edits import BREAK, Edit
 
-_SIGN = re.compile(r"[*`|]|~~|(?<![^\W_])_|\][(\[]|^[ \t]*(?:[#>+-]|===|\d{1,9}[.)][ \t])", re.MULTILINE)
+_SIGN = re.compile(r"[*`|]|~~|(?<![^\W_])_|\][(\[\]]|^[ \t]*(?:[#>+-]|===|\d{1,9}[.)][ \t])", re.MULTILINE)
 _LOOKS_LIKE_A_MARK = re.compile(
     r"""  [<&\0]                                        # HTML is gone already
         | (?<=[A-Za-z0-9]) \*+ (?=[0-9])                # HLA-A*02, 2**3
@@ -22,6 +22,7 @@ _LOOKS_LIKE_A_MARK = re.compile(
 )
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _ADDRESS = re.compile(r"[/:#]|\.[A-Za-z]")
+_WIKI_OPENING = re.compile(r"!?\[\[(?:[^|]*\|)?")
 _MARKS = re.compile(r"[#>*+\-_=|:~`\\]+")
 _LINE_WITH_NO_LETTER = re.compile(r"^[^A-Za-z\n]+$|^[ \t]*`{3,}.*", re.MULTILINE)
 _STRAY_BOLD = re.compile(r"\*\*(?:(?<![A-Za-z0-9 ]..)\**+|\**+(?![A-Za-z0-9 ])|(?<= ..)\**+(?! )|(?<! ..)\**+(?= ))")
@@ -71,6 +72,7 @@ def _edits(text: str) -> list[Edit]:
     import pyromark
 
     options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
+    options |= pyromark.Options.ENABLE_TASKLISTS | pyromark.Options.ENABLE_WIKILINKS
     edits = []
     shown: list[Span] = []
     """What a reader sees, and the parts of links that are taken out whole."""
@@ -85,12 +87,16 @@ def _edits(text: str) -> list[Edit]:
         elif kind == "Code":
             ticks = len(text[start:end]) - len(text[start:end].lstrip("`"))
             shown.append((start + ticks, end - ticks))
+        elif kind == "TaskListMarker":
+            edits.append(Edit(start, end, ""))
         elif name in _BLOCKS:
             edge = end if kind == "End" else start
             edits.append(Edit(edge, edge, BREAK))
         elif name in ("Link", "Image") and kind == "Start":
-            links.append(bool(_ADDRESS.search(details["dest_url"])))
-            end = text.index("[", start) + 1
+            is_wiki_link = "WikiLink" in details["link_type"]
+            links.append(is_wiki_link or bool(_ADDRESS.search(details["dest_url"])))
+            opening = _WIKI_OPENING.match(text, start, end) if is_wiki_link else None
+            end = opening.end() if opening else text.index("[", start) + 1
             if links[-1]:
                 edits.append(Edit(start, end, ""))
             shown.append((start, end))

@@ -23,6 +23,9 @@ _OTHER_STOPS = {"\uff01": "!", "\uff1f": "?", "\u037e": ";", "\uff61": "\u3002"}
 _KEPT = frozenset({*_OTHER_STOPS, "\u2122", "\u2120", "\u0e33", "\u0eb3"})
 """NFKC would make the trade mark signs a part of the word before, and would split a Thai or Lao vowel."""
 
+_SUPERSCRIPTS = frozenset("\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079")
+_LONG_WORD = 4
+
 # Characters that only steer how text is drawn. The zero-width space is not one, since it parts words.
 _INVISIBLE = r"[[\p{Cf}&&\p{Default_Ignorable_Code_Point}]--\u200b]"
 _REPLACED = regex.compile(rf"[{''.join(_PLAIN)}{_INVISIBLE}\p{{Variation_Selector}}]", regex.VERSION1)
@@ -45,8 +48,15 @@ def unicode_edits(text: str) -> Iterator[Edit]:
             continue
         for cluster in _CLUSTER.finditer(text, *run.span()):
             replacement = "" if cluster["invisible"] else _normal_cluster(cluster[0])
+            if cluster[0] in _SUPERSCRIPTS and follows_a_long_word(text, cluster.start()):
+                replacement = f" {replacement}"
             if replacement != cluster[0]:
                 yield Edit(cluster.start(), cluster.end(), replacement)
+
+
+def follows_a_long_word(text: str, position: int) -> bool:
+    """A superscript there marks a footnote. After a short word it is a part of that, as in a unit or an ion."""
+    return position >= _LONG_WORD and text[position - _LONG_WORD : position].isalpha()
 
 
 def normal_form(word: str) -> str:
