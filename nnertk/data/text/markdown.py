@@ -89,6 +89,7 @@ def _edits(text: str) -> list[Edit]:
             shown.append((start + ticks, end - ticks))
         elif kind == "TaskListMarker":
             edits.append(Edit(start, end, ""))
+            shown.append((start, end))
         elif name in _BLOCKS:
             edge = end if kind == "End" else start
             edits.append(Edit(edge, edge, BREAK))
