@@ -52,7 +52,7 @@ def audit_files(
     strings = Strings(sentences)
     plain = [for_training(sentence) for sentence in sentences]
     held_out = held_out_probabilities(plain, choices, preset, folds, choose_device(device), listener)
-    finds_gaps = model_class(settings.model).learns_gaps
+    finds_gaps = model_class(settings.model).learns_gaps and settings.uses("gap_window")
     with_gaps = sum(entity.has_gaps for sentence in sentences for entity in sentence.entities or ())
     if with_gaps and not finds_gaps:
         unchecked = plural(with_gaps, "label")

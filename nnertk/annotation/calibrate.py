@@ -74,7 +74,7 @@ def calibrate_model(
         found = plural(sum(candidate.is_correct for candidate in judgement.candidates), "mention")
         cause = f"the model finds {found} of it, and calibration needs {FEWEST_MENTIONS}"
         raise InputError(corpus.place, cause, "Give a larger dev file, with the model's types.")
-    judgement = judgement.of_types(types)
+    judgement = judgement.of_types(types).shifted(calibration.gap_shift)
     thresholds = _thresholds(judgement, calibration, uncalibrated, types, aim, corpus.place)
     description.calibration = calibration.with_thresholds(thresholds, uncalibrated.threshold)
     description.data = description.data | {"calibration": corpus.summary}

@@ -12,7 +12,7 @@ from nnertk.config.settings import BUILT_IN_MODELS, KEYS, Settings
 from nnertk.errors import InputError, suggest
 
 _TEXT_KEYS = ("encoder", "vectors", "embeddings", "clusters", "features")
-_DEV_KEYS = ("mention_penalty", "prune_margin")
+_DEV_KEYS = ("mention_penalty", "gap_penalty", "prune_margin")
 _FLAGS = {"lstm": "--encoder lstm", "features": "--encoder features", "transformer": "a transformer as --encoder"}
 
 

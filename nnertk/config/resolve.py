@@ -28,7 +28,7 @@ _SHAPE_KEYS = {
 _RUN_KEYS = {
     *(key for key, about in KEYS.items() if about.group in ("loop", "raw", "optimizer")),
     *("seed", "precision", "transformer_warmup", "max_length", "label_recall", "mention_penalty", "prune_margin"),
-    *RATE_KEYS,
+    *("gap_window", *RATE_KEYS),
 }
 """What a model that is trained further does not inherit."""
 

@@ -149,6 +149,19 @@ class SegmentalSettings(Struct, frozen=True):
             decoding=True,
         ),
     ] = "auto"
+    gap_window: Annotated[
+        Annotated[int, Meta(ge=0, le=96)] | Literal["auto"],
+        About("Most words from the start to the end of a mention with gaps; 0 finds none.", unless="features"),
+    ] = "auto"
+    gap_penalty: Annotated[
+        Annotated[float, Meta(ge=-1e3, le=1e3)] | Literal["auto"],
+        About("What starting a mention with gaps costs. `auto` is tuned on dev.", unless="features", decoding=True),
+    ] = "auto"
+
+    @property
+    def window(self) -> int:
+        """`gap_window`, which a plan has set if training has any mention with gaps."""
+        return 0 if self.gap_window == "auto" else self.gap_window
 
 
 class LocalSettings(Struct, frozen=True):

@@ -29,6 +29,8 @@ class Calibration(Struct, frozen=True, omit_defaults=True):
     """The probability down to which the network looks for mentions, if there are `thresholds`."""
     reads_complements: bool = True
     """False in folders of format 3, whose curves were fitted to probabilities that had been rounded to float32."""
+    gap_shift: float = 0.0
+    """It is added to the log odds of a mention with gaps, before the curves and thresholds. It is never positive."""
 
     def log_odds(self, probabilities: Floats, complements: Floats) -> Floats:
         """What the curves and thresholds read."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from nnertk.decoding.calibration import LARGEST_LOG_ODDS, Calibration, Floats, sigmoid
 
@@ -18,6 +19,9 @@ _POSITIONS = np.array([-LARGEST_LOG_ODDS, -8, -4, 0, 4, 8, 14, 18, 27]) / 4
 """The scale on which slopes are measured. Its top is squeezed, since ever higher log odds say ever less."""
 _USUAL_SLOPE = 1.5
 _LEAST_SLOPE = 0.1
+_GAP_SHIFTS = -np.arange(0, 8, 0.125)
+_LIKELY_WITH_GAPS = -2.0
+_FEWEST_WITH_GAPS = 10
 
 # The precisions of the Gaussian priors.
 _SLOPE_PRIOR = 0.1
@@ -33,6 +37,7 @@ class Candidate(NamedTuple):
     type: str
     log_odds: float
     is_correct: bool
+    has_gaps: bool = False
 
 
 class _Bins(NamedTuple):
@@ -50,6 +55,8 @@ def fit_calibration(candidates: Sequence[Candidate], types: Sequence[str]) -> Ca
 
     None if too few candidates are right to say.
     """
+    with_gaps = [candidate for candidate in candidates if candidate.has_gaps]
+    candidates = [candidate for candidate in candidates if not candidate.has_gaps]
     if sum(candidate.is_correct for candidate in candidates) < FEWEST_MENTIONS:
         return None
     bins = _binned(candidates, types)
@@ -60,7 +67,18 @@ def fit_calibration(candidates: Sequence[Candidate], types: Sequence[str]) -> Ca
     prior = np.diag([_FLAT_PRIOR] + [_TYPE_OFFSET_PRIOR] * len(types))
     shared_height, *type_heights = _logistic_regression(inputs, rises, bins, prior)
     curves = slopes @ _segments(_POSITIONS).T + shared_height + np.array(type_heights)[:, None]
-    return Calibration(_KNOTS, dict(zip(types, curves.round(5).tolist(), strict=True)))
+    calibration = Calibration(_KNOTS, dict(zip(types, curves.round(5).tolist(), strict=True)))
+    return replace(calibration, gap_shift=_gap_shift(with_gaps, calibration))
+
+
+def _gap_shift(candidates: Sequence[Candidate], calibration: Calibration) -> float:
+    """Training favours mentions with gaps. This shift makes the scores of the likelier ones add up to their hits."""
+    likely = [candidate for candidate in candidates if candidate.log_odds > _LIKELY_WITH_GAPS]
+    correct = sum(candidate.is_correct for candidate in likely)
+    expected = np.zeros(len(_GAP_SHIFTS))
+    for candidate in likely:
+        expected += calibration.scores(candidate.type, candidate.log_odds + _GAP_SHIFTS)
+    return float(_GAP_SHIFTS[np.abs(expected - correct).argmin()]) if len(likely) >= _FEWEST_WITH_GAPS else 0.0
 
 
 def _binned(candidates: Sequence[Candidate], types: Sequence[str]) -> _Bins:

@@ -21,6 +21,7 @@ class Decoding(Struct, frozen=True, kw_only=True):
     prune_margin: float | None = None
     """None is exact."""
     mention_penalty: float = 0.0
+    gap_penalty: float = 0.0
     decode_lambda: float = 1.5
     end_threshold: float = 0.2
 
@@ -43,6 +44,7 @@ class Decoding(Struct, frozen=True, kw_only=True):
             threshold=threshold,
             prune_margin=None if isinstance(margin, str) or not settings.uses("prune_margin") else margin,
             mention_penalty=0.0 if settings.mention_penalty == "auto" else settings.mention_penalty,
+            gap_penalty=0.0 if settings.segmental.gap_penalty == "auto" else settings.segmental.gap_penalty,
             decode_lambda=settings.local.decode_lambda,
             end_threshold=settings.local.end_threshold,
             calibration=calibration,
@@ -83,16 +85,17 @@ class Decoding(Struct, frozen=True, kw_only=True):
         return float(self.calibration.scores(type_, line) if self.calibration else sigmoid(line))
 
     def choose(self, rows: Floats, types: Sequence[str]) -> Floats:
-        """From a backend's rows to those that are kept: sentence, start, end, type's number, and the score."""
+        """From a backend's rows to those that are kept: sentence, start, end, type's number, score and any gaps."""
         numbers = rows[:, 3]
         scores = rows[:, 4].copy()
         is_kept = np.isin(numbers, [types.index(type_) for type_ in self.left_out], invert=True)
         if self.calibration:
             log_odds = self.calibration.log_odds(rows[:, 4], rows[:, 5])
+            log_odds += self.calibration.gap_shift * rows[:, 6:].any(1)
             for number, type_ in enumerate(types):
                 is_of_type = numbers == number
                 scores[is_of_type] = self.calibration.scores(type_, log_odds[is_of_type])
                 if type_ in self.calibration.thresholds:
                     is_kept[is_of_type] &= log_odds[is_of_type] >= self.calibration.thresholds[type_]
         is_kept &= scores >= self.min_score - _ROUNDING
-        return np.column_stack([rows[:, :4], scores])[is_kept]
+        return np.column_stack([rows[:, :4], scores, rows[:, 6:]])[is_kept]

@@ -28,7 +28,7 @@ def probe_sentences(vocabulary: Vocabulary) -> list[Record]:
 def lenient(decoding: Decoding) -> Decoding:
     """A rule under which any sentence has mentions to compare."""
     threshold = None if decoding.threshold is None else 1e-3
-    return Decoding(threshold=threshold, mention_penalty=-10.0, decode_lambda=4.0, end_threshold=0.0)
+    return Decoding(threshold=threshold, mention_penalty=-10.0, gap_penalty=-3.0, decode_lambda=4.0, end_threshold=0.0)
 
 
 def difference(original: Predictor, exported: Predictor, sentences: Sequence[Record]) -> str | None:

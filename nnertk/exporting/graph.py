@@ -15,7 +15,7 @@ from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
 from nnertk.structures.loops import RUNNER
 
-_OUTPUTS = ["spans", "scores", "complements"]
+_OUTPUTS = ["spans", "scores", "complements", "gaps"]
 
 
 class _Decoder(nn.Module):
@@ -27,24 +27,25 @@ class _Decoder(nn.Module):
         self._decoding = decoding
         self._names = names
 
-    def forward(self, *tensors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         inputs = dict(zip(self._names, tensors, strict=True))
         numbers: dict[str, Any] = {name: inputs[name] for name in decoding_inputs(self._decoding)}
-        return self.model.decode(inputs, replace(self._decoding, **numbers)).with_complements()
+        return self.model.decode(inputs, replace(self._decoding, **numbers)).columns()
 
 
 def trace(model: Model, batch: Arrays, decoding: Decoding) -> onnx.ModelProto:
-    """A graph from any batch like this one, and `decoding_inputs`, to the three tensors of `Predictions`."""
+    """A graph from any batch like this one, and `decoding_inputs`, to the tensors of `Predictions`."""
     inputs = batch | decoding_inputs(decoding)
     decoder = _Decoder(model, decoding, list(inputs)).eval()
     context = copy_context()  # Loops are recorded in this context alone.
     context.run(RUNNER.set, record_loop)
-    graph = context.run(to_onnx, decoder, inputs, _OUTPUTS, _dynamic_axes(inputs))
+    outputs = _OUTPUTS if model.gap_finder else _OUTPUTS[:-1]
+    graph = context.run(to_onnx, decoder, inputs, outputs, _dynamic_axes(inputs, outputs))
     close_loops(graph)
     return graph
 
 
-def _dynamic_axes(inputs: Arrays) -> dict[str, dict[int, str]]:
+def _dynamic_axes(inputs: Arrays, outputs: list[str]) -> dict[str, dict[int, str]]:
     """For each input and output, the names of the axes whose size varies with the batch."""
     axes = {}
     for name, array in inputs.items():
@@ -52,6 +53,6 @@ def _dynamic_axes(inputs: Arrays) -> dict[str, dict[int, str]]:
         if name in ("shapes", "outside"):  # A row's size is part of the weights' shapes.
             del axes[name][1]
     axes["shape_on_host"] = {}
-    for name in _OUTPUTS:
+    for name in outputs:
         axes[name] = {0: "mentions"}
     return axes

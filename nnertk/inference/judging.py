@@ -1,7 +1,7 @@
 """A model against annotated records: its counts, and which of its candidates are right."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace as replace_fields
 from typing import NamedTuple
 
@@ -23,17 +23,26 @@ class Judgement(NamedTuple):
     candidates: list[Candidate]
     gold: Counter[str]
 
+    def shifted(self, gap_shift: float) -> "Judgement":
+        """With the log odds that a calibration's thresholds read."""
+        candidates = [found._replace(log_odds=found.log_odds + gap_shift * found.has_gaps) for found in self.candidates]
+        return Judgement(candidates, self.gold)
+
     def of_types(self, types: Collection[str]) -> "Judgement":
         candidates = [candidate for candidate in self.candidates if candidate.type in types]
         return Judgement(candidates, Counter({type_: self.gold[type_] for type_ in types}))
 
 
-def counts_by_example(predictor: Predictor, examples: Sequence[Example]) -> list[Counts]:
+def counts_by_example(predictor: Predictor, examples: Sequence[Example], only_gaps: bool = False) -> list[Counts]:
+    def counted(mentions: Iterable[Mention]) -> set[Mention]:
+        return {mention for mention in mentions if mention.gaps or not only_gaps}
+
     counts = []
     for example, found in zip(examples, predictor.decode(examples), strict=True):
-        gold = scorable_mentions(example, set(example.record.mentions))
-        predicted = scorable_mentions(example, set(found))
-        counts.append(Counts(len(gold) + len(_unreachable(example)), len(predicted), len(gold & predicted)))
+        gold = scorable_mentions(example, counted(example.record.mentions))
+        predicted = scorable_mentions(example, counted(found))
+        unreachable = sum(bool(mention.gaps or not only_gaps) for mention in _unreachable(example))
+        counts.append(Counts(len(gold) + unreachable, len(predicted), len(gold & predicted)))
     return counts
 
 
@@ -59,7 +68,7 @@ def judge(predictor: Predictor, examples: Sequence[Example]) -> Judgement:
         gold = scorable_mentions(example, set(example.record.mentions))
         judgement.gold.update(mention.type for mention in (*gold, *_unreachable(example)))
         for mention in sorted(scorable_mentions(example, set(found))):
-            judgement.candidates.append(Candidate(mention.type, found[mention], mention in gold))
+            judgement.candidates.append(Candidate(mention.type, found[mention], mention in gold, bool(mention.gaps)))
     return judgement.of_types(set(judgement.gold))
 
 

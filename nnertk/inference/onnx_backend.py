@@ -26,6 +26,7 @@ def decoding_inputs(decoding: Decoding) -> Arrays:
     values = {
         "prune_margin": math.inf if decoding.prune_margin is None else decoding.prune_margin,
         "mention_penalty": decoding.mention_penalty,
+        "gap_penalty": decoding.gap_penalty,
         "decode_lambda": decoding.decode_lambda,
         "end_threshold": decoding.end_threshold,
     }
@@ -75,10 +76,10 @@ class OnnxBackend:
         inputs = batch | rule
         try:
             feed = {name: inputs[_FORMAT_3_INPUTS.get(name, name)] for name in self._names}
-            spans, scores, *complements = self._session.run(None, feed)
+            spans, scores, *others = self._session.run(None, feed)
         except Exception as error:  # Its errors have no base class.
             if "allocate memory" in str(error) or "bad_alloc" in str(error):
                 raise InputError("cpu", "out of memory", "Lower --batch-size.") from None
             raise
         # A graph of format 3 gives no complements.
-        return np.column_stack([spans.astype(np.float64), scores, complements[0] if complements else 1 - scores])
+        return np.column_stack([spans.astype(np.float64), scores, *(others or [1 - scores])])

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from nnertk.data import Example, Mention, Record
+from nnertk.data import Example, Mention, Record, Span
 from nnertk.data.passages import is_in_one_sentence
 from nnertk.decoding.calibration import Floats, logit
 from nnertk.decoding.rule import Decoding
@@ -31,7 +31,10 @@ class Backend(Protocol):
         """Whether its model can find two mentions that overlap."""
 
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[Floats]:
-        """For each batch, a row for each mention: sentence, start, exclusive end, type's number, p and 1 - p."""
+        """For each batch, a row for each mention: sentence, start, exclusive end, type's number, p and 1 - p.
+
+        If the model finds gaps, the start and end of each follow. An empty one is no gap.
+        """
 
 
 @dataclass
@@ -75,7 +78,7 @@ class Predictor:
             """A barely trained network finds every span, so each batch has a limit."""
             log_odds = logit(rows[:, 4], rows[:, 5])
             order = np.argsort(-log_odds, kind="stable")[: _MOST_CANDIDATES_A_TOKEN * self.backend.batch_tokens]
-            return np.column_stack([rows[:, :4], log_odds])[order]
+            return np.column_stack([rows[:, :4], log_odds, rows[:, 6:]])[order]
 
         return self._decode(examples, likeliest)
 
@@ -90,12 +93,22 @@ class Predictor:
         for batch, found in zip(batches, self.backend.decode(arrays, self.decoding), strict=True):
             rows = choose(found, types)
             spans = rows[:, :4].astype(int).tolist()
-            for (row, start, end, type_), score in zip(spans, rows[:, 4].tolist(), strict=True):
+            for (row, start, end, type_), score, gaps in zip(
+                spans, rows[:, 4].tolist(), _gaps(rows[:, 5:]), strict=True
+            ):
                 index = batch[row]
                 example = examples[index]
                 if not example.parts or is_in_one_sentence(example, start, end):
-                    results[index][Mention(start, end, types[type_])] = score
+                    results[index][Mention(start, end, types[type_], gaps)] = score
         return results
+
+
+def _gaps(edges: Floats) -> list[tuple[Span, ...]]:
+    """From the start and end of each gap of each mention."""
+    gaps: list[tuple[Span, ...]] = [()] * len(edges)
+    for row in np.flatnonzero(edges.any(1)):
+        gaps[row] = tuple((start, end) for start, end in edges[row].astype(int).reshape(-1, 2).tolist() if start < end)
+    return gaps
 
 
 def chunks(examples: Iterable[Example], tokens: int) -> Iterator[list[Example]]:

@@ -41,7 +41,7 @@ class TorchBackend:
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
         def rows(batch: Batch) -> Tensor:
             """One copy a batch. float32 holds every position of a batch exactly."""
-            columns = self.model.decode(batch, decoding).with_complements()
+            columns = self.model.decode(batch, decoding).columns()
             return torch.column_stack([column.float() for column in columns])
 
         return self._run(rows, batches)

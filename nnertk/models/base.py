@@ -11,6 +11,7 @@ from nnertk.config.settings import Settings
 from nnertk.data import Mention
 from nnertk.decoding.rule import Decoding
 from nnertk.inputs.batches import Arrays
+from nnertk.models.gap_finder import GapFinder
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures.predictions import Predictions
 
@@ -33,7 +34,7 @@ class Model(nn.Module, ABC):
     learns_from_probabilities: ClassVar[bool] = False
     """Whether `loss` fits a batch's `probabilities`, of that shape too, in the chains that it marks as `taught`."""
     learns_gaps: ClassVar[bool] = False
-    """Whether it can learn and find mentions with gaps. If not, training leaves them out."""
+    """Whether it has a `gap_finder` if `gap_window` is set. Without one, training leaves out mentions with gaps."""
     output_blocks: ClassVar[int] = 1
     """Its word scores are [block, type, ...]."""
     transformer_rate_factor: ClassVar[float] = 1.0
@@ -44,6 +45,7 @@ class Model(nn.Module, ABC):
         self.encoder = encoder
         self.types = types
         self.settings = settings
+        self.gap_finder: GapFinder | None = None
         self.rate_factors: dict[Tensor, float] = {}
         """For the weights that train faster or slower than `learning_rate`."""
 

@@ -9,6 +9,7 @@ from torch.nn.functional import pad
 
 from nnertk.config.settings import Settings
 from nnertk.decoding.rule import Decoding
+from nnertk.models.gap_finder import GapFinder
 from nnertk.models.score_models import SpanModel
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import segmental
@@ -23,6 +24,7 @@ class SegmentalModel(SpanModel):
     has_exact_entropy = True
     learns_from_partial = True
     learns_from_probabilities = True
+    learns_gaps = True
 
     def __init__(self, encoder: Encoder, types: int, settings: Settings) -> None:
         super().__init__(encoder, types, settings)
@@ -33,22 +35,29 @@ class SegmentalModel(SpanModel):
         self.other_spans = nn.ModuleList(cast(list[nn.Module], other_spans))
         self._scorers = [(self.edges, self.spans), *zip(other_edges, other_spans, strict=True)]
         """For each network, the layers that score its words and its spans."""
+        if settings.segmental.window:
+            self.gap_finder = GapFinder(encoder.size * self.networks(settings), types, settings)
 
     @staticmethod
     def networks(settings: Settings) -> int:
         return 1 if settings.encoder == "features" else settings.segmental.networks
 
     def forward(self, batch: Batch, penalty: float = 0.0) -> list[segmental.Scores]:
+        return self._scores(self.encoder(batch), batch, penalty)
+
+    def _scores(self, all_states: list[Tensor], batch: Batch, penalty: float = 0.0) -> list[segmental.Scores]:
         """Each network's scores of the hyperedges, in float32 whatever its precision."""
         networks = []
-        for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True):
-            tx, ti, ii = _word_scores(edges(states), penalty)
+        for states, (edges, spans) in zip(all_states, self._scorers, strict=True):
+            tx, ti, ii = segmental.word_scores(edges(states), penalty)
             ix = spans(states, self.widths(states.shape[1]), batch).float()
             networks.append(segmental.Scores(tx, ti, ii, ix))
         return networks
 
     def loss(self, batch: Batch) -> Tensor:
-        return _mean(self._loss(scores, batch) for scores in self(batch))
+        all_states = self.encoder(batch)
+        loss = _mean(self._loss(scores, batch) for scores in self._scores(all_states, batch))
+        return loss + self.gap_finder.loss(torch.cat(all_states, 2), batch) if self.gap_finder else loss
 
     def _loss(self, scores: segmental.Scores, batch: Batch) -> Tensor:
         """log Z less the gold's score. A taught chain has its expected score under the teacher in the gold's place."""
@@ -63,20 +72,27 @@ class SegmentalModel(SpanModel):
         # Taught chains have no margin, since the teacher's own is in its probabilities already.
         rivals = scores.where(taught, rivals)
         zeros = segmental.Scores(*map(torch.zeros_like, scores))
-        of_taught = segmental.expected_score(scores.where(taught, zeros), batch["probabilities"], lengths)
-        of_gold = _agreeing(zeros.where(taught, scores), batch)
-        return (segmental.log_partition(rivals, lengths) - of_taught - of_gold).sum()
+        taught_chains = scores.where(taught, zeros)
+        gold_chains = scores.where(~taught, zeros)
+        of_taught = segmental.expected_score(taught_chains, batch["probabilities"], lengths)
+        return (segmental.log_partition(rivals, lengths) - of_taught - _agreeing(gold_chains, batch)).sum()
 
     def decode(self, batch: Batch, decoding: Decoding) -> Predictions:
-        lengths = batch["lengths"]
+        all_states = self.encoder(batch)
         if decoding.prune_margin is None:
-            return _choose(self(batch, decoding.mention_penalty), lengths, decoding)
+            found = _choose(self._scores(all_states, batch, decoding.mention_penalty), batch["lengths"], decoding)
+        else:
+            found = self._decode_pruned(all_states, batch, decoding, decoding.prune_margin)
+        if self.gap_finder:
+            return found.followed_by(self.gap_finder.decode(torch.cat(all_states, 2), batch["lengths"], decoding))
+        return found
+
+    def _decode_pruned(self, all_states: list[Tensor], batch: Batch, decoding: Decoding, margin: float) -> Predictions:
         # A lower threshold prunes less.
         threshold = torch.as_tensor(0.5 if decoding.threshold is None else decoding.threshold)
-        networks, starts = self._likely_chains(
-            batch, decoding.mention_penalty, threshold.logit() - decoding.prune_margin
-        )
-        found = _choose(networks, lengths.new_ones(1) * networks[0].ix.shape[2], decoding)
+        networks, starts = self._likely_chains(all_states, batch, decoding.mention_penalty, threshold.logit() - margin)
+        found = _choose(networks, batch["lengths"].new_ones(1) * networks[0].ix.shape[2], decoding)
+        # The chains stood as the types of one start. Each is put back at its own start and type.
         _, _, length, chain = found.spans.unbind(1)
         words = batch["forms"].shape[1]
         sentence = starts[chain // self.types] // words
@@ -89,7 +105,7 @@ class SegmentalModel(SpanModel):
         return _mean(segmental.entropy(scores, batch["lengths"]) for scores in self(batch, decoding.mention_penalty))
 
     def _likely_chains(
-        self, batch: Batch, penalty: float, min_log_odds: Tensor
+        self, all_states: list[Tensor], batch: Batch, penalty: float, min_log_odds: Tensor
     ) -> tuple[list[segmental.Scores], Tensor]:
         """As `forward` for the starts of likely spans alone, and where those are in the flattened batch.
 
@@ -99,8 +115,8 @@ class SegmentalModel(SpanModel):
         words = batch["forms"].shape[1]
         widths = self.widths(words)
         pruned = []
-        for states, (edges, spans) in zip(self.encoder(batch), self._scorers, strict=True):
-            tx, ti, ii = _word_scores(edges(states), penalty)
+        for states, (edges, spans) in zip(all_states, self._scorers, strict=True):
+            tx, ti, ii = segmental.word_scores(edges(states), penalty)
             is_likely = segmental.word_level_log_odds(tx, ti, ii, widths).amax(3) >= min_log_odds
             is_kept = is_likely & span_mask(batch["lengths"], words, widths)
             pruned.append(_Pruned(tx, ti, ii, is_kept, spans.only(states, is_kept, batch).float()))
@@ -138,12 +154,6 @@ def _scatter_kept(scores: Tensor, is_kept: Tensor, fill: float) -> Tensor:
     with_fill = pad(scores, (0, 0, 1, 0), value=fill)
     rows = is_kept.flatten().cumsum(0).view_as(is_kept) * is_kept  # From 1, and 0 for a span that is not kept.
     return with_fill[rows.T]
-
-
-def _word_scores(outputs: Tensor, penalty: float) -> tuple[Tensor, Tensor, Tensor]:
-    """TX, TI and II, to which both of its words add."""
-    tx, ti, leaving, entering = outputs.float().chunk(4, 2)
-    return tx, ti - penalty, leaving + pad(entering[:, 1:], (0, 0, 0, 1))
 
 
 def _agreeing(scores: segmental.Scores, batch: Batch) -> Tensor:

@@ -15,6 +15,8 @@ class Predictions(NamedTuple):
     """[mention]: probabilities."""
     complements: Tensor | None = None
     """[mention]: 1 - scores, if the decoder has it without the rounding of that difference."""
+    gaps: Tensor | None = None
+    """[mention, gap x 2]: each gap's start and exclusive end, if the decoder finds any. An empty one is no gap."""
 
     @classmethod
     def from_mask(cls, chosen: Tensor, probabilities: Tensor, complements: Tensor | None = None) -> "Predictions":
@@ -25,9 +27,17 @@ class Predictions(NamedTuple):
 
     def where(self, keep: Tensor) -> "Predictions":
         index = keep.nonzero().squeeze(1)
-        complements = None if self.complements is None else self.complements[index]
-        return Predictions(self.spans[index], self.scores[index], complements)
+        return Predictions(*(None if values is None else values[index] for values in self))  # type: ignore[arg-type]
 
-    def with_complements(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The three tensors, with the complements subtracted from 1 if the decoder gave none."""
-        return self.spans, self.scores, 1 - self.scores if self.complements is None else self.complements
+    def followed_by(self, with_gaps: "Predictions") -> "Predictions":
+        """These, which have no gaps, and then the others."""
+        assert with_gaps.gaps is not None
+        no_gaps = with_gaps.gaps.new_zeros(self.spans.shape[0], with_gaps.gaps.shape[1])
+        return Predictions(*map(torch.cat, zip((*self.columns(), no_gaps), with_gaps.columns(), strict=True)))
+
+    def columns(self) -> tuple[Tensor, ...]:
+        """Its tensors, with the complements subtracted from 1 if the decoder gave none."""
+        complements = 1 - self.scores if self.complements is None else self.complements
+        if self.gaps is None:
+            return self.spans, self.scores, complements
+        return self.spans, self.scores, complements, self.gaps

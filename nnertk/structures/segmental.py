@@ -41,6 +41,12 @@ class Scores(NamedTuple):
         return Scores(tx, ti, ii, self.ix.where(mask.unsqueeze(2), other.ix))
 
 
+def word_scores(outputs: Tensor, penalty: float) -> tuple[Tensor, Tensor, Tensor]:
+    """TX, TI and II from a layer's outputs [batch, word, 4 x type]. Both of its words add to II."""
+    tx, ti, leaving, entering = outputs.float().chunk(4, 2)
+    return tx, ti - penalty, leaving + pad(entering[:, 1:], (0, 0, 0, 1))
+
+
 def log_partition(scores: Scores, lengths: Tensor) -> Tensor:
     """log Z, [batch]."""
     z = torch.logaddexp(scores.tx, _last(scores, lengths, softplus).logsumexp(2))

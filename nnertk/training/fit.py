@@ -114,7 +114,10 @@ def fit(
     if Stage.TUNE in plan.stages:  # Tuning decodes dev several times.
         _cache_transformer(model, preprocessor, dev, listener)
     settings = tune_penalty(fitted.predictor(), fitted.settings, dev, listener, start.mention_penalty)
-    return fitted._replace(settings=tune_pruning(fitted.predictor(), settings, dev, listener))
+    settings = tune_pruning(fitted.predictor(), settings, dev, listener)
+    if model.gap_finder:
+        settings = tune_penalty(fitted.predictor(), settings, dev, listener, key="gap_penalty")
+    return fitted._replace(settings=settings)
 
 
 def _oversample_gold(plan: Plan, materials: Materials) -> tuple[Plan, Materials]:

@@ -40,6 +40,8 @@ FEWEST_TO_RETRAIN = 300
 """With fewer sentences, a new type cannot be worked into the whole network without harm to the old ones."""
 OPEN_LENGTH_CAP = 12
 """The least length cap where nothing shows how long mentions get: with partial labels, or a teacher with no cap."""
+GAP_WINDOWS = range(12, 49)
+"""What `gap_window=auto` may come to, if there are any gaps."""
 TEACHER_WORDS = 5_000_000
 SELF_TRAINING_WORDS = 400_000
 """How many words of raw text are labelled, unless `raw_words` says."""
@@ -126,7 +128,7 @@ def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Pl
     raw_words = _raw_words_to_label(resolve(choices, preset, situation, base_settings).settings, facts)
     situation = situation._replace(is_student=bool(raw_words or facts.teachers))
     resolved = resolve(choices, preset, situation, base_settings)
-    resolved = _with_length_cap(resolved, facts)
+    resolved = _with_gap_window(_with_length_cap(resolved, facts), facts)
     if not facts.base and not _trains_language_model(resolved.settings, facts):
         resolved = resolved.changed("no language model is trained", language_model_dim=0)
 
@@ -214,7 +216,10 @@ def _fit_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
     if not facts.dev:
         return
     values = settings.as_dict()
-    if tuned := [key for key in ("mention_penalty", "prune_margin") if values[key] == "auto" and settings.uses(key)]:
+    keys = ["mention_penalty", "prune_margin"]
+    if settings.segmental.window:
+        keys.append("gap_penalty")
+    if tuned := [key for key in keys if values[key] == "auto" and settings.uses(key)]:
         yield Stage.TUNE, f"Choose {' and '.join(tuned)} on dev."
     if settings.loop.calibrate:
         yield Stage.CALIBRATE, "Calibrate the probabilities on dev."
@@ -259,6 +264,23 @@ def _with_length_cap(resolved: Resolved, facts: Facts) -> Resolved:
         caps["--init"] = facts.base.settings.spans.cap
     reason = max(caps, key=caps.__getitem__)
     return resolved.changed(reason, max_length=caps[reason])
+
+
+def _with_gap_window(resolved: Resolved, facts: Facts) -> Resolved:
+    """A model finds mentions with gaps if its training data has any, or if a model that it learns from finds them."""
+    settings = resolved.settings
+    if not model_class(settings.model).learns_gaps or not settings.uses("gap_window"):
+        return resolved
+    of_base = facts.base.settings.segmental.window if facts.base else 0
+    if settings.segmental.gap_window != "auto":
+        if of_base and not settings.segmental.window:
+            raise InputError("gap_window=0", "the model of --init finds gaps, and that cannot change", "Leave it out.")
+        return resolved
+    needed = max(facts.train.gap_window, of_base, *(teacher.settings.segmental.window for teacher in facts.teachers))
+    if not needed:
+        return resolved
+    window = min(max(needed, GAP_WINDOWS[0]), max(GAP_WINDOWS[-1], of_base))
+    return resolved.changed("it covers the mentions with gaps", gap_window=window)
 
 
 def _fine_tuning(base: Description, facts: Facts) -> FineTuning:

@@ -1,5 +1,6 @@
 """What the user asks of `train`, and its inputs once they are read."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -20,7 +21,9 @@ from nnertk.io.datasets import Data
 from nnertk.io.reading import checksum
 from nnertk.io.texts import InputOptions
 from nnertk.models import model_class
+from nnertk.models.gap_finder import can_represent
 from nnertk.storage.description import model_id, read_description
+from nnertk.structures.gaps import MOST_FRAGMENTS
 from nnertk.training.advice import small_corpus_advice
 from nnertk.training.corpus import Corpus, check_labels, describe, read_dev, read_training_files
 from nnertk.training.counts import LabelCounts
@@ -113,8 +116,7 @@ class Inputs:
         settings = self.plan.settings
         for part, file in self.files.items():
             listener.note(describe(part, file, self.labelled[part], self.plan.types))
-        if not model_class(settings.model).learns_gaps:
-            self._report_gaps(listener)
+        self._report_gaps(listener)
         if self.tokenizer.cuts:
             listener.note(f"As the mentions need it, the model cuts words {self.tokenizer.cuts}.")
         if self.dev_file:
@@ -134,17 +136,20 @@ class Inputs:
             listener.note(advice)
 
     def _report_gaps(self, listener: Listener) -> None:
-        """Say how many mentions are lost on a model that cannot learn gaps."""
-        counts = {
-            part: sum(bool(mention.gaps) for _, labels in sentences for mention in labels.likely)
-            for part, sentences in self.labelled.items()
-        }
-        if in_training := sum(counts[part] for part in self.train_files):
-            model = self.plan.settings.model
-            left_out = plural(in_training, "such mention")
-            listener.note(f"The {model} model cannot learn mentions with gaps. Training leaves out {left_out}.")
-        if in_dev := counts.get("dev"):
-            listener.note(f"Dev has {plural(in_dev, 'mention')} with gaps, which will count as missed.")
+        """Say how many mentions with gaps the model cannot represent."""
+        settings = self.plan.settings
+        window = settings.segmental.window
+        lost: Counter[str] = Counter()
+        for part, sentences in self.labelled.items():
+            with_gaps = (mention for _, labels in sentences for mention in labels.likely if mention.gaps)
+            lost[part] = sum(not can_represent(mention.fragments, window) for mention in with_gaps)
+        if in_training := sum(lost[part] for part in self.train_files):
+            limit = "This model does not learn mentions with gaps."
+            if window:
+                limit = f"A mention with gaps may have {MOST_FRAGMENTS} fragments, within gap_window={window}."
+            listener.note(f"{limit} Training leaves out {plural(in_training, 'mention')} with gaps.")
+        if lost["dev"]:
+            listener.note(f"Dev has {plural(lost['dev'], 'mention')} with gaps that will count as missed.")
 
     def fingerprint(self, processes: int) -> dict[str, Any]:
         """All that the run's result depends on, by the names that a message would use."""

@@ -13,6 +13,7 @@ from nnertk.data.supervision import Supervision
 from nnertk.errors import first_few
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
+from nnertk.models.gap_finder import GapLabels
 from nnertk.training.log import Listener
 
 _ASSUMED_RECALL = 0.5
@@ -29,7 +30,22 @@ def batch_targets(
         targets |= unknown(examples, widths=targets["gold"].shape[2])
     if model.learns_from_probabilities:
         targets |= _soft_labels(examples, numbers, widths=targets["gold"].shape[2])
+    if model.gap_finder:
+        labels = [_gap_labels(example, numbers) for example in examples]
+        targets |= model.gap_finder.targets(labels, words=targets["gold"].shape[1])
     return targets
+
+
+def _gap_labels(example: Example, numbers: dict[str, int]) -> GapLabels:
+    """One that is not listed counts as none, in a partial record too. They are so rare that this is nearly right."""
+    probabilities = {}
+    is_taught = False
+    for first, _, supervision in example.labelled_sentences():
+        is_taught |= bool(supervision.guessed_types)
+        for mention, probability in {**supervision.probabilities, **dict.fromkeys(supervision.true, 1.0)}.items():
+            if mention.gaps:
+                probabilities[mention.shifted(first).fragments, numbers[mention.type]] = probability
+    return GapLabels(probabilities, is_taught)
 
 
 def _continuous(mentions: Iterable[Mention]) -> list[Mention]:

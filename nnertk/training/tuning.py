@@ -27,19 +27,26 @@ _MOST_CHANGED = 0.001
 
 
 def tune_penalty(
-    predictor: Predictor, settings: Settings, dev: Sequence[Example], listener: Listener, start: float = 0.0
+    predictor: Predictor,
+    settings: Settings,
+    dev: Sequence[Example],
+    listener: Listener,
+    start: float = 0.0,
+    key: str = "mention_penalty",
 ) -> Settings:
-    """The settings with a number for `mention_penalty=auto`, found by climbing from `start` in ever smaller steps.
+    """The settings with a number for a penalty that is `auto`, found by climbing from `start` in ever smaller steps.
 
     Only a gain of over two standard errors counts, so that chance on a small dev file does not move it.
+    `gap_penalty` is judged by the mentions with gaps alone.
     """
-    if settings.mention_penalty != "auto":
+    if settings.as_dict()[key] != "auto":
         return settings
+    name = key.replace("_", " ")
 
     @cache
     def counts(penalty: float) -> list[Counts]:
-        decoding = Decoding.of(settings.changed(mention_penalty=penalty))
-        return counts_by_example(replace(predictor, decoding=decoding), dev)
+        decoding = Decoding.of(settings.changed(**{key: penalty}))
+        return counts_by_example(replace(predictor, decoding=decoding), dev, only_gaps=key == "gap_penalty")
 
     def sure_gain(penalty: float) -> float:
         gain, error = f1_difference(counts(start), counts(penalty))
@@ -58,9 +65,9 @@ def tune_penalty(
         clear = [penalty for penalty in tried if sure_gain(penalty) > 0]
         best = max(clear, key=lambda penalty: _f1(counts(penalty)), default=start)
         scores = f"dev F1 {_f1(counts(best)):.2f}, against {_f1(counts(start)):.2f} with {start:g}"
-        stays = f"The mention penalty stays at {start:g}, since dev shows no clear gain from another."
-        listener.note(stays if best == start else f"A mention penalty of {best:g} gives {scores}.")
-    return settings.changed(mention_penalty=best)
+        stays = f"The {name} stays at {start:g}, since dev shows no clear gain from another."
+        listener.note(stays if best == start else f"A {name} of {best:g} gives {scores}.")
+    return settings.changed(**{key: best})
 
 
 def _f1(counts: Sequence[Counts]) -> float:

@@ -46,13 +46,17 @@ def extend(
     model = build_model(settings, lexicon.vocabulary, _transformer_like(base, settings), len(types))
 
     trainable = _copy_weights(base, model, _old_rows(old_lexicon.vocabulary, lexicon.vocabulary))
+    grown = list(trainable)
     _copy_outside_vectors(old_lexicon, lexicon, model)
     if freezes_base:
         trainable |= dict.fromkeys(word_tables(model), _is_new_word(old_lexicon.vocabulary, lexicon.vocabulary))
+        grown += word_tables(model)
+        if model.gap_finder and not base.gap_finder:
+            trainable |= {weight: torch.tensor(True) for weight in model.gap_finder.parameters()}
         _freeze_all_but(model, trainable)
     if settings.encoder != "features":  # Those train at the rate of a new model anyway.
         layouts = layouts_of(model)
-        model.rate_factors = {weight: _NEW_TYPE_FACTOR for weight in trainable if layouts[weight].is_output}
+        model.rate_factors = {weight: _NEW_TYPE_FACTOR for weight in grown if layouts[weight].is_output}
 
     new_words = len(lexicon.vocabulary.words) - len(old_lexicon.vocabulary.words)
     growth = "new features" if lexicon.vocabulary.features else plural(new_words, "word")

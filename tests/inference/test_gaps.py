@@ -168,5 +168,5 @@ def test_gaps_do_not_raise_the_length_cap():
 def test_a_model_that_cannot_learn_gaps_says_how_many_it_leaves_out(cli, model):
     data = write_jsonl("a.jsonl", [sentence(TEXT, LEG, FOOT, (1, 2, "X"))])
     result = cli("train", data, "--dev", data, "-o", "model", "--model", model, "--set", "epochs=1", *TINY_FLAGS)
-    assert "Training leaves out 2 such mentions" in result.err
+    assert "Training leaves out 2 mentions with gaps" in result.err
     assert "Dev has 2 mentions with gaps" in result.err
