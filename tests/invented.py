@@ -37,4 +37,4 @@ def complete_for(types, values):
 def found(recognizer, values):
     """Each mention's score."""
     tagged = enumerate(recognizer.stream(values))
-    return {(number, *entity.mention): entity.score for number, record in tagged for entity in record.entities}
+    return {(number, *entity.mention[:3]): entity.score for number, record in tagged for entity in record.entities}

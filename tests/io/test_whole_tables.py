@@ -72,7 +72,7 @@ def test_the_other_columns_follow_in_their_order_with_their_values(cli, command)
     assert users_part("out.csv") == [header, cells]
     (row,) = parquet.read_table("out.parquet").to_pylist()
     assert list(row) == OWN + header
-    assert list(row.values())[len(RELEASED) :] == ["Ostravia", *cells]
+    assert list(row.values())[len(RELEASED) :] == ["Ostravia", None, None, *cells]
     (record,) = read_jsonl("out.jsonl")
     assert [record[key] for key in [*header[:-1], "source_tokens"]] == cells
 
@@ -159,7 +159,7 @@ def test_a_text_with_no_mention_is_counted_or_given_a_row(cli, command):
     assert users_part("out.csv") == [["id"], ["2"]]
     for name in ("out.csv", "out.parquet"):
         assert "no row" not in cli(*command, "in.csv", "-o", name, "--all-rows").err
-    assert read_table("out.csv")[1] == ["1", "in.csv:2", *[""] * 8, "1"]
+    assert read_table("out.csv")[1] == ["1", "in.csv:2", *[""] * 10, "1"]
     assert parquet.read_table("out.parquet")["type"].to_pylist() == [None, "GPE"]
 
 

@@ -54,7 +54,7 @@ def test_teachers_are_averaged_over_those_that_know_a_type():
 def test_a_flat_teacher_has_no_say_inside_what_it_marks():
     teachers = [fixed("A", {(0, 2, "A"): 1.0}, can_nest=False), fixed("A", {(0, 1, "A"): 0.8, (2, 3, "A"): 0.8})]
     (means,) = mean_probabilities(teachers, records([sentence("x y z")]))
-    assert means == {(0, 2, "A"): 0.5, (0, 1, "A"): 0.8, (2, 3, "A"): 0.4}
+    assert means == {Mention(0, 2, "A"): 0.5, Mention(0, 1, "A"): 0.8, Mention(2, 3, "A"): 0.4}
 
 
 @pytest.mark.parametrize("threshold", [0.2, 0.9, 0.999])
