@@ -65,7 +65,7 @@ def test_dev_is_scored_on_the_types_that_it_is_complete_for():
     labels = {"complete": ["A"], "unknown": [{"start": 1, "end": 2}], "rejected": [{"start": 0, "end": 1, "type": "B"}]}
     (example,) = to_examples(records([sentence("a b c", (2, 3, "B"), nnertk=labels)]))
     found = {Mention(start, start + 1, type_) for start in range(3) for type_ in "AB"}
-    assert scorable_mentions(example, found) == {(0, 1, "A"), (2, 3, "A")}
+    assert scorable_mentions(example, found) == {Mention(0, 1, "A"), Mention(2, 3, "A")}
 
 
 def test_a_texts_rejected_and_unknown_spans_follow_it_into_sentences_and_finer_tokens(cli):
