@@ -93,10 +93,10 @@ def learn_cuts(words: Mapping[str, int], edges: Mapping[tuple[str, int], int], m
         for rule in _rules_at(word, position):
             reached[rule].add((word, position))
     cuts_made: Counter[_Rule] = Counter()
-    for word, times in words.items():
+    for word, frequency in words.items():
         for position in _inner_positions(word):
             for rule in filter(reached.__contains__, _rules_at(word, position)):
-                cuts_made[rule] += times
+                cuts_made[rule] += frequency
 
     def times(some_edges: Iterable[tuple[str, int]]) -> int:
         return sum(edges[edge] for edge in some_edges)
