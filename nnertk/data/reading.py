@@ -48,10 +48,11 @@ class Reading(NamedTuple):
             return cls(source, replace(source, tokens=[normal_form(word).strip() or word for word in source.words]))
         if source.text is not None and tokenizer.gives(source.text, source.words):
             return cls(source, source)
-        if source.text is None and not source.offsets and tokenizer.gives(" ".join(source.words), source.words):
+        is_bare = source.text is None and not source.offsets
+        if is_bare and tokenizer.gives(" ".join(source.words), source.words):
             return cls(source, source)
         text, token_spans = spelled(source)
-        words, word_spans = tokenizer(text).all_words()
+        words, word_spans = tokenizer(text, may_be_markdown=not is_bare).all_words()  # Markdown needs its spacing.
         if word_spans == token_spans:
             return cls(source, replace(source, tokens=words))
         pos = source.pos and [source.pos[tokens_touched(token_spans, *span)[0]] for span in word_spans]

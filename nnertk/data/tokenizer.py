@@ -42,8 +42,10 @@ class Tokenizer:
     def cutter(self) -> Cutter | None:
         return Cutter(self.cuts) if self.cuts else None
 
-    def __call__(self, text: str) -> "TokenizedText":
-        return TokenizedText(plain_text(text, self.known_words) if self.version >= 3 else EditedText(text), self)
+    def __call__(self, text: str, may_be_markdown: bool = True) -> "TokenizedText":
+        if self.version < 3:
+            return TokenizedText(EditedText(text), self)
+        return TokenizedText(plain_text(text, self.known_words, may_be_markdown), self)
 
     def gives(self, text: str, words: list[str]) -> bool:
         """A quick test of whether these are the text's words. They may be, though it says no."""

@@ -1,6 +1,7 @@
 """From a graph in fp32 to one whose large products are in int8."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -31,12 +32,17 @@ def quantize(path: Path, settings: Settings, samples: Iterable[Arrays]) -> None:
     model = onnx.load(path)
     matrices = [weight for weight in model.graph.initializer if len(weight.dims) == 2]
     large = {matrix.name for matrix in matrices if min(matrix.dims) >= _SMALLEST_SIDE}
+    # A layer that runs twice, as the links of mentions with gaps do, stays as it is: each use would rewrite its weights.
+    uses = Counter(name for node in model.graph.node for name in node.input)
     products = [node for node in model.graph.node if node.op_type in ("MatMul", "Gemm")]
+    chosen = [node for node in products if node.input[1] in large and uses[node.input[1]] == 1]
     if settings.lstm.word_layer == "cnn" and not settings.has_transformer:
-        _quantize_static(model, [node for node in products if node.input[1] in large], samples)
+        _quantize_static(model, chosen, samples)
         path.write_bytes(model.SerializeToString())
     else:
-        _quantize_dynamic(model, [node.name for node in products if node.input[1] not in large], path)
+        left_alone = {node.name for node in products} - {node.name for node in chosen}
+        left_alone |= {node.name for node in model.graph.node if node.op_type == "LSTM" and uses[node.input[1]] > 1}
+        _quantize_dynamic(model, sorted(left_alone), path)
 
 
 def _quantize_dynamic(model: ModelProto, left_alone: list[str], path: Path) -> None:

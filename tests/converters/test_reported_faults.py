@@ -43,7 +43,7 @@ def test_duplicates_have_a_policy_and_the_splitter_is_recorded(cli, converted):
     cli("convert", "data", "--keep-duplicates", "--split-lists", "lists", "-o", "out")
     assert len(read_jsonl("out/train.jsonl")[0]["entities"]) == 2
     assert json.loads(cli("evaluate", "out/train.jsonl", "out/train.jsonl", "--json").out)["gold"] == 1
-    assert "Punkt" in json.loads(Path("out/manifest.json").read_bytes())["sentence_splitter"]
+    assert "rule, version 3" in json.loads(Path("out/manifest.json").read_bytes())["sentence_splitter"]
 
 
 def test_tokens_are_cut_at_mention_boundaries(converted):

@@ -75,6 +75,10 @@ def test_other_tokens_are_cut_again_with_their_labels_and_tags():
     assert supervision.true == {Mention(1, 4, "X")}
 
 
+def test_bare_tokens_are_no_markdown():
+    assert Reading.of(Record(tokens=["#", "Tarn", "**"]), Tokenizer()).sentence.words == ["#", "Tarn", "*", "*"]
+
+
 def test_a_mention_inside_an_uncut_word_is_counted():
     _, supervision = Reading.of(converted("m{RNA} {Tarn}"), Tokenizer()).labelled()
     assert supervision.true == {Mention(1, 2, "X")}

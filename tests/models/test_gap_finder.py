@@ -36,7 +36,7 @@ TEST = coordinated(20, seed=2)
 
 
 def f1_with_gaps(recognizer, gold=TEST):
-    return nnertk.evaluate(gold, recognizer.stream(gold)).as_dict()["by_gaps"]["with gaps"]["f1"]
+    return nnertk.evaluate(gold, recognizer.stream(gold)).by_gaps["with_gaps"].f1
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +93,8 @@ def test_a_model_that_knew_no_gaps_learns_them(model_folder):
 def test_several_networks_find_them_in_passages():
     settings = SETTINGS | {"members": 2, "passage": 40, "word_layer": "cnn", "span_layer": "ends", "epochs": 16}
     assert f1_with_gaps(nnertk.train(TRAIN, "model", settings=settings)) > 90
+    nnertk.export("model", "exported", settings={"precision": "int8"})
+    assert f1_with_gaps(nnertk.Recognizer.load("exported")) > 90
 
 
 def test_train_counts_those_past_its_limits(cli):

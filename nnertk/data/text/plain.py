@@ -18,7 +18,7 @@ def is_plain(text: str) -> bool:
     return not _MAY_BE_A_MARK.search(text) and not _MAY_OPEN_A_BLOCK.match(text) and is_normal(text)
 
 
-def plain_text(text: str, known_words: Container[str] = ()) -> EditedText:
+def plain_text(text: str, known_words: Container[str] = (), may_be_markdown: bool = True) -> EditedText:
     """The text in normal form, without markup, and with a `BREAK` wherever its layout ends a sentence.
 
     `known_words`, in folded case, help to tell a broken word from a hyphenated one.
@@ -27,8 +27,9 @@ def plain_text(text: str, known_words: Container[str] = ()) -> EditedText:
     if is_plain(text):
         return plain
     plain.apply(tag_edits(plain.text))
-    plain.apply(markdown_edits(plain.text))
-    plain.apply(stray_bold_edits(plain.text))
+    if may_be_markdown:
+        plain.apply(markdown_edits(plain.text))
+        plain.apply(stray_bold_edits(plain.text))
     plain.apply(reference_edits(plain.text))
     plain.apply(unicode_edits(plain.text))
     if "\n" in plain.text or "\r" in plain.text:
