@@ -92,3 +92,75 @@ def test_a_span_with_no_label_costs_only_itself(cli, converted, name, none):
     result = converted(path, "--on-error", "skip")
     assert result.texts == [("PER", "Ana")]
     assert f"{name}: 2 mentions read = 1 written + 1 dropped" in result.summary
+
+
+NEWS = "Ana Rue left Velmora."
+FOUND = [{"text": "Ana Rue", "type": "PER"}, {"text": "Velmora", "type": "LOC"}]
+ANSWER = json.dumps({"entities": FOUND})
+
+
+def chat(prompt, *answers):
+    turns = [{"role": "user", "content": prompt}, *({"role": "assistant"} | answer for answer in answers)]
+    return save({"a.jsonl": lines({"messages": turns})})
+
+
+def call(value):
+    return {"type": "function", "function": {"name": "report", "arguments": json.dumps(value)}}
+
+
+def check_news(result):
+    assert [" ".join(record["tokens"]) for record in result.records] == ["Ana Rue left Velmora ."]
+    assert result.texts == [("PER", "Ana Rue"), ("LOC", "Velmora")]
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [{"content": [{"type": "text", "text": ANSWER}]}],
+        [{"content": None, "tool_calls": [call({"entities": FOUND})]}],
+        [{"tool_calls": list(map(call, FOUND))}, {"role": "tool", "content": "ok"}, {"content": "Done."}],
+        [{"function_call": call(FOUND)["function"]}],
+        [{"content": [{"type": "text", "text": "Here."}, {"type": "tool_use", "input": {"entities": FOUND}}]}],
+    ],
+)
+def test_a_chat_may_have_parts_and_tool_calls(converted, answers):
+    check_news(converted(chat([{"type": "text", "text": NEWS}], *answers)))
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        f'Extract the entities.\n\nText: {NEWS}\n\nAnswer in JSON, like {{"PER": ["Ana Rue"]}}.',
+        f"Find the names. Text: {NEWS} Return JSON only.",
+        f"{NEWS}\nPlease list the entities.",
+        f"Extract the entities from this: {NEWS}\nOutput:",
+        f'Text: Bob ran.\nAnswer: {{"PER": ["Bob"]}}\nText: {NEWS}\nAnswer:',
+    ],
+)
+def test_instructions_are_not_text(converted, prompt):
+    check_news(converted(chat(prompt, {"content": ANSWER})))
+
+
+@pytest.mark.parametrize("joint", [" Input: ", "\nInput: ", "\n\nReturn flights to "])
+def test_text_is_not_taken_for_an_instruction(converted, joint):
+    result = converted(chat(f"Ana Rue wrote.{joint}Velmora are late.", {"content": ANSWER}))
+    assert result.texts == [("PER", "Ana Rue"), ("LOC", "Velmora")]
+
+
+@pytest.mark.parametrize("origin", [0, 6])
+@pytest.mark.parametrize("spelling", [{}, {"text": "Paris"}])
+def test_an_answer_with_offsets_marks_only_those_places(converted, origin, spelling):
+    span = {"label": "LOC", "start": origin + 18, "end": origin + 23} | spelling
+    result = converted(chat("Text: Paris Hilton left Paris.", {"content": json.dumps([span])}))
+    assert [(entity["start"], entity["end"]) for entity in result.entities] == [(3, 4)]
+
+
+@pytest.mark.parametrize(
+    ("span", "cause"),
+    [
+        ({"text": "Velmora", "label": "LOC", "start": 0, "end": 3}, "the offsets give 'Ana'"),
+        ({"start": 0, "end": 3}, "not a list of mentions that each have a type"),
+    ],
+)
+def test_a_faulty_answer_is_refused_with_its_cause(cli, span, cause):
+    assert cause in cli.fails("convert", chat(NEWS, {"content": json.dumps([span])}), "-o", "-")
