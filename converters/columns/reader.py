@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from statistics import median_high
 from typing import Literal
@@ -26,7 +27,7 @@ from nnertk.converters.columns.tags import (
     is_tag,
     parse_tags,
 )
-from nnertk.converters.corpus.splits import part_in
+from nnertk.converters.corpus.document_files import file_document_id
 from nnertk.converters.options import Options
 from nnertk.converters.scores import least_score
 from nnertk.converters.standoff.documents import substitute, with_tokens
@@ -53,7 +54,7 @@ _SPELLING_NOTES = {
 
 
 def read_columns(sources: list[Source], options: Options, account: Account, layers: Layers = "all") -> Iterator[Record]:
-    """The files' sentences. A file is a document, unless it marks its own, is the only one, or is a split's part."""
+    """The files' sentences. Those outside any marked document get the id that `file_document_id` gives."""
     tags_chosen = "tags" in dict(options.field)
     files = [file for source in sources for file in _files_in(source, options.field, account)]
     known_flags: dict[str, list[str]] = {}
@@ -68,7 +69,7 @@ def read_columns(sources: list[Source], options: Options, account: Account, laye
             account.note_name(_SPELLING_NOTES[layout.spelling], source.name)
 
         stem = str(source.relative.with_suffix(""))
-        file_id = stem if len(files) > 1 and not part_in(source.relative.name) else None
+        file_id = file_document_id(source)
         rows = _rows(source, layout, account)
         if layout.hipe:
             found = hipe_blocks(rows, layout, source.name, stem, account)
@@ -104,7 +105,7 @@ def _tagged_sheets(workbook: Source, fields: Fields, account: Account) -> list[S
     chosen = tagged or sheets[:1]
     for name in hidden + [sheet.name for sheet in sheets if sheet not in chosen]:
         account.note_name(SHEETS_LEFT_OUT, name)
-    return chosen
+    return [replace(chosen[0], named=workbook.named)] if len(chosen) == 1 else chosen
 
 
 def _with_default_tags(layout: Layout, layers: Layers, name: str, account: Account) -> Layout:

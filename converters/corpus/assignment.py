@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 from random import Random
 
 from nnertk.converters.corpus.resemblance import NEAR_DUPLICATE, NearDuplicates, Shingles, resemblance
+from nnertk.converters.corpus.shared_text import SharedText
 from nnertk.converters.corpus.split_document import SplitDocument
 from nnertk.converters.suggestions import is_suggestion
 from nnertk.data import PARTS, Account
@@ -46,13 +48,35 @@ class _AssignedTexts:
         return part if held_out.resemblance > in_train.resemblance else ""
 
 
+def _part_of_earlier_text(document: SplitDocument, shared: SharedText, assigned: _AssignedTexts) -> str:
+    """The part that holds most of the document's words, or its original. It is empty if there is none.
+
+    A document with text from both sides goes to train, where its held-out sentences will be left out.
+    """
+    words = Counter(chain.from_iterable(shared.parts_of_words(document)))
+    unknown = words.pop("", 0)
+    original = assigned.part_of_original(document)
+    if not words:
+        return original
+    part = "train" if "train" in words else words.most_common(1)[0][0]
+    if words.total() >= unknown:
+        return part
+    stays_whole = len(document.records) == 1 and part != "train" and not is_suggestion(document.records[0])
+    return original or (part if stays_whole else "")
+
+
 def assign_parts(
-    new: list[SplitDocument], old: list[SplitDocument], shares: Mapping[str, float], seed: int, account: Account
+    new: list[SplitDocument],
+    old: list[SplitDocument],
+    shared: SharedText,
+    shares: Mapping[str, float],
+    seed: int,
+    account: Account,
 ) -> None:
     """Set each new document's part: its original's, or train for suggestions, or the one furthest under its share."""
     assigned = _AssignedTexts(old)
     for document in new:
-        document.part = assigned.part_of_original(document)
+        document.part = _part_of_earlier_text(document, shared, assigned)
     for document in new:
         if document.part:
             account.note("new documents that copy or resemble an earlier one, put in its part")

@@ -5,12 +5,14 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 
 from nnertk.converters.corpus.assignment import assign_parts
-from nnertk.converters.corpus.contents import entities_of
+from nnertk.converters.corpus.contents import entities_of, text_key
 from nnertk.converters.corpus.resemblance import NearDuplicates, overlap
+from nnertk.converters.corpus.shared_text import SharedText
 from nnertk.converters.corpus.split_document import SplitDocument
 from nnertk.converters.corpus.splits import make_ids_unique
 from nnertk.converters.suggestions import as_suggestion, is_gold, is_suggestion, shows_suggestions
 from nnertk.data import PARTS, Account, Record, documents
+from nnertk.data.raw import to_sentences
 from nnertk.errors import InputError
 
 _SAME_TEXT = 0.7
@@ -41,8 +43,14 @@ def extend(
     old = [SplitDocument(_marked(document), part) for part in earlier for document in documents(earlier[part])]
     if not old:
         raise InputError("--extend", "the earlier split has no documents", "Use --split for a first split.")
-    source = [SplitDocument(document) for document in documents(records)]
-    versions = _find_versions(old, source)
+    source = _cut_as_before([SplitDocument(document) for document in documents(records)], old, account)
+    old_texts = {document.text for document in old}
+    shared = SharedText(old, [document for document in source if document.text not in old_texts])
+    versions = {
+        before: after
+        for before, after in _find_versions(old, source).items()
+        if before.part != "train" or after.text == before.text or not any(shared.held_out_sentences(after))
+    }
     known = set(versions.values())
     new = [document for document in source if document not in known]
     account.note("documents that are new to the split", len(new))
@@ -51,8 +59,11 @@ def extend(
     extended = [_version_to_keep(document, versions.get(document), account) for document in old]
     wanted = dict(zip(PARTS, shares, strict=True)) if shares else Counter(document.part for document in old)
     if new:
-        assign_parts(new, extended, wanted, seed, account)
-    extended += new
+        assign_parts(new, extended, shared, wanted, seed, account)
+    for document in new:
+        if document.part == "train" and document.text not in old_texts:
+            document.records = _without_held_out_text(document, shared, old_texts, account)
+    extended += [document for document in new if document.records]
     kept = set(old)
     old_first = sorted(extended, key=lambda document: document not in kept)  # So that the old keep their ids.
     make_ids_unique([document.records for document in old_first], account)
@@ -67,6 +78,61 @@ def _marked(document: list[Record]) -> list[Record]:
     if shows_suggestions(document):
         return [as_suggestion(record) for record in document]
     return document
+
+
+def _cut_as_before(source: list[SplitDocument], old: list[SplitDocument], account: Account) -> list[SplitDocument]:
+    """The source's documents. One that mostly joins earlier documents is cut into those, and the rest."""
+    old_texts = {document.text for document in old}
+    lengths: defaultdict[bytes, set[int]] = defaultdict(set)
+    for document in old:
+        lengths[text_key(document.records[:1])].add(len(document.records))
+
+    def earlier_document_at(records: list[Record], start: int) -> list[Record]:
+        candidates = sorted(lengths.get(text_key([records[start]]), ()), reverse=True)
+        runs = (records[start : start + length] for length in candidates)
+        return next((run for run in runs if text_key(run) in old_texts), [])
+
+    cut: list[SplitDocument] = []
+    for document in source:
+        records = document.records
+        if document.text in old_texts:
+            cut.append(document)
+            continue
+        known: list[list[Record]] = []
+        rest: list[Record] = []
+        start = 0
+        while start < len(records):
+            if run := earlier_document_at(records, start):
+                known.append(run)
+            else:
+                rest.append(records[start])
+            start += len(run) or 1
+        if len(known) > 1 and 2 * len(rest) <= len(records):
+            account.note("documents that join earlier ones, cut as those were")
+            cut += [SplitDocument(piece) for piece in (*known, rest) if piece]
+        else:
+            cut.append(document)
+    return cut
+
+
+def _without_held_out_text(
+    document: SplitDocument, shared: SharedText, old_texts: set[bytes], account: Account
+) -> list[Record]:
+    """The records of a new training document, without the sentences that have text of the earlier dev or test."""
+    if not any(shared.held_out_sentences(document)):
+        return document.records
+    sentences = document.records
+    if sentences[0].tokens is None:
+        sentences = list(to_sentences(sentences[0], account))
+    held_out = shared.held_out_sentences(SplitDocument(sentences))
+    kept = [sentence for sentence, is_held_out in zip(sentences, held_out, strict=True) if not is_held_out]
+    is_repeat = text_key(kept) in old_texts
+    account.note("sentences with text of the earlier dev or test, kept out of train", sum(held_out))
+    for sentence, is_held_out in zip(sentences, held_out, strict=True):
+        if is_held_out or is_repeat:
+            for entity in sentence.entities or ():
+                account.drop(entity, "in text that the earlier split holds", sentence.place)
+    return [] if is_repeat else kept
 
 
 def _find_versions(old: list[SplitDocument], source: list[SplitDocument]) -> dict[SplitDocument, SplitDocument]:

@@ -24,12 +24,16 @@ class Neighbour(NamedTuple):
     shingles: Shingles
 
 
-def shingles_of(document: list[Record]) -> Shingles:
-    """The document's word bigrams. Letter case and punctuation make no difference."""
-    text = " ".join(piece for record in document for piece in record.tokens or [record.text or ""])
+def words_of(records: list[Record]) -> tuple[str, ...]:
+    """The words, without letter case or punctuation."""
+    text = " ".join(piece for record in records for piece in record.tokens or [record.text or ""])
     tokens = tokenize(normalize("NFKC", without_ignorables(text)).casefold())
-    words = [token for token in tokens if token[0].isalnum()] or tokens
-    return frozenset(map(" ".join, pairwise(["", *words, ""])))
+    return tuple([token for token in tokens if token[0].isalnum()] or tokens)
+
+
+def shingles_of(document: list[Record]) -> Shingles:
+    """The document's word bigrams."""
+    return frozenset(map(" ".join, pairwise(["", *words_of(document), ""])))
 
 
 def overlap(first: Shingles, second: Shingles) -> float:

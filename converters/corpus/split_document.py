@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nnertk.converters.corpus.contents import bare_spans, text_key
-from nnertk.converters.corpus.resemblance import Shingles, shingles_of
-from nnertk.data import Mention, Record
+from nnertk.converters.corpus.resemblance import Shingles, shingles_of, words_of
+from nnertk.data import Account, Mention, Record
 from nnertk.data.partial import coverage_of
+from nnertk.data.raw import to_sentences
 
 _NUMERIC_ID = re.compile(r"(.*:)?[0-9]{1,6}")
 
@@ -26,6 +27,17 @@ class SplitDocument:
     @cached_property
     def shingles(self) -> Shingles:
         return shingles_of(self.records)
+
+    @cached_property
+    def sentence_words(self) -> list[tuple[str, ...]]:
+        """The words of each sentence."""
+        sentences: list[Record] = []
+        for record in self.records:
+            if record.tokens is None:
+                sentences += to_sentences(Record(text=record.text), Account(skip_faults=True))
+            else:
+                sentences.append(record)
+        return [words_of([sentence]) for sentence in sentences]
 
     @cached_property
     def name(self) -> str:

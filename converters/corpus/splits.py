@@ -77,7 +77,10 @@ def split_by_ratio(
         cause = f"{plural(len(eligible), 'document')} cannot fill every part"
         if len(eligible) < len(corpus):
             cause += ", and copies and suggestions do not count"
-        raise InputError("--split", cause, "Convert more documents, or write one file with -o NAME.jsonl.")
+        remedy = "Convert more documents, or write one file with -o NAME.jsonl."
+        if any(len(document) > 1 for document in corpus):
+            remedy += " A column file in a folder or an archive is one document: name the file to split its sentences."
+        raise InputError("--split", cause, remedy)
     account.note("texts with suggestions, put in train", len(texts) - len(eligible))
 
     sizes = [len(eligible) - sum(held_out), *held_out]

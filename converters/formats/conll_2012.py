@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nnertk.converters.columns.rows import ColumnRow, column_of
 from nnertk.converters.columns.samples import Table, is_number, most
-from nnertk.converters.corpus.splits import part_in
+from nnertk.converters.corpus.document_files import file_document_id
 from nnertk.converters.formats.base import Format
 from nnertk.converters.options import Options
 from nnertk.converters.roles import names_by_role
@@ -70,8 +70,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
         if source.ends_with("auto_conll") and source.name.removesuffix("auto_conll") + "gold_conll" in names:
             account.note_name("auto_conll files, left out for their gold_conll", source.name)
             continue
-        is_document = len(sources) > 1 and not part_in(source.relative.name)
-        file_id = str(source.relative.with_suffix("")) if is_document else None
+        file_id = file_document_id(source)
         for columns in account.attempt(_columns, source, tokens, layers):
             for sentence in account.until_fault(_sentences(source)):
                 for record in account.attempt(_record, sentence, columns, source.name, account):

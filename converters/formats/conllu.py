@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from nnertk.converters.columns.tags import PREFIXED, decode_tags, is_iob, parse_tags
-from nnertk.converters.corpus.splits import part_in
+from nnertk.converters.corpus.document_files import file_document_id
 from nnertk.converters.formats.base import Format
 from nnertk.converters.formats.conllu_brackets import BracketMatcher, ConlluRow, ConlluSentence
 from nnertk.converters.options import Options
@@ -51,9 +51,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     # Words outside mentions need no tag, so a file without any takes the other files' key, and counts as annotated.
     usual = next((keys for keys in chosen.values() if keys), {})
     for source, keys in chosen.items():
-        is_document = len(sources) > 1 and not part_in(source.relative.name)
-        doc_id = str(source.relative.with_suffix("")) if is_document else None
-        yield from _file(source, keys or usual, doc_id, options, account)
+        yield from _file(source, keys or usual, file_document_id(source), options, account)
 
 
 def _annotation_keys(source: Source) -> MiscKeys:

@@ -108,9 +108,10 @@ def test_a_text_that_holds_a_training_text_or_a_part_of_one_goes_to_train(split,
     split(source(texts))
     trained = [text for text, part in parts().items() if part == "train"]
     held_out = next(text for text, part in parts().items() if part == "test")
-    copies = [" ".join(trained[0].split()[:14]), f"{held_out} {trained[1]}", trained[2].upper()]
-    extend(source(copies), "--split", "1:50:50")
-    assert [parts()[text] for text in copies] == ["train"] * 3
+    copies = [" ".join(trained[0].split()[:14]), trained[2].upper()]
+    extend(source([*copies, f"{held_out} {trained[1]}"]), "--split", "1:50:50")
+    assert [parts()[text] for text in copies] == ["train"] * 2
+    assert contents().total() == 12
 
 
 @pytest.mark.parametrize("naming", ["lasting ids", "ids from 1", "doc_ids from 1"])
@@ -240,3 +241,83 @@ def test_no_edits_insertions_or_reorderings_lose_or_move_a_document(split, exten
             assert (part, corpus[serial_of[text]]) in after
         homes = {(serial_of[text], part) for part, text in before + after}
         assert len(homes) == len(dict(homes))
+
+
+def conll(path, sentences):
+    """Each sentence's first word is a mention."""
+    Path(path).parent.mkdir(exist_ok=True)
+    blocks = ["\tO\n".join(sentence.split()).replace("\tO", "\tB-X", 1) + "\tO\n" for sentence in sentences]
+    Path(path).write_text("\n".join(blocks))
+    return path
+
+
+def sentences_of(part):
+    return [" ".join(record.tokens or [record.text]) for record in read_records(Path(f"data/{part}.jsonl"))]
+
+
+def test_a_named_file_is_cut_alike_beside_another(cli):
+    cli("convert", conll("a.conll", some_texts(20)), conll("b.conll", some_texts(20, 2)), "--split=8:1:1", "-o", "data")
+    assert [len(sentences_of(part)) for part in PARTS] == [32, 4, 4]
+
+
+@pytest.mark.parametrize("files", [1, 3])
+def test_each_file_of_a_folder_is_a_document(converted, files):
+    for number in range(files):
+        conll(f"notes/{number}.conll", some_texts(2, number))
+    assert [record["doc_id"] for record in converted("notes").records] == [str(n // 2) for n in range(2 * files)]
+
+
+@pytest.mark.parametrize("sources", [["files/a.conll", "files/b.conll"], ["files"]])
+def test_a_file_that_was_split_is_known_again(cli, split, sources):
+    split(conll("files/a.conll", some_texts(20)))
+    before = {part: sentences_of(part) for part in PARTS}
+    conll("files/b.conll", some_texts(10, 2))
+    cli("convert", *sources, "--extend", "data", "-o", "data")
+    for part in PARTS:
+        assert sentences_of(part)[: len(before[part])] == before[part]
+    assert sum(len(sentences_of(part)) for part in PARTS) == 30
+
+
+def regrouped(sentences, random, is_raw):
+    """A source with the sentences in documents of random lengths."""
+    longest = random.choice([1, 3, 12])
+    values = []
+    while sentences:
+        length = random.randint(1, longest)
+        group = sentences[:length]
+        sentences = sentences[length:]
+        name = {"doc_id": f"note-{len(values)}"}
+        if is_raw:
+            values.append(labelled(" ".join(group), **name))
+        else:
+            entities = [{"start": 0, "end": 1, "type": "X"}]
+            values += [name | {"tokens": sentence.split(), "entities": entities} for sentence in group]
+    return write_jsonl("source.jsonl", values)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_no_regrouping_puts_held_out_text_into_train(split, extend, seed):
+    random = Random(seed)
+
+    def some_sentences(count):
+        texts = [" ".join(prose(random).split()[: random.randint(2, 16)]) for _ in range(count)]
+        return [f"{text.capitalize()} ." for text in texts]
+
+    def held(*parts):
+        text = " ".join(sentence for part in parts for sentence in sentences_of(part)).replace(" ", "")
+        return {sentence for sentence in corpus if sentence.replace(" ", "") in text}
+
+    corpus = some_sentences(60)
+    split(regrouped(corpus, random, is_raw=seed % 2))
+    for _ in range(3):
+        before = {part: held(part) for part in PARTS}
+        held_out = held("dev", "test") - held("train")
+        for sentence in some_sentences(random.randint(0, 20)):
+            corpus.insert(random.randint(0, len(corpus)), sentence)
+        if random.random() < 0.3:
+            random.shuffle(corpus)
+        extend(regrouped(corpus, random, is_raw=random.random() < 0.5))
+        assert not held_out & held("train")
+        assert held(*PARTS) == set(corpus)
+        for part in PARTS:
+            assert before[part] <= held(part)
