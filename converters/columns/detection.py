@@ -10,6 +10,7 @@ from statistics import median_low
 from typing import NamedTuple
 from unicodedata import normalize
 
+from nnertk.converters.columns.colours import plain_lines
 from nnertk.converters.columns.header import (
     MAX_SAMPLE_COLUMNS,
     chosen_columns,
@@ -92,7 +93,7 @@ def _first_lines(source: Source, count: int) -> list[tuple[int, str]]:
     lines: list[tuple[int, str]] = []
     characters = 0
     with suppress(InputError):  # A reader reports it.
-        for number, line in islice(source.lines(), count):
+        for number, line in islice(plain_lines(source), count):
             lines.append((number, line[:_LINE_CHARACTERS]))
             characters += len(line)
             if characters > _SAMPLE_CHARACTERS:

@@ -9,6 +9,7 @@ from statistics import median_high
 from typing import Literal
 
 from nnertk.converters.columns.blocks import Block, blocks
+from nnertk.converters.columns.colours import plain_lines
 from nnertk.converters.columns.detection import layout_of
 from nnertk.converters.columns.flags import layout_flags
 from nnertk.converters.columns.hipe import apply_flags, coarsen_types, hipe_blocks
@@ -130,7 +131,7 @@ def _with_default_tags(layout: Layout, layers: Layers, name: str, account: Accou
 def _rows(source: Source, layout: Layout, account: Account) -> Iterator[ColumnRow]:
     """The rows below the header. Files that were joined repeat it, which ends a sentence as a blank line does."""
     header_line, header = layout.header
-    for number, cells in split_rows(source.lines(), layout.delimiter, source.name, layout.width):
+    for number, cells in split_rows(plain_lines(source), layout.delimiter, source.name, layout.width):
         if number > header_line:
             only_its_number = layout.delimiter and layout.numbered and len(cells) == 1 and cells[0].isdecimal()
             is_break = cells == header or (only_its_number and not layout.sentence)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from nnertk.converters.columns.colours import plain_lines, without_colours
 from nnertk.converters.columns.rows import ColumnRow, column_of
 from nnertk.converters.columns.samples import Table, is_number, most
 from nnertk.converters.corpus.document_files import file_document_id
@@ -48,12 +49,12 @@ class Sentence(NamedTuple):
 
 
 def fits(source: Source) -> bool:
-    marks_documents = bool(_DOCUMENT_START.match(source.head.lstrip()))
+    marks_documents = bool(_DOCUMENT_START.match(without_colours(source.head).lstrip()))
     if "*" not in source.head and not marks_documents:
         return False
     if source.ends_with("_skel") and not source.named:
         return False
-    table = _first_rows(enumerate(source.head.split("\n"), 1))
+    table = _first_rows(enumerate(without_colours(source.head).split("\n"), 1))
     if not table:
         return False
     if _is_standard(table) and (marks_documents or _bracket_columns(table)):
@@ -129,7 +130,7 @@ def _mention_columns(table: Table) -> list[int]:
 
 def _columns(source: Source, tokens: list[int], layers: list[int]) -> Iterator[BracketColumns]:
     """The file's columns: those that the user gave, else the standard ones, else those that its first rows show."""
-    table = _first_rows(source.lines())
+    table = _first_rows(plain_lines(source))
     if not table or _is_standard(table):
         columns = _STANDARD
     else:
@@ -158,7 +159,7 @@ def _sentences(source: Source) -> Iterator[Sentence]:
     """The parts of a document share its id."""
     rows: list[ColumnRow] = []
     doc_id = None
-    for number, line in source.lines():
+    for number, line in plain_lines(source):
         cells = _cells(line)
         start = _DOCUMENT_START.match(line.strip())
         is_boundary = start or not cells or _DOCUMENT_END.match(line.strip())

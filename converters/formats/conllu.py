@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from nnertk.converters.columns.colours import plain_lines, without_colours
 from nnertk.converters.columns.tags import PREFIXED, decode_tags, is_iob, parse_tags
 from nnertk.converters.corpus.document_files import file_document_id
 from nnertk.converters.formats.base import Format
@@ -31,7 +32,11 @@ MiscKeys = dict[str, bool]
 
 def fits(source: Source) -> bool:
     """Whether most of the first rows are CoNLL-U's. A file with bare tags in its last column is not."""
-    rows = [line for line in source.head.split("\n", 500)[:500] if line.strip() and not line.startswith("#")]
+    rows = [
+        line
+        for line in without_colours(source.head).split("\n", 500)[:500]
+        if line.strip() and not line.startswith("#")
+    ]
     if any(is_iob(row.rpartition("\t")[2]) for row in rows):
         return False
     valid = [row for row in rows if _ROW.fullmatch(row)]
@@ -59,7 +64,7 @@ def _annotation_keys(source: Source) -> MiscKeys:
     values: Counter[str] = Counter()
     tags: Counter[str] = Counter()
     brackets: Counter[str] = Counter()
-    for _, line in Account(skip_faults=True).until_fault(source.lines()):  # The second reading reports a fault.
+    for _, line in Account(skip_faults=True).until_fault(plain_lines(source)):  # The second reading reports a fault.
         if "=" in line and not line.startswith("#"):
             misc = line.rstrip().rpartition("\t")[2]
             for key, value in _attributes(misc).items():
@@ -124,7 +129,7 @@ def _blocks(source: Source) -> Iterator[tuple[dict[str, str], list[NumberedLine]
     """Each sentence's comments, by their keys in lower case, and its rows."""
     comments: dict[str, str] = {}
     lines: list[NumberedLine] = []
-    for number, line in source.lines():
+    for number, line in plain_lines(source):
         if lines and (not line.strip() or line.startswith("#")):
             yield comments, lines
             comments = {}

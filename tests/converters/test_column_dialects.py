@@ -89,3 +89,12 @@ def test_conllu_plus_may_number_its_mentions(cli, converted):
     content = f"# global.columns = ID FORM UPOS RONEC:CLASS\n# sent_id = 1\n{rows}"
     assert converted(save({"a.conllup": content})).texts == [("ORG", "Bank of Orun"), ("GPE", "Orun")]
     assert "a.conllup:6: '3' neither" in cli.fails("convert", save({"a.conllup": content.replace("*", "3")}), "-o", "-")
+
+
+@pytest.mark.parametrize("coloured", ["# global.columns = LEMMA FORM X:NE", "global.columns", "FORM", "B-PER", "Ana"])
+@pytest.mark.parametrize("codes", ["\x1b[32m{}\x1b[0m", "\x1b[01;31m\x1b[K{}\x1b[m\x1b[K"])
+def test_colour_codes_change_nothing(converted, coloured, codes):
+    content = "# global.columns = LEMMA FORM X:NE\nana\tAna\tB-PER\nrue\tRue\tI-PER\nleave\tleft\tO\n"
+    result = converted(save({"a.conllup": content.replace(coloured, codes.format(coloured))}))
+    assert result.texts == ANA
+    assert result.records[0]["tokens"] == ["Ana", "Rue", "left"]
