@@ -9,7 +9,7 @@ from rich.progress import Progress
 
 from nnertk.cli.console import note
 from nnertk.cli.progress import progress_bar
-from nnertk.storage.description import read_description
+from nnertk.storage.info import absent_types_note, read_info
 from nnertk.training.log import Epoch, Listener
 
 
@@ -42,9 +42,14 @@ class ConsoleListener(Listener):
         """Say which epoch was kept. The log is empty if the run had finished before."""
         if self._is_main_process and log:
             best = next(epoch for epoch in reversed(log) if epoch.is_best_so_far)
-            dev = read_description(output).dev  # Tuning may have changed the score since that epoch.
-            reason = f"dev F1 {dev.total.f1:.2f}" if dev else "the last one"
-            note(f"Saved epoch {best.number} ({reason}) to {output}, after {clock(time.monotonic() - self._began)}.")
+            info = read_info(output)
+            dev = info["dev"]  # Tuning may have changed the score since that epoch.
+            reason = f"dev F1 {dev['f1']:.2f}" if dev else "the last one"
+            absent = absent_types_note(info)
+            if absent:
+                reason += f"; {dev['f1_of_present_types']:.2f} on the types that dev has"
+            line = f"Saved epoch {best.number} ({reason}) to {output}, after {clock(time.monotonic() - self._began)}."
+            note(f"{line} Dev {absent}." if absent else line)
 
 
 @contextmanager

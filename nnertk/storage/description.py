@@ -39,6 +39,19 @@ class DevScores(msgspec.Struct):
     by_type: dict[str, Counts] = {}
     was_trained_on: bool = False
 
+    def absent(self, types: Iterable[str]) -> list[str]:
+        """Those of the types that the file has no mention of."""
+        if not self.by_type:  # An older folder has only the total.
+            return []
+        return [type_ for type_ in types if not self.by_type.get(type_, Counts()).gold]
+
+    @property
+    def of_present_types(self) -> Counts:
+        """The total over the types that the file has mentions of."""
+        if not self.by_type:
+            return self.total
+        return sum((counts for counts in self.by_type.values() if counts.gold), Counts())
+
 
 class Export(msgspec.Struct):
     precision: str

@@ -32,7 +32,7 @@ def read_info(folder: Path) -> dict[str, Any]:
         "export": msgspec.to_builtins(description.export),
         "data": msgspec.to_builtins(description.data),
         "ancestors": [_ancestor_facts(model) for model in description.ancestors],
-        "dev": _dev_facts(description.dev) if description.dev else None,
+        "dev": _dev_facts(description.dev, description.marked_types) if description.dev else None,
         "versions": {
             "nnertk": description.nnertk_version,
             "format": description.format_version,
@@ -46,9 +46,37 @@ def _ancestor_facts(model: Ancestor) -> dict[str, Any]:
     return {"role": model.role, "id": model.id, "data": msgspec.to_builtins(model.data), "pretrained": model.pretrained}
 
 
-def _dev_facts(dev: DevScores) -> dict[str, Any]:
+def _dev_facts(dev: DevScores, types: list[str]) -> dict[str, Any]:
     by_type = {type_: counts.as_dict() for type_, counts in dev.by_type.items()}
-    return {**dev.total.as_dict(), "by_type": by_type, "file": dev.file, "trained_on": dev.was_trained_on}
+    return {
+        **dev.total.as_dict(),
+        "by_type": by_type,
+        "absent_types": dev.absent(types),
+        "f1_of_present_types": round(dev.of_present_types.f1, 4),
+        "file": dev.file,
+        "trained_on": dev.was_trained_on,
+    }
+
+
+def absent_types_note(info: dict[str, Any]) -> str:
+    """What dev cannot show about the types that it lacks. It is empty if dev has them all."""
+    absent = info["dev"]["absent_types"] if info["dev"] else []
+    if not absent:
+        return ""
+    whose = "its" if len(absent) == 1 else "their"
+    note = f"has no mention of {', '.join(absent)}, so {whose} probabilities are uncalibrated"
+    if _may_keep_base_calibration(info):
+        note += ", unless a frozen base model gave them"
+    return note
+
+
+def _may_keep_base_calibration(info: dict[str, Any]) -> bool:
+    """Whether some curves may have been fitted on another dev file, the base model's."""
+    if not info["calibration"] or "calibration" in info["data"]:
+        return False
+    bases = [model["data"] for model in info["ancestors"] if model["role"] == "--init"]
+    files = [data.get("calibration") or data.get("dev") for data in bases]
+    return any(file and file != info["data"].get("dev") for file in files)
 
 
 def info_table(info: dict[str, Any]) -> Table:
@@ -58,8 +86,7 @@ def info_table(info: dict[str, Any]) -> Table:
         sections[f"Data of {model['role']} {model['id']}"] = _data_rows(model["data"]) + pretrained
     if dev := info["dev"]:
         title = f"Scores on {dev['file']}" + (", which it was trained on" if dev["trained_on"] else "")
-        totals: list[Row] = [[key, dev[key]] for key in ("precision", "recall", "f1")]
-        sections[title] = totals + [[f"f1 of {type_}", counts["f1"]] for type_, counts in dev["by_type"].items()]
+        sections[title] = _score_rows(dev)
     if info["calibration"]:
         sections["Least scores"] = [[type_, score] for type_, score in info["calibration"]["thresholds"].items()]
     sections["Versions"] = [[key, str(value)] for key, value in info["versions"].items()]
@@ -67,11 +94,25 @@ def info_table(info: dict[str, Any]) -> Table:
     return Table(["model", ""], {title: rows for title, rows in sections.items() if rows})
 
 
+def _score_rows(dev: dict[str, Any]) -> list[Row]:
+    rows: list[Row] = [[key, dev[key]] for key in ("precision", "recall", "f1")]
+    if dev["absent_types"]:
+        rows.append(["f1 of the types that dev has", dev["f1_of_present_types"]])
+    rows += [[f"f1 of {type_}", counts["f1"]] for type_, counts in dev["by_type"].items() if counts["gold"]]
+    rows += [[f"f1 of {type_}", "no mention in dev"] for type_ in dev["absent_types"]]
+    return rows
+
+
 def _summary_rows(info: dict[str, Any]) -> list[Row]:
     rows: list[Row] = [["id", info["id"]], ["types", ", ".join(info["types"])]]
     if info["left_out"]:
         rows.append(["never marked", ", ".join(info["left_out"])])
-    rows.append(["scores", "calibrated on dev" if info["calibration"] else "not calibrated"])
+    if not info["calibration"]:
+        rows.append(["scores", "not calibrated"])
+    elif absent := absent_types_note(info):
+        rows.append(["scores", f"calibrated on dev for the types that it has. It {absent}."])
+    else:
+        rows.append(["scores", "calibrated on dev"])
     if not info["dev"]:
         rows.append(["dev scores", "not measured for the model as it now decides"])
     if export := info["export"]:

@@ -12,7 +12,11 @@ import pytest
 from huggingface_hub import constants, hf_api
 
 import nnertk
-from tests.helpers import ROOT, SENTENCES, TINY, TINY_FLAGS, read_jsonl, sentence
+from nnertk.decoding.calibration import Calibration
+from nnertk.evaluation.scores import Counts
+from nnertk.storage.description import DevScores, read_description, write_description
+from nnertk.storage.info import write_card
+from tests.helpers import ROOT, SENTENCES, TINY, TINY_FLAGS, read_jsonl, sentence, write_jsonl
 
 COMMIT = "1" * 40
 
@@ -32,6 +36,31 @@ def test_info_and_the_card_describe_the_model_and_keep_its_types_as_text(cli):
         "format": 1,
         "tokenizer": 1,
     }
+
+
+def test_types_that_dev_lacks_are_neither_scored_nor_called_calibrated(cli, model_folder):
+    folder = shutil.copytree(model_folder, Path("model"))
+    description = read_description(folder)
+    description.calibration = Calibration([-1, 1], {type_: [-1, 1] for type_ in description.types})
+    by_type = {"GPE": Counts(0, 10, 0), "PER": Counts(5, 5, 4)}
+    description.dev = DevScores("dev.jsonl", Counts(5, 15, 4), by_type)
+    write_description(description, folder)
+    write_card(folder)
+    dev = nnertk.info(folder)["dev"]
+    assert (dev["f1"], dev["f1_of_present_types"], dev["absent_types"]) == (40, 80, ["GPE", "ORG"])
+    for shown in (cli("info", folder).out, (folder / "model-card.md").read_text()):
+        words = " ".join(shown.replace("|", " ").split())
+        assert "has no mention of GPE, ORG, so their probabilities are uncalibrated" in words
+        assert "f1 40.00 f1 of the types that dev has 80.00" in words
+        assert "f1 of GPE no mention in dev" in words
+
+
+def test_trainings_last_line_names_a_new_type_that_dev_lacks(cli, model_folder, sentences_file):
+    new = write_jsonl("new.jsonl", [sentence("Mars rose", (0, 1, "STAR"))])
+    log = cli("train", new, "--init", model_folder, "--dev", sentences_file, "--epochs=1", "-o", "model").err
+    last_line = log.splitlines()[-1]
+    assert f"{nnertk.info('model')['dev']['f1_of_present_types']:.2f} on the types that dev has" in last_line
+    assert "Dev has no mention of STAR, so its probabilities are uncalibrated" in last_line
 
 
 def test_a_card_of_the_users_own_is_never_replaced(cli, model_folder, sentences_file):
