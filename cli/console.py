@@ -66,6 +66,10 @@ def write_json(value: Any) -> None:
     write(indented_json(value).decode())
 
 
+_NO_EDGE = 10_000
+"""A width at which nothing wraps."""
+
+
 class Style(StrEnum):
     TABLE = "table"
     MARKDOWN = "markdown"
@@ -78,9 +82,10 @@ StyleOption = Annotated[Style, typer.Option("--format", case_sensitive=False, he
 JsonOption = Annotated[bool, typer.Option("--json", help="This is short for --format json.")]
 
 
-def print_table(table: Table, style: Style) -> None:
+def print_table(table: Table, style: Style, piped_width: int = _NO_EDGE) -> None:
+    """In a file or a pipe, a plain table's cells wrap to fit `piped_width` columns."""
     if style is Style.TABLE:
-        _print_rich(table)
+        _print_rich(table, piped_width=piped_width)
     else:
         render = {Style.MARKDOWN: markdown, Style.LATEX: latex, Style.CSV: as_csv}[style]
         write(render(table))
@@ -90,7 +95,7 @@ def note_table(table: Table) -> None:
     _print_rich(table, stderr=True)
 
 
-def _print_rich(table: Table, stderr: bool = False) -> None:
+def _print_rich(table: Table, stderr: bool = False, piped_width: int = _NO_EDGE) -> None:
     drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, title in enumerate(table.header):
         drawn.add_column(Text(as_text(title)), justify="right" if index else "left", overflow="fold")
@@ -102,6 +107,6 @@ def _print_rich(table: Table, stderr: bool = False) -> None:
             drawn.add_row(Text(as_text(f"  {label}" if title else label)), *(Text(as_text(cell)) for cell in cells))
     console = Console(stderr=stderr)
     if not console.is_terminal:
-        console.width = 10_000  # A file or a pipe has no edge to wrap at.
+        console.width = piped_width
     with write_errors("standard output"):
         console.print(drawn)

@@ -5,6 +5,8 @@ from nnertk.cli.console import JsonOption, Style, StyleOption, print_table, writ
 from nnertk.cli.shared import ModelArgument
 from nnertk.storage.info import info_table
 
+_PIPED_WIDTH = 110
+
 
 def info(model: ModelArgument, style: StyleOption = Style.TABLE, json: JsonOption = False) -> None:
     """Print a model's id, types, data, dev scores, versions and settings."""
@@ -12,4 +14,4 @@ def info(model: ModelArgument, style: StyleOption = Style.TABLE, json: JsonOptio
     if json or style is Style.JSON:
         write_json(facts)
     else:
-        print_table(info_table(facts), style)
+        print_table(info_table(facts), style, _PIPED_WIDTH)

@@ -63,6 +63,16 @@ def test_trainings_last_line_names_a_new_type_that_dev_lacks(cli, model_folder, 
     assert "Dev has no mention of STAR, so its probabilities are uncalibrated" in last_line
 
 
+def test_long_cells_are_wrapped_in_a_pipe(cli, model_folder):
+    folder = shutil.copytree(model_folder, Path("model"))
+    description = read_description(folder)
+    description.types = [f"astronomicalobject{number}" for number in range(20)]
+    write_description(description, folder)
+    shown = cli("info", folder).out
+    assert max(map(len, shown.splitlines())) <= 110
+    assert set(description.types) <= set(shown.replace(",", " ").split())
+
+
 def test_a_card_of_the_users_own_is_never_replaced(cli, model_folder, sentences_file):
     card = shutil.copytree(model_folder, Path("model")) / "model-card.md"
     command = ["train", sentences_file, "-o", "model", "--overwrite", "--epochs=1", *TINY_FLAGS]
