@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from nnertk.converters.columns.colours import plain_lines, without_colours
 from nnertk.converters.columns.tags import PREFIXED, decode_tags, is_iob, parse_tags
-from nnertk.converters.corpus.splits import part_in
+from nnertk.converters.corpus.document_files import file_document_id
 from nnertk.converters.formats.base import Format
 from nnertk.converters.formats.conllu_brackets import BracketMatcher, ConlluRow, ConlluSentence
 from nnertk.converters.options import Options
@@ -31,7 +32,11 @@ MiscKeys = dict[str, bool]
 
 def fits(source: Source) -> bool:
     """Whether most of the first rows are CoNLL-U's. A file with bare tags in its last column is not."""
-    rows = [line for line in source.head.split("\n", 500)[:500] if line.strip() and not line.startswith("#")]
+    rows = [
+        line
+        for line in without_colours(source.head).split("\n", 500)[:500]
+        if line.strip() and not line.startswith("#")
+    ]
     if any(is_iob(row.rpartition("\t")[2]) for row in rows):
         return False
     valid = [row for row in rows if _ROW.fullmatch(row)]
@@ -51,9 +56,7 @@ def read(sources: list[Source], options: Options, account: Account) -> Iterator[
     # Words outside mentions need no tag, so a file without any takes the other files' key, and counts as annotated.
     usual = next((keys for keys in chosen.values() if keys), {})
     for source, keys in chosen.items():
-        is_document = len(sources) > 1 and not part_in(source.relative.name)
-        doc_id = str(source.relative.with_suffix("")) if is_document else None
-        yield from _file(source, keys or usual, doc_id, options, account)
+        yield from _file(source, keys or usual, file_document_id(source), options, account)
 
 
 def _annotation_keys(source: Source) -> MiscKeys:
@@ -61,7 +64,7 @@ def _annotation_keys(source: Source) -> MiscKeys:
     values: Counter[str] = Counter()
     tags: Counter[str] = Counter()
     brackets: Counter[str] = Counter()
-    for _, line in Account(skip_faults=True).until_fault(source.lines()):  # The second reading reports a fault.
+    for _, line in Account(skip_faults=True).until_fault(plain_lines(source)):  # The second reading reports a fault.
         if "=" in line and not line.startswith("#"):
             misc = line.rstrip().rpartition("\t")[2]
             for key, value in _attributes(misc).items():
@@ -126,7 +129,7 @@ def _blocks(source: Source) -> Iterator[tuple[dict[str, str], list[NumberedLine]
     """Each sentence's comments, by their keys in lower case, and its rows."""
     comments: dict[str, str] = {}
     lines: list[NumberedLine] = []
-    for number, line in source.lines():
+    for number, line in plain_lines(source):
         if lines and (not line.strip() or line.startswith("#")):
             yield comments, lines
             comments = {}
