@@ -32,7 +32,7 @@ def quantize(path: Path, settings: Settings, samples: Iterable[Arrays]) -> None:
     model = onnx.load(path)
     matrices = [weight for weight in model.graph.initializer if len(weight.dims) == 2]
     large = {matrix.name for matrix in matrices if min(matrix.dims) >= _SMALLEST_SIDE}
-    # A layer that runs twice, as the links of mentions with gaps do, stays as it is: each use would rewrite its weights.
+    # A layer that runs twice, as the links of mentions with gaps do, stays in fp32: each use would rewrite its weights.
     uses = Counter(name for node in model.graph.node for name in node.input)
     products = [node for node in model.graph.node if node.op_type in ("MatMul", "Gemm")]
     chosen = [node for node in products if node.input[1] in large and uses[node.input[1]] == 1]
