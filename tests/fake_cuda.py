@@ -13,7 +13,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
 
-_CUDA, _PRIVATE_USE = 1, 20
+_CUDA = 1
+_PRIVATE_USE = 20
 
 
 class _Guard(torch._C._acc.DeviceGuard):
@@ -50,13 +51,15 @@ def on_gpu(tensor, mode):
 
 def gradients(loss):
     """Each weight's gradient, by its id. It runs the graph's nodes itself, since autograd's engine needs streams."""
-    users, waiting = defaultdict(list, {loss.grad_fn: []}), [loss.grad_fn]
+    users = defaultdict(list, {loss.grad_fn: []})
+    waiting = [loss.grad_fn]
     for node in waiting:
         for source, _ in node.next_functions:
             if source is not None:
                 waiting += [] if source in users else [source]
                 users[source].append(node)
-    incoming, found = {(loss.grad_fn, 0): torch.ones_like(loss)}, {}
+    incoming = {(loss.grad_fn, 0): torch.ones_like(loss)}
+    found = {}
     with torch.no_grad():
         for node in TopologicalSorter(users).static_order():
             given = [incoming.pop((node, slot), None) for slot in range(len(node._input_metadata))]

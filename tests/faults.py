@@ -32,7 +32,7 @@ def fork_server():
 def strike(fault, function, call, *arguments):
     """Run a command until the `call`th call of `function`, and give what it wrote to standard error."""
     with NamedTemporaryFile("r") as log:
-        options = (fault, function, call, [*map(str, arguments)], Path.cwd(), log.name)
+        options = (fault, function, call, list(map(str, arguments)), Path.cwd(), log.name)
         process = fork_server().Process(target=_run, args=options)
         process.start()
         process.join()
@@ -46,7 +46,8 @@ def _run(fault, function, call, arguments, folder, log):
     from nnertk.inference import torch_backend
 
     owner, _, name = function.rpartition(".")
-    original, calls = getattr(resolve_name(owner), name), count(1)
+    original = getattr(resolve_name(owner), name)
+    calls = count(1)
 
     def faulty(*arguments, **options):
         if next(calls) == call:

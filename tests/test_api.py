@@ -34,8 +34,10 @@ def test_every_promised_name_exists():
 def test_train_tag_write_read_and_score(tmp_path, caplog, capsys):
     with caplog.at_level(logging.INFO, "nnertk"):
         recognizer = nnertk.train(iter(SENTENCES), tmp_path / "model", settings=TINY | {"epochs": 60})
-    assert "epoch 60" in caplog.text and tuple(capsys.readouterr()) == ("", "")
-    assert recognizer.types == ("GPE", "ORG", "PER") and spans(recognizer(TEXT)) == FOUND
+    assert "epoch 60" in caplog.text
+    assert tuple(capsys.readouterr()) == ("", "")
+    assert recognizer.types == ("GPE", "ORG", "PER")
+    assert spans(recognizer(TEXT)) == FOUND
     nnertk.write(recognizer.stream(SENTENCES), path := str(tmp_path / "out.jsonl.gz"))
     assert nnertk.evaluate(SENTENCES, path).total == nnertk.Counts(10, 10, 10)
     assert nnertk.evaluate(nnertk.read(path), SENTENCES).by_type["ORG"].f1 == 100
@@ -46,8 +48,9 @@ def test_a_stream_takes_any_form_and_is_lazy(model_folder):
     given = nnertk.Record(text=TEXT, entities=[])
     forms = list(recognizer.stream([TEXT, {"text": TEXT, "url": "u"}, given]))
     assert [spans(record.entities) for record in forms] == [FOUND] * 3
-    assert forms[1].extra == {"url": "u"} and given.entities == []
-    assert len([*islice(recognizer.stream(repeat("nothing " * 200)), 2)]) == 2
+    assert forms[1].extra == {"url": "u"}
+    assert given.entities == []
+    assert len(list(islice(recognizer.stream(repeat("nothing " * 200)), 2))) == 2
 
 
 def test_mistakes_are_named(model_folder):
@@ -113,14 +116,15 @@ def test_as_dict_is_a_copy_of_what_the_file_holds(tmp_path):
     nnertk.write([value], tmp_path / "a.jsonl")
     (record,) = nnertk.read(tmp_path / "a.jsonl")
     record.as_dict()["line"].append(2)
-    assert record.as_dict() == value and record.entities[0].as_dict() == entity
+    assert record.as_dict() == value
+    assert record.entities[0].as_dict() == entity
 
 
 def test_write_goes_by_the_name_or_the_format(tmp_path):
     from pyarrow import parquet
 
     nnertk.write(SENTENCES, tmp_path / "a.parquet")
-    assert parquet.read_table(tmp_path / "a.parquet")["document"].to_pylist() == [*"aaaaabbbbb"]
+    assert parquet.read_table(tmp_path / "a.parquet")["document"].to_pylist() == list("aaaaabbbbb")
     nnertk.write(SENTENCES, tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_text().splitlines()[1] == "a,records:1,ORG,,,,,0,3"
     nnertk.write(SENTENCES, tmp_path / "a.csv", format="jsonl")
@@ -131,7 +135,8 @@ def test_write_goes_by_the_name_or_the_format(tmp_path):
 
 def test_it_pickles_with_its_options(model_folder):
     data = pickle.dumps(nnertk.Recognizer.load(model_folder, types="GPE"))
-    assert spans(pickle.loads(data)(TEXT)) == FOUND[1:] and len(data) < 1000
+    assert spans(pickle.loads(data)(TEXT)) == FOUND[1:]
+    assert len(data) < 1000
 
 
 def test_the_spacy_component(model_folder, tmp_path):
@@ -145,10 +150,12 @@ def test_the_spacy_component(model_folder, tmp_path):
     config.write_text(config.read_text().replace(str(model_folder), "gone"))
     first, empty = spacy.load(tmp_path / "pipeline").pipe([TEXT, ""])
     assert [(span.start_char, span.end_char, span.label_) for span in first.spans["sc"]] == FOUND
-    assert all(0.5 < score <= 1 for score in first.spans["sc"].attrs["scores"]) and not empty.spans["sc"]
+    assert all(0.5 < score <= 1 for score in first.spans["sc"].attrs["scores"])
+    assert not empty.spans["sc"]
     coarse = (doc := nlp(Doc(nlp.vocab, ["Bank of Velmora", "fell"]))).spans["sc"]
     assert len(doc) == 2
-    assert [span.text for span in coarse] == ["Bank of Velmora"] * 2 and coarse.attrs["offsets"] == [[0, 15], [8, 15]]
+    assert [span.text for span in coarse] == ["Bank of Velmora"] * 2
+    assert coarse.attrs["offsets"] == [[0, 15], [8, 15]]
 
 
 @pytest.fixture

@@ -66,7 +66,8 @@ def test_the_pages_use_only_commands_and_flags_that_exist():
     lines = re.findall(r"\bnnertk ([a-z][^|;\n]*)", scripts)
     assert len(lines) > 30
     for line in lines:
-        command, words = get_command(build_app()), shlex.split(line, comments=True)
+        command = get_command(build_app())
+        words = shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         flags = {word for word in words if re.match(r"--?[a-z]", word)}

@@ -35,7 +35,8 @@ class TinyPredictor(Predictor):
         return Trainer(self.model, self.preprocessor, TrainingSet(examples, self.model.settings), Listener()).fit(dev)
 
     def reloaded(self, folder):
-        types, version = self.preprocessor.types, self.preprocessor.tokenizer.version
+        types = self.preprocessor.types
+        version = self.preprocessor.tokenizer.version
         description = Description(types, version, own_tokens=True, data={}, settings=self.model.settings)
         save_model(self.model, self.preprocessor, description, [], folder)
         return Recognizer.load(folder, device="cpu").predictor

@@ -150,7 +150,7 @@ def _report(judgement: Judgement, description: Description) -> CalibrationReport
     assert calibration and dev
     before = []
     after = []
-    for type_, log_odds, is_correct in judgement.candidates:
+    for type_, log_odds, is_correct, _ in judgement.candidates:
         if log_odds >= calibration.thresholds[type_]:
             before.append(Judged(type_, float(sigmoid(log_odds)), is_correct))
             after.append(Judged(type_, float(calibration.scores(type_, log_odds)), is_correct))

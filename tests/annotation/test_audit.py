@@ -51,7 +51,7 @@ def test_planted_errors_come_first_each_with_its_verdict(cli):
 
 def test_a_string_with_another_type_elsewhere_is_doubted_though_the_model_agrees():
     sentences = records([sentence("Jordan", (0, 1, type_)) for type_ in ("PER", "GPE", "GPE")])
-    found = [[*findings(s, {s.mentions[0]: 0.9}, Strings(sentences))] for s in sentences]
+    found = [list(findings(s, {s.mentions[0]: 0.9}, Strings(sentences))) for s in sentences]
     assert [[finding.suggestion for finding in own] for own in found] == [[Mention(0, 1, "GPE")], [], []]
 
 
@@ -71,7 +71,8 @@ def test_a_place_that_a_partial_record_leaves_unknown_does_not_count_against_a_l
 def test_documents_and_copies_of_a_sentence_share_a_fold():
     values = [value | {"doc_id": number // 4} for number, value in enumerate(corpus())]
     folds = held_out._folds(records([*values, *corpus()]), 3, 1)
-    assert folds[:64] == folds[64:] and {*folds} == {0, 1, 2}
+    assert folds[:64] == folds[64:]
+    assert {*folds} == {0, 1, 2}
     assert all(len({*folds[first : first + 4]}) == 1 for first in range(0, 64, 4))
 
 
@@ -79,7 +80,8 @@ def test_two_annotators_are_compared_on_what_both_labelled():
     other = [sentence("Bank of Velmora fell", (0, 3, "ORG"), (0, 1, "ORG")), sentence("own", (0, 1, "PER"))]
     report = nnertk.audit(SENTENCES, other, folds=2, settings=TINY | {"epochs": 1})
     expected = {"": nnertk.Counts(2, 2, 1), "GPE": nnertk.Counts(1, 0, 0), "ORG": nnertk.Counts(1, 2, 1)}
-    assert report.agreement == {("records 1", "records 2"): expected} and "first only" in report.html
+    assert report.agreement == {("records 1", "records 2"): expected}
+    assert "first only" in report.html
 
 
 def test_agreement_counts_each_copy_and_only_what_both_are_complete_for():

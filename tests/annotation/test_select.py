@@ -29,13 +29,16 @@ def test_the_entropy_equals_enumeration(lengths, widths, types):
 
 
 def test_a_shortlist_keeps_the_best_distinct_few_in_bounded_memory():
-    random, shortlist, best = Random(0), Shortlist(5), {}
+    random = Random(0)
+    shortlist = Shortlist(5)
+    best = {}
     for _ in range(2000):
         name = chr(97 + min(random.randrange(60), 25))  # Most are copies of one text, which also scores best.
         value = random.random() + (name == "z")
         shortlist.offer(value, shingles([f"{name}{letter}" for letter in "abcdefghijklmnopq"] + [str(value)]), name)
         best[name] = max(best.get(name, 0), value)
-        assert len(shortlist._items) <= 10 and len(shortlist._holders) <= 200
+        assert len(shortlist._items) <= 10
+        assert len(shortlist._holders) <= 200
     assert [name for _, name in shortlist.best()] == sorted(best, key=best.get, reverse=True)[:5]
 
 
@@ -43,7 +46,9 @@ def test_a_shortlist_keeps_the_best_distinct_few_in_bounded_memory():
 def test_the_least_sure_come_first_without_near_duplicates(folder, request):
     pool = [KNOWN, "", STRANGE, STRANGE.replace("12", "7"), f"{STRANGE} too", {"tokens": ["nothing", "happened"]}]
     chosen = nnertk.select(request.getfixturevalue(folder), pool, 9)
-    assert len(chosen) == 3 and chosen[0].text.startswith("Harl") and chosen[0].extra["entropy"] > 0.01
+    assert len(chosen) == 3
+    assert chosen[0].text.startswith("Harl")
+    assert chosen[0].extra["entropy"] > 0.01
     assert [entity.text for r in chosen if r.text == KNOWN for entity in r.entities] == [
         KNOWN[:20],
         "Velmora",
@@ -63,10 +68,12 @@ def test_labelled_texts_are_left_out_however_they_were_cut(cli, model_folder, se
     write_jsonl("pool.jsonl", [*pool, {"text": document}])
     command = ["select", model_folder, "pool.jsonl", "-n", 5, "--labelled", sentences_file, "-o"]
     log = cli(*command, "next.jsonl").err
-    assert [value["text"] for value in read_jsonl("next.jsonl")] == [STRANGE] and "3 are labelled already" in log
+    assert [value["text"] for value in read_jsonl("next.jsonl")] == [STRANGE]
+    assert "3 are labelled already" in log
     cli(*command, "tasks.json", "--to", "label-studio")
     (task,) = json.loads(Path("tasks.json").read_text())
-    assert task["predictions"] and not task["annotations"]
+    assert task["predictions"]
+    assert not task["annotations"]
     assert "also an input" in cli.fails(*command, "pool.jsonl")
     write_jsonl("pool.jsonl", SENTENCES[:2])
     assert "2 of its 2 texts are labelled" in cli.fails(*command[:5], "-o", "none.jsonl")

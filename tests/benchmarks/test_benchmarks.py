@@ -28,7 +28,8 @@ def test_every_reader_is_benchmarked():
 def test_a_readers_input_holds_the_whole_sample(cli, tmp_path, sample, name):
     reader_inputs.write_input(name, sample, tmp_path / "in")
     summary = cli("convert", "in", "-o", "out.jsonl").err
-    assert summary.startswith(f"{name.split()[0]}: ") and f"{len(sample)} sentences" in summary
+    assert summary.startswith(f"{name.split()[0]}: ")
+    assert f"{len(sample)} sentences" in summary
     if name == "conversations":  # A string stands for each place that spells it, so the count differs.
         assert "does not spell" not in summary
         return
@@ -58,13 +59,15 @@ def script(monkeypatch, preloaded):
 
 @pytest.mark.parametrize("encoder", ["lstm", "bert"])
 def test_the_gpu_benchmark_runs_on_the_cpu(script, tmp_path, encoder):
-    gpu, corpus = script("gpu"), dict.fromkeys(["train", "dev", "test"], records(SENTENCES))
+    gpu = script("gpu")
+    corpus = dict.fromkeys(["train", "dev", "test"], records(SENTENCES))
     settings = TINY | {"min_steps": 0, "min_epochs": 60}
     if encoder == "bert":
         sizes = {"hidden_size": 12, "num_hidden_layers": 1, "intermediate_size": 8}
         settings |= {"epochs": 1, "encoder": gpu.save_random_bert(corpus["train"], tmp_path, **sizes)}
     *speeds, f1 = gpu.measure(corpus, settings, "cpu", workers=2)
-    assert min(speeds) > 0 and f1 == (100 if encoder == "lstm" else "-")
+    assert min(speeds) > 0
+    assert f1 == (100 if encoder == "lstm" else "-")
 
 
 def test_the_hosts_stub_finds_a_mention_in_ten_words(script, model_folder):
@@ -74,7 +77,8 @@ def test_the_hosts_stub_finds_a_mention_in_ten_words(script, model_folder):
 
 def test_the_operations_of_decoding_are_counted_inside_the_lstm(model_folder):
     recognizer = nnertk.Recognizer.load(model_folder, device="cpu")
-    inputs, hidden = TINY["word_dim"] + 5 * TINY["shape_dim"] + TINY["char_dim"], TINY["hidden_dim"]
+    inputs = TINY["word_dim"] + 5 * TINY["shape_dim"] + TINY["char_dim"]
+    hidden = TINY["hidden_dim"]
     of_the_bilstm = 2 * 2 * 4 * hidden * (inputs + hidden)
     spans = 2 * 2 * 4 * 64 * 2 * hidden  # The span BiLSTM's inputs. One word has no later step.
     assert 1 < peak.operations(recognizer, records([sentence("Ana")])) / (of_the_bilstm + spans) < 1.2
@@ -97,7 +101,7 @@ def test_the_peers_processes_share_the_input_and_keep_its_order(tmp_path, monkey
 
 def test_the_servers_long_requests_fill_a_body_and_fit_in_it():
     bodies = serve.long_requests(["The mayor of Velmora spoke."], 990_000)
-    assert [*bodies] == ["a text of 990 KB", "a record of 99,000 tokens", "240,000 texts of one letter"]
+    assert list(bodies) == ["a text of 990 KB", "a record of 99,000 tokens", "240,000 texts of one letter"]
     assert all(600_000 < len(encode_json(body)) <= 1_000_000 for body in bodies.values())
 
 

@@ -138,7 +138,7 @@ class Tab:
     def collisions(self):
         """The labels that cover each other, or any text."""
         labels = self.boxes(".tag")
-        pairs = [*combinations(labels, 2)]
+        pairs = list(combinations(labels, 2))
         pairs += [(label, line) for line in self._boxes(_BOXES_OF_LINES) for label in labels]
         return [(first, second) for first, second in pairs if first.overlaps(second)]
 

@@ -40,18 +40,20 @@ def home(tmp_path_factory, monkeypatch):
 def test_it_saves_the_archive_once_and_says_what_comes_next(cli, home):
     log = cli("download", "genia", "-o", "my data").err
     assert Path("my data", NAME).read_bytes() == DATA
-    assert "CC BY 3.0" in log and f"nnertk convert 'my data/{NAME}' -o 'my data/genia'" in log
+    assert "CC BY 3.0" in log
+    assert f"nnertk convert 'my data/{NAME}' -o 'my data/genia'" in log
     assert "here already" in cli("download", "GENIA", "-o", "my data", "--url", f"{home}/missing").err
 
 
 @pytest.mark.parametrize(("path", "cause"), [("wrong", "SHA-256"), ("right?cut", "cut short"), ("missing", "404")])
 def test_a_failed_download_leaves_nothing(cli, home, path, cause):
     assert cause in cli.fails("download", "genia", "-o", "data", "--url", f"{home}/{path}")
-    assert not [*Path().iterdir()]
+    assert not list(Path().iterdir())
 
 
 def test_what_is_refused(cli, home):
     assert "LDC" in cli.fails("download", "ace2005")
     assert "not a web address" in cli.fails("download", "genia", "--url", "mirror")
     Path(NAME).write_text("mine")
-    assert "not the official archive" in cli.fails("download", "genia") and Path(NAME).read_text() == "mine"
+    assert "not the official archive" in cli.fails("download", "genia")
+    assert Path(NAME).read_text() == "mine"

@@ -19,7 +19,8 @@ def test_with_no_other_flag_it_learns_clusters_and_tunes_its_penalty(cli):
         "train", "data/train.jsonl", "--dev", "data/dev.jsonl", "-o", "model", "--encoder", "features", "--epochs", 8
     ).err
     assert "mention penalty" in log
-    assert "Brown clusters" in log and " pos," not in log
+    assert "Brown clusters" in log
+    assert " pos," not in log
     assert isinstance(nnertk.info("model")["settings"]["mention_penalty"], float)
     cli("predict", "model", "data/dev.jsonl", "-o", "predicted.jsonl")
     f1 = json.loads(cli("evaluate", "data/dev.jsonl", "predicted.jsonl", "--json").out)["f1"]
@@ -42,7 +43,8 @@ def test_each_baseline_counts_what_it_cannot_represent_and_takes_a_penalty(cli, 
         output = cli("predict", "model", "a.jsonl", "--set", f"mention_penalty={penalty}").out
         return sum(len(spans(value)) for value in parse_jsonl(output))
 
-    assert mentions(50) == 0 and mentions(-50) >= 6
+    assert mentions(50) == 0
+    assert mentions(-50) >= 6
 
 
 @pytest.mark.parametrize("preset", ["features-ace", "features-genia", "features-conll"])
@@ -52,7 +54,7 @@ def test_a_preset_gives_a_model_that_needs_no_tags_or_clusters(cli, sentences_fi
     cli("train", "tagged.jsonl", "-o", "model", *flags)
     Path("paths").unlink()
     assert str(tmp_path) not in Path("model/model.json").read_text()
-    assert [*map(spans, parse_jsonl(cli("predict", "model", sentences_file).out))] == [*map(spans, SENTENCES)]
+    assert list(map(spans, parse_jsonl(cli("predict", "model", sentences_file).out))) == list(map(spans, SENTENCES))
 
 
 @pytest.mark.parametrize(
@@ -104,7 +106,8 @@ def test_extract_writes_tokens_and_spans(cli, sentences_file):
     values = parse_jsonl(cli("features", "extract", sentences_file, "-o", "-").out)
     assert [len(value["token_features"]) for value in values] == [len(value["tokens"]) for value in SENTENCES]
     (bank,) = (span for span in values[0]["span_features"] if span["types"] == ["ORG"])
-    assert "word[1]=of" in values[0]["token_features"][0] and {"pattern=CaC", "bigram=of velmora"} < {*bank["features"]}
+    assert "word[1]=of" in values[0]["token_features"][0]
+    assert {"pattern=CaC", "bigram=of velmora"} < {*bank["features"]}
     flags = ["--set", "features=clusters", "-o", "-"]
     assert "nnertk features clusters" in cli.fails("features", "extract", sentences_file, *flags)
 
@@ -114,5 +117,6 @@ def test_extract_writes_crfsuites_format(cli):
     flags = ["--to", "crfsuite", "--set", "features=affixes", "--set", "affix_length=1"]
     result = cli("features", "extract", "a.jsonl", *flags, "-o", "-")
     lines = ["B-X\tbias\tprefix=a\tsuffix=b", "L-X\tbias\tprefix=c\tsuffix=\\\\", "O\tbias\tprefix=d\tsuffix=d", ""]
-    assert result.out.splitlines() == lines * 2 and "leave out 2 mentions" in result.err
+    assert result.out.splitlines() == lines * 2
+    assert "leave out 2 mentions" in result.err
     assert "\tword[-1\\:0]=<s> a\\:b\t" in cli("features", "extract", "a.jsonl", "--to", "crfsuite", "-o", "-").out

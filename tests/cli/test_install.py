@@ -22,7 +22,7 @@ def names(requirements):
 
 def test_the_pythons_are_those_that_gensim_has_builds_for():
     allowed = SpecifierSet(PROJECT["requires-python"]).filter(f"3.{minor}" for minor in range(9, 20))
-    assert [*allowed] == ["3.11", "3.12", "3.13"]
+    assert list(allowed) == ["3.11", "3.12", "3.13"]
 
 
 def test_match_and_select_need_only_the_runtime_requirements(exported_folder):

@@ -18,7 +18,7 @@ LISTING_MODULES = [sys.executable, "-c", f"{_AT_EXIT}; import nnertk.__main__"]
 
 
 def run(*command, **options):
-    return subprocess.run([*map(str, command)], capture_output=True, encoding="utf-8", check=True, **options)
+    return subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", check=True, **options)
 
 
 def imported(result):
@@ -32,7 +32,8 @@ def imported(result):
 def test_light_commands_do_not_import_torch(sentences_file, tmp_path, command):
     arguments = [part.format(file=sentences_file, sample=ROOT / "examples/sample") for part in command.split()]
     packages = imported(run(sys.executable, "-X", "importtime", "-m", "nnertk", *arguments, cwd=tmp_path))
-    assert "typer" in packages and not packages & {"torch", "transformers", "gensim"}
+    assert "typer" in packages
+    assert not packages & {"torch", "transformers", "gensim"}
 
 
 def test_predict_speaks_utf8_in_any_locale_and_imports_neither_training_nor_scipy(model_folder):
@@ -40,8 +41,11 @@ def test_predict_speaks_utf8_in_any_locale_and_imports_neither_training_nor_scip
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     text = "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
     result = run(*LISTING_MODULES, "predict", model_folder, "-", input=text, env=environment)
-    output, modules = parse_jsonl(result.stdout), result.stderr.split()
-    assert spans(output[0]) == spans(values[0]) and output[1]["tokens"] == ["Zoë", "東京"] and output[2]["entities"]
+    output = parse_jsonl(result.stdout)
+    modules = result.stderr.split()
+    assert spans(output[0]) == spans(values[0])
+    assert output[1]["tokens"] == ["Zoë", "東京"]
+    assert output[2]["entities"]
     assert "nnertk.inference.torch_backend" in modules
     assert not [name for name in modules if name.startswith(("nnertk.training", "scipy", "nltk"))]
 
@@ -49,7 +53,8 @@ def test_predict_speaks_utf8_in_any_locale_and_imports_neither_training_nor_scip
 def test_the_python_interface_imports_nothing_from_training_until_it_trains():
     script = "import sys, nnertk; nnertk.Recognizer, nnertk.train; print(*sys.modules)"
     modules = run(sys.executable, "-c", script).stdout.split()
-    assert "nnertk.api" in modules and not [name for name in modules if name.startswith("nnertk.training")]
+    assert "nnertk.api" in modules
+    assert not [name for name in modules if name.startswith("nnertk.training")]
 
 
 @pytest.mark.parametrize("command", [["convert", "-o", "-"], ["stats"], ["stats", "--json"]])
@@ -96,7 +101,8 @@ def test_a_wheel_and_a_git_url_install_one_whole_package_that_runs_outside_the_c
     for route, address in {"git": f"git+{source.as_uri()}", "wheel": next(tmp_path.glob("*.whl"))}.items():
         run(sys.executable, "-m", "pip", "install", *offline, "--target", site := tmp_path / route, address)
         installed = {name: data for name, data in contents(site).items() if ".dist-info/" not in name}
-        assert installed.pop("bin/nnertk") and installed == package
+        assert installed.pop("bin/nnertk")
+        assert installed == package
 
     # The two are the same bytes, so one is run. -S hides the editable install.
     path = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
@@ -104,5 +110,6 @@ def test_a_wheel_and_a_git_url_install_one_whole_package_that_runs_outside_the_c
     nnertk = partial(run, sys.executable, "-S", "-X", "importtime", site / "bin/nnertk", cwd=tmp_path, env=environment)
     nnertk("convert", ROOT / "examples/sample/01-bridge-closure.ann", "-o", "a.jsonl")
     for_training = imported(nnertk("train", "a.jsonl", "-o", "model", "--epochs", "20", *TINY_FLAGS))
-    assert "torch" in for_training and not for_training & {"gensim", "nltk", "transformers"}
+    assert "torch" in for_training
+    assert not for_training & {"gensim", "nltk", "transformers"}
     assert any(value["entities"] for value in parse_jsonl(nnertk("predict", "model", "a.jsonl").stdout))

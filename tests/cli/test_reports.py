@@ -23,7 +23,8 @@ def test_stats_has_a_column_a_file(cli, sentences_file):
     empty = write_jsonl("empty.jsonl", [])
     rows = list(csv.reader(io.StringIO(cli("stats", sentences_file, empty, "--format", "CSV").out)))
     assert rows[0] == ["section", "row", "sentences.jsonl", "empty.jsonl"]
-    assert ["", "mentions", "10", "0"] in rows and ["Types", "GPE", "4", "0"] in rows
+    assert ["", "mentions", "10", "0"] in rows
+    assert ["Types", "GPE", "4", "0"] in rows
     assert ["% of mentions that a length cap covers", "cap 4", "100.0", "0.0"] in rows
     assert "8 (80.0%)" in cli("stats", sentences_file).out
 
@@ -41,7 +42,8 @@ def test_stats_has_a_column_a_file(cli, sentences_file):
 def test_users_text_stays_text(cli, command, style, shown):
     write_jsonl("a.jsonl", [sentence("a", (0, 1, HOSTILE))])
     out = cli(*command, "--format", style).out
-    assert shown in out and "\x1b" not in out
+    assert shown in out
+    assert "\x1b" not in out
 
 
 def test_evaluate_json_and_merged_duplicates(cli):
@@ -50,7 +52,8 @@ def test_evaluate_json_and_merged_duplicates(cli):
     result = cli("evaluate", "gold.jsonl", "predicted.jsonl", "--json")
     expected = {"precision": 100, "recall": 50, "f1": 66.6667, "gold": 2, "predicted": 1, "correct": 1}
     scores = json.loads(result.out)
-    assert scores.items() >= expected.items() and scores["by_type"] == {"X": expected}
+    assert scores.items() >= expected.items()
+    assert scores["by_type"] == {"X": expected}
     assert "gold.jsonl: merged 1 duplicate" in result.err
 
 
@@ -65,7 +68,8 @@ def test_evaluate_refuses_unannotated_and_empty_files(cli, sentences_file):
 def test_stats_compares_with_the_nearest_published_column(cli):
     write_jsonl("a.jsonl", [sentence("a b c", (0, 1, "X"), (0, 2, "X"), (2, 3, "X"))] * 550)
     (report,) = json.loads(cli("stats", "a.jsonl", "--compare", "--json").out)
-    assert report["variant"] is None and report["compare"]["column"] == "yan-song-2022 kbp2017 dev"
+    assert report["variant"] is None
+    assert report["compare"]["column"] == "yan-song-2022 kbp2017 dev"
     assert report["compare"]["rows"]["overlapping"] == {"file": 1100, "published": 605, "difference": 495}
     assert "against cnn-ner ace2004 dev" in cli("stats", "a.jsonl", "--against", "CNN_NER").out
     assert "no published column" in cli.fails("stats", "a.jsonl", "--against", "wang-lu,kbp")

@@ -96,17 +96,21 @@ def test_train_checks_its_inputs_before_the_first_step(cli, monkeypatch, values,
 
 def test_a_model_is_replaced_only_on_request(cli, model_folder, sentences_file):
     weights = shutil.copytree(model_folder, Path("model")) / "weights.safetensors"
-    before, command = weights.read_bytes(), ["train", sentences_file, "-o", "model", "--epochs", "1", *TINY_FLAGS]
-    assert "--overwrite" in cli.fails(*command) and weights.read_bytes() == before
+    before = weights.read_bytes()
+    command = ["train", sentences_file, "-o", "model", "--epochs", "1", *TINY_FLAGS]
+    assert "--overwrite" in cli.fails(*command)
+    assert weights.read_bytes() == before
     cli(*command, "--overwrite")
-    assert weights.read_bytes() != before and listing() == ["model"]
+    assert weights.read_bytes() != before
+    assert listing() == ["model"]
 
 
 def test_train_says_what_it_merged_and_what_it_cannot_learn(cli):
     write_jsonl("a.jsonl", [sentence("a b", (0, 1, "X"), (0, 1, "X"))])
     write_jsonl("b.jsonl", [sentence("a b", (0, 1, "Y"))])
     log = cli("train", "a.jsonl", "--dev", "b.jsonl", "-o", "model", "--epochs", "1", *TINY_FLAGS).err
-    assert "Merged 1 duplicate." in log and "Training has no Y" in log
+    assert "Merged 1 duplicate." in log
+    assert "Training has no Y" in log
 
 
 def test_a_preset_with_vectors_and_tags_gives_a_model_that_needs_neither(cli, sentences_file, tmp_path):
@@ -119,4 +123,5 @@ def test_a_preset_with_vectors_and_tags_gives_a_model_that_needs_neither(cli, se
     assert str(tmp_path) not in Path("model/model.json").read_text()
     with_tags, without = (parse_jsonl(cli("predict", "model", name).out) for name in ("tagged.jsonl", sentences_file))
     assert [value["entities"] for value in without] == [value["entities"] for value in with_tags]
-    assert any(value["entities"] for value in without) and not any("pos" in value for value in without)
+    assert any(value["entities"] for value in without)
+    assert not any("pos" in value for value in without)

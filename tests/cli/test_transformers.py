@@ -29,7 +29,7 @@ def test_a_moved_model_predicts_without_its_encoder(cli, transformers, sentences
     cli("train", sentences_file, "-o", "model", *flags)
     shutil.rmtree(encoder)
     Path("model").rename("moved")
-    assert [*map(spans, parse_jsonl(cli("predict", "moved", sentences_file).out))] == [*map(spans, SENTENCES)]
+    assert list(map(spans, parse_jsonl(cli("predict", "moved", sentences_file).out))) == list(map(spans, SENTENCES))
     files = [path for path in Path("moved").rglob("*") if path.is_file()]
     assert {path.suffix for path in files} == {".json", ".jsonl", ".md", ".safetensors"}
     assert not any(b"private" in path.read_bytes() for path in files)
@@ -58,7 +58,8 @@ def cached(cli, transformers, sentences_file, request):
 
 def test_a_frozen_encoder_runs_once_and_a_cache_trains_the_same_model(cli, cached, sentences_file, monkeypatch):
     def batches_read(name, *flags):
-        calls, call = [], PieceTokenizer.__call__
+        calls = []
+        call = PieceTokenizer.__call__
         with monkeypatch.context() as patch:
             patch.setattr(PieceTokenizer, "__call__", lambda *given: calls.append(1) or call(*given))
             cli("train", sentences_file, "--dev", sentences_file, "-o", name, *flags)
@@ -103,7 +104,8 @@ def test_a_cache_gives_the_model_its_layers_and_must_name_its_settings(cli, tran
 def test_embed_never_replaces_a_folder_of_the_users(cli, transformers, sentences_file):
     Path("mine/inner").mkdir(parents=True)
     message = cli.fails("features", "embed", sentences_file, "-o", "mine", "--encoder", transformers["bpe"])
-    assert "not a cache" in message and Path("mine/inner").exists()
+    assert "not a cache" in message
+    assert Path("mine/inner").exists()
 
 
 @pytest.mark.parametrize(
@@ -118,7 +120,8 @@ def test_code_that_a_model_folder_names_is_never_run(cli, transformers, sentence
     config = Path("model/transformer/config.json")
     config.write_text(json.dumps(json.loads(config.read_text()) | changes))
     config.with_name("custom.py").write_text("open('ran', 'w')")
-    assert message in cli.fails("predict", "model", sentences_file) and not Path("ran").exists()
+    assert message in cli.fails("predict", "model", sentences_file)
+    assert not Path("ran").exists()
 
 
 @pytest.mark.parametrize(("few", "frozen"), [(8, True), (7, False)])

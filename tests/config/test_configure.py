@@ -91,7 +91,8 @@ def test_presets_hold_the_local_papers_section_4_3(corpus):
     assert (s.pos_dim, s.char_dim, 2 * s.hidden_dim) == (256, 1024 if corpus == "genia" else 256, 1836)
     assert (s.transformer_learning_rate, s.vector_learning_rate, s.learning_rate) == (1e-5, 1e-6, 2e-4)
     assert (s.epochs, s.encoders, s.train_lambda, s.decode_lambda, s.end_threshold) == (80, 4, 3, 1.5, 0.2)
-    assert ("scibert" in s.encoder) == (corpus == "genia") and not s.bidirectional
+    assert ("scibert" in s.encoder) == (corpus == "genia")
+    assert not s.bidirectional
 
 
 def words_of(annotation):

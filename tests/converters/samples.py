@@ -8,7 +8,8 @@ from xml.sax.saxutils import escape, quoteattr
 FIXTURES = Path(__file__).with_name("fixtures")
 
 TEXT = "Bank of Velmora fell.\nZoë left."
-FIRST, SECOND = ["Bank", "of", "Velmora", "fell", "."], ["Zoë", "left", "."]
+FIRST = ["Bank", "of", "Velmora", "fell", "."]
+SECOND = ["Zoë", "left", "."]
 NESTED = [("ORG", "Bank of Velmora"), ("GPE", "Velmora"), ("PER", "Zoë")]
 SPANS = [(0, 15, "ORG"), (8, 15, "GPE"), (22, 25, "PER")]
 SENTENCES = [(FIRST, [(0, 3, "ORG"), (2, 3, "GPE")]), (SECOND, [(0, 1, "PER")])]
@@ -32,7 +33,9 @@ def array(*values):
 
 def unmark(marked, counted=lambda text: text):
     """'[ORG Bank of [GPE Velmora]]' as its text, and spans that count in `counted(text)`."""
-    text, spans, opened = "", [], []
+    text = ""
+    spans = []
+    opened = []
     for piece in re.split(r"(\[[A-Z]{3} |\])", marked):
         if re.fullmatch(r"\[[A-Z]{3} ", piece):
             opened.append((len(counted(text)), piece[1:4]))
@@ -108,7 +111,8 @@ def _question(number, tokens, start, end, type_):
 
 def conllu(*rows):
     """A sentence from rows "form", "form misc" or, for one that is no word, "3-4 form misc"."""
-    written, number = [], 0
+    written = []
+    number = 0
     for row in rows:
         fields = row.split()
         if not re.fullmatch(r"\d+[-.]\d+", fields[0]):
@@ -198,7 +202,10 @@ SAMPLES = {
     "spert": {"a.json": array(*({"tokens": t, "entities": _typed(ms), "relations": {}} for t, ms in SENTENCES))},
     "w2ner": {
         "a.json": array(
-            *({"sentence": t, "ner": [{"index": [*range(s, e)], "type": x} for s, e, x in ms]} for t, ms in SENTENCES)
+            *(
+                {"sentence": t, "ner": [{"index": list(range(s, e)), "type": x} for s, e, x in ms]}
+                for t, ms in SENTENCES
+            )
         )
     },
     "cnn-ner": {

@@ -106,7 +106,9 @@ def test_a_docbin_from_spacy(converted):
     nlp.add_pipe("sentencizer")
     doc = nlp(TEXT)
     outer, inner, person = (doc.char_span(*span) for span in SPANS)
-    doc.spans["sc"], doc.spans["candidates"], doc.ents = [outer, inner], [doc[:1]], [outer, person]
+    doc.spans["sc"] = [outer, inner]
+    doc.spans["candidates"] = [doc[:1]]
+    doc.ents = [outer, person]
     result = converted(save({"my docs.spacy": spacy.tokens.DocBin(docs=[doc]).to_bytes()}))
     assert result.texts == NESTED
     assert [record["tokens"] for record in result.records] == [FIRST, SECOND]

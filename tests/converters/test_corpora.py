@@ -34,7 +34,8 @@ pytestmark = pytest.mark.corpora
 )
 def test_counts(converted, corpora, path, sentences, mentions):
     result = converted(corpora / path)
-    assert len(result.entities) == mentions and sentences in (None, len(result.records))
+    assert len(result.entities) == mentions
+    assert sentences in (None, len(result.records))
 
 
 def test_wnut_has_its_own_split(cli, corpora):
@@ -65,7 +66,8 @@ def test_the_standard_ace_lists_are_recognised(corpora, year):
 
 def test_nerels_corrupt_line_is_named_and_skipped_on_request(cli, corpora):
     corrupt = "train/21013_text.ann:52"
-    assert corrupt in cli.fails("convert", corpora / "nerel", "-o", "out") and not Path("out").exists()
+    assert corrupt in cli.fails("convert", corpora / "nerel", "-o", "out")
+    assert not Path("out").exists()
     assert corrupt in cli("convert", corpora / "nerel", "--on-error", "skip", "--keep-duplicates", "-o", "out").err
     parts = [read_jsonl(f"out/{part}.jsonl") for part in ("train", "dev", "test")]
     assert [sum(len(record["entities"]) for record in part) for part in parts] == [44867, 5590, 5827]

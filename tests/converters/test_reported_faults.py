@@ -33,7 +33,8 @@ def test_sentences_are_joined_under_a_mention(converted):
     save(ace("We saw [ORG Stop! The Musical] twice. It was long."))
     result = converted("data")
     assert result.tokens == ["We saw Stop ! The Musical twice .", "It was long ."]
-    assert "1 sentence ends removed" in result.summary and "+ 0 dropped" in result.summary
+    assert "1 sentence ends removed" in result.summary
+    assert "+ 0 dropped" in result.summary
 
 
 def test_duplicates_have_a_policy_and_the_splitter_is_recorded(cli, converted):
@@ -100,7 +101,8 @@ def test_missing_and_unlisted_documents_are_named(cli):
     # dwadden/dygiepp#56
     save(ace("[PER Ana]", "A") | ace("[PER Tom]", "B") | {"lists/train.txt": "A\nC\n"})
     summary = cli("convert", "data", "--split-lists", "lists", "-o", "out").err
-    assert "missing from the source: C" in summary and "in no split list, left out: B" in summary
+    assert "missing from the source: C" in summary
+    assert "in no split list, left out: B" in summary
     assert "1 dropped: document in no split list" in summary
 
 
@@ -140,7 +142,8 @@ def test_offsets_after_an_emoji(converted, start):
     task["annotations"][0]["result"][0]["value"] |= {"start": start, "end": start + 7}
     for content in (array(task), lines({"text": text, "label": [[start, start + 7, "GPE"]]})):
         result = converted(save({"a.json": content}))
-        assert result.texts == [("GPE", "Velmora")] and ("UTF-16" in result.summary) == (start == 5)
+        assert result.texts == [("GPE", "Velmora")]
+        assert ("UTF-16" in result.summary) == (start == 5)
 
 
 def test_dropped_genia_classes_are_counted_and_can_be_kept(converted):

@@ -54,7 +54,7 @@ NESTED_AND_CROSSING = [
 @st.composite
 def sentences(draw):
     tokens = draw(st.lists(st.sampled_from(WORDS), min_size=1, max_size=7))
-    spans = st.sampled_from([*combinations(range(len(tokens) + 1), 2)])
+    spans = st.sampled_from(list(combinations(range(len(tokens) + 1), 2)))
     mentions = draw(st.lists(st.tuples(spans, st.sampled_from(TYPES)), max_size=5, unique=True))
     return sentence(" ".join(tokens), *((*span, type_) for span, type_ in mentions), doc_id=draw(st.sampled_from("ab")))
 
@@ -76,7 +76,7 @@ def round_trip(values, name):
         before, between, after = (Path(scratch, file) for file in ("a.jsonl", f"b{FORMATS[name].ending}", "c.jsonl"))
         dropped = convert(write_jsonl(before, values), "jsonl", name, between).dropped
         assert not convert(between, name, "jsonl", after).dropped
-        return [*read_records(before)], [*read_records(after)], dropped
+        return list(read_records(before)), list(read_records(after)), dropped
 
 
 def by_characters(records):
@@ -108,7 +108,8 @@ def test_tokens_and_mentions_survive(name, values):
 @example(NESTED_AND_CROSSING)
 def test_documents_and_mentions_survive(name, values):
     before, after, dropped = round_trip(values, name)
-    assert by_characters(after) == by_characters(before) and not dropped
+    assert by_characters(after) == by_characters(before)
+    assert not dropped
 
 
 @given(corpora)
@@ -117,7 +118,8 @@ def test_conll_keeps_all_that_a_flat_format_can_and_counts_the_rest(values):
     before, after, dropped = round_trip(values, "conll")
     assert sum(len(record.mentions) for record in after) + len(dropped) == sum(len(r.mentions) for r in before)
     for whole, flat in zip(before, after, strict=True):
-        assert flat.words == whole.words and set(flat.mentions) <= set(whole.mentions)
+        assert flat.words == whole.words
+        assert set(flat.mentions) <= set(whole.mentions)
         for lost in set(whole.mentions) - set(flat.mentions):
             overlapping = [kept for kept in flat.mentions if kept.start < lost.end and lost.start < kept.end]
             assert max(kept.end - kept.start for kept in overlapping) >= lost.end - lost.start
@@ -128,7 +130,8 @@ def test_the_sample_corpus_comes_back_without_naming_the_format(cli, converted, 
     original = converted(ROOT / "examples/sample")
     summary = cli("convert", ROOT / "examples/sample", "--to", name, "-o", f"out{FORMATS[name].ending}").err
     back = converted(f"out{FORMATS[name].ending}")
-    assert back.summary.startswith(f"{name}: ") and back.tokens == original.tokens
+    assert back.summary.startswith(f"{name}: ")
+    assert back.tokens == original.tokens
     assert f"645 mentions read = {len(back.entities)} written" in summary
     assert (len(back.entities) < 645) == (name == "conll")
 
@@ -139,7 +142,7 @@ def test_a_text_keeps_its_spacing_and_offsets(cli, converted, name):
     save({"a.jsonl": lines({"id": "d", "text": text, "label": SPANS})})
     cli("convert", "a.jsonl", "--to", name, "-o", f"out{FORMATS[name].ending}")
     cli("convert", f"out{FORMATS[name].ending}", "--to", "doccano", "-o", "back.jsonl")
-    assert json.loads(Path("back.jsonl").read_bytes()) == {"doc_id": "d", "text": text, "label": [*map(list, SPANS)]}
+    assert json.loads(Path("back.jsonl").read_bytes()) == {"doc_id": "d", "text": text, "label": list(map(list, SPANS))}
 
 
 @pytest.mark.parametrize("name", ["spert", "statnlp", "conll", "docbin"])
@@ -154,7 +157,8 @@ def test_what_a_format_cannot_hold_is_counted(cli, converted, name, tokens, type
         "a.jsonl", [{"tokens": ["a b", "c\td"], "entities": [{"start": 0, "end": 1, "type": "x y|z"}]}, *SENTENCES]
     )
     summary = cli("convert", "a.jsonl", "--to", name, "-o", "out.txt").err
-    assert "written as _" in summary and "1 empty sentences" in summary
+    assert "written as _" in summary
+    assert "1 empty sentences" in summary
     back = converted("out.txt")
     assert (back.tokens[0], back.entities[0]["type"]) == (tokens, type_)
 

@@ -12,9 +12,9 @@ def test_sentences_and_mentions_survive_the_trip(shapes, words):
         sentence(f"{name or n} " * size, *[(0, size, "X"), (size - 1, size, "Y")] * bool(size), doc_id=name or None)
         for n, (size, name) in enumerate(shapes)
     )
-    passages = [*to_passages(map(Example, sentences), words)]
+    passages = list(to_passages(map(Example, sentences), words))
     parts = [part for passage in passages for part in by_sentence(passage, dict.fromkeys(passage.record.mentions, 1))]
-    assert [*map(list, parts)] == [record.mentions for record in sentences]
+    assert list(map(list, parts)) == [record.mentions for record in sentences]
     assert [word for passage in passages for word in passage.words] == [word for s in sentences for word in s.words]
     for passage in passages:
         assert len(passage.starts) == 1 or len(passage.words) + len(passage.starts) <= words

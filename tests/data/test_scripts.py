@@ -74,11 +74,12 @@ PIECES = ["Prof", "T.R.", "am 3", "Mai", "fell", ".", ". ", " ", "\n", "ред", "т
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.randoms())
 def test_ignorable_characters_change_no_token_or_sentence(plain, random):
     text = "".join(char + random.choice(["", "", *IGNORABLES]) for char in plain)
-    found = [[*map(without_ignorables, tokenize(sentence))] for sentence in sentences(text)]
-    assert found == [*map(tokenize, sentences(plain))]
+    found = [list(map(without_ignorables, tokenize(sentence))) for sentence in sentences(text)]
+    assert found == list(map(tokenize, sentences(plain)))
 
 
 def test_a_cut_at_a_soft_hyphen_leaves_it_out_of_both_pieces():
     entities = [Entity(type="X", char_start=0, char_end=3), Entity(type="Y", char_start=4, char_end=8)]
     sentence = to_sentence(Record(text="Vel\xadmora fell", entities=entities), Account())
-    assert sentence.tokens == ["Vel", "mora", "fell"] and sentence.mentions == [Mention(0, 1, "X"), Mention(1, 2, "Y")]
+    assert sentence.tokens == ["Vel", "mora", "fell"]
+    assert sentence.mentions == [Mention(0, 1, "X"), Mention(1, 2, "Y")]

@@ -49,8 +49,11 @@ def test_marks_in_one_lane_never_meet(mentions):
 
 def test_each_kind_of_error_is_marked(cli):
     files = write_jsonl("gold.jsonl", GOLD), write_jsonl("predicted.jsonl", PREDICTED)
-    everything, errors = cli("show", *files).out, cli("show", *files, "--errors").out
-    assert "Bank" in everything and "Bank" not in errors and "gold.jsonl:2" in errors
+    everything = cli("show", *files).out
+    errors = cli("show", *files, "--errors").out
+    assert "Bank" in everything
+    assert "Bank" not in errors
+    assert "gold.jsonl:2" in errors
     labels = ["ACT: missed", "GPE: false", "ORG: wrong type", "GPE: expected", "PER: wrong boundary", "PER: expected"]
     assert all(label in errors for label in labels)
     assert "There are no errors" in cli("show", files[0], files[0], "--errors").err
@@ -74,12 +77,14 @@ def test_sides_with_different_tokens_are_compared_by_characters(predicted):
     ]
     (excerpt,), _ = select_excerpts(gold, predicted, True, None)
     marks = [(excerpt.text[mark.start : mark.end], mark.label) for mark in excerpt.marks]
-    assert marks == [("Velmora", "GPE: expected"), ("Velmora", "ORG: wrong type")] and "Ana" not in excerpt.text
+    assert marks == [("Velmora", "GPE: expected"), ("Velmora", "ORG: wrong type")]
+    assert "Ana" not in excerpt.text
 
 
 def test_text_stays_text_in_the_terminal(cli):
     out = cli("show", write_jsonl("a.jsonl", [sentence(HOSTILE, (0, 1, HOSTILE), doc_id=HOSTILE)])).out
-    assert "\x1b" not in out and out.count("\\x1b[31m[bold]") >= 2
+    assert "\x1b" not in out
+    assert out.count("\\x1b[31m[bold]") >= 2
 
 
 def test_a_notebook_gets_the_viewer_without_a_document_around_it():

@@ -27,13 +27,14 @@ def runs_of(text, *changes, data="."):
 
 def test_a_grid_is_every_combination_and_decoding_settings_share_a_model():
     runs = runs_of(f"seeds = [4, 5]\n{CORPUS}[[rows]]\nname = 'a'\ngrid = {{ beta = [1, 2], threshold = [0.3, 0.5] }}")
-    assert [*map(str, runs)][:3] == [
+    assert list(map(str, runs))[:3] == [
         "toy, a, beta=1, threshold=0.3, seed 4",
         "toy, a, beta=1, threshold=0.3, seed 5",
         "toy, a, beta=1, threshold=0.5, seed 4",
     ]
     assert (len(runs), len({run.folder for run in runs}), len({run.model for run in runs})) == (8, 8, 4)
-    assert {run.settings.segmental.threshold for run in runs} == {"auto"} and runs[0].decoding == {"threshold": 0.3}
+    assert {run.settings.segmental.threshold for run in runs} == {"auto"}
+    assert runs[0].decoding == {"threshold": 0.3}
 
 
 def test_the_order_of_settings():
@@ -68,8 +69,10 @@ def test_names_inside_a_folder_count():
 
 
 def test_a_decoding_setting_for_all_rows_needs_no_new_model():
-    (plain,), (changed,) = runs_of(CORPUS), runs_of(CORPUS, "threshold=0.3")
-    assert (changed.model, changed.decoding) == (plain.model, {"threshold": 0.3}) and changed.folder != plain.folder
+    (plain,) = runs_of(CORPUS)
+    (changed,) = runs_of(CORPUS, "threshold=0.3")
+    assert (changed.model, changed.decoding) == (plain.model, {"threshold": 0.3})
+    assert changed.folder != plain.folder
 
 
 def test_the_report_never_replaces_a_corpus(cli):
@@ -82,7 +85,8 @@ def test_the_report_never_replaces_a_corpus(cli):
 def test_a_bad_record_is_not_told_of_a_flag_that_experiment_lacks(cli):
     write_jsonl("a.jsonl", [*SENTENCES, {"tokens": 3}])
     Path("plan.toml").write_text(CORPUS)
-    assert "a.jsonl:8" in (error := cli.fails("experiment", "plan.toml", "-o", "out")) and "--on-error" not in error
+    assert "a.jsonl:8" in (error := cli.fails("experiment", "plan.toml", "-o", "out"))
+    assert "--on-error" not in error
 
 
 def test_a_plan_saved_on_windows():
@@ -92,8 +96,10 @@ def test_a_plan_saved_on_windows():
 def test_a_dry_run_lists_the_runs_and_writes_nothing(cli):
     Path("plan.toml").write_text(f"{CORPUS}[[rows]]\ngrid.threshold = [0.2, 0.4]")
     result = cli("experiment", "plan.toml", "-o", "out", "--dry-run", "--seeds", "7, 8")
-    assert result.out.count(" new ") == 4 and "toy, threshold=0.4, seed 8" in result.out
-    assert "4 runs, of 2 models" in result.err and not Path("out").exists()
+    assert result.out.count(" new ") == 4
+    assert "toy, threshold=0.4, seed 8" in result.out
+    assert "4 runs, of 2 models" in result.err
+    assert not Path("out").exists()
 
 
 @pytest.mark.parametrize(
@@ -113,7 +119,7 @@ def test_a_dry_run_lists_the_runs_and_writes_nothing(cli):
         (f"{CORPUS}[[rows]]\nsettings.optimizer = 'lbfgs'", "", "trains --encoder features only"),
         (f"{CORPUS}[[rows]]\nname = 'a'\n[[rows]]\nname = 'b'", "", "rows 'a' and 'b' have the same settings"),
         (f"{CORPUS}[[rows]]\n[[rows]]\nsettings.beta = 1", "", "two rows are named 'default'"),
-        (f"{CORPUS}[[rows]]\ngrid = {{ beta = {[*range(200)]}, clip = {[*range(200)]} }}", "", "past the limit"),
+        (f"{CORPUS}[[rows]]\ngrid = {{ beta = {list(range(200))}, clip = {list(range(200))} }}", "", "past the limit"),
         (f"{CORPUS}preset = 'segmental-genua'", "", "Did you mean 'segmental-genia'?"),
         (f"measures = ['F1']\n{CORPUS}", "", "no measure 'F1'. Did you mean 'f1'?"),
         (f"{CORPUS}[published.toy]\nother.f1 = 1", "", "there is no row 'other'"),

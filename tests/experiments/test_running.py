@@ -50,18 +50,22 @@ def test_a_sweep_over_two_seeds_on_two_devices(cli):
         assert row["measures"]["f1"] == pytest.approx({"mean": fmean(f1), "deviation": stdev(f1)})
     mean, deviation = low["measures"]["f1"].values()
     page = Path("out/plan.md").read_text(encoding="utf-8")
-    assert deviation and all(f"{mean:.2f} ± {deviation:.2f}" in text for text in (shown, page))
+    assert deviation
+    assert all(f"{mean:.2f} ± {deviation:.2f}" in text for text in (shown, page))
     assert rf"{mean:.2f} $\pm$ {deviation:.2f}" in Path("out/plan.tex").read_text(encoding="utf-8")
-    cells = [*csv.DictReader(Path("out/plan.csv").read_text(encoding="utf-8").splitlines())]
+    cells = list(csv.DictReader(Path("out/plan.csv").read_text(encoding="utf-8").splitlines()))
     assert (float(cells[0]["F1, deviation"]), cells[1]["F1, published"]) == (round(deviation, 2), "12.5")
-    assert low["runs"][0]["result"]["data"]["test"] in page and ", torch 2." in page
+    assert low["runs"][0]["result"]["data"]["test"] in page
+    assert ", torch 2." in page
 
     experiment = Experiment(Path("plan.toml"), plan := read_plan(Path("plan.toml")), Path(), Path("out"))
     (panel,) = draw(plan.measures, summarize(plan, experiment.runs())).axes
-    assert panel.get_xlabel() == "threshold" and panel.lines[0].get_xydata()[0].tolist() == [0.05, mean]
+    assert panel.get_xlabel() == "threshold"
+    assert panel.lines[0].get_xydata()[0].tolist() == [0.05, mean]
 
     # Only what is missing is done again, and a system that is only cited joins the table as text.
-    models, results = written("models/*/weights.*"), written("runs/*/result.json")
+    models = written("models/*/weights.*")
+    results = written("runs/*/result.json")
     assert (len(models), len(results)) == (2, 4)
     Path("out", low["runs"][0]["folder"], "result.json").write_text("{")
     with Path("plan.toml").open("a") as plan_file:
@@ -84,7 +88,8 @@ def test_cross_validation_tests_each_document_once_and_keeps_it_whole(cli):
     tested = []
     for folder in Path("out/corpora").glob("toy*"):
         parts = [{own["doc_id"] for own in read_jsonl(folder / f"{part}.jsonl")} for part in ("train", "dev", "test")]
-        assert all(parts) and sum(map(len, parts)) == len(set().union(*parts)) == 7
+        assert all(parts)
+        assert sum(map(len, parts)) == len(set().union(*parts)) == 7
         tested += parts[2]
     assert sorted(tested) == [f"d{number}" for number in range(7)]
     (row,) = reported()
@@ -97,8 +102,10 @@ def test_a_failed_run_does_not_stop_the_rest(cli):
     write_plan("[[rows]]\ngrid.vectors = ['v.txt', 'random']\n[[rows]]\nname = 'shared'\nsettings.beta = 1", epochs=1)
     assert "1 of 3 runs failed" in cli.fails(*COMMAND)
     failed, *others = (row["runs"][0] for row in reported())
-    assert "v.txt:2" in failed["error"] and all(run["result"] for run in others)
-    assert "| 0 of 1 |" in (page := Path("out/plan.md").read_text(encoding="utf-8")) and "v.txt:2" in page
+    assert "v.txt:2" in failed["error"]
+    assert all(run["result"] for run in others)
+    assert "| 0 of 1 |" in (page := Path("out/plan.md").read_text(encoding="utf-8"))
+    assert "v.txt:2" in page
     assert cli(*COMMAND, "--dry-run").out.count("failed") == 1
 
 
@@ -119,7 +126,8 @@ def test_a_killed_run_resumes_to_the_same_model(cli):
     for resumed in (True, False):
         cli(*COMMAND)
         (run,) = reported()[0]["runs"]
-        assert run["error"] is None and ("Resuming after" in Path(f"out/{run['model']}.log").read_text()) == resumed
+        assert run["error"] is None
+        assert ("Resuming after" in Path(f"out/{run['model']}.log").read_text()) == resumed
         weights.append(Path("out", run["model"], "weights.safetensors").read_bytes())
         shutil.rmtree("out")
     assert weights[0] == weights[1]

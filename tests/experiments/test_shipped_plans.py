@@ -77,7 +77,8 @@ def test_a_plan_runs(cli, data, name):
     flags = [f"--corpus={corpus}" for corpus in corpora] + [f"--set={k}={v}" for k, v in (SMALL | changes).items()]
     said = cli(*command, "--seeds", "1", *flags).err
     converted = re.findall(r"^(\S+\.jsonl): ", said, re.MULTILINE)
-    assert converted and all(Path(path).exists() for path in converted)
+    assert converted
+    assert all(Path(path).exists() for path in converted)
 
     rows = json.loads(Path(f"out/{name}.json").read_bytes())["rows"]
     done = [run for row in rows for run in row["runs"]]

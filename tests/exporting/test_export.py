@@ -56,7 +56,8 @@ def test_an_export_finds_the_same_for_any_batch_and_length(kind, transformers):
     assert len(expected) > 10
     for batch_size in (None, 1):
         assert scores("exported", settings=many, batch_size=batch_size) == pytest.approx(expected, abs=1.1e-4)
-    assert not Path("exported/weights.safetensors").exists() and not Path("exported/transformer").exists()
+    assert not Path("exported/weights.safetensors").exists()
+    assert not Path("exported/transformer").exists()
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,8 @@ def test_an_export_finds_the_same_for_any_batch_and_length(kind, transformers):
 def test_int8_is_smaller_and_is_measured_on_dev(cli, sentences_file, changes):
     trained(epochs=40, **changes)[0].reloaded(Path("model"))
     whole = nnertk.export("model", "fp32", dev=SENTENCES)
-    assert (whole.precision, whole.changed, whole.after) == ("fp32", 0, whole.before) and whole.before.f1 > 90
+    assert (whole.precision, whole.changed, whole.after) == ("fp32", 0, whole.before)
+    assert whole.before.f1 > 90
     log = cli("export", "model", "-o", "int8", "--set", "precision=INT8", "--dev", sentences_file).err
     assert f"F1 goes from {whole.before.f1:.2f} to {whole.before.f1:.2f}, and 0 mentions" in log
     assert Path("int8/model.onnx").stat().st_size < Path("fp32/model.onnx").stat().st_size
@@ -108,7 +110,8 @@ def test_what_cannot_be_exported_is_refused_and_nothing_is_written(cli, model_fo
 
 
 def test_a_graph_that_is_wrong_is_never_written(cli, model_folder, monkeypatch):
-    other, trace = nnertk.Recognizer.load(model_folder).predictor.backend.model, exporting.trace
+    other = nnertk.Recognizer.load(model_folder).predictor.backend.model
+    trace = exporting.trace
     other.spans.bias.data += 0.1
     monkeypatch.setattr(exporting, "trace", lambda _, *given: trace(other, *given))
     assert "does not do what the model does" in cli.fails("export", model_folder, "-o", "out")
@@ -158,6 +161,7 @@ for line in sys.argv[1:]:
     lines = [f"predict exported {sentences_file} -o out.jsonl", "info exported --json", f"predict {model_folder} -"]
     lines += ["--help", f"train {sentences_file} -o new"]
     result = subprocess.run([sys.executable, "-c", script, *lines], capture_output=True, text=True, check=True)
-    assert read_jsonl("out.jsonl")[0]["entities"] and "serve" in result.stdout
+    assert read_jsonl("out.jsonl")[0]["entities"]
+    assert "serve" in result.stdout
     assert json.JSONDecoder().raw_decode(result.stdout)[0] == nnertk.info("exported")
     assert result.stderr.count("error: ") == result.stderr.count("with all that it depends on") == 2

@@ -13,7 +13,8 @@ class WholeSentences:
 
     def decode(self, batches, decoding):
         batches = list(batches)
-        assert len(batches) > 1 and all(type(array) is np.ndarray for batch in batches for array in batch.values())
+        assert len(batches) > 1
+        assert all(type(array) is np.ndarray for batch in batches for array in batch.values())
         return [np.array([[row, 0, n, 1, 0.25, 0.75] for row, n in enumerate(batch["lengths"])]) for batch in batches]
 
 

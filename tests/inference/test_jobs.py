@@ -40,7 +40,8 @@ def job(cli, model_folder, monkeypatch):
 def test_shards_hold_each_record_once_and_keep_documents_whole(cli, job):
     runs = [cli(*job, "--shard", f"{number}/4") for number in range(4)]
     shards = [[value["n"] for value in parse_jsonl(run.out)] for run in runs]
-    assert sorted(n for shard in shards for n in shard) == [*range(len(VALUES))] and all(shards)
+    assert sorted(n for shard in shards for n in shard) == list(range(len(VALUES)))
+    assert all(shards)
     assert any({0, 1, 2} <= set(shard) for shard in shards)
     assert sum(run.err.count("broken JSON") for run in runs) == 2
 
@@ -48,7 +49,7 @@ def test_shards_hold_each_record_once_and_keep_documents_whole(cli, job):
 def test_a_bad_record_does_not_cut_its_document_between_shards():
     first, *rest = records(SENTENCES)
     items = [first, InputError("test:2", "broken", ""), *rest]
-    assert [[*Shard(number, 2).select(items)] for number in range(2)] == [items[:4], items[4:]]
+    assert [list(Shard(number, 2).select(items)) for number in range(2)] == [items[:4], items[4:]]
 
 
 @pytest.mark.parametrize("shard", ["4/4", "1", "0/0", "-1/2"])
@@ -79,9 +80,13 @@ def test_a_bad_record_stops_the_job_or_is_reported_and_skipped(cli, model_folder
     fine = b'{"text": "%s", "x": %s}' % (b"x" * 10_000 + b"-y", b"[" * 99 + b"]" * 99)
     Path("a.jsonl").write_bytes(b"\n".join([fine, line, fine]))
     message = cli.fails("predict", model_folder, "a.jsonl", "-o", "out.jsonl")
-    assert "a.jsonl:2" in message and cause in message and [*Path().iterdir()] == [Path("a.jsonl")]
+    assert "a.jsonl:2" in message
+    assert cause in message
+    assert list(Path().iterdir()) == [Path("a.jsonl")]
     log = cli("predict", model_folder, "a.jsonl", "-o", "out.jsonl", "--on-error", "skip").err
-    assert cause in log and "Skipped 1 bad record." in log and len(read_jsonl("out.jsonl")) == 2
+    assert cause in log
+    assert "Skipped 1 bad record." in log
+    assert len(read_jsonl("out.jsonl")) == 2
 
 
 def test_bad_files_are_skipped_too(cli, model_folder, monkeypatch):
@@ -90,7 +95,8 @@ def test_bad_files_are_skipped_too(cli, model_folder, monkeypatch):
     for name, data in {"a.txt": b"\xff", "b.txt.gz": b"plain", "c.txt": b"a " * 99_000, "d.txt": b"fine"}.items():
         Path("in", name).write_bytes(data)
     result = cli("predict", model_folder, "in", "--on-error", "skip")
-    assert "Skipped 3 bad records" in result.err and json.loads(result.out)["text"] == "fine"
+    assert "Skipped 3 bad records" in result.err
+    assert json.loads(result.out)["text"] == "fine"
 
 
 def content(name):
@@ -114,8 +120,11 @@ def test_a_stopped_job_resumes_to_the_same_records(cli, job, name, faults):
         strike(*fault, *job, "-o", name, "--resume")
         assert Path(name).read_text() == "earlier"
     log = cli(*job, "-o", name, "--resume").err
-    assert "Resuming after" in log and "after 0 " not in log and summary.partition(", in")[0] in log
-    assert content(name) == content(f"whole-{name}") and not Path(f"{name}.partial").exists()
+    assert "Resuming after" in log
+    assert "after 0 " not in log
+    assert summary.partition(", in")[0] in log
+    assert content(name) == content(f"whole-{name}")
+    assert not Path(f"{name}.partial").exists()
 
 
 def test_resuming_refuses_any_change(cli, job):
@@ -131,14 +140,16 @@ def test_resuming_refuses_any_change(cli, job):
         path.write_bytes(before)
     Path("out.jsonl.partial/nnertk.output").write_text("cut")
     assert "is damaged" in cli.fails(*resume)
-    assert "Replacing an unfinished job" in cli(*resume[:-1]).err and len(read_jsonl("out.jsonl")) == len(VALUES)
+    assert "Replacing an unfinished job" in cli(*resume[:-1]).err
+    assert len(read_jsonl("out.jsonl")) == len(VALUES)
 
 
 def test_a_job_that_met_a_bad_record_goes_on_past_it(cli, job):
     command = ["predict", "model", "b.jsonl", "-o", "out.jsonl"]
-    assert "--on-error skip" in cli.fails(*command) and not Path("out.jsonl").exists()
+    assert "--on-error skip" in cli.fails(*command)
+    assert not Path("out.jsonl").exists()
     assert "Resuming" in cli(*command, "--resume", "--on-error", "skip").err
-    assert [value["n"] for value in read_jsonl("out.jsonl")] == [*range(50, len(VALUES))]
+    assert [value["n"] for value in read_jsonl("out.jsonl")] == list(range(50, len(VALUES)))
 
 
 def test_pipes_cannot_resume(cli, model_folder, sentences_file):
@@ -152,7 +163,8 @@ def test_the_work_folder_is_never_anothers(cli, model_folder):
         assert "another process is writing" in cli.fails(*command)
     Path("out.jsonl.partial").mkdir()
     mine = write_jsonl("out.jsonl.partial/nnertk.checkpoint", [])
-    assert "needs this name" in cli.fails(*command) and mine.exists()
+    assert "needs this name" in cli.fails(*command)
+    assert mine.exists()
 
 
 def test_one_shard_never_reads_anothers_output(cli, model_folder):
@@ -164,7 +176,8 @@ def test_one_shard_never_reads_anothers_output(cli, model_folder):
 @pytest.mark.parametrize("flags", [(), ("--to", "tsv"), ("--shard", "1/2"), ("--from", "lines")])
 def test_workers_give_what_one_process_gives(cli, job, preloaded, flags):
     alone, together = (cli(*job, *flags, "--workers", count) for count in (1, 3))
-    assert without_scores(together.out) == without_scores(alone.out) and "Velmora" in alone.out
+    assert without_scores(together.out) == without_scores(alone.out)
+    assert "Velmora" in alone.out
     assert together.err.partition(", in")[0] == alone.err.partition(", in")[0]
 
 
@@ -180,10 +193,11 @@ def test_workers_keep_a_document_whole():
 
 def test_a_job_with_workers_stops_at_a_bad_record_and_resumes(cli, job, preloaded):
     command = ["predict", "model", "b.jsonl", "-o", "out.jsonl", "--workers", "2"]
-    assert "b.jsonl:71: broken JSON" in (message := cli.fails(*command)) and "--on-error skip" in message
+    assert "b.jsonl:71: broken JSON" in (message := cli.fails(*command))
+    assert "--on-error skip" in message
     assert not multiprocessing.active_children()
     assert "Resuming after" in cli(*command, "--resume", "--on-error", "skip").err
-    assert [value["n"] for value in read_jsonl("out.jsonl")] == [*range(50, len(VALUES))]
+    assert [value["n"] for value in read_jsonl("out.jsonl")] == list(range(50, len(VALUES)))
 
 
 def test_a_worker_that_dies_ends_the_job_with_a_message(cli, job, preloaded, monkeypatch):
@@ -195,7 +209,8 @@ def test_a_worker_that_dies_ends_the_job_with_a_message(cli, job, preloaded, mon
 
     monkeypatch.setattr(workers.ProcessPool, "submit", submit_and_kill)
     assert "a worker process ended" in cli.fails(*job, "--workers", "2", "-o", "out.jsonl")
-    assert not Path("out.jsonl").exists() and not multiprocessing.active_children()
+    assert not Path("out.jsonl").exists()
+    assert not multiprocessing.active_children()
 
 
 def test_workers_read_only_one_block_ahead(model_folder, preloaded):

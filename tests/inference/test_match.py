@@ -24,7 +24,8 @@ def matched(cli, terms, *flags, name="terms.tsv"):
 
 def test_nested_terms_become_a_partial_record(cli):
     (value,) = matched(cli, TERMS)
-    assert texts([value]) == FOUND and value["url"] == "u"
+    assert texts([value]) == FOUND
+    assert value["url"] == "u"
     assert all(TEXT[entity["char_start"] : entity["char_end"]] == entity["text"] for entity in value["entities"])
     assert value["nnertk"] == {
         "complete": False,
@@ -66,7 +67,8 @@ def test_a_list_as_people_save_it_reads_as_a_clean_one(cli, terms, name):
 )
 def test_a_bad_list_is_refused(cli, sentences_file, terms, message):
     Path("terms").write_bytes(terms)
-    assert message in cli.fails("match", "terms", sentences_file, "-o", "out.jsonl") and not Path("out.jsonl").exists()
+    assert message in cli.fails("match", "terms", sentences_file, "-o", "out.jsonl")
+    assert not Path("out.jsonl").exists()
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_each_table_has_the_users_id(cli, predict):
     rows[2]["document"] = rows[2]["ticket"] = "'=1"
     as_text = [{key: "" if value is None else str(value) for key, value in row.items()} for row in rows]
     for name, delimiter in (("out.csv", ","), ("out.tsv", "\t")):
-        assert [*csv.DictReader(Path(name).read_text().splitlines(), delimiter=delimiter)] == as_text
+        assert list(csv.DictReader(Path(name).read_text().splitlines(), delimiter=delimiter)) == as_text
     assert [value["doc_id"] for value in parse_jsonl(cli(*predict, "--shard", "0/2").out)] == ["007", "=1"]
 
 
@@ -54,7 +54,8 @@ def test_parquet_appears_whole_and_resumes(cli, predict, monkeypatch, function, 
     Path("in.csv").write_text("ticket,body\n" + "".join(f"{n},Bank of Velmora fell\nbad\n" for n in range(30)))
     command = [*predict, "--on-error", "skip", "--resume", "-o"]
     cli(*command, "whole.parquet")
-    original, calls = getattr(outputs, function), iter(range(1, 99))
+    original = getattr(outputs, function)
+    calls = iter(range(1, 99))
 
     def faulty(*arguments):
         if next(calls) == call:
@@ -62,12 +63,15 @@ def test_parquet_appears_whole_and_resumes(cli, predict, monkeypatch, function, 
         return original(*arguments)
 
     monkeypatch.setattr(outputs, function, faulty)
-    assert "No space" in cli.fails(*command, "out.parquet") and not Path("out.parquet").exists()
+    assert "No space" in cli.fails(*command, "out.parquet")
+    assert not Path("out.parquet").exists()
     changed = [part for part in command if part != "id=ticket"]
     changed.insert(changed.index("--on-error"), "id=1")
     assert "not as they were: --field" in cli.fails(*changed, "out.parquet")
     log = cli(*command, "out.parquet").err
-    assert "Resuming after" in log and "Skipped 30 bad records" in log and not Path("out.parquet.partial").exists()
+    assert "Resuming after" in log
+    assert "Skipped 30 bad records" in log
+    assert not Path("out.parquet.partial").exists()
     assert Path("out.parquet").read_bytes() == Path("whole.parquet").read_bytes()
 
 
@@ -109,7 +113,8 @@ def test_a_job_that_skips_everything_fails_and_writes_nothing(cli, model_folder)
     earlier = write_jsonl("earlier.jsonl", [{"text": "kept"}])
     for name in ("earlier.jsonl", "out.csv", "out.parquet"):
         assert "after skipping 2 bad records" in cli.fails(*command, "-o", name)
-    assert {*Path().iterdir()} == {Path("a.jsonl"), earlier} and read_jsonl(earlier) == [{"text": "kept"}]
+    assert {*Path().iterdir()} == {Path("a.jsonl"), earlier}
+    assert read_jsonl(earlier) == [{"text": "kept"}]
     assert cli._run([*command, "--to", "tsv"])[:2] == (1, "")
 
 

@@ -75,7 +75,7 @@ def test_a_long_tokenised_record_is_read_in_windows_that_find_each_mention_once(
     words = [str(number) for number in range(length)]
     offsets = token_spans(text := "-".join(words))[::2]
     record = Record(doc_id="a", text=text, tokens=words, pos=words, offsets=offsets)
-    parts = [*windows(record, cap, Tokenizer())]
+    parts = list(windows(record, cap, Tokenizer()))
     longest = length if length <= LONGEST_WHOLE else LEAD + STRIDE + max(cap, REACH)
     assert max(len(part.sentence.words) for part in parts) == longest
     assert all(part.sentence.pos == part.sentence.words for part in parts)
@@ -143,7 +143,8 @@ def test_train_stats_and_evaluate_take_character_offsets_and_report_misfits(cli)
     cli("predict", "model", "raw.jsonl", "-o", "out.jsonl")
     scored = cli("evaluate", "raw.jsonl", "out.jsonl", "--json")
     scores = json.loads(scored.out)
-    assert report in scored.err and [scores[key] for key in ("gold", "correct", "gold_off_token_boundaries")] == [
+    assert report in scored.err
+    assert [scores[key] for key in ("gold", "correct", "gold_off_token_boundaries")] == [
         11,
         10,
         1,
@@ -173,7 +174,8 @@ def test_text_files_and_folders(cli, model_folder):
     log = cli("predict", model_folder, "in", "-o", "o.jsonl").err
     assert "Left out 1 file, of no kind that is read: in/a.ann" in log
     raw, tokenised, text, empty = read_jsonl("o.jsonl")
-    assert raw["id"] == 7 and tokenised["entities"][0]["start"] == 0
+    assert raw["id"] == 7
+    assert tokenised["entities"][0]["start"] == 0
     assert (text["doc_id"], text["text"], text["entities"][0]["char_start"]) == ("in/b.TXT", "\r\n\r\nOstravia\r\n", 4)
     assert empty == {"doc_id": "in/deep/empty.txt", "text": "", "entities": []}
 

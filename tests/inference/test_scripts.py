@@ -24,12 +24,15 @@ def raw(text, *mentions, **keys):
 def test_an_ignorable_character_changes_nothing_that_is_found(model_folder, char):
     recognizer = nnertk.Recognizer.load(model_folder)
     plain = "Bank of Velmora fell. the mayor of Velmora spoke to Ana Rue"
-    expected, text = [(e.text, e.type, e.score) for e in recognizer(plain)], char.join(plain)
+    expected = [(e.text, e.type, e.score) for e in recognizer(plain)]
+    text = char.join(plain)
     found = [(without_ignorables(text[e.char_start : e.char_end]), e.type, e.score) for e in recognizer(text)]
-    assert found == expected and ("Velmora", "GPE") in [mention[:2] for mention in found]
+    assert found == expected
+    assert ("Velmora", "GPE") in [mention[:2] for mention in found]
     words = ["Bank", "of", f"Vel{char}mora", "fell"]
-    (tagged,), (same,) = (recognizer.stream([{"tokens": w}]) for w in (words, [*map(without_ignorables, words)]))
-    assert tagged.tokens == words and [e.score for e in tagged.entities] == [e.score for e in same.entities]
+    (tagged,), (same,) = (recognizer.stream([{"tokens": w}]) for w in (words, list(map(without_ignorables, words))))
+    assert tagged.tokens == words
+    assert [e.score for e in tagged.entities] == [e.score for e in same.entities]
 
 
 def test_training_words_vectors_and_clusters_are_spelled_as_they_are_looked_up(tmp_path):
@@ -52,7 +55,7 @@ def test_mentions_inside_unspaced_phrases_are_found_in_raw_text(cli):
     write_jsonl("raw.jsonl", [raw(*pair) for pair in texts.items()])
     assert "token cuts" not in cli("convert", "raw.jsonl", "-o", "a.jsonl").err
     assert "warning" not in cli("train", "a.jsonl", "-o", "model", "--epochs", "40", *TINY_FLAGS).err
-    found = nnertk.Recognizer.load("model").stream([*texts])
+    found = nnertk.Recognizer.load("model").stream(list(texts))
     assert [[entity.text for entity in record.entities] for record in found] == [[name] for name in texts.values()]
 
 
@@ -60,7 +63,7 @@ def test_mentions_inside_unspaced_phrases_are_found_in_raw_text(cli):
 @pytest.mark.parametrize("version", [1, 2])
 def test_tokens_of_either_version_are_set_against_raw_text(version, lead):
     text = "Vel\xadmora ❤\ufe0f ソニー Ana"
-    offsets = [*each_token_span(text, 0, len(text), version)]
+    offsets = list(each_token_span(text, 0, len(text), version))
     entities = [{"char_start": 0, "char_end": 8, "type": "X"}, {"char_start": 16, "char_end": 19, "type": "X"}]
     gold = [{"doc_id": "d", "tokens": [text[a:b] for a, b in offsets], "offsets": offsets, "entities": entities}]
     found = [raw(lead + text, "Vel\xadmora", "Ana", doc_id="d")]

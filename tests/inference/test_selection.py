@@ -26,9 +26,10 @@ def test_outermost_and_innermost(entities):
 @given(ENTITIES)
 def test_non_overlapping_has_the_best_sum_of_any_flat_set(entities):
     subsets = (subset for size in range(len(entities) + 1) for subset in combinations(entities, size))
-    flat = [[*subset] for subset in subsets if all(a.end <= b.start for a, b in combinations(subset, 2))]
+    flat = [list(subset) for subset in subsets if all(a.end <= b.start for a, b in combinations(subset, 2))]
     kept = Selection(keep=Keep.NON_OVERLAPPING)(entities)
-    assert kept in flat and sum(e.score for e in kept) == max(sum(e.score for e in subset) for subset in flat)
+    assert kept in flat
+    assert sum(e.score for e in kept) == max(sum(e.score for e in subset) for subset in flat)
 
 
 def test_a_minimum_score_keeps_its_equal():
@@ -62,7 +63,8 @@ def test_a_table_keeps_text_as_text(cli, model_folder):
     write_jsonl("a.jsonl", [sentence('=1+1 "x\x1b', doc_id="@a\tb\nc"), {"text": "@"}])
     table = cli("predict", model_folder, "a.jsonl", "--to", "tsv", "--set", "threshold=0", "--type", "PER").out
     rows = list(csv.DictReader(io.StringIO(table), dialect="excel-tab"))
-    assert [row["text"] for row in rows] == ["'=1+1", "'=1+1 \"x\\x1b", '"x\\x1b', "'@"] and table.count("\n") == 5
+    assert [row["text"] for row in rows] == ["'=1+1", "'=1+1 \"x\\x1b", '"x\\x1b', "'@"]
+    assert table.count("\n") == 5
     assert [rows[0][key] for key in ("document", "source", "start", "char_start")] == [
         "'@a\\tb\\nc",
         "a.jsonl:1",

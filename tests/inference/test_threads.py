@@ -22,7 +22,8 @@ def three_cores():
 
 def workers():
     seen = map_batches(lambda _: (threading.current_thread(), torch.get_num_threads()), range(30), torch.device("cpu"))
-    assert {cores for _, cores in seen} == {1} and torch.get_num_threads() == 3
+    assert {cores for _, cores in seen} == {1}
+    assert torch.get_num_threads() == 3
     return {thread for thread, _ in seen}
 
 

@@ -31,7 +31,8 @@ def with_fake_gpu():
 def check(settings, dtype):
     warnings.filterwarnings("ignore", ".*without cuDNN")
     predictor, examples = untrained(SHORT, **settings)
-    model, mode = predictor.model, FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv())
+    model = predictor.model
+    mode = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv())
     batch = {
         k: v if k.endswith("_on_host") else fake_cuda.on_gpu(v, mode) for k, v in predictor.batch(examples).items()
     }
@@ -91,6 +92,7 @@ def test_the_decoders_that_need_values_give_float32_under_the_cpus_bf16(changes)
 def test_the_walk_through_the_graph_gives_autograds_gradients(changes):  # noqa: F811
     predictor, examples = untrained(SHORT, **changes)
     loss = predictor.model.loss(predictor.batch(examples))
-    weights = [*predictor.model.parameters()]
-    expected, walked = torch.autograd.grad(loss, weights, retain_graph=True), fake_cuda.gradients(loss)
-    torch.testing.assert_close([walked[id(weight)] for weight in weights], [*expected])
+    weights = list(predictor.model.parameters())
+    expected = torch.autograd.grad(loss, weights, retain_graph=True)
+    walked = fake_cuda.gradients(loss)
+    torch.testing.assert_close([walked[id(weight)] for weight in weights], list(expected))

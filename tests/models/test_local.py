@@ -21,7 +21,8 @@ def likely_starts(logits, ratio):
 def algorithm_1(model, inputs):
     """The paper's pseudocode: one sentence, one candidate and one word at a time."""
     starts, ends, query, content = (values[0] for values in model(inputs))
-    generator, found = model.rightwards, {}
+    generator = model.rightwards
+    found = {}
     for start in likely_starts(starts.tolist(), model.settings.local.decode_lambda):
         state = generator.begin(query[start : start + 1])
         for word in range(start, len(content)):
@@ -42,7 +43,8 @@ def test_batched_decoding_equals_algorithm_1(seed, changes):
     predictor, examples = untrained(model="local", bidirectional=False, seed=seed, **changes)
     for parameter in predictor.model.parameters():  # Large random weights, for varied tags.
         parameter.normal_(0, 0.5 * (parameter.dim() > 1))
-    examples, total = [example for example in examples if example.words], 0
+    examples = [example for example in examples if example.words]
+    total = 0
     for example, found in zip(examples, predictor.decode(examples), strict=True):
         expected = algorithm_1(predictor.model, predictor.batch([example]))
         numbered = {
@@ -56,7 +58,8 @@ def test_batched_decoding_equals_algorithm_1(seed, changes):
 def test_generator_loss_is_equation_12_over_gold_and_sampled_starts():
     value = sentence("the mayor of Velmora spoke to Ana Rue", (0, 2, "A"), (0, 4, "B"), (6, 8, "A"))
     predictor, examples = untrained([value], model="local", bidirectional=False, focal_weight=0.0, train_lambda=2.0)
-    model, batch = predictor.model.eval(), predictor.batch(examples)
+    model = predictor.model.eval()
+    batch = predictor.batch(examples)
     starts, _, query, content = (values[0] for values in model(batch))
     targets = {start: [local.OUTSIDE] for start in likely_starts(starts.tolist(), 2)}
     targets |= local.to_tags([(0, 2, 0), (0, 4, 1), (6, 8, 0)], 8)

@@ -68,7 +68,7 @@ def learned(values, **changes):
     predictor, examples = untrained(values, **{"epochs": 25, "learning_rate": 0.04} | changes)
     for _ in range(6):
         predictor.fit(examples)
-        if [*map(set, predictor.decode(examples))] == representable(predictor, examples):
+        if list(map(set, predictor.decode(examples))) == representable(predictor, examples):
             break
     return predictor, examples
 
@@ -87,7 +87,7 @@ def words_only(examples):
 def test_overfits_whatever_the_batch_and_after_saving(changes, tmp_path):
     predictor, examples = learned(TAGGED, **changes)
     together = predictor.decode(examples)
-    assert [*map(set, together)] == representable(predictor, examples)
+    assert list(map(set, together)) == representable(predictor, examples)
     assert_same([predictor.decode([example])[0] for example in examples], together)
 
     assert predictor.reloaded(tmp_path / "model").decode(examples) == together
@@ -129,7 +129,8 @@ def _every_third(fillers):
 @every(PAIRS[:2] + PAIRS[4:6] + BASELINES)
 def test_half_precision_keeps_the_loss_in_float32(changes):
     predictor, examples = untrained(**changes)
-    model, batch = predictor.model.eval(), predictor.batch(words_only(examples))
+    model = predictor.model.eval()
+    batch = predictor.batch(words_only(examples))
     with autocast(torch.bfloat16, torch.device("cpu")):
         loss = model.loss(batch)
         assert model.decode(batch, predictor.decoding).scores.dtype == torch.float32
@@ -141,7 +142,8 @@ def test_half_precision_keeps_the_loss_in_float32(changes):
 @every([PAIRS[0], PAIRS[5]])
 def test_cores_share_out_batches_without_changing_the_result(changes):
     predictor, examples = trained(**changes, epochs=30)
-    before, results = torch.get_num_threads(), []
+    before = torch.get_num_threads()
+    results = []
     try:
         for cores in (1, 3):
             torch.set_num_threads(cores)
@@ -149,7 +151,8 @@ def test_cores_share_out_batches_without_changing_the_result(changes):
             assert torch.get_num_threads() == cores
     finally:
         torch.set_num_threads(before)
-    assert results[0] == results[1] and any(results[0])
+    assert results[0] == results[1]
+    assert any(results[0])
 
 
 def test_two_types_on_one_span():
@@ -186,7 +189,7 @@ def test_trains_on_cuda_in_half_precision(changes, precision, tmp_path):
     predictor.model.cuda()
     predictor.fit(examples, examples)
     found = predictor.reloaded(tmp_path / "model").decode(examples)
-    assert [*map(set, found)] == representable(predictor, examples)
+    assert list(map(set, found)) == representable(predictor, examples)
 
 
 @pytest.mark.gpu

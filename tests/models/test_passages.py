@@ -15,9 +15,9 @@ from tests.tiny_models import untrained
 
 @given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7), min_size=1, max_size=3))
 def test_the_memory_reads_a_words_other_places_in_its_row(rows):
-    forms = pad_sequence([*map(torch.tensor, rows)], batch_first=True)  # Padding looks like word 0.
+    forms = pad_sequence(list(map(torch.tensor, rows)), batch_first=True)  # Padding looks like word 0.
     states = torch.arange(2.0 * forms.numel()).view(*forms.shape, 2) ** 2
-    means = mean_of_others(states, forms, torch.tensor([*map(len, rows)]))
+    means = mean_of_others(states, forms, torch.tensor(list(map(len, rows))))
     for number, row in enumerate(rows):
         for place, word in enumerate(row):
             twins = [other for other, twin in enumerate(row) if twin == word and other != place]
@@ -48,9 +48,9 @@ def test_a_passage_is_of_one_document_and_its_mentions_of_one_sentence():
 def test_the_preset_from_the_command_line(cli, sentences_file):
     cli("train", sentences_file, "-o", "model", "--preset", "accurate", "--epochs", "60", *TINY_FLAGS)
     whole = parse_jsonl(cli("predict", "model", sentences_file).out)
-    assert [*map(spans, whole)] == [*map(spans, SENTENCES)]
+    assert list(map(spans, whole)) == list(map(spans, SENTENCES))
     shards = "".join(cli("predict", "model", sentences_file, "--shard", f"{n}/2").out for n in range(2))
-    assert [*map(spans, parse_jsonl(shards))] == [*map(spans, whole)]
+    assert list(map(spans, parse_jsonl(shards))) == list(map(spans, whole))
 
     raw = {"text": "\n\n".join(" ".join(value["tokens"]) for value in SENTENCES[:3])}
     assert texts(parse_jsonl(cli("predict", "model", write_jsonl("raw.jsonl", [raw] * 2)).out)) == texts(whole[:3]) * 2
@@ -68,4 +68,5 @@ def test_a_transformers_passage_is_counted_in_pieces_and_fits_its_window(transfo
     values = [sentence("Ana Rue left", (0, 2, "PER"), doc_id="a")] * 20
     predictor, passages = untrained(values, encoder=transformers["wordpiece"], passage=512)
     pieces = predictor.preprocessor.pieces
-    assert len(pieces(passages)["pieces"]) == len(passages) < 20 and sum(len(p.starts) for p in passages) == 20
+    assert len(pieces(passages)["pieces"]) == len(passages) < 20
+    assert sum(len(p.starts) for p in passages) == 20

@@ -26,7 +26,8 @@ def test_a_wide_margin_is_exact(decode, changes):
 
 
 def test_a_lower_threshold_prunes_less(decode, monkeypatch):
-    scored, only = [], SpanLSTM.only
+    scored = []
+    only = SpanLSTM.only
     monkeypatch.setattr(SpanLSTM, "only", lambda *given: scored.append(int(given[2].sum())) or only(*given))
     for threshold in (1, 0.5, 1e-4):
         decode(prune_margin=0, auto_threshold=threshold)
@@ -43,7 +44,7 @@ def test_the_tuned_margin_keeps_devs_mentions(overfitted, decode):
     predictor, examples = overfitted
     margin = tuned_margin(predictor, examples * 50)
     assert margin >= 1
-    assert [*map(set, decode(prune_margin=margin))] == [*map(set, decode(prune_margin="none"))]
+    assert list(map(set, decode(prune_margin=margin))) == list(map(set, decode(prune_margin="none")))
 
 
 def test_a_small_dev_set_leaves_decoding_exact(overfitted):

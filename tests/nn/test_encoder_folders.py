@@ -72,7 +72,8 @@ def pieces_of(folder, word):
 def test_it_trains_and_its_model_folder_gives_the_same_scores_in_any_batch(name, tmp_path):
     predictor, examples = untrained(encoder=str(FOLDERS[name](tmp_path / "encoder")), epochs=2, threshold=0.0)
     predictor.fit(examples)
-    pieces, reloaded = predictor.preprocessor.pieces, predictor.reloaded(tmp_path / "model")
+    pieces = predictor.preprocessor.pieces
+    reloaded = predictor.reloaded(tmp_path / "model")
     assert pieces.tokenizer.unk_token_id not in pieces.split(["Velmora"])[0]
     assert reloaded.preprocessor.pieces.split(WORDS) == pieces.split(WORDS)
     for example, together in zip(examples, predictor.decode(examples), strict=True):
@@ -86,7 +87,7 @@ def test_a_cased_vocabulary_keeps_its_case(cli, name, tmp_path, sentences_file):
     assert pieces_of(folder, "Velmora") == ["Velmora"]
     result = cli("train", sentences_file, "-o", "model", "--encoder", folder, "--epochs", "60", *TINY_FLAGS)
     assert "lower-cases" not in result.err
-    assert [*map(spans, parse_jsonl(cli("predict", "model", sentences_file).out))] == [*map(spans, SENTENCES)]
+    assert list(map(spans, parse_jsonl(cli("predict", "model", sentences_file).out))) == list(map(spans, SENTENCES))
 
 
 def test_an_uncased_vocabulary_is_lower_cased(tmp_path):

@@ -12,10 +12,12 @@ from nnertk.structures.masks import span_mask
 
 def test_bilstm_equals_torchs_on_each_sentence_alone():
     torch.manual_seed(0)
-    ours, theirs = BiLSTM(3, 4), nn.LSTM(3, 4, bidirectional=True)
+    ours = BiLSTM(3, 4)
+    theirs = nn.LSTM(3, 4, bidirectional=True)
     leftwards = {f"{name}_reverse": weight for name, weight in ours.leftwards.state_dict().items()}
     theirs.load_state_dict(ours.rightwards.state_dict() | leftwards)
-    inputs, lengths = torch.randn(3, 5, 3), [5, 1, 3]
+    inputs = torch.randn(3, 5, 3)
+    lengths = [5, 1, 3]
     for states, words, length in zip(ours(inputs, torch.tensor(lengths)), inputs, lengths, strict=True):
         torch.testing.assert_close(states[:length], theirs(words[:length])[0])
 
@@ -23,7 +25,8 @@ def test_bilstm_equals_torchs_on_each_sentence_alone():
 @pytest.mark.parametrize("widths", [1, 3, 5])
 def test_span_scores_equal_an_lstm_run_over_each_span(widths):
     torch.manual_seed(0)
-    scorer, states = SpanLSTM(3, 4, 2), torch.randn(2, 5, 3)
+    scorer = SpanLSTM(3, 4, 2)
+    states = torch.randn(2, 5, 3)
 
     def as_torch(weight):
         """Our gates are (input, forget, output, value), and the value's weights are doubled."""
@@ -50,7 +53,8 @@ def test_span_scores_equal_an_lstm_run_over_each_span(widths):
 @pytest.mark.parametrize("seed", range(4))
 def test_scoring_some_spans_gives_what_scoring_all_does(share, seed):
     torch.manual_seed(seed)
-    scorer, states = SpanLSTM(3, 4, 2, biaffine_dim=6), torch.randn(3, 9, 3)
+    scorer = SpanLSTM(3, 4, 2, biaffine_dim=6)
+    states = torch.randn(3, 9, 3)
     torch.nn.init.normal_(scorer.biaffine.weight)
     wanted = (torch.rand(3, 9, 5) < share) & span_mask(torch.tensor([9, 1, 6]), 9, 5)
     torch.testing.assert_close(scorer.only(states, wanted), scorer(states, 5)[wanted])
@@ -58,7 +62,8 @@ def test_scoring_some_spans_gives_what_scoring_all_does(share, seed):
 
 def test_the_biaffine_term_pairs_a_spans_first_word_with_its_last():
     torch.manual_seed(0)
-    scorer, states = Biaffine(3, 4, 2), torch.randn(1, 5, 3)
+    scorer = Biaffine(3, 4, 2)
+    states = torch.randn(1, 5, 3)
     torch.nn.init.normal_(scorer.weight)
     first, last = torch.nn.functional.gelu(scorer.ends(states[0])).chunk(2, 1)
     torch.testing.assert_close(scorer(states, 3)[0, 1, 2], first[1] @ scorer.weight @ last[3])

@@ -37,7 +37,8 @@ def encoder(name, **changes):
 
 @given(st.integers(0, 30), st.integers(1, 60), st.integers(0, 30), st.integers(1, 20))
 def test_windows_cover_each_piece_once_and_away_from_the_edges(before, own, after, capacity):
-    length, wanted = before + own + after, range(before, before + own)
+    length = before + own + after
+    wanted = range(before, before + own)
     planned = list(windows(length, wanted, capacity))
     assert [piece for window in planned for piece in window.used] == list(wanted)
     for start, end, used in planned:
@@ -71,7 +72,7 @@ def test_pieces_are_those_of_running_text_and_pool_into_their_words(transformers
         for pooling, pool in pools.items():
             pieces, transformer = encoder(transformers.get(name, name), pooling=pooling)
             vectors = transformer(pieces([example(" ".join(words)), example("Ana")]))[0]
-            torch.testing.assert_close(vectors, torch.stack([*map(pool, groups)]), atol=1e-4, rtol=1e-4)
+            torch.testing.assert_close(vectors, torch.stack(list(map(pool, groups))), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("name", ENCODERS)
@@ -81,7 +82,8 @@ def test_every_word_gets_a_vector(transformers, name):
     words = ["\u200b", "\x00", "\xa0", pieces.tokenizer.pad_token, "a-" * 400, *["Rue"] * 600]
     with torch.no_grad():
         vectors = transformer(pieces([Example(Record(tokens=words))]))[0]
-    assert len(vectors) == len(words) and vectors.abs().sum(1).min() > 0
+    assert len(vectors) == len(words)
+    assert vectors.abs().sum(1).min() > 0
     assert pieces.tokenizer.pad_token_id not in pieces.split([pieces.tokenizer.pad_token])[0]
 
 
@@ -117,7 +119,8 @@ def test_each_dimension_is_standardised_on_the_training_text(transformers):
 def test_only_the_top_layers_are_tuned_and_have_dropout(tmp_path, config_class):
     name = build(tmp_path, "wordpiece", config_class=config_class, num_hidden_layers=3)
     before, after = (make(encoder=name, tuned_layers=2, epochs=2)[0].model for make in (untrained, trained))
-    (old,), (new,) = before.encoder.transformers, after.encoder.transformers
+    (old,) = before.encoder.transformers
+    (new,) = after.encoder.transformers
     changed = {name for name, weight in new.named_parameters() if not torch.equal(weight, old.get_parameter(name))}
     assert {name.split(".")[3] for name in changed} == {"1", "2"}
     assert [layer.training for layer in new.train().network.encoder.layer] == [False, True, True]

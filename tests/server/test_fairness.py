@@ -146,7 +146,7 @@ def test_requests_share_a_batch_and_see_nothing_of_each_other(serve, gate, pool)
     futures = behind_another(client, gate, pool, bodies)
     gate.open()
     together = [future.result() for future in futures]
-    assert [*map(len, gate.calls)] == [1, len(bodies)]
+    assert list(map(len, gate.calls)) == [1, len(bodies)]
     assert together == [client("/predict", body) for body in bodies]
 
 

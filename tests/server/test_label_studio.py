@@ -27,7 +27,8 @@ def regions(prediction):
 
 
 def test_it_suggests_in_the_projects_own_names(serve):
-    client, basic = serve(token="sesame"), {"Authorization": f"Basic {b64encode(b'anyone:sesame').decode()}"}
+    client = serve(token="sesame")
+    basic = {"Authorization": f"Basic {b64encode(b'anyone:sesame').decode()}"}
     assert [client("/label-studio/health", **h)[0] for h in ({}, {"Authorization": "Basic é"}, basic)] == [
         401,
         401,
@@ -36,7 +37,8 @@ def test_it_suggests_in_the_projects_own_names(serve):
     version = client("/label-studio/setup", {"schema": CONFIG, "access_token": "x"}, **basic)[1]["model_version"]
     asked = {"tasks": [{"id": 1, "data": {"title": "Ostravia", "body": TEXT}}], "label_config": CONFIG}
     (prediction,) = client("/label-studio/predict", asked, **basic)[1]["results"]
-    assert regions(prediction) == FOUND and prediction["model_version"] == version
+    assert regions(prediction) == FOUND
+    assert prediction["model_version"] == version
     faults = {
         "it is not XML": {"label_config": "<View>"},
         "no Labels for a Text": {"label_config": "<View/>"},
@@ -45,7 +47,8 @@ def test_it_suggests_in_the_projects_own_names(serve):
     }
     for message, changes in faults.items():
         status, answer = client("/label-studio/predict", asked | changes, **basic)
-        assert status == 422 and message in answer["detail"]
+        assert status == 422
+        assert message in answer["detail"]
 
 
 def test_a_whole_project_is_answered_task_by_task(serve):
@@ -72,7 +75,7 @@ def test_a_bad_task_fails_alone_and_is_named(serve, caplog, task, cause):
     asked = {"tasks": [good, task, good], "label_config": CONFIG}
     status, answer = serve(max_bytes=20_000)("/label-studio/predict", asked)
     assert status == 200
-    assert [*map(regions, answer["results"])] == [FOUND, [], FOUND]
+    assert list(map(regions, answer["results"])) == [FOUND, [], FOUND]
     assert cause in answer["results"][1]["error"]
     assert "no suggestions for 1 task: task " in caplog.text
     assert "secret" not in caplog.text
@@ -83,7 +86,7 @@ def test_half_a_character_moves_no_offset(serve):
     tasks = [{"data": {"title": "\\ud83c", "body": text}} for text in texts]
     status, answer = serve()("/label-studio/predict", {"tasks": tasks, "label_config": CONFIG})
     assert status == 200
-    assert [*map(regions, answer["results"])] == [FOUND] * 3
+    assert list(map(regions, answer["results"])) == [FOUND] * 3
 
 
 @pytest.mark.label_studio

@@ -22,7 +22,8 @@ def found(answer):
 
 
 def test_it_answers_as_predict_writes(cli, serve, exported_folder):
-    client, values = serve(), [*SENTENCES, {"text": TEXT, "id": 2**70}]
+    client = serve()
+    values = [*SENTENCES, {"text": TEXT, "id": 2**70}]
     written = parse_jsonl(cli("predict", exported_folder, write_jsonl("a.jsonl", values)).out)
     assert client("/predict", {"records": values}) == (200, {"records": written})
     assert client("/predict", {"texts": []}) == (200, {"records": []})
@@ -30,9 +31,11 @@ def test_it_answers_as_predict_writes(cli, serve, exported_folder):
     choices = [{}, {"keep": "outermost"}, {"types": ["GPE"]}, {"types": [], "min_score": 1}]
     answers = [found(client("/predict", {"texts": [TEXT], **choice})[1])[0] for choice in choices]
     assert answers == [[TEXT[:15], "Velmora"], [TEXT[:15]], ["Velmora"], []]
-    assert client("/health") == (200, {"status": "ok"}) and client("/model") == (200, nnertk.info(exported_folder))
+    assert client("/health") == (200, {"status": "ok"})
+    assert client("/model") == (200, nnertk.info(exported_folder))
     operation = client("/openapi.json")[1]["paths"]["/predict"]["post"]
-    assert "min_score" in json.dumps(operation["requestBody"]) and {"413", "503"} <= operation["responses"].keys()
+    assert "min_score" in json.dumps(operation["requestBody"])
+    assert {"413", "503"} <= operation["responses"].keys()
 
 
 def test_a_bad_body_gets_its_cause(serve):
@@ -88,7 +91,8 @@ def test_a_token_guards_all_that_uses_the_model(serve):
         given = [{}, {"Authorization": "Bearer sesamé"}, {"Authorization": "bearer sesame"}]
         assert [client(path, body, **headers)[0] for headers in given] == [401, 401, 200]
     assert [client("/", f"text=a&token={token}")[0] for token in ("", "sesame", "sesame+")] == [401, 200, 200]
-    assert client("/health")[0] == client("/")[0] == 200 and "GPE" not in client("/")[1]
+    assert client("/health")[0] == client("/")[0] == 200
+    assert "GPE" not in client("/")[1]
     assert "GPE" not in client("/", "text=a&token=wrong")[1]
 
 
@@ -122,4 +126,6 @@ def test_sigterm_finishes_a_request_in_flight_and_no_text_is_logged(exported_fol
             log = server.communicate(timeout=60)[0]
         finally:
             server.kill()
-    assert "Velmora" not in log and "Traceback" not in log and server.returncode == 143
+    assert "Velmora" not in log
+    assert "Traceback" not in log
+    assert server.returncode == 143

@@ -24,12 +24,17 @@ COMMIT = "1" * 40
 def test_info_and_the_card_describe_the_model_and_keep_its_types_as_text(cli):
     values = [*SENTENCES, sentence("x", (0, 1, "<b>|\x1b"))]
     nnertk.train(values, "model", dev=SENTENCES, settings=TINY | {"epochs": 9})
-    info, card = json.loads(cli("info", "model", "--json").out), Path("model/model-card.md").read_text()
-    assert info == nnertk.info("model") and info["types"] == ["<b>|\x1b", "GPE", "ORG", "PER"]
+    info = json.loads(cli("info", "model", "--json").out)
+    card = Path("model/model-card.md").read_text()
+    assert info == nnertk.info("model")
+    assert info["types"] == ["<b>|\x1b", "GPE", "ORG", "PER"]
     assert info["id"] == hashlib.sha256(Path("model/model.json").read_bytes()).hexdigest()[:12]
     assert info["dev"]["f1"] == max(epoch["dev"]["f1"] for epoch in read_jsonl("model/log.jsonl"))
-    assert info["data"]["train"]["sentences"] == 8 and "focal_alpha" not in info["settings"]
-    assert info["id"] in card and "holds words of the training text" in card and r"\<b\>\|" in card
+    assert info["data"]["train"]["sentences"] == 8
+    assert "focal_alpha" not in info["settings"]
+    assert info["id"] in card
+    assert "holds words of the training text" in card
+    assert r"\<b\>\|" in card
     assert "\x1b" not in card + cli("info", "model").out
     assert nnertk.info(ROOT / "tests/storage/format_1/local")["versions"] == {
         "nnertk": "0.1.0",
@@ -79,7 +84,8 @@ def test_a_card_of_the_users_own_is_never_replaced(cli, model_folder, sentences_
     cli(*command)
     assert nnertk.info("model")["id"] in card.read_text()
     card.write_text("Mine.")
-    assert "nnertk did not write it" in cli.fails(*command) and card.read_text() == "Mine."
+    assert "nnertk did not write it" in cli.fails(*command)
+    assert card.read_text() == "Mine."
 
 
 @pytest.fixture
@@ -129,10 +135,13 @@ def hub(exported_folder, tmp_path, monkeypatch):
 
 
 def test_a_hub_name_is_downloaded_and_no_other(cli, hub, exported_folder, sentences_file):
-    assert "no such model" in cli.fails("predict", "ana/tagger", sentences_file) and not hub
-    assert "not the name of a model" in cli.fails("info", "hf://tagger") and not hub
+    assert "no such model" in cli.fails("predict", "ana/tagger", sentences_file)
+    assert not hub
+    assert "not the name of a model" in cli.fails("info", "hf://tagger")
+    assert not hub
     assert cli("predict", "hf://ana/tagger", sentences_file).out == cli("predict", exported_folder, sentences_file).out
-    assert any(path.endswith("model.onnx") for path in hub) and not any(path.endswith(".py") for path in hub)
+    assert any(path.endswith("model.onnx") for path in hub)
+    assert not any(path.endswith(".py") for path in hub)
     assert nnertk.Recognizer.load("hf://ana/tagger@v2").types == ("GPE", "ORG", "PER")
     assert any(path.endswith("/v2") for path in hub)
     assert "hf://ana/other: the model cannot be downloaded" in cli.fails("info", "hf://ana/other")

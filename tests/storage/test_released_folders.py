@@ -29,7 +29,8 @@ def test_it_predicts_what_it_did(cli, name):
     folder = Path(__file__).parent / name
     expected = read_jsonl(f"{folder}.jsonl")
     found = parse_jsonl(cli("predict", folder, f"{folder}.jsonl").out)
-    assert [*map(spans, found)] == [*map(spans, expected)] and any(map(spans, expected))
+    assert list(map(spans, found)) == list(map(spans, expected))
+    assert any(map(spans, expected))
     scores = [[entity["score"] for record in records for entity in record["entities"]] for records in (found, expected)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
 
@@ -42,9 +43,9 @@ def test_its_settings_keep_their_keys_and_values(name):
     assert read_description(folder).settings.auto_threshold == moved
     written |= {"threshold": "auto", "merge_threshold": "auto"}
     written.pop("raw_minutes", None)
-    assert [item for item in read_description(folder).settings.as_dict().items() if item[0] in written] == [
-        *written.items()
-    ]
+    assert [item for item in read_description(folder).settings.as_dict().items() if item[0] in written] == list(
+        written.items()
+    )
 
 
 @pytest.mark.parametrize("name", ["format_1/segmental", "format_2/accurate", "format_3/segmental"])
@@ -55,6 +56,15 @@ def test_it_cuts_and_reads_text_as_its_tokeniser_did(cli, name):
     for entity in (entity for record in expected for entity in record["entities"]):
         entity["score"] = pytest.approx(entity["score"], abs=1e-3)
     assert parse_jsonl(cli("predict", folder, f"{folder}.scripts.jsonl").out) == expected
+
+
+@pytest.mark.parametrize("name", ["format_4/gaps", "format_4/exported_gaps"])
+def test_it_keeps_its_cuts_and_finds_its_gaps(cli, name):
+    folder = Path(__file__).parent / name
+    expected = read_jsonl(f"{folder}.jsonl")
+    for entity in (entity for record in expected for entity in record["entities"]):
+        entity["score"] = pytest.approx(entity["score"], abs=1e-3)
+    assert parse_jsonl(cli("predict", folder, f"{folder}.jsonl").out) == expected
 
 
 @pytest.mark.parametrize(("version", "message"), [(99, "tokeniser version 99"), (0, "damaged"), (None, "damaged")])

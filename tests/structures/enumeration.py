@@ -21,7 +21,7 @@ def ragged(lengths, *size, seed=0):
 
 
 def all_spans(length):
-    return [*combinations(range(length + 1), 2)]
+    return list(combinations(range(length + 1), 2))
 
 
 def all_sets(items):

@@ -28,7 +28,8 @@ def in_batch(values, row, lengths):
 @pytest.mark.parametrize("cascaded", [False, True])
 def test_bilou_chain(lengths, seed, cascaded):
     """The cascaded CRF has one type in a chain, and transitions for each chain."""
-    types, sizes = 1 if cascaded else 2, torch.tensor(lengths)
+    types = 1 if cascaded else 2
+    sizes = torch.tensor(lengths)
     emissions = ragged(lengths, 4 * types, seed=seed)
     transitions = random(len(lengths) if cascaded else 1, 4 * types + 1, 4 * types + 1, seed=seed + 9)
     scores = bilou.to_chain(emissions, transitions, penalty=0.5)
@@ -54,7 +55,8 @@ def test_bilou_chain(lengths, seed, cascaded):
 @pytest.mark.parametrize("widths", [1, 2, 4])
 def test_semi_markov(lengths, seed, widths):
     scores = semi_markov.Scores(ragged(lengths, widths, 2, seed=seed), random(3, 3, seed=seed + 9))
-    sizes, expected = torch.tensor(lengths), torch.zeros_like(scores.spans)
+    sizes = torch.tensor(lengths)
+    expected = torch.zeros_like(scores.spans)
     for row, length in enumerate(lengths):
 
         def total(mentions, row=row, length=length):
@@ -81,9 +83,11 @@ def joins(flags, start, end):
 
 @batches
 def test_mention_separators(lengths, seed):
-    edges, sizes = ragged(lengths, separators.OUTPUTS, seed=seed), torch.tensor(lengths)
+    edges = ragged(lengths, separators.OUTPUTS, seed=seed)
+    sizes = torch.tensor(lengths)
     scores = separators.to_chain(edges, sizes, penalty=0.5)
-    after, before = [2, 3, 4, 5, 6, 7], [1, 3, 4, 5, 6, 7]
+    after = [2, 3, 4, 5, 6, 7]
+    before = [1, 3, 4, 5, 6, 7]
     for row, length in enumerate(lengths):
 
         def total(flags, row=row):
@@ -122,7 +126,8 @@ def hyperpath(flags):
 
 @batches
 def test_mention_hypergraph(lengths, seed):
-    scores, sizes = mention_hypergraph.Scores(*ragged(lengths, 4, seed=seed).unbind(2)), torch.tensor(lengths)
+    scores = mention_hypergraph.Scores(*ragged(lengths, 4, seed=seed).unbind(2))
+    sizes = torch.tensor(lengths)
     for row, length in enumerate(lengths):
 
         def total(spans, row=row, length=length):
@@ -141,7 +146,8 @@ def test_mention_hypergraph(lengths, seed):
 
 def test_the_mention_hypergraph_counts_spurious_structures():
     """In three words, the first two starts may disagree on whether a mention ends at the second."""
-    scores, sizes = mention_hypergraph.Scores(*torch.zeros(4, 1, 3)), torch.tensor([3])
+    scores = mention_hypergraph.Scores(*torch.zeros(4, 1, 3))
+    sizes = torch.tensor([3])
     z = mention_hypergraph.log_partition(scores, sizes).exp().item()
     valid = sum(mention_hypergraph.score(scores, torch.tensor([flags]), sizes).exp().item() for flags in all_flags(3))
     assert (z, valid) == pytest.approx((64, 40))
@@ -149,8 +155,10 @@ def test_the_mention_hypergraph_counts_spurious_structures():
 
 
 def test_the_mention_hypergraph_confuses_two_sets_that_the_segmental_one_tells_apart():
-    crossing, nested = {(0, 2), (1, 3)}, {(0, 3), (1, 2)}
-    assert to_flags(crossing, 3) == to_flags(nested, 3) and set(read_nested(to_flags(crossing, 3))) == nested
+    crossing = {(0, 2), (1, 3)}
+    nested = {(0, 3), (1, 2)}
+    assert to_flags(crossing, 3) == to_flags(nested, 3)
+    assert set(read_nested(to_flags(crossing, 3))) == nested
     for spans in (crossing, nested):
         mask = torch.zeros(1, 3, 3, 1, dtype=torch.bool)
         for start, end in spans:
@@ -162,8 +170,9 @@ def test_the_mention_hypergraph_confuses_two_sets_that_the_segmental_one_tells_a
 @given(st.sets(st.sampled_from(all_spans(7)), max_size=6))
 def test_any_flags_are_read_as_nested_spans_that_have_them(spans):
     flags = to_flags(spans, 7)
-    read = [*read_nested(flags)]
-    assert to_flags(read, 7) == flags and len(set(read)) == len(read)
+    read = list(read_nested(flags))
+    assert to_flags(read, 7) == flags
+    assert len(set(read)) == len(read)
     assert not any(a < c < b < d for (a, b), (c, d) in product(read, read))
 
 
@@ -226,8 +235,11 @@ def test_gradient(outputs):
 @pytest.mark.parametrize("scale", [0, 300])
 def test_ties_and_large_scores_in_float32(outputs, scale):
     losses, _, probabilities, gradient = on("cpu", outputs, scale * random(2, 60, 12).float())
-    assert losses.isfinite().all() and losses.min() > -0.1 and gradient.isfinite().all()
-    assert probabilities.min() >= 0 and probabilities.max() <= 1 + 1e-6
+    assert losses.isfinite().all()
+    assert losses.min() > -0.1
+    assert gradient.isfinite().all()
+    assert probabilities.min() >= 0
+    assert probabilities.max() <= 1 + 1e-6
 
 
 @pytest.mark.gpu

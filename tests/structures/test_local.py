@@ -81,10 +81,11 @@ directions = st.dictionaries(st.tuples(*[st.sampled_from([0, 1, 2, 9999])] * 4),
 @given(directions, directions)
 def test_averaging_joins_equal_mentions_and_no_others(forward, backward):
     found = (
-        Predictions(torch.tensor([*d]).long().view(-1, 4), torch.tensor([*d.values()])) for d in (forward, backward)
+        Predictions(torch.tensor(list(d)).long().view(-1, 4), torch.tensor(list(d.values())))
+        for d in (forward, backward)
     )
     merged = local.average(*found)
-    expected = [([*span], (forward.get(span, 0) + backward.get(span, 0)) / 2) for span in sorted(forward | backward)]
+    expected = [(list(span), (forward.get(span, 0) + backward.get(span, 0)) / 2) for span in sorted(forward | backward)]
     assert list(zip(merged.spans.tolist(), merged.scores.tolist(), strict=True)) == expected
 
 

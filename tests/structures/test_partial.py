@@ -31,13 +31,16 @@ def test_the_constrained_log_z_equals_enumeration_and_agreeing_sets_cost_nothing
         agrees = [spans_of(true[sentence]) <= own <= spans_of((true | unknown)[sentence]) for own in sets]
         assert found[sentence] == pytest.approx(totals[agrees].logsumexp(0))
         costs = torch.tensor([path_score(costly, sentence, length, own) for own in sets], dtype=totals.dtype) - totals
-        assert costs[agrees].abs().max() < 1e-9 and costs.min() > -1e-9
+        assert costs[agrees].abs().max() < 1e-9
+        assert costs.min() > -1e-9
 
 
 @shapes
 def test_nothing_unknown_is_the_gold_score_and_nothing_known_is_log_z(lengths, widths, types):
-    scores, sizes = random_scores(lengths, widths, types), torch.tensor(lengths)
-    (true, _), none = random_labels(scores, lengths, 0), as_mask(scores, [])
+    scores = random_scores(lengths, widths, types)
+    sizes = torch.tensor(lengths)
+    (true, _) = random_labels(scores, lengths, 0)
+    none = as_mask(scores, [])
     constrained = [segmental.constrained_log_partition(scores, *pair, sizes) for pair in ((true, none), (none, ~none))]
     expected = [segmental.score(scores, true, sizes), segmental.log_partition(scores, sizes)]
     torch.testing.assert_close(constrained, expected)

@@ -13,7 +13,8 @@ shapes = pytest.mark.parametrize(("lengths", "widths", "types"), SHAPES)
 
 def random_scores(lengths, widths, types, seed=0):
     generator = torch.Generator().manual_seed(seed)
-    batch, words = len(lengths), max(lengths)
+    batch = len(lengths)
+    words = max(lengths)
     sizes = [(batch, words, types)] * 3 + [(batch, words, widths, types)]
     return Scores(*(2 * torch.randn(size, generator=generator, dtype=torch.float64) for size in sizes))
 
@@ -51,8 +52,10 @@ def as_mask(scores, sets):
 @shapes
 @pytest.mark.parametrize("seed", range(4))
 def test_inference_equals_enumeration(lengths, widths, types, seed):
-    scores, sizes = random_scores(lengths, widths, types, seed), torch.tensor(lengths)
-    best_sets, expected = [], torch.zeros_like(scores.ix)
+    scores = random_scores(lengths, widths, types, seed)
+    sizes = torch.tensor(lengths)
+    best_sets = []
+    expected = torch.zeros_like(scores.ix)
     for sentence, length in enumerate(lengths):
         sets, totals = enumerate_paths(scores, sentence, length)
         assert segmental.log_partition(scores, sizes)[sentence] == pytest.approx(totals.logsumexp(0))
@@ -86,7 +89,8 @@ def test_score_of_every_set():
 
 def test_the_supplements_eight_paths():
     """Equations 2 to 10, for the two words M and N."""
-    scores, lengths = random_scores([2], 2, 1), torch.tensor([2])
+    scores = random_scores([2], 2, 1)
+    lengths = torch.tensor([2])
     (tx1, tx2), (ti1, ti2), (ii, _) = (part.flatten().tolist() for part in scores[:3])
     m, mn, n, _ = scores.ix.flatten().tolist()
     paths = [
@@ -115,7 +119,9 @@ def test_gradient(lengths, widths, types):
 
 @pytest.mark.parametrize("end_cost", [0.0, 0.7])
 def test_softmax_margin_adds_each_paths_cost(end_cost):
-    scores, gold, beta = random_scores([3], 3, 1), {(0, 0, 0), (0, 2, 0), (2, 0, 0)}, 2.5
+    scores = random_scores([3], 3, 1)
+    gold = {(0, 0, 0), (0, 2, 0), (2, 0, 0)}
+    beta = 2.5
     costed = segmental.with_costs(scores, as_mask(scores, [gold]), beta, end_cost)
     gold_starts = {start for start, _, _ in gold}
     for mentions in all_sets(3, 3, 1):
@@ -127,7 +133,8 @@ def test_softmax_margin_adds_each_paths_cost(end_cost):
 
 @pytest.mark.parametrize("function", [segmental.log_partition, segmental.probabilities, segmental.best])
 def test_padding_is_ignored_and_inputs_are_left_alone(function):
-    scores, lengths = random_scores([4, 2], 3, 2), torch.tensor([4, 2])
+    scores = random_scores([4, 2], 3, 2)
+    lengths = torch.tensor([4, 2])
     expected = function(scores, lengths)
     for part in scores:
         part[1, 2:] = torch.nan
@@ -143,12 +150,14 @@ def test_large_scores_stay_finite():
     segmental.log_partition(scores, lengths).sum().backward()
     probabilities = segmental.probabilities(scores, lengths)
     assert all(part.grad.isfinite().all() for part in scores)
-    assert probabilities.min() >= 0 and probabilities.max() <= 1 + 1e-6
+    assert probabilities.min() >= 0
+    assert probabilities.max() <= 1 + 1e-6
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("function", [segmental.log_partition, segmental.probabilities, segmental.best])
 def test_cuda_equals_cpu(function):
-    scores, lengths = random_scores([9, 4, 1], 5, 3), torch.tensor([9, 4, 1])
+    scores = random_scores([9, 4, 1], 5, 3)
+    lengths = torch.tensor([9, 4, 1])
     on_gpu = function(Scores(*(part.cuda() for part in scores)), lengths.cuda())
     torch.testing.assert_close(on_gpu.cpu(), function(scores, lengths))

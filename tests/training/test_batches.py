@@ -36,7 +36,8 @@ def test_the_rate_grows_with_the_batch_unless_the_user_gave_either(flags, expect
 
 
 def test_the_next_batch_is_built_while_one_is_in_use():
-    third_is_built, threads = threading.Event(), threading.active_count()
+    third_is_built = threading.Event()
+    threads = threading.active_count()
 
     def build(number):
         if number == 2:
@@ -44,8 +45,9 @@ def test_the_next_batch_is_built_while_one_is_in_use():
         return -number
 
     with closing(prefetch(build, count())) as batches:
-        assert next(batches) == 0 and third_is_built.wait(60)
-        assert [next(batches) for _ in range(9)] == [*range(-1, -10, -1)]
+        assert next(batches) == 0
+        assert third_is_built.wait(60)
+        assert [next(batches) for _ in range(9)] == list(range(-1, -10, -1))
     assert threading.active_count() == threads
 
 

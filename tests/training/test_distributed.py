@@ -31,7 +31,8 @@ def test_gradients_models_and_the_command_are_those_of_one_process(cli, transfor
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     command = ["train", sentences_file, "--epochs", "2", *TINY_FLAGS, "-o"]
     log = torchrun("-m", "tests.training.two_processes", transformers["wordpiece"], *command, "command/together")
-    assert Path("done 0 of 2").exists() and Path("done 1 of 2").exists()
+    assert Path("done 0 of 2").exists()
+    assert Path("done 1 of 2").exists()
     assert Path("resumed/weights.safetensors").read_bytes() == Path("whole/weights.safetensors").read_bytes()
     for model in MODELS:
         settings = TINY | {"model": model, "epochs": 3, "batch_size": 5}
@@ -41,7 +42,8 @@ def test_gradients_models_and_the_command_are_those_of_one_process(cli, transfor
         assert [epoch["loss"] for epoch in together] == pytest.approx([epoch["loss"] for epoch in alone], abs=1e-3)
 
     cli(*command, "command/alone")
-    assert log.count("epoch 2/2") == log.count("Saved epoch") == 1 and len([*Path("command").iterdir()]) == 2
+    assert log.count("epoch 2/2") == log.count("Saved epoch") == 1
+    assert len(list(Path("command").iterdir())) == 2
     weights = (load_file(f"command/{name}/weights.safetensors") for name in ("together", "alone"))
     torch.testing.assert_close(*weights, atol=1e-3, rtol=0)
 

@@ -33,7 +33,8 @@ def test_a_grown_model_finds_what_the_earlier_one_did(changes):  # noqa: F811
     earlier, examples = learned(TAGGED, **changes)
     expected = earlier.decode(examples)
     model, preprocessor = extend(earlier.model, earlier.preprocessor, records(NEW), earlier.model.settings, Listener())
-    assert preprocessor.types == ["GPE", "ORG", "PER", "CRAFT"] and any(expected)
+    assert preprocessor.types == ["GPE", "ORG", "PER", "CRAFT"]
+    assert any(expected)
     if changes["encoder"] != "features":
         assert "kestrel" in preprocessor.lexicon.vocabulary.words
         before = scores(earlier.model, earlier.preprocessor, TAGGED + NEW)
@@ -43,7 +44,7 @@ def test_a_grown_model_finds_what_the_earlier_one_did(changes):  # noqa: F811
     with torch.no_grad():
         silence(model)
     found = Predictor(preprocessor, TorchBackend(model), earlier.decoding).decode(
-        [*preprocessor.examples(records(TAGGED))]
+        list(preprocessor.examples(records(TAGGED)))
     )
     for ours, theirs in zip(found, expected, strict=True):
         assert {m: p for m, p in ours.items() if m.type != "CRAFT"} == pytest.approx(theirs, abs=1e-4)
@@ -53,7 +54,8 @@ def silence(model):
     if model.settings.model == "local":
         model.rightwards.tags[-1].bias[-1] = model.leftwards.tags[-1].bias[-1] = -1e4
     elif model.settings.model in ("linear-crf", "semi-crf"):
-        forward, count = model.forward, 4 if model.settings.model == "linear-crf" else 1
+        forward = model.forward
+        count = 4 if model.settings.model == "linear-crf" else 1
 
         def without_the_last_type(*given):
             result = forward(*given)
@@ -103,7 +105,7 @@ def test_what_would_change_or_harm_the_earlier_model_is_refused(cli, model_folde
     assert "--preset accurate: the model of --init has memory=False" in cli.fails(*train, "new", "--preset", "accurate")
     assert all("would harm the model" in cli.fails(*train, output) for output in ("earlier", "earlier/inside"))
     assert "no such model" in cli.fails("train", sentences_file, "--init", "missing", "-o", "new")
-    assert [*Path().iterdir()] == [Path("earlier")]
+    assert list(Path().iterdir()) == [Path("earlier")]
 
 
 def test_stats_reports_the_sentences_that_files_share(cli, sentences_file):

@@ -41,13 +41,15 @@ def test_the_best_epoch_on_dev_is_kept(monkeypatch):
     monkeypatch.setattr(loop, "count", score)
     log = predictor.fit(examples, examples)
     assert [epoch.is_best_so_far for epoch in log] == [True, True, False]
-    assert torch.equal(weights(predictor), seen[1]) and not torch.equal(seen[1], seen[2])
+    assert torch.equal(weights(predictor), seen[1])
+    assert not torch.equal(seen[1], seen[2])
 
 
 @pytest.mark.parametrize("model", ["segmental", "local"])
 def test_accumulated_batches_equal_one_large_batch(model):
     common = {"model": model, "epochs": 2, "optimizer": "adam", "learning_rate": 1e-3}
-    large, small = trained(batch_size=6, **common)[0], trained(batch_size=2, accumulate=3, **common)[0]
+    large = trained(batch_size=6, **common)[0]
+    small = trained(batch_size=2, accumulate=3, **common)[0]
     torch.testing.assert_close(weights(small), weights(large), atol=1e-4, rtol=0)
 
 

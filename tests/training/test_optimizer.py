@@ -21,7 +21,8 @@ def weights(model):
 
 
 def test_linear_schedule_warms_up_and_decays():
-    linear, rates = optimizer(10, warmup=0.2), []
+    linear = optimizer(10, warmup=0.2)
+    rates = []
     for _ in range(10):
         rates.append(rate(linear))
         linear.step()
@@ -34,7 +35,8 @@ def test_linear_schedule_warms_up_and_decays():
     ids=["stalled", "nothing found yet", "no dev"],
 )
 def test_plateau_schedule_cuts_after_four_stalled_epochs(correct, expected):
-    plateau, rates = optimizer(10, schedule="plateau"), []
+    plateau = optimizer(10, schedule="plateau")
+    rates = []
     for number in correct:
         plateau.end_epoch(None if number is None else Counts(9, 9, number))
         rates.append(rate(plateau))
@@ -43,21 +45,25 @@ def test_plateau_schedule_cuts_after_four_stalled_epochs(correct, expected):
 
 def test_the_average_follows_the_weights_with_a_decay_that_grows_to_the_setting():
     predictor, examples = untrained(average=0.25)
-    model, batch = predictor.model, predictor.batch(examples[:2])
-    trainer, expected = Optimizer(model, model.settings, 5, 1, torch.float32), weights(model)
+    model = predictor.model
+    batch = predictor.batch(examples[:2])
+    trainer = Optimizer(model, model.settings, 5, 1, torch.float32)
+    expected = weights(model)
     for decay in (1 / 10, 2 / 11, 0.25, 0.25, 0.25):
         trainer.train_step([lambda: model.loss(batch)])
         expected = decay * expected + (1 - decay) * weights(model)
     last = weights(model)
     with trainer.averaged():
         torch.testing.assert_close(weights(model), expected)
-    assert torch.equal(weights(model), last) and not torch.allclose(last, expected, atol=1e-4)
+    assert torch.equal(weights(model), last)
+    assert not torch.allclose(last, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("average", [0, 0.9])
 def test_training_ends_with_the_averaged_weights(average, monkeypatch):
     predictor, examples = untrained(average=average, epochs=4)
-    step, history = Optimizer.step, [weights(predictor.model)]
+    step = Optimizer.step
+    history = [weights(predictor.model)]
     monkeypatch.setattr(Optimizer, "step", lambda self: step(self) or history.append(weights(predictor.model)))
     predictor.fit(examples)
     expected = history[0]
@@ -78,7 +84,8 @@ def test_a_wide_transformer_learns_more_slowly(transformers, model, width, expec
 
 @pytest.mark.parametrize(("warmup", "peak"), [(0.25, 25), ("same", 5)])
 def test_a_transformer_has_its_own_warm_up(transformers, warmup, peak):
-    own, rates = optimizer(100, encoder=transformers["bpe"], transformer_warmup=warmup), []
+    own = optimizer(100, encoder=transformers["bpe"], transformer_warmup=warmup)
+    rates = []
     for _ in range(30):
         rates.append(sorted(group["lr"] for group in own.inner.param_groups))
         own.step()

@@ -27,7 +27,8 @@ def only(types, values=SENTENCES, **labels):
 def test_corpora_that_label_different_types_train_one_model_of_all(cli):
     files = [write_jsonl(f"{types[0]}.jsonl", only(types)) for types in (["PER"], ["GPE", "ORG"])]
     log = cli("train", *files, "--dev", files[0], "-o", "model", "--epochs", "60", *TINY_FLAGS).err
-    assert "dev F1 100.00" in log and "train 2: 7 sentences, 6 mentions" in log
+    assert "dev F1 100.00" in log
+    assert "train 2: 7 sentences, 6 mentions" in log
     assert "dev shares 6 of its 6 sentences with train, first at PER.jsonl:1" in log
     assert nnertk.evaluate(SENTENCES, nnertk.Recognizer.load("model").stream(SENTENCES)).total == Counts(10, 10, 10)
 
@@ -35,9 +36,10 @@ def test_corpora_that_label_different_types_train_one_model_of_all(cli):
 @pytest.mark.parametrize(("recall", "marks_everything"), [("auto", False), (0, True)])
 def test_the_prior_keeps_true_mentions_alone_from_marking_everything(recall, marks_everything):
     values = [value | {"nnertk": {"complete": False}} for value in SENTENCES]
-    tagged = [*nnertk.train(values, "model", settings=TINY | {"epochs": 60, "label_recall": recall}).stream(values)]
+    tagged = list(nnertk.train(values, "model", settings=TINY | {"epochs": 60, "label_recall": recall}).stream(values))
     total = nnertk.evaluate(SENTENCES, tagged).total
-    assert total.correct == 10 and (total.predicted > 30 if marks_everything else total.predicted == 10)
+    assert total.correct == 10
+    assert total.predicted > 30 if marks_everything else total.predicted == 10
     assert not any("nnertk" in record.extra for record in tagged)
 
 
@@ -55,7 +57,7 @@ def test_which_spans_of_a_passage_are_unknown_and_what_they_cost():
     }
     assert costs == dict.fromkeys([(2, 0, 1), (2, 1, 0), (2, 1, 1), (3, 0, 1)], 0)
     values[1]["nnertk"] = {"complete": False}
-    examples = [*to_examples(records(values))]
+    examples = list(to_examples(records(values)))
     arrays = UnknownSpans(examples, [], ["A"], "auto")(examples, 1)
     assert arrays["unknown"].ravel().tolist() == [False, False, False, True]
     assert arrays["unlisted_cost"][1, 1, 0, 0] == pytest.approx(math.log(2))  # It lists half as many as the other.
@@ -98,7 +100,8 @@ def test_a_texts_rejected_and_unknown_spans_follow_it_into_sentences_and_finer_t
 )
 def test_bad_partial_records_are_refused_before_training(cli, labels, flags, message):
     data = write_jsonl("a.jsonl", [sentence("Tom"), sentence("Ana left", (0, 1, "PER"), nnertk=labels)])
-    assert message in (error := cli.fails("train", data, "-o", "model", *flags)) and "a.jsonl:2" in error
+    assert message in (error := cli.fails("train", data, "-o", "model", *flags))
+    assert "a.jsonl:2" in error
 
 
 @pytest.mark.parametrize("command", ["evaluate", "show"])

@@ -44,7 +44,7 @@ def part(name, folder="model"):
 
 def passages_of(records):
     write_passages(records, Tokenizer(), Path("passages"), "raw", 10_000, Listener())
-    return [*read_passages(Path("passages"))]
+    return list(read_passages(Path("passages")))
 
 
 def test_passages_hold_every_token_once_and_stay_within_a_document(cli):
@@ -71,7 +71,7 @@ def test_a_language_model_learns_the_next_word_and_never_sees_it(cli, in_bf16):
     predictor, _ = untrained([sentence("go a b A B x y X Y", (0, 1, "A"))] * 2, word_dim=0, language_model_dim=16)
     model = NextWord(predictor.model.encoder.language_model)
     values = [sentence(f"go {first} {first.upper()} {last} {last.upper()}") for first in "ab" for last in "xy"]
-    batch = predictor.batch([*predictor.preprocessor.examples(records([*values, sentence("go")]))])
+    batch = predictor.batch(list(predictor.preprocessor.examples(records([*values, sentence("go")]))))
     optimizer = torch.optim.Adam(model.parameters(), 0.01)
     for _ in range(80):
         optimizer.zero_grad()
@@ -89,7 +89,8 @@ def test_the_labels_leave_the_language_model_as_it_was(cli, train):
     flags = [*SMALL, "--set=raw_words=0", "--set=members=2", "--set=pos_dim=4"]
     write_jsonl("a.jsonl", [value | {"pos": [word[0] for word in value["tokens"]]} for value in SENTENCES])
     cli(*train, "-o", "model", *flags), cli(*train, "-o", "still", *flags, "--set=learning_rate=0")
-    trained, still = language_model("model"), language_model("still")
+    trained = language_model("model")
+    still = language_model("still")
     assert trained["layer.leftwards.weight_hh_l0"].shape == (4 * 256, 256)
     assert all(weight.equal(still[name]) for name, weight in trained.items())
     networks = load_file("still/weights.safetensors")
@@ -103,14 +104,16 @@ def test_the_language_models_states_have_the_scale_of_the_other_inputs(cli, trai
     model, preprocessor = load_trained(Path("model"), CPU)
     text = Record(tokens=[token for value in SENTENCES for word in value["tokens"] for token in tokenize(word)])
     states = model.encoder.language_model(to_device(preprocessor([Example(text)]), model.device))[0]
-    assert states.mean(0).abs().max() < 0.01 and states.std(0, correction=0).median() == pytest.approx(SCALE, abs=0.01)
+    assert states.mean(0).abs().max() < 0.01
+    assert states.std(0, correction=0).median() == pytest.approx(SCALE, abs=0.01)
 
 
 def test_going_on_keeps_the_language_model_and_what_it_makes_of_words_from_raw_text(cli, train):
     cli(*train, "-o", "old", *SMALL, "--set=raw_words=0", "--set=language_model_dim=8")
     new = sentence("Quill melts zinc unseen", (0, 1, "NEW"))
     cli("train", write_jsonl("b.jsonl", [new]), "--init", "old", "-o", "model", "--epochs=2")
-    assert "quill" in part("vocabulary", "old")["outside"] and "quill" in part("vocabulary")["words"]
+    assert "quill" in part("vocabulary", "old")["outside"]
+    assert "quill" in part("vocabulary")["words"]
     before, after = (
         model.encoder.language_model(to_device(preprocessor([Example(*records([new]))]), model.device))
         for model, preprocessor in (load_trained(Path(name), CPU) for name in ("old", "model"))
@@ -142,7 +145,8 @@ def test_raw_text_gives_vectors_and_then_labels(cli, train):
     assert "student" not in cli(*train, "-o", "vectors", *SMALL, "--set=raw_words=0").err
     assert {"quill", "zinc"} <= {*part("vocabulary", "vectors")["outside"]}
     assert "those labels on 61 words" in cli(*train, "-o", "model", *SMALL).err
-    assert {"quill", "melts"} & {*part("vocabulary")["words"]} == {"melts"} and not Path("model.partial").exists()
+    assert {"quill", "melts"} & {*part("vocabulary")["words"]} == {"melts"}
+    assert not Path("model.partial").exists()
     data = part("model")["data"]
     assert (data["train"]["sentences"], data["raw"]["sentences"]) == (len(SENTENCES), 5)
     assert str(Path.cwd()) not in Path("model/model.json").read_text()
@@ -183,7 +187,9 @@ def test_a_run_resumes_in_each_stage(cli, train):
     assert "not as they were: the raw text" in cli.fails(*command, "model")
     shutil.copy("kept", "raw.jsonl")
     log = cli(*command, "model").err
-    assert "Resuming after 1 epoch" in log and "first model" not in log and "word vectors on" not in log
+    assert "Resuming after 1 epoch" in log
+    assert "first model" not in log
+    assert "word vectors on" not in log
     assert part("model") == part("model", "whole")
 
 
@@ -205,7 +211,7 @@ def test_bad_input_is_refused_before_any_training(cli, train, monkeypatch, conte
     Path("raw.jsonl").write_text(content)
     monkeypatch.setattr("gensim.models.Word2Vec", lambda *_, **__: pytest.fail("word vectors were trained"))
     assert message in cli.fails(*train, "-o", "model", *flags)
-    assert not [*Path().glob("model*")]
+    assert not list(Path().glob("model*"))
 
 
 def test_field_needs_raw(cli, train):

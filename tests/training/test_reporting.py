@@ -24,11 +24,13 @@ from tests.helpers import SENTENCES, TINY, TINY_FLAGS, read_jsonl
 )
 def test_advice_names_what_a_small_corpus_does_not_use_yet(sentences, flags, named):
     advice = small_corpus_advice(sentences, configure(from_flags(flags))) or ""
-    assert [flag for flag in ("--encoder", "--raw") if flag in advice] == named and "\n" not in advice
+    assert [flag for flag in ("--encoder", "--raw") if flag in advice] == named
+    assert "\n" not in advice
 
 
 def test_a_callback_hears_each_epoch_and_can_stop_a_run_that_then_resumes():
-    heard, options = [], {"dev": SENTENCES, "settings": TINY | {"epochs": 4}, "resume": True}
+    heard = []
+    options = {"dev": SENTENCES, "settings": TINY | {"epochs": 4}, "resume": True}
 
     def callback(epoch):
         heard.append(epoch)
@@ -38,7 +40,8 @@ def test_a_callback_hears_each_epoch_and_can_stop_a_run_that_then_resumes():
     with pytest.raises(TimeoutError):
         nnertk.train(SENTENCES, "model", callback=callback, **options)
     nnertk.train(SENTENCES, "model", callback=callback, **options)
-    assert [epoch.as_dict() for epoch in heard] == read_jsonl("model/log.jsonl") and len(heard) == 4
+    assert [epoch.as_dict() for epoch in heard] == read_jsonl("model/log.jsonl")
+    assert len(heard) == 4
 
 
 def test_tensorboard_reads_the_log(cli, sentences_file):
@@ -46,7 +49,8 @@ def test_tensorboard_reads_the_log(cli, sentences_file):
 
     flags = ["--dev", sentences_file, "--epochs", "3", "--tensorboard", "logs/a", *TINY_FLAGS]
     assert cli("train", sentences_file, "-o", "model", *flags).err.count("This corpus is small") == 1
-    events, log = EventAccumulator("logs/a").Reload(), read_jsonl("model/log.jsonl")
+    events = EventAccumulator("logs/a").Reload()
+    log = read_jsonl("model/log.jsonl")
     assert [(event.step, event.value) for event in events.Scalars("train/loss")] == [
         (epoch["epoch"], pytest.approx(epoch["loss"], abs=1e-3)) for epoch in log
     ]
@@ -59,4 +63,4 @@ def test_a_log_that_cannot_be_written_is_refused_before_training(cli, sentences_
     assert "cannot be written" in cli.fails(*train, sentences_file)
     monkeypatch.setitem(sys.modules, "tensorboard", None)
     assert "pip install 'nnertk[tensorboard]'" in cli.fails(*train, "logs")
-    assert not [*Path().iterdir()]
+    assert not list(Path().iterdir())

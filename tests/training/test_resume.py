@@ -9,7 +9,8 @@ from nnertk.training import prepare
 from tests.faults import strike
 from tests.helpers import SENTENCES, read_jsonl, write_jsonl
 
-STEP, SAVE = "nnertk.training.engine.optimizer.Optimizer.step", "safetensors.torch.save"
+STEP = "nnertk.training.engine.optimizer.Optimizer.step"
+SAVE = "safetensors.torch.save"
 SMALL = ["--set", "batch_size=2", "--epochs", "6"]
 NEURAL = [f"--set={pair}" for pair in ("word_dim=8", "vectors=random", "char_dim=8", "hidden_dim=8")]
 
@@ -48,14 +49,16 @@ def test_a_resumed_run_ends_with_the_same_weights(cli, train, model_folder, tran
         strike(*fault, *command)
         assert outcome("model") == earlier
     assert "Resuming after" in cli(*command).err
-    assert outcome("model") == outcome("whole") and not Path("model.partial").exists()
+    assert outcome("model") == outcome("whole")
+    assert not Path("model.partial").exists()
     assert "finished already" in cli(*train, "-o", "model", "--resume").err
 
 
 def test_resuming_refuses_any_change(cli, train):
     Path("v.txt").write_text("bank 1 2\nof 2 1\n")
     command = [*train, "-o", "model", "--set", "vectors=v.txt"]
-    assert "for --resume" in strike("ctrl-c", STEP, 5, *command) and not Path("model").exists()
+    assert "for --resume" in strike("ctrl-c", STEP, 5, *command)
+    assert not Path("model").exists()
     assert "not as they were: epochs, seed." in cli.fails(*command, "--resume", "--seed", "2", "--epochs", "7")
     for name, text in {
         "a.jsonl": "the train data",

@@ -68,12 +68,15 @@ def test_a_teachers_threshold_becomes_one_half(threshold):
 
 def test_labelling_goes_on_after_its_last_whole_block(model_folder, monkeypatch):
     monkeypatch.setattr(distillation, "_BLOCK_WORDS", 5)
-    teacher, sentences, path = ModelTagger.load(model_folder, "cpu"), records(UNLABELLED), Path("labels")
+    teacher = ModelTagger.load(model_folder, "cpu")
+    sentences = records(UNLABELLED)
+    path = Path("labels")
     write_labels([teacher], sentences, path, Listener())
     first, second, *rest = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(first.replace(b"ORG", b"KEPT") + second[:-3])
     write_labels([teacher], sentences, path, Listener())
-    assert path.read_bytes() == b"".join([first.replace(b"ORG", b"KEPT"), second, *rest]) and rest
+    assert path.read_bytes() == b"".join([first.replace(b"ORG", b"KEPT"), second, *rest])
+    assert rest
 
 
 @pytest.mark.parametrize(
@@ -105,7 +108,8 @@ def test_the_teachers_must_know_the_students_types(cli, model_folder):
     command = ["train", "a.jsonl", "-o", "model", "--epochs=1", *TINY_FLAGS, "--teacher"]
     write_jsonl("a.jsonl", [*FEW, sentence("today", (0, 1, "TIME"))])
     assert "no teacher knows TIME" in cli.fails(*command, model_folder)
-    assert "no such model" in cli.fails(*command, "absent") and not [*Path().glob("model*")]
+    assert "no such model" in cli.fails(*command, "absent")
+    assert not list(Path().glob("model*"))
     write_jsonl("a.jsonl", FEW[:2])
     assert "no mention of ORG, so the student does not learn that" in cli(*command, model_folder).err
 

@@ -45,7 +45,8 @@ def main():
         for model in MODELS:
             train(model, TINY | {"model": model, "epochs": 3, "batch_size": 5})
 
-        settings, step = TINY | {"epochs": 4, "input_dropout": 0.3}, Optimizer.step
+        settings = TINY | {"epochs": 4, "input_dropout": 0.3}
+        step = Optimizer.step
         train("whole", settings)
         patch.setattr(Optimizer, "step", lambda self: step(self) if self.steps_done < 2 else sys.exit())
         with pytest.raises(SystemExit):
