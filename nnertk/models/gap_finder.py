@@ -110,10 +110,10 @@ class GapFinder(nn.Module):
             false = segmental.probabilities(opening_scores, lengths).where(batch["gaps.openings"] == 0, 0).squeeze(3)
             likeliest, index = false.flatten().topk(1 + false[:, :, 0].numel() // _WORDS_FOR_EACH_FALSE_OPENING)
         sentence, start, width = torch.unravel_index(index, false.shape)
-        true = Prefixes(*batch["gaps.places"].unbind(1), batch["gaps.covered"])
-        prefixes = Prefixes(
-            *map(torch.cat, zip(true, Prefixes.of_spans(sentence, start, width, self._window), strict=True))
-        )
+        places = batch["gaps.places"]
+        true_prefixes = Prefixes(places[:, 0], places[:, 1], batch["gaps.covered"])
+        false_prefixes = Prefixes.of_spans(sentence, start, width, self._window)
+        prefixes = Prefixes(*map(torch.cat, zip(true_prefixes, false_prefixes, strict=True)))
         weights = torch.cat([batch["gaps.reached"], (likeliest > LEAST_PROBABILITY).float()])
         weights = weights * batch["gaps.weights"][prefixes.sentence]
 
