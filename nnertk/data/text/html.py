@@ -34,7 +34,7 @@ _START_TAG = re.compile(rf"<(?P<name>{_NAME})(?P<rest>(?:[\s/][^<>]*)?)>")
 _HAS_ATTRIBUTES = re.compile(r"\w=|\A\s*/?\Z")
 _DECLARATION = re.compile(r"<(?:!doctype|\?xml)\s[^<>]*>", re.IGNORECASE)
 _REFERENCE = re.compile(r"&(?:#\d{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
-_WRAP = re.compile(r"[ \t]*+\r?\n[ \t]*+(?![\r\n])")
+_WRAP = re.compile(r"(?<![ \t])[ \t]*+\r?\n[ \t]*+(?![\r\n])")
 
 
 def tag_edits(text: str) -> Iterator[Edit]:
