@@ -10,10 +10,12 @@ from nnertk.cli.shared import (
     AllRowsOption,
     FieldOption,
     HeaderOption,
+    RegexTimeoutOption,
     argument,
     option,
     output_option,
 )
+from nnertk.inference.patterns import DEFAULT_TIMEOUT
 from nnertk.inference.selection import Keep
 from nnertk.io.texts import InputFormat
 
@@ -28,11 +30,12 @@ def match(
     from_: Annotated[InputFormat | None, option(FROM_HELP, "--from", panel=INPUT)] = None,
     field: FieldOption = None,
     header: HeaderOption = None,
+    regex_timeout: RegexTimeoutOption = DEFAULT_TIMEOUT,
 ) -> None:
     """Mark texts with a term list, for weak supervision.
 
     It writes partial records, which train can learn from. A term with no type marks its span as unknown. A record
-    keeps its own labels and rejections.
+    keeps its own labels and rejections. For regular expressions, give the list a header with term, type and regex.
     """
     match_files(
         terms,
@@ -44,4 +47,5 @@ def match(
         fields=field,
         header=header,
         all_rows=all_rows,
+        regex_timeout=regex_timeout,
     )

@@ -18,6 +18,9 @@ from nnertk.cli.shared import (
     HeaderOption,
     ModelArgument,
     OnError,
+    RegexTimeoutOption,
+    RulesCaseOption,
+    RulesOption,
     SetOption,
     ToOption,
     argument,
@@ -25,6 +28,7 @@ from nnertk.cli.shared import (
     output_option,
 )
 from nnertk.errors import plural
+from nnertk.inference.patterns import DEFAULT_TIMEOUT
 from nnertk.inference.selection import Keep
 from nnertk.io.reading import is_stream
 from nnertk.io.texts import InputFormat
@@ -48,6 +52,9 @@ def predict(
         list[str] | None, option("Keep only this type. Repeat it for several.", "--type", metavar="TYPE")
     ] = None,
     keep: Annotated[Keep, option("Choose which of nested or overlapping mentions to keep.")] = Keep.ALL,
+    rules: RulesOption = None,
+    ignore_case: RulesCaseOption = False,
+    regex_timeout: RegexTimeoutOption = DEFAULT_TIMEOUT,
     from_: Annotated[InputFormat | None, option(FROM_HELP, "--from", panel=INPUT)] = None,
     field: FieldOption = None,
     header: HeaderOption = None,
@@ -97,6 +104,9 @@ def predict(
             min_score=min_score,
             types=types,
             keep=keep,
+            rules=rules,
+            ignore_case=ignore_case,
+            regex_timeout=regex_timeout,
             on_error=on_error,
             shard=shard,
             resume=resume,

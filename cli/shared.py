@@ -39,6 +39,13 @@ ToOption = Annotated[
     str | None,
     option("Write jsonl, tsv, csv, parquet, or a format of convert. By default the name decides.", metavar="FORMAT"),
 ]
+RulesOption = Annotated[
+    list[Path] | None, option("Add this term list's matches. Repeat it for several.", "--rules", metavar="TERMS")
+]
+RulesCaseOption = Annotated[bool, option("Match the rules in any letter case.", "--ignore-case")]
+RegexTimeoutOption = Annotated[
+    float, option("Fail if a regular expression takes longer than this on one text.", metavar="SECONDS", panel=ADVANCED)
+]
 AllRowsOption = Annotated[bool, option("In a table, write a row for a text with no mention too.", "--all-rows")]
 
 

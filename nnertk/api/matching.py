@@ -1,6 +1,7 @@
 """Weak supervision: marking texts with a term list."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from nnertk.api.arguments import FieldNames, Paths, as_member, as_paths, input_options
@@ -9,6 +10,7 @@ from nnertk.api.reporting import LOG
 from nnertk.api.tagged_output import TaggedOutput, input_folders, read_again
 from nnertk.data import Record
 from nnertk.errors import InputError
+from nnertk.inference.patterns import DEFAULT_TIMEOUT
 from nnertk.inference.selection import Keep
 from nnertk.io.datasets import RecordLike, StrPath, to_records
 from nnertk.io.outputs import OutputFormat
@@ -18,7 +20,12 @@ from nnertk.io.texts import list_files, raise_errors, read_items
 
 
 def match(
-    terms: StrPath, texts: Iterable[RecordLike], *, ignore_case: bool = False, keep: str = "all"
+    terms: StrPath,
+    texts: Iterable[RecordLike],
+    *,
+    ignore_case: bool = False,
+    keep: str = "all",
+    regex_timeout: float = DEFAULT_TIMEOUT,
 ) -> Iterator[Record]:
     """Mark texts with a term list, as partial records that `train` can learn from.
 
@@ -26,9 +33,11 @@ def match(
 
     Args:
         terms: A file with a term on each line, then a tab and its type. A term with no type marks its span as unknown.
+            A header may name a column `regex`, and others whose values go into each match's `extra`.
         texts: Texts or records.
         ignore_case: Whether to match terms in any letter case.
         keep: Which of overlapping terms to keep: `all`, `outermost`, `innermost` or `non-overlapping`.
+        regex_timeout: The seconds that one regular expression may take on one text.
 
     Returns:
         An iterator of one `Record` for each text, in order.
@@ -38,8 +47,10 @@ def match(
         >>> print(record.entities)
     """
     from nnertk.inference.matcher import Matcher
+    from nnertk.inference.term_list import TermList
 
-    matcher = Matcher(Path(terms), LOG.info, ignore_case, as_member(keep, Keep, "keep"))
+    chosen = as_member(keep, Keep, "keep")
+    matcher = Matcher(TermList([Path(terms)], LOG.info, ignore_case, regex_timeout), chosen)
     return matcher.mark(to_records(texts, "texts"))
 
 
@@ -54,6 +65,7 @@ def match_files(
     fields: FieldNames | None = None,
     header: bool | None = None,
     all_rows: bool = False,
+    regex_timeout: float = DEFAULT_TIMEOUT,
 ) -> None:
     """Do as `match` does, from files to a file. The output never replaces an input or a file of labels.
 
@@ -67,6 +79,7 @@ def match_files(
         fields: The key or column that holds each part, as for `read`.
         header: Whether a table has a header row, as for `read`.
         all_rows: Whether a table has a row for a text with no mention too.
+        regex_timeout: The seconds that one regular expression may take on one text.
 
     Returns:
         Nothing. The counts of what was found are logged.
@@ -75,6 +88,7 @@ def match_files(
         >>> nnertk.match_files("terms.tsv", "texts", "marked.jsonl", ignore_case=True)
     """
     from nnertk.inference.matcher import Matcher
+    from nnertk.inference.term_list import TermList
 
     terms = Path(terms)
     output = Path(output)
@@ -86,7 +100,10 @@ def match_files(
     target = TaggedOutput(output, OutputFormat.by_name(output), table=mention_table(all_rows))
     earlier = EarlierGuesses(read_again(files, options), are_terms=True)
     target.check([terms, *map(Path, files)], input_folders(paths, output, options), earlier)
-    matcher = Matcher(terms, LOG.info, ignore_case, as_member(keep, Keep, "keep"))
+    chosen = as_member(keep, Keep, "keep")
+    term_list = TermList([terms], LOG.info, ignore_case, regex_timeout)
+    matcher = Matcher(term_list, chosen)
+    target = replace(target, table=target.table.with_entity_keys(term_list.columns))
     items = read_items(files, options.for_a_table() if target.is_table else options, LOG.warning)
     target.write(matcher.mark(raise_errors(items)), options.columns.content, keeps_reviews=True)
     LOG.info(matcher.summary)

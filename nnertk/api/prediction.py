@@ -11,7 +11,9 @@ from nnertk.api.reporting import LOG, Progress, no_progress
 from nnertk.api.settings import SettingValues, as_mapping
 from nnertk.api.tagged_output import TaggedOutput, input_folders, model_parts
 from nnertk.inference.job import Job, Shard
+from nnertk.inference.patterns import DEFAULT_TIMEOUT
 from nnertk.inference.recognizer import Recognizer
+from nnertk.inference.rules import RuleFiles, Rules
 from nnertk.io.datasets import StrPath
 from nnertk.io.record_tables import mention_table
 from nnertk.io.texts import list_files
@@ -42,6 +44,9 @@ def predict(
     min_score: float = 0.0,
     types: Iterable[str] | None = None,
     keep: str = "all",
+    rules: RuleFiles = None,
+    ignore_case: bool = False,
+    regex_timeout: float = DEFAULT_TIMEOUT,
     on_error: str = "fail",
     shard: str = "0/1",
     resume: bool = False,
@@ -68,6 +73,9 @@ def predict(
         min_score: The least score of a mention. It takes the place of the model's thresholds.
         types: The only types to keep.
         keep: Which of overlapping mentions to keep: `all`, `outermost`, `innermost` or `non-overlapping`.
+        rules: A term list, or several, whose matches are added with a score of 1.
+        ignore_case: Whether the rules match in any letter case.
+        regex_timeout: The seconds that one of their regular expressions may take on one text.
         on_error: `fail` stops at a bad record, and `skip` warns of it and goes on.
         shard: `"I/N"` tags every Nth document, starting at I, which counts from 0.
         resume: Whether to fail if a stopped job cannot go on, and not start again.
@@ -92,9 +100,10 @@ def predict(
     folder = model_folder(model)
     files = list_files(paths, options, LOG.warning)
     changes = as_mapping(settings)
-    target = TaggedOutput.parse(Path(output), to, mention_table(all_rows))
+    added = Rules.read(rules, ignore_case, regex_timeout, paths)
+    target = TaggedOutput.parse(Path(output), to, mention_table(all_rows).with_entity_keys(added.columns))
     protected = model_parts(folder) + input_folders(paths, target.path, options)
-    target.check(map(Path, files), protected, EarlierGuesses())
+    target.check([*map(Path, files), *added.paths], protected, EarlierGuesses())
     job = Job(
         files,
         target.path,
@@ -109,7 +118,14 @@ def predict(
     )
     job.check()
     recognizer = Recognizer.load(
-        folder, device=device, min_score=min_score, types=types, keep=keep, settings=changes, batch_size=batch_size
+        folder,
+        device=device,
+        min_score=min_score,
+        types=types,
+        keep=keep,
+        settings=changes,
+        batch_size=batch_size,
+        rules=added,
     )
     progress("predicting", 0, None)
     began = time.monotonic()

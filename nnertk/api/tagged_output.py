@@ -84,7 +84,7 @@ class TaggedOutput:
                 self.convert(tagged)
         elif self.is_table and self.table.user_columns:
             with look_ahead(self._counting(records), self.path) as (ahead, records):
-                table = self.table.with_columns_of(ahead, tagged_field)
+                table = self.table.with_all_columns_of(ahead, tagged_field)
                 if keeps_reviews:
                     table.refuse_to_lose_columns(self.path)
                 write_output(records, self.path, self.format, table)

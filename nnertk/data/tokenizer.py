@@ -63,6 +63,11 @@ class TokenizedText:
         self._cutter = tokenizer.cutter
         self._text = with_plain_stops(plain.text) if self._version >= 3 else plain.text
 
+    @property
+    def text(self) -> str:
+        """The plain text."""
+        return self._text
+
     def sentence_spans(self) -> Iterator[Span]:
         return each_sentence_span(self._plain.text, self._version)
 

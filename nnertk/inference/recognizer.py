@@ -13,7 +13,9 @@ from nnertk.data import Entity, Record
 from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError
 from nnertk.inference.onnx_backend import FIXED_BY_EXPORT, OnnxBackend
+from nnertk.inference.patterns import DEFAULT_TIMEOUT
 from nnertk.inference.predictor import Backend, Predictor
+from nnertk.inference.rules import NO_RULES, RuleFiles, Rules
 from nnertk.inference.selection import Selection
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.io.datasets import RecordLike, StrPath, to_records
@@ -33,6 +35,7 @@ class LoadOptions(NamedTuple):
     keep: str
     settings: dict[str, Any]
     batch_size: int | None
+    rules: Rules = NO_RULES
 
 
 class Recognizer:
@@ -53,7 +56,8 @@ class Recognizer:
         self._folder = folder.absolute()
         self._options = options
         description = read_description(folder)
-        self._selection = Selection.checked(options.min_score, options.types, options.keep, description.marked_types)
+        self._rules = options.rules.beside(description.marked_types)
+        self._selection = Selection.checked(options.min_score, options.types, options.keep, self._rules.types)
         self.is_exported = bool(description.export)
         if not self.is_exported:
             require_torch(folder)
@@ -82,6 +86,9 @@ class Recognizer:
         keep: str = "all",
         settings: Mapping[str, Any] | None = None,
         batch_size: int | None = None,
+        rules: RuleFiles | Rules = None,
+        ignore_case: bool = False,
+        regex_timeout: float = DEFAULT_TIMEOUT,
     ) -> "Recognizer":
         """Load a model. No code from its folder is run, and nothing else is downloaded.
 
@@ -96,6 +103,9 @@ class Recognizer:
             keep: "all", "outermost", "innermost" or "non-overlapping".
             settings: Decoding settings to change, as in `{"prune_margin": "none"}`.
             batch_size: The most sentences or passages in a batch. None limits a batch only by its tokens.
+            rules: A term list, or several, whose matches are added with a score of 1.
+            ignore_case: Whether the rules match in any letter case.
+            regex_timeout: The seconds that one of their regular expressions may take on one text.
 
         Returns:
             A `Recognizer`.
@@ -111,13 +121,14 @@ class Recognizer:
         if isinstance(types, str):
             types = [types]
         wanted_types = None if types is None else tuple(types)
-        options = LoadOptions(device, min_score, wanted_types, keep, dict(settings or {}), batch_size)
+        added = Rules.read(rules, ignore_case, regex_timeout)
+        options = LoadOptions(device, min_score, wanted_types, keep, dict(settings or {}), batch_size, added)
         return cls(model_folder(folder), options)
 
     @property
     def types(self) -> tuple[str, ...]:
-        """The types that the model marks."""
-        return tuple(self.predictor.types)
+        """The types that the model marks, and then those that only the rules do."""
+        return tuple(dict.fromkeys([*self.predictor.types, *self._rules.listed_types]))
 
     def __call__(self, text: RecordLike) -> list[Entity]:
         """Find the entities of one text. For many texts, `stream` is much faster.
@@ -171,7 +182,7 @@ class Recognizer:
             self._warn_of_documents = False
             cause = "This model reads a document's sentences together, and may do worse on one that stands alone."
             warnings.warn(f'{cause} Give them their "doc_id".', stacklevel=3)
-        record.entities = self._selection(record.entities or [])
+        record.entities = self._rules.choose(record, self._selection)
         return record
 
     def fingerprint(self) -> dict[str, Any]:
@@ -182,6 +193,7 @@ class Recognizer:
             "--min-score": self._selection.min_score,
             "--type": self._selection.types,
             "--keep": self._selection.keep,
+            **self._options.rules.fingerprint(),
             **self.settings.as_dict(),
         }
 

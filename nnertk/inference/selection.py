@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nnertk.data import Entity, Mention, Span
 from nnertk.data.labels import mention_of
+from nnertk.data.tokens import tokens_touched
 from nnertk.errors import InputError, suggest
 from nnertk.evaluation.nesting import contains, overlapping_groups, overlapping_pairs
 
@@ -54,6 +55,17 @@ class Selection(NamedTuple):
         """Whether `keep` allows only one of the two."""
         overlap = mention_of(first).overlaps(mention_of(second))
         return overlap and len(_CHOOSERS[self.keep]([first, second])) < 2
+
+
+def clear_of(flat: list[Entity], entities: list[Entity]) -> list[Entity]:
+    """The entities that overlap none of `flat`, which are in order, have no gaps and do not overlap each other."""
+    spans = [_bounds(entity) for entity in flat]
+
+    def is_clear(fragment: Span) -> bool:
+        first, last = tokens_touched(spans, *fragment)
+        return first >= last
+
+    return [entity for entity in entities if all(map(is_clear, mention_of(entity).fragments))]
 
 
 def _bounds(entity: Entity) -> Span:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from nnertk.data import Record, Span
 from nnertk.data.raw import as_raw
 from nnertk.data.records import FRAGMENT_KEYS
 from nnertk.errors import InputError, first_few, plural
+from nnertk.io.cell_types import as_text
 from nnertk.io.destination import first_bytes
 from nnertk.io.json import encode_json
 from nnertk.io.mention_sentences import mention_sentences
@@ -18,7 +19,7 @@ from nnertk.io.parquet import parquet_columns
 from nnertk.io.reading import is_pipe, open_input
 from nnertk.io.signatures import PARQUET
 from nnertk.io.tables import printable, spreadsheet_safe
-from nnertk.io.user_columns import UserColumns
+from nnertk.io.user_columns import MOST_COLUMNS, UserColumns
 
 Rows = list[tuple[Any, ...]]
 
@@ -29,14 +30,41 @@ class Table(NamedTuple):
     name: str
     columns: Mapping[str, str]
     """The name and Arrow type of each of nnertk's own."""
-    rows: Callable[[Record], Rows]
-    """Their cells."""
+    fixed_rows: Callable[[Record], Rows]
+    """Their cells, but for those of `entity_keys`."""
     keeps_lines: bool = False
     """Whether those cells may hold line breaks."""
     user_columns: UserColumns | None = None
     """None if the table takes none of the user's."""
     has_all_rows: bool = True
     """Whether every record has a row."""
+    entity_keys: tuple[str, ...] = ()
+    """The keys of `Entity.extra` that have a column. Those end `columns`."""
+
+    def with_entity_keys(self, keys: Iterable[str]) -> "Table":
+        """A table of mentions with a column for each of these keys too, such as `mention_id` for `id`."""
+        columns = dict(self.columns)
+        entity_keys = list(self.entity_keys)
+        taken = {name.casefold() for name in columns}
+        for key in dict.fromkeys(keys):
+            if key in self.entity_keys:
+                continue
+            name = f"mention_{key}"
+            while name.casefold() in taken:
+                name = f"{name}_{len(columns) + 1}"
+            taken.add(name.casefold())
+            columns[name] = "string"
+            entity_keys.append(key)
+        return self._replace(columns=columns, entity_keys=tuple(entity_keys))
+
+    def rows(self, record: Record) -> Rows:
+        """The cells of `columns`."""
+        rows = self.fixed_rows(record)
+        if not self.entity_keys or not rows:
+            return rows
+        extras = [entity.extra for entity in record.entities or ()] or [{}]
+        cells = [tuple(as_text(extra.get(key)) for key in self.entity_keys) for extra in extras]
+        return [row + more for row, more in zip(rows, cells, strict=True)]
 
     @property
     def user_names(self) -> list[str]:
@@ -48,6 +76,22 @@ class Table(NamedTuple):
 
     def with_columns_of(self, records: Iterable[Record], tagged_field: str = "") -> "Table":
         return self._replace(user_columns=UserColumns.find(records, self.columns, tagged_field))
+
+    def with_all_columns_of(self, tagged: Iterable[Record], tagged_field: str = "") -> "Table":
+        """For records that have their final entities, whose other keys get columns too."""
+        keys: dict[str, None] = {}
+
+        def noting_keys() -> Iterator[Record]:
+            for record in tagged:
+                keys.update((key, None) for entity in record.entities or () for key in entity.extra)
+                if len(keys) > MOST_COLUMNS:
+                    cause = f"the entities have more than {MOST_COLUMNS:,} different keys, and each would be a column"
+                    raise InputError(record.place, cause, "Write JSONL, or put those keys inside one object.")
+                yield record
+
+        found = UserColumns.find(noting_keys(), (), tagged_field)
+        table = self.with_entity_keys(keys)
+        return table._replace(user_columns=found.named_beside(table.columns))
 
     def is_held_by(self, path: Path) -> bool:
         """Whether the file is such a table. `refuse_to_lose_columns` checks the user's columns, once they are known."""
@@ -136,4 +180,4 @@ CHOSEN_TEXTS = Table("a table of chosen texts", _TEXT_COLUMNS, text_rows, keeps_
 
 def mention_table(all_rows: bool) -> Table:
     """With `all_rows`, a text with no mention has a row too."""
-    return MENTIONS._replace(rows=mention_rows_or_blank, has_all_rows=True) if all_rows else MENTIONS
+    return MENTIONS._replace(fixed_rows=mention_rows_or_blank, has_all_rows=True) if all_rows else MENTIONS

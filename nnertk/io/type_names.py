@@ -4,6 +4,11 @@ from collections import Counter, defaultdict
 from unicodedata import normalize
 
 
+def type_key(spelling: str) -> str:
+    """What all the spellings of one type share."""
+    return " ".join(normalize("NFKC", spelling).casefold().replace("_", " ").removesuffix(".").split())
+
+
 class TypeNames:
     """Spellings that differ only in case, width, spaces and underscores, or a last full stop are one type."""
 
@@ -12,7 +17,7 @@ class TypeNames:
 
     def add(self, spelling: str) -> str:
         """Count the spelling, and give its type's key."""
-        key = " ".join(normalize("NFKC", spelling).casefold().replace("_", " ").removesuffix(".").split())
+        key = type_key(spelling)
         self._spellings[key][spelling] += 1
         return key
 

@@ -38,8 +38,12 @@ class UserColumns(NamedTuple):
             if len(types) > MOST_COLUMNS:
                 cause = f"the records have more than {MOST_COLUMNS:,} different keys, and each would be a column"
                 raise InputError(record.place, cause, "Write JSONL, or put those keys inside one object.")
-        names = _free_names(list(types), set(own_names))
-        return cls({key: UserColumn(names[key], types[key]) for key in types}, tagged_field)
+        return cls({key: UserColumn(key, types[key]) for key in types}, tagged_field).named_beside(own_names)
+
+    def named_beside(self, own_names: Iterable[str]) -> "UserColumns":
+        """The same columns, none of which has one of these names."""
+        names = _free_names(list(self.by_key), {name.casefold() for name in own_names})
+        return self._replace(by_key={key: column._replace(name=names[key]) for key, column in self.by_key.items()})
 
     @property
     def names(self) -> list[str]:

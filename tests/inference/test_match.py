@@ -45,7 +45,7 @@ def test_nested_terms_become_a_partial_record(cli):
         'IL-2,protein\nIL-2 gene, DNA\n"1,2-diol",chemical\ngene therapy,\n,\n',
         'IL-2,protein\nIL-2\tgene,DNA\n"1,2-diol",chemical\ngene therapy,\n',
         "Drug;Category\n" + TERMS.replace("\t", ";"),
-        'id,TYPE,term\n1,protein,IL-2\n2,DNA,IL-2 gene\n3,chemical,"1,2-diol"\n4,,gene therapy\n',
+        'id,TYPE,term\n,protein,IL-2\n,DNA,IL-2 gene\n,chemical,"1,2-diol"\n4,,gene therapy\n',
         TERMS + "IL-2\nIL - 2\tprotein\n",
     ],
 )
