@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from nnertk.api import conversion
-from nnertk.cli.shared import FIELD_HELP, OnError, argument, option, output_option
+from nnertk.cli.shared import FIELD_HELP, OnError, RenameOption, argument, option, output_option
 from nnertk.converters.options import Annotation, Coordination, Discontinuous, Ends, Language, Merge, Unit, Variant
 
 _SPLIT = "Splitting into train, dev and test"
@@ -27,6 +27,7 @@ def convert(
     field: Annotated[list[str] | None, option(FIELD_HELP, metavar="ROLE=NAME")] = None,
     on_error: Annotated[OnError, option("Stop at a fault, or count it and go on.")] = OnError.FAIL,
     dropped: Annotated[Path | None, option("List each dropped mention in this file.", metavar="FILE.tsv")] = None,
+    rename: RenameOption = None,
     split: Annotated[
         str | None, option("Deal whole documents at random, in these shares.", metavar="8:1:1", panel=_SPLIT)
     ] = None,
@@ -109,6 +110,7 @@ def convert(
         retokenize=retokenize,
         suggestions=suggestions,
         discontinuous=discontinuous,
+        rename=rename,
         merge=merge,
         annotator=annotator,
         offsets=offsets,

@@ -16,9 +16,10 @@ from nnertk.cli.shared import (
     DeviceOption,
     FieldOption,
     HeaderOption,
-    ModelArgument,
     OnError,
+    RenameOption,
     SetOption,
+    TaggerArgument,
     ToOption,
     argument,
     option,
@@ -33,7 +34,7 @@ _JOBS = "Large jobs"
 
 
 def predict(
-    model: ModelArgument,
+    model: TaggerArgument,
     inputs: Annotated[
         list[Path],
         argument("Tag these JSON, .txt, HTML, Markdown or table files, or folders. - is standard input.", "INPUT..."),
@@ -48,6 +49,7 @@ def predict(
         list[str] | None, option("Keep only this type. Repeat it for several.", "--type", metavar="TYPE")
     ] = None,
     keep: Annotated[Keep, option("Choose which of nested or overlapping mentions to keep.")] = Keep.ALL,
+    rename: RenameOption = None,
     from_: Annotated[InputFormat | None, option(FROM_HELP, "--from", panel=INPUT)] = None,
     field: FieldOption = None,
     header: HeaderOption = None,
@@ -97,6 +99,7 @@ def predict(
             min_score=min_score,
             types=types,
             keep=keep,
+            rename=rename,
             on_error=on_error,
             shard=shard,
             resume=resume,

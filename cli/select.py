@@ -12,7 +12,7 @@ from nnertk.cli.shared import (
     DeviceOption,
     FieldOption,
     HeaderOption,
-    ModelArgument,
+    TaggerArgument,
     ToOption,
     argument,
     option,
@@ -23,7 +23,7 @@ from nnertk.io.texts import InputFormat
 
 
 def select(
-    model: ModelArgument,
+    model: TaggerArgument,
     inputs: Annotated[list[Path], argument("Choose among these texts, in any form that predict reads.", "INPUT...")],
     n: Annotated[int, option("Keep this many texts.", "-n", min=1, metavar="N")],
     output: Annotated[Path, output_option("Write this file. - is standard output.")],

@@ -3,13 +3,13 @@
 from typing import Annotated
 
 from nnertk.api import serving
-from nnertk.cli.shared import DeviceOption, ModelArgument, SetOption, option
+from nnertk.cli.shared import DeviceOption, SetOption, TaggerArgument, option
 
 _LIMITS = "Limits"
 
 
 def serve(
-    model: ModelArgument,
+    model: TaggerArgument,
     host: Annotated[str, option("Listen on this address. 0.0.0.0 is all of them.", metavar="ADDRESS")] = "127.0.0.1",
     port: Annotated[int, option("Listen on this port. 0 takes a free one.", min=0, max=65535, metavar="N")] = 8000,
     allow_host: Annotated[

@@ -24,6 +24,13 @@ def argument(help_: str, metavar: str) -> Any:
 
 
 ModelArgument = Annotated[Path, argument("The model is a folder, or hf://owner/name.", "MODEL")]
+TaggerArgument = Annotated[
+    Path, argument("An nnertk model or a token classifier, as a folder or hf://owner/name, or an LLM's TOML.", "TAGGER")
+]
+RenameOption = Annotated[
+    list[str] | None,
+    option("Give a type a new name. An empty NEW leaves it out. Repeat it for several.", metavar="OLD=NEW"),
+]
 OverwriteOption = Annotated[bool, option("Replace the model in the output folder.", "--overwrite")]
 DeviceOption = Annotated[str, option("Compute on this device.", metavar="auto|cpu|cuda[:N]", panel=ADVANCED)]
 ConfigOption = Annotated[Path | None, option("Read settings from this file.", metavar="FILE.toml", panel=ADVANCED)]

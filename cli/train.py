@@ -30,7 +30,10 @@ _CHECKPOINTS = "Checkpoints and logs"
 
 
 def train(
-    data: Annotated[list[Path], argument("Learn from these JSONL files of labelled sentences or texts.", "TRAIN...")],
+    data: Annotated[
+        list[Path] | None,
+        argument("Learn from these JSONL files of labels. With --teacher there may be none.", "[TRAIN...]"),
+    ] = None,
     output: Annotated[Path | None, output_option("Write the model to this folder.", "DIR")] = None,
     dev: Annotated[Path | None, option("Keep the epoch that scores best on this file.", metavar="FILE")] = None,
     preset: Annotated[
@@ -53,7 +56,15 @@ def train(
     ] = None,
     teacher: Annotated[
         list[Path] | None,
-        option("Learn from this model's labels too. Repeat it for several.", metavar="MODEL", panel=_SOURCES),
+        option(
+            "Learn from this model, token classifier, LLM or file of guesses. Repeat it for several.",
+            metavar="TAGGER",
+            panel=_SOURCES,
+        ),
+    ] = None,
+    rename: Annotated[
+        list[str] | None,
+        option("Give a teacher's type a new name. An empty NEW leaves it out.", metavar="OLD=NEW", panel=_SOURCES),
     ] = None,
     raw: Annotated[
         list[Path] | None,
@@ -78,7 +89,7 @@ def train(
     config: ConfigOption = None,
     set_: SetOption = None,
 ) -> None:
-    """Train a model on labelled data.
+    """Train a model on labelled data, on a teacher's labels, or on both.
 
     A preset overrides the default settings, a config file overrides the preset, and flags override them all.
     """
@@ -86,7 +97,9 @@ def train(
     flags = {"model": model, "encoder": encoder, "epochs": epochs, "seed": seed}
     choices += [Choice(key, value, f"--{key} {value}") for key, value in flags.items() if value is not None]
     raw_options = InputOptions.parse(from_, field or (), header)
-    request = make_request(data, dev, choices, preset, init, raw or (), raw_options, teacher or (), note)
+    request = make_request(
+        data or None, dev, choices, preset, init, raw or (), raw_options, teacher or (), note, rename
+    )
     if dry_run:
         write(f"{plan_training(request, ConsoleListener(progress_bar(hidden=True)))}\n")
         return

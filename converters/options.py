@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
+from nnertk.data.renaming import NO_RENAMING, Renaming
 from nnertk.io.fields import Fields
 
 
@@ -92,6 +93,7 @@ class Options:
     """Of the integer tags 0, 1, 2 and so on."""
     suggestions: bool | None = None
     """Whether the mentions are unreviewed. None goes by their scores."""
+    rename: Renaming = NO_RENAMING
 
     def languages(self, present: Collection[Language | None]) -> set[Language | None]:
         """The languages to read: the chosen one, else English, else what there is. None stands for an unknown one."""

@@ -12,6 +12,7 @@ from nnertk.converters.corpus.versions import merge_versions
 from nnertk.converters.detection import detect_format, format_for_ends, format_for_fields, require_records
 from nnertk.converters.formats import FORMATS, Format, genia
 from nnertk.converters.options import Merge, Options
+from nnertk.converters.renaming import renamed
 from nnertk.converters.standoff.blocks import Document
 from nnertk.converters.suggestions import mark_suggestions
 from nnertk.data import PARTS, Account, Entity, Mention, Record
@@ -70,6 +71,8 @@ class Conversion:
         """The reader's records, with suggestions marked, and a document's versions merged if the user asked."""
         records = self.format.read(files, self.options, self.account)
         records = mark_suggestions(records, self.options.suggestions, self.account)
+        if self.options.rename:
+            records = renamed(records, self.options.rename, self.account)
         merge = self.options.merge
         if merge is None:
             return with_warning_of_repeats(records, self.account)

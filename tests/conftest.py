@@ -36,6 +36,8 @@ def pytest_runtest_setup(item):
         pytest.skip("NNERTK_CORPORA does not name the folder of real corpora")
     if item.get_closest_marker("label_studio") and not os.environ.get("NNERTK_LABEL_STUDIO"):
         pytest.skip("NNERTK_LABEL_STUDIO does not name Label Studio's program")
+    if item.get_closest_marker("llama_cpp") and not os.environ.get("NNERTK_LLAMA_SERVER"):
+        pytest.skip("NNERTK_LLAMA_SERVER does not name llama.cpp's server")
     if item.get_closest_marker("hub") and not os.environ.get("NNERTK_HUB"):
         pytest.skip("NNERTK_HUB is not set, so no transformer is downloaded")
 

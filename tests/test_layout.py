@@ -15,8 +15,8 @@ ORDER = [
         "nn",
         "models",
         "storage",
-        "inference",
         "taggers",
+        "inference",
         "training",
         "exporting",
         "annotation",
@@ -54,9 +54,9 @@ def test_a_package_imports_only_those_before_it(package):
 
 
 def test_only_the_torch_side_imports_torch():
-    packages = [*ORDER[: ORDER.index("structures")], "storage", "inference"]
+    packages = [*ORDER[: ORDER.index("structures")], "storage", "taggers", "inference"]
     users = {path.name for p in packages for path in files_of(p) if any("torch" in n.split(".") for n in imports(path))}
-    assert users == {"weights.py", "torch_backend.py"}
+    assert users == {"weights.py", "classifier.py", "torch_backend.py"}
 
 
 def test_no_command_calls_another():

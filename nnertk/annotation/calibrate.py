@@ -18,12 +18,12 @@ from nnertk.errors import InputError, plural
 from nnertk.evaluation.calibration import Judged, calibration_error
 from nnertk.evaluation.scores import Counts
 from nnertk.inference.judging import Judgement, judge
+from nnertk.inference.model_tagger import load_predictor
 from nnertk.io.datasets import Data
 from nnertk.io.staging import staged
 from nnertk.storage.description import Description, read_description, write_description
 from nnertk.storage.folder import check_target, own_files, source_model
 from nnertk.storage.info import write_card
-from nnertk.taggers.model import load_predictor
 from nnertk.training.corpus import read_dev
 from nnertk.training.tuning import dev_scores
 

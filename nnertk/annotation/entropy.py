@@ -2,16 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import tee
 from math import log
 from typing import TYPE_CHECKING, cast
 
 from nnertk.data import Record
+from nnertk.inference.model_tagger import ModelTagger
 from nnertk.inference.predictor import Predictor, chunks
 from nnertk.inference.recognizer import Recognizer
+from nnertk.inference.tagger_predictor import TaggerPredictor
 from nnertk.inference.windows import Window, windows
 from nnertk.inputs.batches import plan_batches
-from nnertk.taggers.model import ModelTagger
+from nnertk.taggers.base import LEAST_PROBABILITY
 
 if TYPE_CHECKING:
     from nnertk.inference.torch_backend import TorchBackend
@@ -21,13 +24,19 @@ def entropies(
     recognizer: Recognizer, records: Iterable[Record], note: Callable[[str], None]
 ) -> Iterator[tuple[Record, float]]:
     """Each record as it was, and its entropy. Streams."""
+    if recognizer.profile and not recognizer.profile.has_scores:
+        note(f"{recognizer.profile.name} gives no probabilities, so the first texts that differ are chosen.")
+        return ((record, 0.0) for record in records)
     originals, inputs = tee(records)
-    predictor = recognizer.predictor
+    predictor = recognizer.engine
+    if isinstance(predictor, TaggerPredictor):
+        with_unlikely = replace(predictor, least_score=LEAST_PROBABILITY)
+        return zip(originals, _summed_entropies(with_unlikely.predict(inputs)), strict=True)
     backend = cast("TorchBackend", predictor.backend)
     if not recognizer.is_exported and backend.model.has_exact_entropy:
         return zip(originals, _exact_entropies(predictor, backend, inputs), strict=True)
     note("Only a segmental model in torch has an exact entropy. This one's is the sum of its mentions' own.")
-    return zip(originals, _summed_entropies(predictor, inputs), strict=True)
+    return zip(originals, _summed_entropies(ModelTagger.of(predictor).predictor.predict(inputs)), strict=True)
 
 
 def _exact_entropies(predictor: Predictor, backend: "TorchBackend", records: Iterable[Record]) -> Iterator[float]:
@@ -57,8 +66,8 @@ def _exact_entropies(predictor: Predictor, backend: "TorchBackend", records: Ite
                     total = 0.0
 
 
-def _summed_entropies(predictor: Predictor, records: Iterable[Record]) -> Iterator[float]:
-    for record in ModelTagger.of(predictor).predictor.predict(records):
+def _summed_entropies(tagged: Iterable[Record]) -> Iterator[float]:
+    for record in tagged:
         yield sum(_binary_entropy(entity.score or 0) for entity in record.entities or ())
 
 

@@ -15,9 +15,9 @@ from nnertk.data.reading import Reading, learn_tokenizer
 from nnertk.data.supervision import Probabilities
 from nnertk.errors import InputError, plural
 from nnertk.features.vectors import train_vectors, vector_lines
+from nnertk.inference.model_tagger import ModelTagger
 from nnertk.io.scratch import scratch_file
 from nnertk.nn.devices import check_precision
-from nnertk.taggers.model import ModelTagger
 from nnertk.training.corpus import check_labels
 from nnertk.training.counts import LabelCounts
 from nnertk.training.fit import Materials, fit

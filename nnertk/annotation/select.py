@@ -52,7 +52,7 @@ def select_texts(
     note(f"Read {plural(counts.total(), 'text')}, of which {counts['labelled']:,} are labelled already.")
     if len(best) < n:
         note(f"Only {len(best):,} are left once near-duplicates and empty texts are set aside.")
-    predictor = replace_fields(recognizer.predictor, may_cut_tokens=False)  # A record's labels count its tokens.
+    predictor = replace_fields(recognizer.engine, may_cut_tokens=False)  # A record's labels count its tokens.
     tagged = predictor.predict(record for _, record in best)
     return [_chosen(record, guessed, value) for (value, record), guessed in zip(best, tagged, strict=True)]
 

@@ -29,6 +29,7 @@ from nnertk.converters.options import (
     Unit,
     Variant,
 )
+from nnertk.data.renaming import Renames, Renaming
 from nnertk.io.datasets import StrPath
 from nnertk.io.fields import parse_fields
 
@@ -50,6 +51,7 @@ def convert(
     retokenize: bool = False,
     suggestions: bool | None = None,
     discontinuous: str = "keep",
+    rename: Renames | None = None,
     merge: str | None = None,
     annotator: str | None = None,
     offsets: str | None = None,
@@ -84,6 +86,7 @@ def convert(
         suggestions: Whether the mentions are unreviewed guesses. `False` takes them as labels, and removes their
             scores. By default their scores decide.
         discontinuous: What becomes of a mention with gaps: `keep`, `span`, `split` or `drop`.
+        rename: New names for types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
         merge: What becomes of a document that is labelled more than once: `first`, `last`, `vote`, `union` or `keep`.
         annotator: For doccano, Label Studio and Prodigy, the only annotator whose work is read.
         offsets: For doccano and Label Studio, what offsets count: `code-points`, `utf-16` or `graphemes`. It is
@@ -130,6 +133,7 @@ def convert(
         ends=as_optional_member(ends, Ends, "ends"),
         tag_names=_tag_names(tag_names),
         suggestions=suggestions,
+        rename=Renaming.parse(rename),
     )
     return run_conversion(
         as_paths(sources, "sources"),

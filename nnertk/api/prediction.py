@@ -10,12 +10,13 @@ from nnertk.api.earlier_guesses import EarlierGuesses
 from nnertk.api.reporting import LOG, Progress, no_progress
 from nnertk.api.settings import SettingValues, as_mapping
 from nnertk.api.tagged_output import TaggedOutput, input_folders, model_parts
+from nnertk.data.renaming import Renames
 from nnertk.inference.job import Job, Shard
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import StrPath
 from nnertk.io.record_tables import mention_table
 from nnertk.io.texts import list_files
-from nnertk.storage.hub import model_folder
+from nnertk.storage.hub import tagger_path
 
 
 class PredictionReport(NamedTuple):
@@ -42,6 +43,7 @@ def predict(
     min_score: float = 0.0,
     types: Iterable[str] | None = None,
     keep: str = "all",
+    rename: Renames | None = None,
     on_error: str = "fail",
     shard: str = "0/1",
     resume: bool = False,
@@ -57,7 +59,7 @@ def predict(
     or a file of labels. For texts in memory, use a `Recognizer`.
 
     Args:
-        model: A model folder, or `hf://owner/name`.
+        model: A model folder or `hf://owner/name`, which may be a token classifier's, or an LLM's TOML file.
         inputs: Files or folders, of any kind that `read` takes.
         output: The file to write.
         format: The format of the inputs, as for `read`.
@@ -68,6 +70,7 @@ def predict(
         min_score: The least score of a mention. It takes the place of the model's thresholds.
         types: The only types to keep.
         keep: Which of overlapping mentions to keep: `all`, `outermost`, `innermost` or `non-overlapping`.
+        rename: New names for types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
         on_error: `fail` stops at a bad record, and `skip` warns of it and goes on.
         shard: `"I/N"` tags every Nth document, starting at I, which counts from 0.
         resume: Whether to fail if a stopped job cannot go on, and not start again.
@@ -89,7 +92,7 @@ def predict(
     progress = progress or no_progress
     paths = as_paths(inputs, "inputs")
     options = input_options(format, fields, header)
-    folder = model_folder(model)
+    folder = tagger_path(model)
     files = list_files(paths, options, LOG.warning)
     changes = as_mapping(settings)
     target = TaggedOutput.parse(Path(output), to, mention_table(all_rows))
@@ -109,7 +112,14 @@ def predict(
     )
     job.check()
     recognizer = Recognizer.load(
-        folder, device=device, min_score=min_score, types=types, keep=keep, settings=changes, batch_size=batch_size
+        folder,
+        device=device,
+        min_score=min_score,
+        types=types,
+        keep=keep,
+        settings=changes,
+        batch_size=batch_size,
+        rename=rename,
     )
     progress("predicting", 0, None)
     began = time.monotonic()

@@ -13,7 +13,7 @@ from nnertk.io.datasets import Data, RecordLike, StrPath, load_records, to_recor
 from nnertk.io.labelled import list_labelled, read_labelled
 from nnertk.io.record_tables import CHOSEN_TEXTS
 from nnertk.io.texts import list_files, raise_errors, read_items
-from nnertk.storage.hub import model_folder
+from nnertk.storage.hub import tagger_path
 
 
 def select(
@@ -22,7 +22,7 @@ def select(
     """Choose the texts that are most worth labelling: those that the model is least sure of, without near-duplicates.
 
     Args:
-        model: A model folder, or `hf://owner/name`.
+        model: A model folder or `hf://owner/name`, which may be a token classifier's, or an LLM's TOML file.
         texts: The pool of texts or records to choose from.
         n: How many to choose.
         labelled: A JSONL file or records, whose texts are left out of the pool.
@@ -35,7 +35,7 @@ def select(
         >>> chosen = nnertk.select("model", nnertk.read("pool.jsonl"), 50, labelled="train.jsonl")
     """
     pool = to_records(texts, "texts")
-    return select_texts(model_folder(model), pool, n, load_records(labelled, "labelled"), device, LOG.info)
+    return select_texts(tagger_path(model), pool, n, load_records(labelled, "labelled"), device, LOG.info)
 
 
 def select_files(
@@ -55,7 +55,7 @@ def select_files(
     """Do as `select` does, from files to a file. The output never replaces an input, the model or a file of labels.
 
     Args:
-        model: A model folder, or `hf://owner/name`.
+        model: A model folder or `hf://owner/name`, which may be a token classifier's, or an LLM's TOML file.
         inputs: The pool: files or folders, of any kind that `read` takes.
         n: How many texts to choose.
         output: The file to write. A table has a row for each text.
@@ -75,7 +75,7 @@ def select_files(
     """
     paths = as_paths(inputs, "inputs")
     options = input_options(format, fields, header)
-    folder = model_folder(model)
+    folder = tagger_path(model)
     files = list_files(paths, options, LOG.warning)
     labelled_files = list_labelled(as_paths(labelled, "labelled") if labelled else (), options, LOG.warning)
     target = TaggedOutput.parse(Path(output), to, CHOSEN_TEXTS)

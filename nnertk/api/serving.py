@@ -10,8 +10,8 @@ from nnertk.errors import InputError
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import StrPath
 from nnertk.io.extras import import_extra
-from nnertk.storage.hub import model_folder
-from nnertk.storage.info import read_info
+from nnertk.storage.hub import tagger_path
+from nnertk.taggers.loading import tagger_info
 
 
 def serve(
@@ -30,7 +30,7 @@ def serve(
     """Tag over HTTP, until SIGTERM or Ctrl-C. If the variable `NNERTK_TOKEN` is set, a request must bear it.
 
     Args:
-        model: A model folder, or `hf://owner/name`.
+        model: A model folder or `hf://owner/name`, which may be a token classifier's, or an LLM's TOML file.
         host: The address to listen on. `0.0.0.0` is all of them.
         port: The port to listen on. 0 takes a free one.
         allow_hosts: Further names by which a browser may reach the server, such as a proxy's.
@@ -61,8 +61,10 @@ def serve(
     allowed_hosts = [allowed_name(name) for name in as_names(allow_hosts)]
     changes = as_mapping(settings)
     with bind(host, port) as listener:
-        folder = model_folder(model)
+        folder = tagger_path(model)
         recognizer = Recognizer.load(folder, device=device, settings=changes)
-        recognizer.predictor.warm_up()
-        service = Service(recognizer, read_info(folder), max_bytes, max_queue, max_batch, token)
+        recognizer.engine.warm_up()
+        if recognizer.profile and recognizer.profile.notice:
+            LOG.warning(recognizer.profile.notice)
+        service = Service(recognizer, tagger_info(folder), max_bytes, max_queue, max_batch, token)
         listen(service, listener, host, allowed_hosts, report or LOG.info)

@@ -129,8 +129,11 @@ def input_folders(inputs: Iterable[Path], output: Path, options: InputOptions) -
 def model_parts(folder: Path) -> list[Protected]:
     """The files that the model has, or could have. Others may lie in its folder."""
     from nnertk.storage.folder import ALL_FILES, TRANSFORMER_FOLDER
+    from nnertk.taggers.loading import is_outside_tagger, outside_files
 
     harm = f"replace a part of the model {folder}"
+    if is_outside_tagger(folder):
+        return [Protected(file, harm) for file in outside_files(folder)]
     return [Protected(folder / name, harm) for name in (*ALL_FILES, TRANSFORMER_FOLDER)]
 
 

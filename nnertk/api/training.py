@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, cast
 
 from nnertk.config.configure import Choice, from_mapping
 from nnertk.converters.detection import require_records
+from nnertk.data.renaming import Renames, Renaming
 from nnertk.errors import InputError, suggest
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import Data, StrPath, path_of
 from nnertk.io.texts import InputFormat, InputOptions, list_files
-from nnertk.storage.hub import model_folder
+from nnertk.storage.hub import model_folder, tagger_path
+from nnertk.taggers.loading import Kind
 
 if TYPE_CHECKING:  # Planning imports torch, which `nnertk --help` must not.
     from nnertk.training.log import Callback, Epoch, Listener
@@ -22,7 +24,7 @@ Paths = StrPath | Sequence[StrPath]
 
 
 def train(
-    data: Data | Sequence[StrPath],
+    data: Data | Sequence[StrPath] | None,
     output: StrPath,
     *,
     dev: Data | None = None,
@@ -32,6 +34,7 @@ def train(
     raw_format: str | None = None,
     raw_header: bool | None = None,
     teacher: Paths = (),
+    rename: Renames | None = None,
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str = "auto",
@@ -44,7 +47,7 @@ def train(
     """Train a model and save it. Progress goes to the logger "nnertk", at the level INFO.
 
     Args:
-        data: A JSONL file, a list of such files, or records.
+        data: A JSONL file, a list of such files, or records. With a teacher it may be None.
         output: The model folder to write.
         dev: A file or records on which the best epoch is chosen, and the scores are calibrated.
         init: A model to fine-tune. It keeps its types, and gains those that `data` adds.
@@ -52,7 +55,9 @@ def train(
         raw_fields: Which keys or columns of `raw` to read, as in `{"text": "body"}`.
         raw_format: The format of `raw`, if it is not to be detected.
         raw_header: Whether a table of `raw` has a header, if a field is a column's number.
-        teacher: Models whose labels the new model learns too. This is distillation.
+        teacher: Taggers whose labels the new model learns too, which is distillation: nnertk models, Hugging Face
+            token classifiers, LLMs' TOML files, or files of any tool's guesses.
+        rename: New names for the teachers' types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
         preset: "accurate", "fast", or the settings of a paper, such as "segmental-genia".
         settings: Changes to the settings, as in `{"model": "local", "epochs": 5}`.
         device: "auto", "cpu", "cuda" or "cuda:N".
@@ -73,7 +78,7 @@ def train(
     listener = LoggingListener()
     raw_options = _raw_options(raw_fields, raw_format, raw_header)
     choices = from_mapping(settings or {})
-    request = make_request(data, dev, choices, preset, init, raw, raw_options, teacher, listener.warn)
+    request = make_request(data, dev, choices, preset, init, raw, raw_options, teacher, listener.warn, rename)
     run_training(
         request,
         output,
@@ -89,23 +94,25 @@ def train(
 
 
 def plan(
-    data: Data | Sequence[StrPath],
+    data: Data | Sequence[StrPath] | None,
     *,
     dev: Data | None = None,
     init: StrPath | None = None,
     raw: Paths = (),
     teacher: Paths = (),
+    rename: Renames | None = None,
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> "Plan":
     """Say what `train` would do with the same arguments, and write nothing. This is `train --dry-run`.
 
     Args:
-        data: A JSONL file, a list of such files, or records.
+        data: A JSONL file, a list of such files, or records. With a teacher it may be None.
         dev: As in `train`.
         init: As in `train`.
         raw: As in `train`.
         teacher: As in `train`.
+        rename: As in `train`.
         preset: As in `train`.
         settings: As in `train`.
 
@@ -119,12 +126,12 @@ def plan(
 
     listener = LoggingListener()
     choices = from_mapping(settings or {})
-    request = make_request(data, dev, choices, preset, init, raw, InputOptions(), teacher, listener.warn)
+    request = make_request(data, dev, choices, preset, init, raw, InputOptions(), teacher, listener.warn, rename)
     return plan_training(request, listener)
 
 
 def make_request(
-    data: Data | Sequence[StrPath],
+    data: Data | Sequence[StrPath] | None,
     dev: Data | None,
     choices: Sequence[Choice],
     preset: str | None,
@@ -133,12 +140,23 @@ def make_request(
     raw_options: InputOptions,
     teachers: Paths,
     warn: Callable[[str], None],
+    rename: Renames | None = None,
 ) -> "Request":
     """The request, with its files found and its models fetched."""
+    from nnertk.api.guesses import read_guesses
     from nnertk.training.request import Request
 
+    paths = [tagger_path(teacher) for teacher in _paths(teachers)]
+    renaming = Renaming.parse(rename)
+    if renaming and not paths:
+        cause = "it renames the types of a --teacher, and there is none"
+        raise InputError("--rename", cause, "Rename the types of a corpus with `nnertk convert --rename`.")
     are_files = isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data)
     parts = cast(Sequence[Data], data if are_files else [data])
+    if data is None or (paths and isinstance(data, list | tuple) and not data):
+        parts = []
+    if not parts and not paths:
+        raise InputError("train", "there is nothing to learn from", "Name a file of labels, or a --teacher.")
     labelled = parts if dev is None else [*parts, dev]
     require_records(filter(None, map(path_of, labelled)))
     if not raw and raw_options != InputOptions():
@@ -152,7 +170,8 @@ def make_request(
         init=None if init is None else model_folder(init),
         raw=list_files(_paths(raw), raw_options, warn),
         raw_options=raw_options,
-        teachers=[model_folder(teacher) for teacher in _paths(teachers)],
+        teachers=[read_guesses(path, warn) if Kind.of(path) is Kind.GUESSES else path for path in paths],
+        renaming=renaming,
     )
 
 

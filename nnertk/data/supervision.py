@@ -26,6 +26,10 @@ class Supervision(NamedTuple):
     """How often the sentence is trained on in an epoch."""
     unreachable: frozenset[Mention] = frozenset()
     """Mentions of the source's tokens that start or end inside a word. They cannot be learned, and count as missed."""
+    silent_types: frozenset[str] = frozenset()
+    """The types that no teacher of this sentence knows. Nothing is assumed of them."""
+    open_inside: tuple[Mention, ...] = ()
+    """A flat teacher's spans. Any shorter span of this type inside one is unknown, unless it has a probability."""
 
     @classmethod
     def of(cls, sentence: Record) -> "Supervision":
@@ -48,7 +52,7 @@ class Supervision(NamedTuple):
 
     @property
     def is_partial(self) -> bool:
-        return self.complete is not True or bool(self.unknown)
+        return self.complete is not True or bool(self.unknown or self.silent_types or self.open_inside)
 
     @property
     def unknown_spans(self) -> list[Span]:
@@ -67,6 +71,8 @@ class Supervision(NamedTuple):
         return {*named, *(mention.type for mention in (*self.true, *self.false, *self.probabilities))}
 
     def covers(self, type_: str) -> bool:
+        if type_ in self.silent_types:
+            return False
         return self.complete if isinstance(self.complete, bool) else type_ in self.complete
 
     def can_score(self, mention: Mention) -> bool:

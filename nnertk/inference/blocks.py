@@ -76,7 +76,7 @@ class BlockTagger:
             try:
                 if isinstance(item, InputError):
                     raise item
-                self.recognizer.predictor.preprocessor.check(item)
+                self.recognizer.engine.preprocessor.check(item)
             except InputError as error:
                 if not self.skip_faults:
                     error.is_skippable = error.place != self.only_file

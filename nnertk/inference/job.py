@@ -145,17 +145,24 @@ class Job:
             totals.skipped += 1
 
         recognizer = tagger.recognizer
+        if not self._reads_a_pipe:
+            recognizer.engine.announce(self._records_left(totals))
         workers = self.workers or default_workers(recognizer)
         if workers == 1 or self.shard.of > 1:
             items = self.shard.select(map(parsed, items))
         items = islice(items, totals.records + totals.skipped, None)
         reads_documents = bool(recognizer.settings.transformer.context or recognizer.settings.lstm.passage)
         # A block is a little less than the model reads ahead, so that it is decoded in one go.
-        untagged = blocks(items, recognizer.predictor.read_ahead * 9 // 10, reads_documents)
+        untagged = blocks(items, recognizer.engine.read_ahead * 9 // 10, reads_documents)
         if workers == 1:
             yield from (tagger(block, skip) for block in untagged)
         else:
             yield from tag_in_workers(tagger, untagged, skip, workers)
+
+    def _records_left(self, totals: Totals) -> Iterator[Record]:
+        """The sound records that this shard has yet to tag, from a reading of their own. Lazy."""
+        items = self.shard.select(map(parsed, read_unparsed(self.files, self.input_options, lambda _: None)))
+        yield from (item for item in islice(items, totals.records + totals.skipped, None) if isinstance(item, Record))
 
     def _fingerprint(self, table: Table) -> dict[str, Any]:
         digest = hashlib.sha256()

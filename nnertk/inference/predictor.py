@@ -63,6 +63,9 @@ class Predictor:
             for example, found in zip(chunk, self.decode(chunk), strict=True):
                 yield from assembler.records(example, found)
 
+    def announce(self, records: Iterable[Record]) -> None:
+        """Hear of all that a job will ask. A model has no cost to tell of, and reads none of it."""
+
     def warm_up(self) -> None:
         """Do now whatever the first text would wait for."""
         deque(self.predict([Record(text="One. Two.")]))

@@ -1,7 +1,7 @@
 """The public face of a trained model."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,19 +9,25 @@ from typing import Any, NamedTuple
 
 from nnertk import __version__
 from nnertk.config.configure import for_decoding, from_mapping
+from nnertk.config.settings import Settings
 from nnertk.data import Entity, Record
+from nnertk.data.renaming import Renames, Renaming
 from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError
+from nnertk.inference.assembly import missing_answer
 from nnertk.inference.onnx_backend import FIXED_BY_EXPORT, OnnxBackend
 from nnertk.inference.predictor import Backend, Predictor
 from nnertk.inference.selection import Selection
+from nnertk.inference.tagger_predictor import TaggerPredictor
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.io.datasets import RecordLike, StrPath, to_records
 from nnertk.io.extras import require_torch
 from nnertk.io.reading import checksum
 from nnertk.storage.description import DESCRIPTION_FILE, GRAPH_FILE, Description, read_description, reading_part
 from nnertk.storage.folder import load_preprocessor
-from nnertk.storage.hub import model_folder
+from nnertk.storage.hub import tagger_path
+from nnertk.taggers.base import MARKED, Profile
+from nnertk.taggers.loading import is_outside_tagger, load_outside_tagger, outside_profile
 
 
 class LoadOptions(NamedTuple):
@@ -33,6 +39,7 @@ class LoadOptions(NamedTuple):
     keep: str
     settings: dict[str, Any]
     batch_size: int | None
+    rename: dict[str, str]
 
 
 class Recognizer:
@@ -52,8 +59,38 @@ class Recognizer:
     def __init__(self, folder: Path, options: LoadOptions) -> None:
         self._folder = folder.absolute()
         self._options = options
+        self._renaming = Renaming.parse(options.rename)
+        self._warn_of_tokens = False
+        self._warn_of_documents = False
+        self.is_exported = False
+        self.profile = outside_profile(folder) if is_outside_tagger(folder) else None
+        self.engine: Predictor | TaggerPredictor
+        if self.profile:
+            self.engine = self._load_tagger(folder, self.profile)
+        else:
+            self.engine = self._load_model(folder)
+
+    def _checked_selection(self, types: Sequence[str]) -> Selection:
+        options = self._options
+        self._renaming.check(types)
+        return Selection.checked(options.min_score, options.types, options.keep, self._renaming.types(types))
+
+    def _load_tagger(self, path: Path, profile: Profile) -> TaggerPredictor:
+        options = self._options
+        self._selection = self._checked_selection(profile.types)
+        if options.settings or options.batch_size:
+            name = next(iter(options.settings), "batch_size")
+            raise InputError(
+                name, f"this is for an nnertk model, and {profile.name} is {profile.kind}", "Leave it out."
+            )
+        self.settings = Settings.from_dict({})
+        tagger = load_outside_tagger(path, options.device)
+        return TaggerPredictor(tagger, options.min_score or MARKED, may_cut_tokens=True)
+
+    def _load_model(self, folder: Path) -> Predictor:
+        options = self._options
         description = read_description(folder)
-        self._selection = Selection.checked(options.min_score, options.types, options.keep, description.marked_types)
+        self._selection = self._checked_selection(description.marked_types)
         self.is_exported = bool(description.export)
         if not self.is_exported:
             require_torch(folder)
@@ -67,9 +104,9 @@ class Recognizer:
         sets_threshold = "threshold" in options.settings or "merge_threshold" in options.settings
         if options.min_score and not sets_threshold:
             decoding = decoding.with_min_score(options.min_score)
-        self.predictor = Predictor(preprocessor, backend, decoding, options.batch_size, may_cut_tokens=True)
         self._warn_of_tokens = not description.own_tokens
         self._warn_of_documents = bool(self.settings.lstm.passage)
+        return Predictor(preprocessor, backend, decoding, options.batch_size, may_cut_tokens=True)
 
     @classmethod
     def load(
@@ -82,13 +119,15 @@ class Recognizer:
         keep: str = "all",
         settings: Mapping[str, Any] | None = None,
         batch_size: int | None = None,
+        rename: Renames | None = None,
     ) -> "Recognizer":
-        """Load a model. No code from its folder is run, and nothing else is downloaded.
+        """Load a model, or another tagger. No code from its folder is run, and nothing else is downloaded.
 
-        `min_score`, `types` and `keep` choose among the entities, in that order.
+        After `rename`, `min_score`, `types` and `keep` choose among the entities, in that order.
 
         Args:
-            folder: A model folder, exported or not, or `hf://owner/name` for one on the Hugging Face Hub.
+            folder: A model folder, exported or not, or `hf://owner/name` for one on the Hugging Face Hub. It
+                may also be a Hugging Face token classifier, or the TOML file of an LLM, to which texts are then sent.
             device: "auto", "cpu", "cuda" or "cuda:N". An exported model runs on the CPU.
             min_score: The lowest probability to keep. It replaces the model's thresholds, so a low one finds more.
                 0 leaves them as they are.
@@ -96,6 +135,7 @@ class Recognizer:
             keep: "all", "outermost", "innermost" or "non-overlapping".
             settings: Decoding settings to change, as in `{"prune_margin": "none"}`.
             batch_size: The most sentences or passages in a batch. None limits a batch only by its tokens.
+            rename: New names for types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
 
         Returns:
             A `Recognizer`.
@@ -111,13 +151,21 @@ class Recognizer:
         if isinstance(types, str):
             types = [types]
         wanted_types = None if types is None else tuple(types)
-        options = LoadOptions(device, min_score, wanted_types, keep, dict(settings or {}), batch_size)
-        return cls(model_folder(folder), options)
+        new_names = dict(Renaming.parse(rename).pairs)
+        options = LoadOptions(device, min_score, wanted_types, keep, dict(settings or {}), batch_size, new_names)
+        return cls(tagger_path(folder), options)
 
     @property
     def types(self) -> tuple[str, ...]:
         """The types that the model marks."""
-        return tuple(self.predictor.types)
+        return tuple(self._renaming.types(self.engine.types))
+
+    @property
+    def predictor(self) -> Predictor:
+        """The engine of an nnertk model, for work that needs its network or its decision rule."""
+        if not isinstance(self.engine, Predictor):
+            raise InputError(self._folder, "this is not an nnertk model", "Have it teach one: train --teacher.")
+        return self.engine
 
     def __call__(self, text: RecordLike) -> list[Entity]:
         """Find the entities of one text. For many texts, `stream` is much faster.
@@ -128,12 +176,17 @@ class Recognizer:
         Returns:
             Its entities, each with a `score`, in order of start, end and type.
 
+        Raises:
+            InputError: If an LLM gives no usable answer. `stream` marks such a record as not complete instead.
+
         Example:
             >>> [(entity.start, entity.end, entity.type) for entity in recognizer({"tokens": ["Velmora", "fell"]})]
             [(0, 1, 'GPE')]
         """
         # The caller does not get the record back, so the entities must count the tokens that it gave.
-        (record,) = replace(self.predictor, may_cut_tokens=False).predict(to_records([text], "text"))
+        (record,) = replace(self.engine, may_cut_tokens=False).predict(to_records([text], "text"))
+        if fault := missing_answer(record):
+            raise fault
         return self.finish(record).entities or []
 
     def stream(self, texts: Iterable[RecordLike]) -> Iterator[Record]:
@@ -155,11 +208,12 @@ class Recognizer:
         return partial(type(self).load, self._folder, **self._options._asdict()), ()
 
     def __repr__(self) -> str:
-        return f"<Recognizer {self._folder.name}: {self.settings.model}, {', '.join(self.types)}>"
+        kind = self.profile.kind if self.profile else self.settings.model
+        return f"<Recognizer {self._folder.name}: {kind}, {', '.join(self.types)}>"
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
         """As `stream`, for records that have been validated."""
-        yield from map(self.finish, self.predictor.predict(records))
+        yield from map(self.finish, self.engine.predict(records))
 
     def finish(self, record: Record) -> Record:
         """A record from the predictor, with only the chosen mentions. Warns once of input unlike the model's data."""
@@ -171,17 +225,22 @@ class Recognizer:
             self._warn_of_documents = False
             cause = "This model reads a document's sentences together, and may do worse on one that stands alone."
             warnings.warn(f'{cause} Give them their "doc_id".', stacklevel=3)
+        if self._renaming:
+            record.entities = self._renaming.guesses(record.entities or ())
         record.entities = self._selection(record.entities or [])
         return record
 
     def fingerprint(self) -> dict[str, Any]:
         """All that its output depends on, by the names that a message would use."""
+        # A model's description holds the weights' checksum.
+        model = self.profile.fingerprint if self.profile else checksum(self._folder / DESCRIPTION_FILE)
         return {
-            "the model": checksum(self._folder / DESCRIPTION_FILE),  # That file holds the weights' checksum.
+            "the model": model,
             "the version of nnertk": __version__,
             "--min-score": self._selection.min_score,
             "--type": self._selection.types,
             "--keep": self._selection.keep,
+            "--rename": self._renaming.pairs or None,
             **self.settings.as_dict(),
         }
 

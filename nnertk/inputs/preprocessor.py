@@ -41,6 +41,11 @@ class Preprocessor:
         self._index = FeatureIndex(features, settings.features, settings.spans.cap) if features else None
         self._is_uncapped = settings.spans.max_length == "none" and settings.uses("max_length")
 
+    @property
+    def longest_mention(self) -> int:
+        """It is 0 if there is no limit."""
+        return self.settings.spans.cap or 0
+
     def check(self, record: Record) -> None:
         """Refuse a sentence that is too long for this model."""
         length = len(record.tokens or ())

@@ -56,12 +56,17 @@ def load_tokenizer(name: str, settings: TransformerSettings, place: str) -> Piec
     limit = min(tokenizer.model_max_length, _positions(config))  # A tokeniser may not know its model's limit.
     if settings.window > limit:
         raise InputError(place, f"the model reads at most {limit} pieces", f"Set window to {limit} or less.")
-    window = settings.window or int(min(limit, _LONGEST_WINDOW))
+    window = settings.window or longest_window(tokenizer, config)
     special = SpecialPieces(tokenizer.pad_token_id, tokenizer.unk_token_id, tokenizer.all_special_ids)
     pieces = PieceTokenizer(_encoder(tokenizer), special, window, settings.pooling, tokenizer)
     if pieces.capacity < 1:
         raise InputError(place, "the window has no room for words", "Raise the setting window.")
     return pieces
+
+
+def longest_window(tokenizer: Any, config: Any) -> int:
+    """The most pieces that nnertk gives the network at once, unless the user says."""
+    return int(min(tokenizer.model_max_length, _positions(config), _LONGEST_WINDOW))
 
 
 def _encoder(tokenizer: Any) -> Encode:
@@ -111,9 +116,9 @@ def quiet_transformers() -> Iterator[None]:
 
 
 @contextmanager
-def loading_encoder(name: str) -> Iterator[str]:
+def loading_encoder(name: str, place: str = "") -> Iterator[str]:
     """Turn the faults of loading `--encoder` into messages. Yields the place that they name."""
-    place = f"--encoder {name}"
+    place = place or f"--encoder {name}"
     try:
         with quiet_transformers(), without_hub_conversion():
             yield place

@@ -10,11 +10,12 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 
+from nnertk.inference.assembly import missing_answer
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.staging import staged
 from nnertk.storage.description import read_description
 from nnertk.storage.folder import own_files
-from nnertk.storage.hub import model_folder
+from nnertk.storage.hub import tagger_path
 
 
 class Component:
@@ -29,7 +30,7 @@ class Component:
     @cached_property
     def _folder(self) -> Path:
         """A hub's model is downloaded. A relative path means what it did when the component was made."""
-        return self._working_folder / model_folder(self._model)
+        return self._working_folder / tagger_path(self._model)
 
     @cached_property
     def _recognizer(self) -> Recognizer:
@@ -45,6 +46,8 @@ class Component:
         """
         docs, sources = tee(docs)
         for record, doc in zip(self._recognizer.stream(doc.text for doc in sources), docs, strict=True):
+            if fault := missing_answer(record):
+                raise fault
             found = record.entities or []
             entities = [entity for entity in found if not entity.has_gaps]
             spans = [doc.char_span(*entity.char_span, entity.type, alignment_mode="expand") for entity in entities]

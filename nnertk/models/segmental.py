@@ -74,7 +74,7 @@ class SegmentalModel(SpanModel):
         zeros = segmental.Scores(*map(torch.zeros_like, scores))
         taught_chains = scores.where(taught, zeros)
         gold_chains = scores.where(~taught, zeros)
-        of_taught = segmental.expected_score(taught_chains, batch["probabilities"], lengths)
+        of_taught = segmental.expected_score(taught_chains, batch["probabilities"], lengths, batch.get("free"))
         return (segmental.log_partition(rivals, lengths) - of_taught - _agreeing(gold_chains, batch)).sum()
 
     def decode(self, batch: Batch, decoding: Decoding) -> Predictions:

@@ -43,7 +43,13 @@ def read_info(folder: Path) -> dict[str, Any]:
 
 
 def _ancestor_facts(model: Ancestor) -> dict[str, Any]:
-    return {"role": model.role, "id": model.id, "data": msgspec.to_builtins(model.data), "pretrained": model.pretrained}
+    facts = {
+        "role": model.role,
+        "id": model.id,
+        "data": msgspec.to_builtins(model.data),
+        "pretrained": model.pretrained,
+    }
+    return facts | {"name": model.name} if model.name else facts
 
 
 def _dev_facts(dev: DevScores, types: list[str]) -> dict[str, Any]:
@@ -105,6 +111,7 @@ def _score_rows(dev: dict[str, Any]) -> list[Row]:
 
 def _summary_rows(info: dict[str, Any]) -> list[Row]:
     rows: list[Row] = [["id", info["id"]], ["types", ", ".join(info["types"])]]
+    rows += [["taught by", model["name"]] for model in info["ancestors"] if "name" in model]
     if info["left_out"]:
         rows.append(["never marked", ", ".join(info["left_out"])])
     if not info["calibration"]:

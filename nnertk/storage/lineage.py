@@ -35,6 +35,8 @@ class Ancestor(Struct):
     pretrained: list[str] = []
     """The names of the transformer, word vectors or clusters that it started from."""
     sketch: bytes = b""
+    name: str = ""
+    """A teacher's name and kind."""
 
 
 def sketch_of(sentences: Iterable[Record]) -> bytes:

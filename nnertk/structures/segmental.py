@@ -117,13 +117,18 @@ def score(scores: Scores, mentions: Tensor, lengths: Tensor) -> Tensor:
     return _total(torch.where(mentions.any(2), scores.ti + chain.sum(2), scores.tx), lengths)
 
 
-def expected_score(scores: Scores, probabilities: Tensor, lengths: Tensor) -> Tensor:
-    """The mean of `score` when each span is a mention with its own probability, whatever the others are, [batch]."""
+def expected_score(scores: Scores, probabilities: Tensor, lengths: Tensor, free: Tensor | None = None) -> Tensor:
+    """The mean of `score` when each span is a mention with its own probability, whatever the others are, [batch].
+
+    A `free` span is unknown wherever its chain has a longer mention, so both of its choices are summed over.
+    """
     log_absent = torch.log1p(-probabilities)
     has_none = log_absent.sum(2).exp()
     has_longer = -_sum_before(log_absent.flip(2)).flip(2).expm1()
     chain = (has_longer * _ii_by_span(scores)).where(has_longer > 0, 0)
     chain = chain + (probabilities * scores.ix).where(probabilities > 0, 0)
+    if free is not None:
+        chain = chain + has_longer * torch.nn.functional.softplus(scores.ix.where(free, IMPOSSIBLE))
     return _total(torch.lerp(scores.ti, scores.tx, has_none) + chain.sum(2), lengths)
 
 

@@ -1,11 +1,18 @@
-"""The protocol of a teacher."""
+"""The protocol of a tagger, and what is known of one before it is loaded."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
-from nnertk.data import Mention, Record
+from nnertk.data import Record
 from nnertk.data.supervision import Probabilities
+
+MARKED = 0.5
+"""A tagger would mark the spans that are at least so likely."""
+LEAST_PROBABILITY = 0.02
+"""A tagger may leave out the spans that are less likely."""
+
+Answer = Probabilities | None
+"""A sentence's possible mentions. None means that nothing is known of it, which is not that it has none."""
 
 
 class Tagger(Protocol):
@@ -17,31 +24,32 @@ class Tagger(Protocol):
     def can_nest(self) -> bool:
         """Whether it can mark two mentions that overlap."""
 
+    def announce(self, sentences: Iterable[Record]) -> None:
+        """Hear of all that a job will ask, so as to tell the user first of any cost. Most taggers read none of it."""
+
+    def tag(self, sentences: Sequence[Record]) -> Iterator[Answer]:
+        """An answer for each sentence."""
+
+
+class Profile(NamedTuple):
+    """What a plan, a model card and the server say of a tagger. Finding it out loads no weights and sends no text."""
+
+    name: str
+    kind: str
+    """As in "an LLM"."""
+    types: Sequence[str]
+    can_nest: bool
+    fingerprint: str
+    """It changes whenever the tagger's labels may."""
+    length_cap: int | None = None
+    """The words of its longest mentions, if that is known."""
+    gap_window: int = 0
+    has_scores: bool = True
+    tags_any_text: bool = True
+    """A file of guesses knows only its own sentences."""
+    notice: str = ""
+    """Where it sends text, if it does."""
+
     @property
-    def fingerprint(self) -> str:
-        """It changes whenever the tagger's labels may."""
-
-    def tag(self, sentences: Sequence[Record]) -> Iterator[Probabilities]:
-        """Each sentence's possible mentions. It would mark those with a probability of one half or more."""
-
-
-def mean_probabilities(taggers: Sequence[Tagger], sentences: Sequence[Record]) -> Iterator[dict[Mention, float]]:
-    """Each mention's mean probability, over the taggers that could have marked it."""
-    for labels in zip(*(tagger.tag(sentences) for tagger in taggers), strict=True):
-        means = {}
-        for mention in sorted(set(chain.from_iterable(labels))):
-            votes = [
-                found.get(mention, 0.0)
-                for tagger, found in zip(taggers, labels, strict=True)
-                if mention in found or _could_mark(tagger, found, mention)
-            ]
-            means[mention] = sum(votes) / len(votes)
-        yield means
-
-
-def _could_mark(tagger: Tagger, found: Probabilities, mention: Mention) -> bool:
-    """A flat tagger has no say on a span that overlaps one that it marks."""
-    if mention.type not in tagger.types:
-        return False
-    marked = (other for other, probability in found.items() if probability >= 0.5)
-    return tagger.can_nest or not any(map(mention.overlaps, marked))
+    def title(self) -> str:
+        return f"{self.name} ({self.kind})"

@@ -59,12 +59,13 @@ def read_corpus(data: Data, part: str = "records", report: Callable[[str], None]
 
 
 def read_training_files(files: Sequence[Data], report: Callable[[str], None]) -> dict[str, Corpus]:
-    """By the names "train", "train 2" and so on. One of them must have a mention."""
+    """By the names "train", "train 2" and so on. If there are any, one must have a mention."""
     corpora = {}
     for number, data in enumerate(files, 1):
         part = "train" if number == 1 else f"train {number}"
         corpora[part] = read_corpus(data, part, report)
-    _require_mentions(corpora.values())
+    if corpora:
+        _require_mentions(corpora.values())
     return corpora
 
 

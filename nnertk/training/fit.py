@@ -35,6 +35,9 @@ from nnertk.training.targets import UnknownSpans
 from nnertk.training.tuning import tune_penalty, tune_pruning
 from nnertk.training.warm_start import extend
 
+_SENTENCES_IN_PLACE_OF_GOLD = 20_000
+"""With no gold, a student takes about as many steps as it would on so many gold sentences."""
+
 
 class Materials(NamedTuple):
     """What a model is made from."""
@@ -48,6 +51,8 @@ class Materials(NamedTuple):
     base: Path | None = None
     """The model of `--init`."""
     language_model: Path | None = None
+    sample: Sequence[Record] = ()
+    """With no gold, the sentences that decide the vocabulary."""
 
 
 class Fitted(NamedTuple):
@@ -80,7 +85,9 @@ def fit(
     processes: Processes = SINGLE_PROCESS,
     callbacks: Sequence[Callback] = (),
 ) -> Fitted:
-    if materials.taught:
+    if not materials.gold:
+        plan = _with_fewer_epochs(plan, min(1.0, _SENTENCES_IN_PLACE_OF_GOLD / len(materials.taught)))
+    elif materials.taught:
         plan, materials = _oversample_gold(plan, materials)
     with explain_out_of_memory(device, OUT_OF_MEMORY):
         if materials.base:
@@ -89,7 +96,10 @@ def fit(
             start = _cold_start(plan, materials, listener)
         model = start.model.to(device)
     preprocessor = replace(start.preprocessor, tokenizer=materials.tokenizer)
-    mentions = [{mention for mention in labels.likely if not mention.gaps} for _, labels in materials.gold]
+    mentions = [
+        {mention for mention in labels.likely if not mention.gaps}
+        for _, labels in materials.gold or materials.taught[:_SENTENCES_IN_PLACE_OF_GOLD]
+    ]
     note = model.coverage_note(model.settings, mentions)
     if any(mention.gaps for _, labels in materials.gold for mention in labels.likely):
         note = f"Of the mentions with no gap: {note}"
@@ -104,7 +114,7 @@ def fit(
     train = TrainingSet([*gold, *taught], model.settings, is_cached=is_frozen)
     if is_frozen:
         _cache_transformer(model, preprocessor, [*train.every_spelling(), *replay, *dev], listener)
-    unknown = UnknownSpans.if_needed([*gold, *replay], dev, preprocessor.types, model.settings, listener)
+    unknown = UnknownSpans.if_needed([*gold, *replay], dev, preprocessor.types, model.settings, listener, taught)
     trainer = Trainer(model, preprocessor, train, listener, checkpoint, processes, unknown, replay)
     log = trainer.fit(dev if plan.dev_chooses_epoch else (), callbacks)
     fitted = Fitted(model, preprocessor, trainer.settings, log)
@@ -128,18 +138,27 @@ def _oversample_gold(plan: Plan, materials: Materials) -> tuple[Plan, Materials]
     gold = materials.gold
     weight = max(1, round(len(materials.taught) / TAUGHT_FOR_EACH_GOLD / len(gold)))
     gold_share = len(gold) / (weight * len(gold) + len(materials.taught))
-    epochs = plan.settings.loop.min_epochs
-    for_the_same_steps = round(epochs * gold_share)
-    fewest = min(STUDENT_EPOCHS, epochs)
-    settings = plan.settings.changed(min_epochs=max(for_the_same_steps, fewest))
     weighted = [Labelled(sentence, supervision._replace(weight=weight)) for sentence, supervision in gold]
-    return plan._replace(settings=settings), materials._replace(gold=weighted)
+    return _with_fewer_epochs(plan, gold_share), materials._replace(gold=weighted)
+
+
+def _with_fewer_epochs(plan: Plan, share: float) -> Plan:
+    epochs = plan.settings.loop.min_epochs
+    fewest = min(STUDENT_EPOCHS, epochs)
+    return plan._replace(settings=plan.settings.changed(min_epochs=max(round(epochs * share), fewest)))
 
 
 def _cold_start(plan: Plan, materials: Materials, listener: Listener) -> _Start:
     _refuse_partial(materials.gold, plan.settings)
     train = _records(materials.gold)
-    model, preprocessor = prepare(train, _records(materials.dev), plan.settings, listener, _records(materials.taught))
+    taught = _records(materials.taught)
+    types = None
+    if not train:
+        train = list(materials.sample)
+        in_sample = {tuple(sentence.words) for sentence in train}
+        taught = [sentence for sentence in taught if tuple(sentence.words) not in in_sample]
+        types = plan.types
+    model, preprocessor = prepare(train, _records(materials.dev), plan.settings, listener, taught, types)
     if materials.language_model:
         load_language_model(model, materials.language_model)
     return _Start(model, preprocessor, materials.gold)

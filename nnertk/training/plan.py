@@ -8,7 +8,7 @@ and `train --dry-run` prints them. The stages, of which a run has only those tha
     CLUSTERS         --raw            or Brown clusters, for a new hand-crafted one
     LANGUAGE_MODEL   --raw            pretrain a small language model, whose states a new LSTM model reads
     FIRST_MODEL      --raw alone      self-training: on a small corpus, train a model to be the teacher
-    DISTIL           --teacher        the teachers label the training sentences, and the raw text most like them
+    DISTIL           --teacher        the teachers label the training sentences, any that they bring, and raw text
     REPLAY           --init           the earlier model labels its own types where the new files say nothing
     TRAIN                             learn from the gold and from all those labels
     TUNE             --dev            choose the settings that are `auto` on dev
@@ -34,6 +34,7 @@ from nnertk.errors import InputError, first_few
 from nnertk.io.tables import printable
 from nnertk.models import model_class
 from nnertk.storage.description import Description
+from nnertk.taggers.base import Profile
 from nnertk.training.counts import LabelCounts
 
 FEWEST_TO_RETRAIN = 300
@@ -70,7 +71,7 @@ class Facts(NamedTuple):
     has_raw: bool = False
     base: Description | None = None
     """The model of `--init`."""
-    teachers: Sequence[Description] = ()
+    teachers: Sequence[Profile] = ()
 
 
 class FineTuning(NamedTuple):
@@ -97,11 +98,15 @@ class Plan(NamedTuple):
     raw_words_to_label: int
     dev_chooses_epoch: bool
     fine_tuning: FineTuning | None
+    teaching: Sequence[str] = ()
+    """What each teacher will and will not teach, and where it sends text."""
 
     def __str__(self) -> str:
         """The stages, and then each setting that is not at its base default, with the reason."""
         lines = ["Stages:"]
         lines += [f"  {number}. {action}" for number, action in enumerate(self.stages.values(), 1)]
+        if self.teaching:
+            lines += ["Teachers:", *(f"  {line}" for line in self.teaching)]
         values = self.settings.as_dict()
         changed = {
             f"{key}={_as_typed(values[key])}": origin
@@ -142,11 +147,13 @@ def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Pl
         types = facts.base.types + fine_tuning.new_types
         left_out = [type_ for type_ in facts.base.left_out if type_ in fine_tuning.kept_types]
     else:
-        types = sorted(facts.train.types)
+        types = sorted(facts.train.types or _taught_types(facts))
         left_out = []
-    _check_teachers(facts.teachers, set(types) - set(left_out))
-
     settings = resolved.settings
+    marked_types = set(types) - set(left_out)
+    _check_teachers(facts, marked_types, settings)
+    if not facts.train.sentences:
+        _check_without_gold(facts, settings, raw_words)
     plan = Plan(
         settings=settings,
         origins=resolved.origins,
@@ -156,6 +163,7 @@ def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Pl
         raw_words_to_label=raw_words,
         dev_chooses_epoch=_dev_chooses_epoch(facts.dev, fine_tuning),
         fine_tuning=fine_tuning,
+        teaching=list(_teaching(facts, marked_types, settings)),
     )
     stages = [*_raw_stages(plan, facts), *_labelling_stages(plan, facts), *_fit_stages(plan, facts)]
     return plan._replace(stages=dict(stages))
@@ -170,12 +178,14 @@ def _raw_stages(plan: Plan, facts: Facts) -> list[tuple[Stage, str]]:
     if not facts.base and settings.encoder == "features" and settings.features.clusters == "train":
         stages.append((Stage.CLUSTERS, "Learn Brown clusters from the training text and the raw text most like it."))
     if not facts.base and settings.trains_vectors:
-        stages.append((Stage.WORD_VECTORS, "Learn word vectors from the raw text and the training text."))
+        stages.append((Stage.WORD_VECTORS, "Learn word vectors from the raw text and any training text."))
     if _trains_language_model(settings, facts):
         words = settings.raw.pretrain_words
         stages.append((Stage.LANGUAGE_MODEL, f"Pretrain a language model on up to {words:,} words, and freeze it."))
     if len(stages) == 1 and not plan.raw_words_to_label:
         cause = "it would have no effect: this run learns no vectors, clusters or language model, and labels none"
+        if facts.teachers and not any(teacher.tags_any_text for teacher in facts.teachers):
+            raise InputError("--raw", cause, "Leave it out, or add a --teacher that can tag new text.")
         raise InputError("--raw", cause, f"Leave it out, or add --set raw_words={SELF_TRAINING_WORDS}.")
     return stages
 
@@ -184,11 +194,17 @@ def _labelling_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
     if plan.raw_words_to_label and not facts.teachers:
         yield Stage.FIRST_MODEL, "Train a first model on the labels alone, to be the teacher."
     if plan.raw_words_to_label or facts.teachers:
-        labelled = "the training sentences"
+        parts = ["the training sentences"] if facts.train.sentences else []
+        parts += [f"the sentences of {teacher.name}" for teacher in facts.teachers if not teacher.tags_any_text]
         if plan.raw_words_to_label:
-            labelled += f", and up to {plan.raw_words_to_label:,} words of the raw text that is most like them"
+            which = " that is most like them" if parts else ", spread evenly over it"
+            parts.append(f"up to {plan.raw_words_to_label:,} words of the raw text{which}")
+        labelled = ", and ".join(parts)
         teachers = "teachers, averaged," if len(facts.teachers) > 1 else "teacher"
-        yield Stage.DISTIL, f"Have the {teachers} give probabilities to {labelled}."
+        if facts.teachers and not any(teacher.tags_any_text for teacher in facts.teachers):
+            yield Stage.DISTIL, f"Take the guesses of the {teachers} as probabilities."
+        else:
+            yield Stage.DISTIL, f"Have the {teachers} give probabilities to {labelled}."
     if plan.fine_tuning:
         labelled = "the new sentences, wherever those do not"
         if plan.fine_tuning.invents_text:
@@ -211,6 +227,8 @@ def _fit_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
         if is_taught
         else "the training sentences"
     )
+    if not facts.train.sentences:
+        labels = "those probabilities alone, with no gold"
     epoch = "the epoch that is best on dev" if plan.dev_chooses_epoch else "the last epoch"
     yield Stage.TRAIN, f"{action} on {labels}. Keep {epoch}."
     if not facts.dev:
@@ -232,7 +250,7 @@ def _trains_language_model(settings: Settings, facts: Facts) -> bool:
 
 
 def _raw_words_to_label(settings: Settings, facts: Facts) -> int:
-    if not facts.has_raw:
+    if not facts.has_raw or (facts.teachers and not any(teacher.tags_any_text for teacher in facts.teachers)):
         return 0
     if settings.raw.raw_words != "auto":
         words = settings.raw.raw_words
@@ -251,13 +269,15 @@ def _with_length_cap(resolved: Resolved, facts: Facts) -> Resolved:
     """`max_length=auto` is the longest that any of the run's sources needs."""
     if resolved.settings.spans.max_length != "auto" or not resolved.settings.uses("max_length"):
         return resolved
-    caps = {"it covers the training mentions": facts.train.length_cap}
+    caps = {"it covers the training mentions": facts.train.length_cap} if facts.train.sentences else {}
     if facts.dev:
         caps["it covers dev's mentions"] = facts.dev.length_cap
     if facts.train.open_types.difference(facts.base.types if facts.base else ()):
         caps["partial labels leave longer mentions open"] = OPEN_LENGTH_CAP
     if facts.teachers:
-        caps["it covers the teachers' mentions"] = max(t.settings.spans.cap or OPEN_LENGTH_CAP for t in facts.teachers)
+        caps["it covers the teachers' mentions"] = max(teacher.length_cap or 0 for teacher in facts.teachers)
+    if any(teacher.length_cap is None for teacher in facts.teachers):
+        caps["a teacher does not say how long its mentions get"] = OPEN_LENGTH_CAP
     if facts.base:
         if facts.base.settings.spans.cap is None:
             return resolved.changed("--init", max_length="none")
@@ -276,7 +296,7 @@ def _with_gap_window(resolved: Resolved, facts: Facts) -> Resolved:
         if of_base and not settings.segmental.window:
             raise InputError("gap_window=0", "the model of --init finds gaps, and that cannot change", "Leave it out.")
         return resolved
-    needed = max(facts.train.gap_window, of_base, *(teacher.settings.segmental.window for teacher in facts.teachers))
+    needed = max(facts.train.gap_window, of_base, *(teacher.gap_window for teacher in facts.teachers))
     if not needed:
         return resolved
     window = min(max(needed, GAP_WINDOWS[0]), max(GAP_WINDOWS[-1], of_base))
@@ -301,9 +321,49 @@ def _dev_chooses_epoch(dev: LabelCounts | None, fine_tuning: FineTuning | None) 
     return dev is not None
 
 
-def _check_teachers(teachers: Sequence[Description], types: set[str]) -> None:
-    """Each of the student's types needs a teacher, or the raw text would teach that it never occurs."""
-    known = {type_ for teacher in teachers for type_ in teacher.marked_types}
-    if teachers and (missing := sorted(types - known)):
-        remedy = "Add a --teacher that does, or teach one the new types first with --init."
-        raise InputError("--teacher", f"no teacher knows {first_few(missing)}, which the student must learn", remedy)
+def _taught_types(facts: Facts) -> set[str]:
+    return {type_ for teacher in facts.teachers for type_ in teacher.types}
+
+
+def _check_teachers(facts: Facts, types: set[str], settings: Settings) -> None:
+    """A student that cannot leave a type unknown would learn from a teacher that lacks it that it never occurs."""
+    for teacher in facts.teachers:
+        if types.isdisjoint(teacher.types):
+            cause = f"{teacher.name} knows none of the student's types, {first_few(sorted(types), 10)}"
+            remedy = f"Map its types with --rename OLD=NEW. They are: {first_few(teacher.types, 10) or 'all left out'}."
+            raise InputError("--teacher", cause, remedy)
+    missing = sorted(types - _taught_types(facts))
+    if facts.teachers and missing and not model_class(settings.model).learns_from_partial:
+        cause = f"no teacher knows {first_few(missing)}, and the {settings.model} model cannot leave a type unknown"
+        raise InputError("--teacher", cause, "Use --model segmental, or add a --teacher that does.")
+
+
+def _check_without_gold(facts: Facts, settings: Settings, raw_words: int) -> None:
+    if facts.base:
+        remedy = "Name a file of labels, or give the earlier model as another --teacher."
+        raise InputError("--init", "fine-tuning needs some labelled sentences", remedy)
+    if not raw_words and all(teacher.tags_any_text for teacher in facts.teachers):
+        remedy = "Leave out raw_words=0." if facts.has_raw else "Add --raw FILE, or a file of labels."
+        raise InputError("--teacher", "there is no text for it to label", remedy)
+    if settings.embedding.pos_dim and settings.encoder != "features":
+        raise InputError("pos_dim", "POS tags are learned from a training file, and there is none", "Set it to 0.")
+
+
+def _teaching(facts: Facts, types: set[str], settings: Settings) -> Iterator[str]:
+    allows_unknown = model_class(settings.model).learns_from_partial
+    for teacher in facts.teachers:
+        yield f"{teacher.title} teaches {first_few(sorted(types.intersection(teacher.types)), 20)}."
+        if lacking := sorted(types.difference(teacher.types)):
+            yield f"  It is silent on {first_few(lacking, 20)}."
+        if not teacher.tags_any_text:
+            yield "  It labels only its own sentences."
+        if not teacher.has_scores:
+            yield "  It has no scores, so each of its mentions has probability 1."
+        if not teacher.can_nest and allows_unknown:
+            yield "  It is flat, so it leaves the spans inside its mentions unknown."
+        elif not teacher.can_nest:
+            yield f"  It is flat, and the {settings.model} model takes the spans inside its mentions for no mention."
+        if teacher.notice:
+            yield f"  {teacher.notice}"
+    if allows_unknown and not facts.train.sentences and not any(teacher.can_nest for teacher in facts.teachers):
+        yield "Nothing shows the student what lies inside a mention. For flat output, predict with --keep outermost."

@@ -37,10 +37,11 @@ def prepare(
     settings: Settings,
     listener: Listener,
     taught: Sequence[Record] = (),
+    types: list[str] | None = None,
 ) -> tuple[Model, Preprocessor]:
-    """The `taught` sentences add words and features. Types and tags come from `train` alone."""
+    """The `taught` sentences add words and features. Tags come from `train` alone, and by default types too."""
     torch.manual_seed(settings.seed)
-    types = sorted({mention.type for record in train for mention in record.mentions})
+    types = types or sorted({mention.type for record in train for mention in record.mentions})
     if settings.encoder == "features":
         return _hand_crafted(train, taught, settings, types, listener)
     return _neural(train, taught, dev, settings, types, listener)

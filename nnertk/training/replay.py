@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from nnertk.data import Record
 from nnertk.data.supervision import Labelled, Supervision
 from nnertk.decoding.rule import Decoding
+from nnertk.inference.model_tagger import ModelTagger
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.torch_backend import TorchBackend
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models.base import Model
-from nnertk.taggers.model import LEAST_PROBABILITY, ModelTagger
+from nnertk.taggers.base import LEAST_PROBABILITY
 
 _INVENTED_SENTENCES = 2_000
 _SHORTEST = 4

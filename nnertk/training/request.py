@@ -13,6 +13,7 @@ from nnertk.config.defaults import Situation
 from nnertk.config.resolve import resolve
 from nnertk.data import Record
 from nnertk.data.reading import learn_tokenizer
+from nnertk.data.renaming import NO_RENAMING, Renaming
 from nnertk.data.supervision import Labelled
 from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError, first_few, plural
@@ -29,6 +30,7 @@ from nnertk.training.corpus import Corpus, check_labels, describe, read_dev, rea
 from nnertk.training.counts import LabelCounts
 from nnertk.training.log import Listener
 from nnertk.training.plan import Facts, Plan, make_plan
+from nnertk.training.teachers import Guesses, Teacher, read_teachers
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ class Request:
     init: Path | None = None
     raw: Sequence[str] = ()
     raw_options: InputOptions = field(default_factory=InputOptions)
-    teachers: Sequence[Path] = ()
+    teachers: Sequence[Path | Guesses] = ()
+    renaming: Renaming = NO_RENAMING
+    """Of the teachers' types."""
 
 
 @dataclass
@@ -56,6 +60,7 @@ class Inputs:
     """Each file's sentences, in the words that the tokeniser gives."""
     facts: Facts
     plan: Plan
+    teachers: Sequence[Teacher]
 
     @classmethod
     def read(cls, request: Request, listener: Listener) -> "Inputs":
@@ -63,7 +68,6 @@ class Inputs:
         if base and base.export:
             cause = "an exported model cannot be trained further"
             raise InputError(request.init, cause, "Give the one that it came from.")
-        teachers = [read_description(folder) for folder in request.teachers]
         # A mistyped setting should not wait for a large corpus to be read.
         situation = Situation(has_init=bool(base), has_raw=bool(request.raw))
         settings = resolve(request.choices, request.preset, situation, base.settings if base else None).settings
@@ -73,18 +77,21 @@ class Inputs:
         if base and base.cuts:
             tokenizer = base.tokenizer
         else:
-            sentences = [sentence for file in train_files.values() for sentence in file.sentences]
+            guesses = [source.corpus for source in request.teachers if isinstance(source, Guesses)]
+            sentences = [sentence for file in train_files.values() or guesses for sentence in file.sentences]
             tokenizer = learn_tokenizer(sentences, settings.retokenize)
+        teachers = read_teachers(request.teachers, tokenizer, request.renaming)
+        profiles = [teacher.profile for teacher in teachers]
         labelled = {part: file.read_by(tokenizer) for part, file in train_files.items()}
         train = list(chain.from_iterable(labelled.values()))
         dev = labelled["dev"] = dev_file.read_by(tokenizer) if dev_file else []
-        facts = Facts(LabelCounts.of(train), LabelCounts.of(dev) if dev else None, bool(request.raw), base, teachers)
-        if not facts.train.types:
+        facts = Facts(LabelCounts.of(train), LabelCounts.of(dev) if dev else None, bool(request.raw), base, profiles)
+        if train_files and not facts.train.types:
             cause = "every mention starts or ends inside a word, and they are too few to learn where to cut"
             raise InputError(train_files["train"].place, cause, "Give more of them, or correct their boundaries.")
         plan = make_plan(request.choices, request.preset, facts)
         check_labels(train, dev, plan.types)
-        return cls(request, train_files, dev_file, tokenizer, labelled, facts, plan)
+        return cls(request, train_files, dev_file, tokenizer, labelled, facts, plan, teachers)
 
     @property
     def source_sentences(self) -> list[Record]:
@@ -126,7 +133,7 @@ class Inputs:
             lengths = [m.length for _, labels in self.labelled["dev"] for m in labels.true if not m.gaps]
             if cap and (longer := sum(length > cap for length in lengths)):
                 listener.note(f"Dev has {plural(longer, 'mention')} of over {cap} tokens, which will count as missed.")
-        taught = {type_ for teacher in self.facts.teachers for type_ in teacher.marked_types}
+        taught = {type_ for teacher in self.facts.teachers for type_ in teacher.types}
         if unlearned := sorted(taught.difference(self.plan.types)):
             listener.warn(f"Training has no mention of {first_few(unlearned)}, so the student does not learn that.")
         if settings.transformer.freeze and self.plan.origins["freeze"].startswith("default"):
@@ -166,7 +173,8 @@ class Inputs:
         if request.raw:
             facts["the raw text"] = [ascii(request.raw_options), *(checksum(Path(file)) for file in request.raw)]
         if request.teachers:
-            facts["the teachers"] = [model_id(teacher) for teacher in request.teachers]
+            facts["the teachers"] = [(teacher.kind, teacher.fingerprint) for teacher in self.facts.teachers]
+            facts["--rename"] = request.renaming.pairs
         return facts | {"the number of processes": processes, "the version of nnertk": __version__}
 
 

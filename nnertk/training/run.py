@@ -22,6 +22,7 @@ from nnertk.training.plan import Stage
 from nnertk.training.request import Inputs, Request
 from nnertk.training.stages import distillation, language_model, raw_text, self_training, word_features
 from nnertk.training.stages.context import Context
+from nnertk.training.teachers import Guesses
 from nnertk.training.tensorboard import check_log_folder, tensorboard_log
 from nnertk.training.tuning import calibrate, dev_scores
 from nnertk.training.work import Work
@@ -80,7 +81,8 @@ class Training:
         return log
 
     def _check_outputs(self) -> None:
-        sources = [source_model(teacher, "that is its --teacher") for teacher in self.request.teachers]
+        teachers = [source.path if isinstance(source, Guesses) else source for source in self.request.teachers]
+        sources = [source_model(teacher, "that is its --teacher") for teacher in teachers]
         if self.request.init:
             sources.append(source_model(self.request.init, "that --init starts from"))
         if self._processes.is_main_process:
@@ -106,9 +108,19 @@ class Training:
     def _carry_out(self, inputs: Inputs, work: Work, device: torch.device) -> list[Epoch]:
         plan = inputs.plan
         inputs.report(self.listener)
+        for line in plan.teaching:
+            self.listener.note(line)
         gold = inputs.training_sentences()
         context = Context(
-            self.request, plan, inputs.tokenizer, gold, inputs.dev_sentences(), work, device, self.listener
+            self.request,
+            plan,
+            inputs.tokenizer,
+            gold,
+            inputs.dev_sentences(),
+            work,
+            device,
+            self.listener,
+            inputs.teachers,
         )
         context.check_inputs()
         with self._callbacks() as callbacks:
@@ -142,8 +154,10 @@ class Training:
         data = {part: file.summary for part, file in inputs.files.items()}
         if self.request.raw:
             data["raw"] = raw_text.summary(context)
-        parents = [("--init", self.request.init)] if self.request.init else []
-        parents += [("--teacher", teacher) for teacher in self.request.teachers]
+        ancestors = ancestors_of([("--init", self.request.init)] if self.request.init else [])
+        for teacher in inputs.teachers:
+            listed = {ancestor.id for ancestor in ancestors}
+            ancestors += [ancestor for ancestor in teacher.ancestors if ancestor.id not in listed]
         return Description(
             types=fitted.preprocessor.types,
             tokenizer_version=inputs.tokenizer.version,
@@ -153,7 +167,7 @@ class Training:
             settings=fitted.settings,
             run=context.work.run_id,
             left_out=inputs.plan.left_out,
-            ancestors=ancestors_of(parents),
+            ancestors=ancestors,
             sketch=sketch_of(inputs.source_sentences),
         )
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from itertools import chain
 
 import numpy as np
 
@@ -30,6 +31,8 @@ def batch_targets(
         targets |= unknown(examples, widths=targets["gold"].shape[2])
     if model.learns_from_probabilities:
         targets |= _soft_labels(examples, numbers, widths=targets["gold"].shape[2])
+    if "taught" in targets and any(labels.open_inside for e in examples for _, _, labels in e.labelled_sentences()):
+        targets |= _with_open_spans(targets)
     if model.gap_finder:
         labels = [_gap_labels(example, numbers) for example in examples]
         targets |= model.gap_finder.targets(labels, words=targets["gold"].shape[1])
@@ -87,6 +90,17 @@ def _soft_labels(examples: Sequence[Example], numbers: dict[str, int], widths: i
     return {"taught": taught, "probabilities": probabilities}
 
 
+def _with_open_spans(targets: Arrays) -> Arrays:
+    """Split the unknown spans of taught chains between the two losses.
+
+    A chain with a likely mention stays taught, and its unknown spans are `free`. Any other is learned as a partial one.
+    """
+    has_mention = (targets["probabilities"] >= 0.5).any(2)
+    taught = targets["taught"] & (has_mention | ~targets["unknown"].any(2))
+    free = targets["unknown"] & taught[:, :, None] & (targets["probabilities"] == 0)
+    return {"taught": taught, "free": free}
+
+
 class _Completeness(Enum):
     """How a sentence is labelled, as seen from one type."""
 
@@ -121,10 +135,18 @@ class UnknownSpans:
 
     @classmethod
     def if_needed(
-        cls, train: Sequence[Example], dev: Sequence[Example], types: list[str], settings: Settings, listener: Listener
+        cls,
+        train: Sequence[Example],
+        dev: Sequence[Example],
+        types: list[str],
+        settings: Settings,
+        listener: Listener,
+        taught: Sequence[Example] = (),
     ) -> "UnknownSpans | None":
-        """None if every sentence is complete."""
-        if not any(labels.is_partial for example in train for _, _, labels in example.labelled_sentences()):
+        """None if every sentence is complete. The `taught` ones have no prior, and no part in finding it."""
+        if not any(
+            labels.is_partial for example in chain(train, taught) for _, _, labels in example.labelled_sentences()
+        ):
             return None
         unknown = cls(train, dev, types, settings.segmental.label_recall)
         if shares := [f"{recall:.0%} of {type_}" for (_, type_), recall in unknown._recalls.items() if recall]:
@@ -148,9 +170,15 @@ class UnknownSpans:
         length, widths, _ = unknown.shape
         is_inside = np.arange(length)[:, None] + np.arange(widths) < length
         for type_, number in self._numbers.items():
-            if not supervision.covers(type_):
+            if type_ in supervision.silent_types:
+                unknown[:, :, number] = is_inside
+            elif not supervision.covers(type_):
                 unknown[:, :, number] = is_inside
                 costs[:, :, number] = -math.log1p(-self._recalls[_Completeness.of(supervision, type_), type_])
+        for start, end, type_, _ in supervision.open_inside:
+            unknown[start, : end - start - 1, self._numbers[type_]] = True
+            for inner in range(start + 1, end):
+                unknown[inner, : end - inner, self._numbers[type_]] = True
         for start, end in supervision.unknown_spans:
             if end - start <= widths:
                 unknown[start, end - start - 1] = True

@@ -8,7 +8,7 @@ import pytest
 
 import nnertk
 from nnertk import Recognizer
-from nnertk.taggers.model import ModelTagger
+from nnertk.inference.model_tagger import ModelTagger
 from tests.helpers import ROOT, records, sentence, write_jsonl
 from tests.invented import QUICK, complete_for, corpus, found
 

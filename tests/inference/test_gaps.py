@@ -14,9 +14,9 @@ from nnertk.data.reading import Reading
 from nnertk.data.supervision import Labelled, Supervision
 from nnertk.data.tokenizer import Tokenizer
 from nnertk.inference.judging import count
+from nnertk.inference.model_tagger import ModelTagger
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.selection import Keep, Selection
-from nnertk.taggers.model import ModelTagger
 from nnertk.training.counts import LabelCounts
 from nnertk.training.log import Listener
 from nnertk.training.stages.distillation import read_labels, write_labels

@@ -12,6 +12,7 @@ from nnertk.errors import InputError
 from nnertk.storage.description import Description
 from nnertk.training.counts import LabelCounts
 from nnertk.training.plan import Facts, Stage, make_plan
+from nnertk.training.teachers import model_profile
 from tests.helpers import SENTENCES, write_jsonl
 
 TYPES = frozenset({"ORG", "PER"})
@@ -53,7 +54,7 @@ def planned(flags, encoder="lstm", size="small", types=TYPES, dev=None, **settin
         dev=dev,
         has_raw="raw" in flags,
         base=described(encoder) if "init" in flags else None,
-        teachers=[described()] if "teacher" in flags else [],
+        teachers=[model_profile(described(), "teacher", "id")] if "teacher" in flags else [],
     )
     return make_plan(from_mapping({"encoder": ENCODERS[encoder], **settings}), None, facts)
 

@@ -12,8 +12,8 @@ import nnertk
 from nnertk.data import Mention
 from nnertk.data.supervision import Labelled, Supervision
 from nnertk.decoding.rule import Decoding
-from nnertk.taggers.base import mean_probabilities
-from nnertk.taggers.model import ModelTagger, centred
+from nnertk.inference.model_tagger import ModelTagger, centred
+from nnertk.taggers.voting import verdicts
 from nnertk.training.log import Listener
 from nnertk.training.stages import distillation
 from nnertk.training.stages.distillation import read_labels, write_labels
@@ -53,8 +53,8 @@ def test_teachers_are_averaged_over_those_that_know_a_type():
 
 def test_a_flat_teacher_has_no_say_inside_what_it_marks():
     teachers = [fixed("A", {(0, 2, "A"): 1.0}, can_nest=False), fixed("A", {(0, 1, "A"): 0.8, (2, 3, "A"): 0.8})]
-    (means,) = mean_probabilities(teachers, records([sentence("x y z")]))
-    assert means == {Mention(0, 2, "A"): 0.5, Mention(0, 1, "A"): 0.8, Mention(2, 3, "A"): 0.4}
+    (verdict,) = verdicts(teachers, records([sentence("x y z")]))
+    assert verdict.probabilities == {Mention(0, 2, "A"): 0.5, Mention(0, 1, "A"): 0.8, Mention(2, 3, "A"): 0.4}
 
 
 @pytest.mark.parametrize("threshold", [0.2, 0.9, 0.999])
@@ -107,7 +107,8 @@ def test_a_run_with_teachers_resumes_and_leaves_them_alone(cli, model_folder, se
 def test_the_teachers_must_know_the_students_types(cli, model_folder):
     command = ["train", "a.jsonl", "-o", "model", "--epochs=1", *TINY_FLAGS, "--teacher"]
     write_jsonl("a.jsonl", [*FEW, sentence("today", (0, 1, "TIME"))])
-    assert "no teacher knows TIME" in cli.fails(*command, model_folder)
+    assert "no teacher knows TIME" in cli.fails(*command, model_folder, "--model=local")
+    assert "It is silent on TIME" in cli(*command, model_folder, "--dry-run").out
     assert "no such model" in cli.fails(*command, "absent")
     assert not list(Path().glob("model*"))
     write_jsonl("a.jsonl", FEW[:2])

@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 from nnertk import __version__
 from nnertk.data import Record
 from nnertk.errors import InputError
+from nnertk.inference.assembly import missing_answer
 from nnertk.inference.selection import Selection
 from nnertk.integrations.server.label_studio import label_studio_routes
 from nnertk.integrations.server.page import Form, form_page
@@ -139,6 +140,8 @@ def _form(service: Service) -> APIRouter:
                 form = form._replace(types=service.info["types"])
                 steps = service.tag(PredictRequest(texts=[form.text]).as_records(), lambda record: record)
                 (tagged,) = await service.run(request, steps, len(body))
+                if fault := missing_answer(tagged):
+                    raise fault
                 return await asyncio.get_running_loop().run_in_executor(drawing, page, form, tagged)
         except HTTPException as error:
             failure = _FAULTS[401] if error.status_code == 401 else error.detail

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from nnertk.data import Record
 from nnertk.data.validation import parse_record
 from nnertk.errors import InputError, first_few, plural
+from nnertk.inference.assembly import missing_answer
 from nnertk.integrations.server.requests import json_item, json_list, parse_body
 from nnertk.integrations.server.scheduler import Steps
 from nnertk.integrations.server.service import Service
@@ -136,6 +137,8 @@ def _suggestions(service: Service, body: bytearray, version: str) -> Steps[bytes
 
     def write(record: Record) -> bytes:
         nonlocal with_gaps
+        if fault := missing_answer(record):
+            return json_item(prediction("", [], version) | {"error": str(fault)})
         wanted = [entity for entity in record.entities or () if entity.type in field.names]
         entities = [replace(entity, type=field.names[entity.type]) for entity in wanted if not entity.has_gaps]
         with_gaps += len(wanted) - len(entities)

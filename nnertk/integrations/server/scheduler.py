@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -12,7 +12,7 @@ from nnertk.data import Example, Mention
 from nnertk.errors import InputError
 
 Result = TypeVar("Result")
-Found = list[dict[Mention, float]]
+Found = Sequence[Mapping[Mention, float] | None]
 Steps = Generator[list[Example], Found, Result]
 """A request's work. It yields a slice of examples and is sent their mentions, or yields none, only to pause."""
 

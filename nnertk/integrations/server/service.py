@@ -32,7 +32,7 @@ class Service:
     token: str | None
 
     def __post_init__(self) -> None:
-        self.scheduler = Scheduler(self.recognizer.predictor.decode, self.max_queue, self.max_batch)
+        self.scheduler = Scheduler(self.recognizer.engine.decode, self.max_queue, self.max_batch)
         self._free_bytes = self.max_queue * self.max_bytes + MAX_BULK_BYTES
 
     @asynccontextmanager
@@ -76,7 +76,7 @@ class Service:
 
     def tag(self, records: Iterable[Record], write: Callable[[Record], Result]) -> Steps[list[Result]]:
         recognizer = self.recognizer
-        return slices.tag(recognizer.predictor.preprocessor, records, lambda record: write(recognizer.finish(record)))
+        return slices.tag(recognizer.engine.preprocessor, records, lambda record: write(recognizer.finish(record)))
 
 
 def _check_size(size: int, most: int) -> None:

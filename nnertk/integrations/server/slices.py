@@ -1,15 +1,14 @@
 """Tagging as steps, each of which is short however long the request is."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from time import perf_counter
 from typing import TypeVar
 
-from nnertk.data import Example, Record
-from nnertk.inference.assembly import Assembler
+from nnertk.data import Example, Mention, Record
+from nnertk.inference.assembly import Assembler, Reader
 from nnertk.inference.onnx_backend import usable_cores
 from nnertk.inputs.batches import plan_batches
-from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.integrations.server.scheduler import Found, Steps
 
 Item = TypeVar("Item")
@@ -35,7 +34,7 @@ def collect(items: Iterable[Item]) -> Steps[list[Item]]:
     return collected
 
 
-def tag(preprocessor: Preprocessor, records: Iterable[Record], write: Callable[[Record], Item]) -> Steps[list[Item]]:
+def tag(preprocessor: Reader, records: Iterable[Record], write: Callable[[Record], Item]) -> Steps[list[Item]]:
     """What `write` makes of each record, once it has the entities that `Predictor.predict` would give it."""
     assembler = Assembler(preprocessor, may_cut_tokens=True)
     examples = assembler.examples(records)
@@ -60,10 +59,10 @@ def _read_ahead(examples: Iterator[Example]) -> Iterator[Example]:
             return
 
 
-def _decode(preprocessor: Preprocessor, examples: list[Example]) -> Steps[Found]:
+def _decode(preprocessor: Reader, examples: list[Example]) -> Steps[Found]:
     batches = plan_batches(preprocessor.sizes(examples), BATCH_TOKENS)
     at_once = min(usable_cores(), _MOST_BATCHES)
-    found: Found = [{} for _ in examples]
+    found: list[Mapping[Mention, float] | None] = [{} for _ in examples]
     for first in range(0, len(batches), at_once):
         indices = list(chain.from_iterable(batches[first : first + at_once]))
         decoded = yield [examples[index] for index in indices]

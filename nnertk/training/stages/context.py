@@ -15,7 +15,11 @@ from nnertk.training.log import Listener
 from nnertk.training.plan import Plan, Stage
 from nnertk.training.prepare import check_inputs
 from nnertk.training.request import Request
+from nnertk.training.stages.passages import sampled_sentences
+from nnertk.training.teachers import Teacher
 from nnertk.training.work import Work
+
+_SAMPLE_WORDS = 200_000
 
 
 @dataclass
@@ -28,10 +32,26 @@ class Context:
     work: Work
     device: torch.device
     listener: Listener
+    teachers: Sequence[Teacher] = ()
+
+    @cached_property
+    def given_sentences(self) -> list[Record]:
+        """Those of the gold, and then those that a teacher brings and that neither the gold nor an earlier one has."""
+        sentences = [sentence for sentence, _ in self.gold]
+        for teacher in self.teachers:
+            known = {tuple(sentence.words) for sentence in sentences} if teacher.sentences else set()
+            sentences += [sentence for sentence in teacher.sentences if tuple(sentence.words) not in known]
+        return sentences
 
     @cached_property
     def sentences(self) -> list[Record]:
-        return [sentence for sentence, _ in self.gold]
+        """The text that the model is for. If only raw text is given, a sample of that stands in, once it is read."""
+        return self.given_sentences or sampled_sentences(self.work.artefact(Stage.READ_RAW), _SAMPLE_WORDS)
+
+    @property
+    def vocabulary_sentences(self) -> list[Record]:
+        """The language model and the model must both take their characters from these."""
+        return [sentence for sentence, _ in self.gold] or self.sentences
 
     @property
     def settings(self) -> Settings:
@@ -46,9 +66,10 @@ class Context:
     def materials(self, taught: Sequence[Labelled] = ()) -> Materials:
         has_language_model = Stage.LANGUAGE_MODEL in self.plan.stages
         language_model = self.work.artefact(Stage.LANGUAGE_MODEL) if has_language_model else None
-        return Materials(self.tokenizer, self.gold, self.dev, taught, self.request.init, language_model)
+        sample = () if self.gold else self.vocabulary_sentences
+        return Materials(self.tokenizer, self.gold, self.dev, taught, self.request.init, language_model, sample)
 
     def check_inputs(self) -> None:
         """Refuse now what would stop the last stage."""
         if not self.request.init and self.plan.settings.encoder != "features":
-            check_inputs(self.sentences, self.plan.settings)
+            check_inputs([sentence for sentence, _ in self.gold], self.plan.settings)

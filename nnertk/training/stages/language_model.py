@@ -35,7 +35,9 @@ _SAMPLE_ROWS = 256
 
 def pretrain(context: Context) -> None:
     work = context.work
-    pretraining = Pretraining(work.artefact(Stage.READ_RAW), context.sentences, context.settings, context.device)
+    pretraining = Pretraining(
+        work.artefact(Stage.READ_RAW), context.vocabulary_sentences, context.settings, context.device
+    )
     context.listener.note(f"Training a language model on {plural(pretraining.words, 'word')}.")
     checkpoint = work.checkpoint(Stage.LANGUAGE_MODEL)
     pretraining.run(checkpoint, context.listener)
@@ -56,7 +58,8 @@ class Pretraining:
         self._passes = max(1, min(_MOST_PASSES, round(settings.raw.pretrain_words / words_a_pass)))
         self.words = words_a_pass * self._passes
         self._in_bf16 = device.type == "cpu" and settings.precision in ("auto", "bf16") and cpu_has_bf16()
-        model, self._preprocessor = prepare(train, [], settings.changed(pos_dim=0), Listener())
+        types = None if any(record.entities for record in train) else ["any"]  # The outputs for types are not used.
+        model, self._preprocessor = prepare(train, [], settings.changed(pos_dim=0), Listener(), types=types)
         self._model = NextWord(language_model_of(model)).to(device)
         self._optimizer = torch.optim.AdamW(self._model.parameters(), _LEARNING_RATE, fused=True)
 

@@ -87,6 +87,22 @@ def closest_passages(path: Path, train: Sequence[Record], words: int) -> list[Ra
     return sorted(best, reverse=True)
 
 
+def sampled_sentences(path: Path, words: int) -> list[Record]:
+    """Passages of about this many words in all, spread evenly over the text."""
+    share = words / sum(len(sentence) for passage in read_passages(path) for sentence in passage)
+    forms: dict[str, str] = {}  # One copy of each form saves most of the memory.
+    sentences = []
+    owed = 0.0
+    for number, passage in enumerate(read_passages(path)):
+        length = sum(map(len, passage))
+        owed += share * length
+        if owed > 0:
+            owed -= length
+            for sentence in passage:
+                sentences.append(Record(doc_id=number, tokens=[forms.setdefault(word, word) for word in sentence]))
+    return sentences
+
+
 def _lowered(passage: Passage) -> Iterator[str]:
     return map(str.lower, chain.from_iterable(passage))
 

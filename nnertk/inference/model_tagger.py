@@ -1,6 +1,6 @@
 """An nnertk model as a `Tagger`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,10 +12,8 @@ from nnertk.decoding.calibration import LARGEST_LOG_ODDS, Calibration
 from nnertk.decoding.rule import Decoding
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.recognizer import Recognizer
-from nnertk.storage.description import model_id, read_description
-
-LEAST_PROBABILITY = 0.02
-"""A tagger leaves out the spans that are less likely."""
+from nnertk.storage.description import read_description
+from nnertk.taggers.base import LEAST_PROBABILITY
 
 _KNOTS = [-LARGEST_LOG_ODDS, 0.0, LARGEST_LOG_ODDS]
 _ALL_LIKELY = [0.0, 1.0, LARGEST_LOG_ODDS]
@@ -26,13 +24,10 @@ _ALL_LIKELY = [0.0, 1.0, LARGEST_LOG_ODDS]
 class ModelTagger:
     predictor: Predictor
     can_nest: bool = True
-    fingerprint: str = ""
-    """A model that is only in memory has none."""
 
     @classmethod
     def load(cls, folder: Path, device: str) -> "ModelTagger":
-        predictor = load_predictor(folder, device)
-        return replace(cls.of(predictor), fingerprint=model_id(folder))
+        return cls.of(load_predictor(folder, device))
 
     @classmethod
     def of(cls, predictor: Predictor) -> "ModelTagger":
@@ -45,6 +40,9 @@ class ModelTagger:
     @property
     def types(self) -> Sequence[str]:
         return self.predictor.types
+
+    def announce(self, sentences: Iterable[Record]) -> None:
+        """Nothing leaves the machine."""
 
     def tag(self, sentences: Sequence[Record]) -> Iterator[Probabilities]:
         for record in self.predictor.predict(sentences):
