@@ -41,13 +41,10 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
 
 def tagger_path(name: str | os.PathLike[str]) -> Path:
     """As `model_folder`, where the hub's model may also be a token classifier."""
-    folder = _download(name, ALL_FILES)
+    folder = _download(name, [*ALL_FILES, CLASSIFIER_CONFIG])
     if folder is None:
         return Path(name)
-    if (folder / DESCRIPTION_FILE).is_file():
-        return folder
-    _download(name, [CLASSIFIER_CONFIG])
-    if (folder / CLASSIFIER_CONFIG).is_file():
+    if (folder / CLASSIFIER_CONFIG).is_file() and not (folder / DESCRIPTION_FILE).is_file():
         require_classifier(folder, hub_name(folder))
         _download(name, CLASSIFIER_FILES)
         if not any(folder.glob("model*.safetensors")):

@@ -10,7 +10,6 @@ import pytest
 import nnertk
 from nnertk.data import Mention
 from nnertk.data.renaming import Renaming
-from nnertk.storage.info import write_card
 from nnertk.taggers.renamed import RenamedTagger
 from nnertk.taggers.voting import verdicts
 from tests.helpers import ROOT, SENTENCES, TINY, TINY_FLAGS, records, sentence, write_jsonl
@@ -27,8 +26,7 @@ def test_scores_are_learned_with_no_gold():
     scores = {entity.mention: entity.score for entity in student(guessed)}
     assert scores[Mention(0, 2, "A")] == pytest.approx(0.8, abs=0.06)
     assert scores[Mention(2, 3, "A")] == pytest.approx(0.3, abs=0.06)
-    write_card(Path("student"))
-    assert "guesses.jsonl (a file of guesses)" in Path("student/README.md").read_text()
+    assert "guesses.jsonl (a file of guesses)" in Path("student/model-card.md").read_text()
 
 
 def test_a_teacher_does_not_teach_the_absence_of_inner_spans_or_of_types_that_it_lacks():
