@@ -63,6 +63,8 @@ class SegmentalModel(SpanModel):
         """log Z less the gold's score. A taught chain has its expected score under the teacher in the gold's place."""
         settings = self.settings.segmental
         lengths = batch["lengths"]
+        if "free" in batch:  # Some chains of one sentence and type are taught, and others are not.
+            scores = scores.by_span()
         rivals = scores
         if settings.softmax_margin:
             rivals = segmental.with_costs(scores, batch["gold"], settings.beta, settings.end_cost, batch.get("unknown"))

@@ -36,9 +36,19 @@ class Scores(NamedTuple):
     """[batch, start, width, type]: a mention ends here."""
 
     def where(self, mask: Tensor, other: "Scores") -> "Scores":
-        """These scores where a mask [batch, word, type] holds, and elsewhere the other's."""
-        tx, ti, ii = (ours.where(mask, theirs) for ours, theirs in zip(self[:3], other[:3], strict=True))
-        return Scores(tx, ti, ii, self.ix.where(mask.unsqueeze(2), other.ix))
+        """These scores where a mask [batch, word, type] holds, and elsewhere the other's.
+
+        Chains share a word's II, so both must be `by_span` if the mask changes within a sentence.
+        """
+        chosen = (
+            ours.where(mask if ours.dim() == 3 else mask.unsqueeze(2), theirs)
+            for ours, theirs in zip(self, other, strict=True)
+        )
+        return Scores(*chosen)
+
+    def by_span(self) -> "Scores":
+        """The same scores, with a copy of II for each chain."""
+        return self._replace(ii=_ii_by_span(self))
 
 
 def word_scores(outputs: Tensor, penalty: float) -> tuple[Tensor, Tensor, Tensor]:
@@ -128,7 +138,7 @@ def expected_score(scores: Scores, probabilities: Tensor, lengths: Tensor, free:
     chain = (has_longer * _ii_by_span(scores)).where(has_longer > 0, 0)
     chain = chain + (probabilities * scores.ix).where(probabilities > 0, 0)
     if free is not None:
-        chain = chain + has_longer * torch.nn.functional.softplus(scores.ix.where(free, IMPOSSIBLE))
+        chain = chain + has_longer * softplus(scores.ix.where(free, IMPOSSIBLE))
     return _total(torch.lerp(scores.ti, scores.tx, has_none) + chain.sum(2), lengths)
 
 

@@ -98,7 +98,7 @@ def _with_open_spans(targets: Arrays) -> Arrays:
     has_mention = (targets["probabilities"] >= 0.5).any(2)
     taught = targets["taught"] & (has_mention | ~targets["unknown"].any(2))
     free = targets["unknown"] & taught[:, :, None] & (targets["probabilities"] == 0)
-    return {"taught": taught, "free": free}
+    return {"taught": taught, "free": free, "unknown": targets["unknown"] & ~taught[:, :, None]}
 
 
 class _Completeness(Enum):

@@ -60,3 +60,12 @@ def test_the_expected_score_equals_enumeration(lengths, widths, types):
             (chosen <= own.keys()) * prod(p if s in chosen else 1 - p for s, p in own.items()) for chosen in sets
         ]
         assert found[sentence] == pytest.approx(totals @ torch.tensor(weights, dtype=totals.dtype))
+
+
+@shapes
+def test_free_spans_under_a_sure_mention_are_summed_over(lengths, widths, types):
+    scores = random_scores(lengths, widths, types)
+    true, unknown = random_labels(scores, lengths, 0)
+    free = unknown & ~true & segmental._has_longer(true)
+    found = segmental.expected_score(scores.by_span(), true.to(scores.ix.dtype), torch.tensor(lengths), free)
+    torch.testing.assert_close(found, segmental.constrained_log_partition(scores, true, free, torch.tensor(lengths)))

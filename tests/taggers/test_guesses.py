@@ -32,7 +32,9 @@ def test_scores_are_learned_with_no_gold():
 def test_a_teacher_does_not_teach_the_absence_of_inner_spans_or_of_types_that_it_lacks():
     gold = sentence("one two three four", (0, 3, "A"), (0, 1, "A"), (2, 3, "A"), (3, 4, "B"))
     teacher = write_jsonl("guesses.jsonl", [sentence("one two three four", (0, 3, "A"))])
-    student = nnertk.train([gold], "student", teacher=teacher, settings=LONG_ENOUGH)
+    epochs = []
+    student = nnertk.train([gold], "student", teacher=teacher, settings=LONG_ENOUGH, callback=epochs.append)
+    assert min(epoch.loss for epoch in epochs) > -0.001
     sure = {entity.mention for entity in student(gold) if entity.score > 0.9}
     assert sure == set(records([gold])[0].mentions)
 
