@@ -28,5 +28,5 @@ def calibrate(
         model, dev, output, precision=precision, recall=recall, types=types or None, device=device, overwrite=overwrite
     )
     print_table(report.table(), Style.TABLE)
-    errors = f"from {report.error_before:.1f} to {report.error_after:.1f} points"
-    note(f"Wrote {output}. The expected calibration error goes {errors}. All these figures are fitted to dev.")
+    errors = f"{report.error_after:.1f} points, against {report.error_before:.1f} with no calibration"
+    note(f"Wrote {output}. The expected calibration error is {errors}. All these figures are fitted to dev.")

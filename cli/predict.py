@@ -16,12 +16,13 @@ from nnertk.cli.shared import (
     DeviceOption,
     FieldOption,
     HeaderOption,
-    ModelArgument,
     OnError,
     RegexTimeoutOption,
+    RenameOption,
     RulesCaseOption,
     RulesOption,
     SetOption,
+    TaggerArgument,
     ToOption,
     argument,
     option,
@@ -37,7 +38,7 @@ _JOBS = "Large jobs"
 
 
 def predict(
-    model: ModelArgument,
+    model: TaggerArgument,
     inputs: Annotated[
         list[Path],
         argument("Tag these JSON, .txt, HTML, Markdown or table files, or folders. - is standard input.", "INPUT..."),
@@ -55,6 +56,7 @@ def predict(
     rules: RulesOption = None,
     ignore_case: RulesCaseOption = False,
     regex_timeout: RegexTimeoutOption = DEFAULT_TIMEOUT,
+    rename: RenameOption = None,
     from_: Annotated[InputFormat | None, option(FROM_HELP, "--from", panel=INPUT)] = None,
     field: FieldOption = None,
     header: HeaderOption = None,
@@ -107,6 +109,7 @@ def predict(
             rules=rules,
             ignore_case=ignore_case,
             regex_timeout=regex_timeout,
+            rename=rename,
             on_error=on_error,
             shard=shard,
             resume=resume,

@@ -7,7 +7,7 @@ from nnertk.data import Account, Entity, Mention, Record
 from nnertk.data.labels import mention_of
 from nnertk.data.records import raw_entity
 
-CANNOT_HOLD = "has gaps, which the format cannot hold; --discontinuous span or split writes it without them"
+CANNOT_HOLD = "has gaps, which the format cannot hold; `convert --discontinuous span` writes its outer bounds"
 
 
 def as_chosen(mention: Mention, entity: Entity, place: str, options: Options, account: Account) -> list[Mention]:

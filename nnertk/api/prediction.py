@@ -10,6 +10,7 @@ from nnertk.api.earlier_guesses import EarlierGuesses
 from nnertk.api.reporting import LOG, Progress, no_progress
 from nnertk.api.settings import SettingValues, as_mapping
 from nnertk.api.tagged_output import TaggedOutput, input_folders, model_parts
+from nnertk.data.renaming import Renames
 from nnertk.inference.job import Job, Shard
 from nnertk.inference.patterns import DEFAULT_TIMEOUT
 from nnertk.inference.recognizer import Recognizer
@@ -17,7 +18,7 @@ from nnertk.inference.rules import RuleFiles, Rules
 from nnertk.io.datasets import StrPath
 from nnertk.io.record_tables import mention_table
 from nnertk.io.texts import list_files
-from nnertk.storage.hub import model_folder
+from nnertk.storage.hub import tagger_path
 
 
 class PredictionReport(NamedTuple):
@@ -47,6 +48,7 @@ def predict(
     rules: RuleFiles = None,
     ignore_case: bool = False,
     regex_timeout: float = DEFAULT_TIMEOUT,
+    rename: Renames | None = None,
     on_error: str = "fail",
     shard: str = "0/1",
     resume: bool = False,
@@ -62,7 +64,7 @@ def predict(
     or a file of labels. For texts in memory, use a `Recognizer`.
 
     Args:
-        model: A model folder, or `hf://owner/name`.
+        model: A model folder or `hf://owner/name`, which may be a token classifier's, or an LLM's TOML file.
         inputs: Files or folders, of any kind that `read` takes.
         output: The file to write.
         format: The format of the inputs, as for `read`.
@@ -76,6 +78,7 @@ def predict(
         rules: A term list, or several, whose matches are added with a score of 1.
         ignore_case: Whether the rules match in any letter case.
         regex_timeout: The seconds that one of their regular expressions may take on one text.
+        rename: New names for types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
         on_error: `fail` stops at a bad record, and `skip` warns of it and goes on.
         shard: `"I/N"` tags every Nth document, starting at I, which counts from 0.
         resume: Whether to fail if a stopped job cannot go on, and not start again.
@@ -97,7 +100,7 @@ def predict(
     progress = progress or no_progress
     paths = as_paths(inputs, "inputs")
     options = input_options(format, fields, header)
-    folder = model_folder(model)
+    folder = tagger_path(model)
     files = list_files(paths, options, LOG.warning)
     changes = as_mapping(settings)
     added = Rules.read(rules, ignore_case, regex_timeout, paths)
@@ -126,6 +129,7 @@ def predict(
         settings=changes,
         batch_size=batch_size,
         rules=added,
+        rename=rename,
     )
     progress("predicting", 0, None)
     began = time.monotonic()

@@ -19,11 +19,20 @@ def _is_span(value: Any) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2 and all(type(edge) is int for edge in value)
 
 
-def take_fragments(entity: Entity) -> None:
+def _is_nearly_a_span_list(value: Any) -> bool:
+    """Lists of numbers, in any spelling. To take them for the user's own data would stretch the mention."""
+    if not isinstance(value, list | tuple) or not value or not all(isinstance(span, list | tuple) for span in value):
+        return False
+    return all(str(edge).replace(".", "", 1).isdecimal() for span in value for edge in span)
+
+
+def take_fragments(entity: Entity, place: str) -> None:
     """Move an entity's fragments from `extra` to their fields. Any other value under those keys is the user's own."""
     for key in FRAGMENT_KEYS:
         if is_span_list(entity.extra.get(key)):
             setattr(entity, key, [(start, end) for start, end in entity.extra.pop(key)])
+        elif _is_nearly_a_span_list(entity.extra.get(key)):
+            raise InputError(place, f'"{key}" is not a list of pairs of integers', _REMEDY.format(key=key))
     if entity.fragments and not entity.char_fragments:
         bounds = outer_bounds(entity.fragments)
         if bounds == (entity.char_start, entity.char_end) and bounds != (entity.start, entity.end):

@@ -62,9 +62,9 @@ def to_record(value: Any, place: str) -> Record:
         raise InputError(place, f"not a valid record: {error}", f"A record looks like {_EXAMPLE}") from None
     if record.extra or any(entity.extra for entity in record.entities or ()):
         _check_nesting(record.extra | {"entities": [entity.extra for entity in record.entities or ()]}, place)
-        for entity in record.entities or ():
+        for number, entity in enumerate(record.entities or (), 1):
             if entity.extra:
-                take_fragments(entity)
+                take_fragments(entity, f"{place}, entity {number}")
     record.place = place
     return record
 

@@ -114,14 +114,14 @@ def _missing_error(names: list[str], present: DocumentsByName, missing_from: str
 
 
 def _have_same_offsets(first: list[Record], second: list[Record]) -> bool:
-    """Whether two documents' offsets count in the same text. Only a raw record can show that they do not."""
+    """Whether two documents' offsets count in the same text."""
     if first[0].tokens is None and second[0].tokens is None:
         return token_spans(first[0].text or "") == token_spans(second[0].text or "")
     if first[0].tokens is None:
         return _tokens_stand_in(first[0].text or "", second)
     if second[0].tokens is None:
         return _tokens_stand_in(second[0].text or "", first)
-    return True
+    return _visible_offsets(first) == _visible_offsets(second)
 
 
 def _tokens_stand_in(text: str, sentences: list[Record]) -> bool:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from nervaluate import Evaluator
 
 import nnertk
-from nnertk.data import Mention
+from nnertk.data import Mention, token_spans
 from nnertk.evaluation.matching import Match, assign
 from tests.helpers import sentence, write_jsonl
 
@@ -123,3 +123,19 @@ def test_documents_are_paired_by_their_text_and_copies_by_their_names():
     predicted = [document("1", "Vel fell", "ORG"), document("2", "Tom left", "PER")]
     predicted += [document("in/b.txt", "Ana", "GPE"), document("in/a.txt", "Ana", "PER")]
     assert nnertk.evaluate(gold, predicted).total == nnertk.Counts(4, 4, 4)
+
+
+def test_two_tokenised_files_may_count_their_offsets_from_different_places():
+    def document(tokens, first):
+        offsets = token_spans(" ".join(tokens))
+        entities = [{"start": 0, "end": 1, "type": "X"}]
+        return [
+            {
+                "doc_id": "d",
+                "tokens": tokens,
+                "offsets": [[a + first, b + first] for a, b in offsets],
+                "entities": entities,
+            }
+        ]
+
+    assert nnertk.evaluate(document(["Ana", "left", "us"], 354), document(["Ana", "leftus"], 0)).total.f1 == 100

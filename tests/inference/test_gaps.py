@@ -14,9 +14,9 @@ from nnertk.data.reading import Reading
 from nnertk.data.supervision import Labelled, Supervision
 from nnertk.data.tokenizer import Tokenizer
 from nnertk.inference.judging import count
+from nnertk.inference.model_tagger import ModelTagger
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.selection import Keep, Selection
-from nnertk.taggers.model import ModelTagger
 from nnertk.training.counts import LabelCounts
 from nnertk.training.log import Listener
 from nnertk.training.stages.distillation import read_labels, write_labels
@@ -170,3 +170,9 @@ def test_a_model_that_cannot_learn_gaps_says_how_many_it_leaves_out(cli, model):
     result = cli("train", data, "--dev", data, "-o", "model", "--model", model, "--set", "epochs=1", *TINY_FLAGS)
     assert "Training leaves out 2 mentions with gaps" in result.err
     assert "Dev has 2 mentions with gaps" in result.err
+
+
+@pytest.mark.parametrize("fragments", [[[0, 2], [4, 5.0]], [["0", "2"], ["4", "5"]], [[0, 2], [4]]])
+def test_fragments_that_are_nearly_right_never_stretch_a_mention(cli, fragments):
+    value = {"tokens": TEXT.split(), "entities": [{"type": "ADR", "start": 0, "end": 5, "fragments": fragments}]}
+    assert "a.jsonl:1, entity 1: " in cli.fails("stats", write_jsonl("a.jsonl", [value]))
