@@ -126,7 +126,7 @@ def test_write_goes_by_the_name_or_the_format(tmp_path):
     nnertk.write(SENTENCES, tmp_path / "a.parquet")
     assert parquet.read_table(tmp_path / "a.parquet")["document"].to_pylist() == list("aaaaabbbbb")
     nnertk.write(SENTENCES, tmp_path / "a.csv")
-    assert (tmp_path / "a.csv").read_text().splitlines()[1] == "a,records:1,ORG,,,,,0,3,,,Bank of Velmora fell"
+    assert (tmp_path / "a.csv").read_text().splitlines()[1] == "a,records:1,ORG,,,,,0,3,Bank of Velmora fell,,"
     nnertk.write(SENTENCES, tmp_path / "a.csv", format="jsonl")
     assert [record.as_dict() for record in nnertk.read(tmp_path / "a.csv")] == SENTENCES
     with pytest.raises(nnertk.InputError, match="Did you mean 'parquet'"):

@@ -95,7 +95,7 @@ def test_a_recall_is_reached_for_every_type(cli, unsure_folder, dev_file):
 def test_a_teacher_draws_its_line_where_it_was_calibrated_to(unsure_folder):
     nnertk.calibrate(unsure_folder, DEV, "sure", precision=0.9, types="PER")
     taught = enumerate(ModelTagger.load(Path("sure"), "cpu").tag(records(TEST)))
-    likely = {(number, *mention) for number, labels in taught for mention, p in labels.items() if p >= 0.5}
+    likely = {(number, *mention[:3]) for number, labels in taught for mention, p in labels.items() if p >= 0.5}
     assert likely == found(Recognizer.load("sure"), TEST).keys()
 
 

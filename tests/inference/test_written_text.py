@@ -115,7 +115,7 @@ def test_letter_case_costs_a_model_little():
         ("İzvelik\tA\nÇelikor\tA", "ÇELİKOR dün izvelik limanına geldi.", ["ÇELİKOR", "izvelik"]),
         ("Velmora Gas\tA", "News from Velmora\n\nGas prices rose again.", []),
         ("Velmora Gas\tA\nhref\tA", "<h1>Velmora</h1><a href=x>Gas</a>", []),
-        ("Ana Rue\tA", "Ana\nRue² came to the town on the first day of the spring.", ["Ana Rue"]),
+        ("Ana Harl\tA", "Ana\nHarl² came to the town on the first day of the spring.", ["Ana Harl"]),
         ("St. Oden. Gas\tA", "At St. Oden. Gas it is.", ["St. Oden. Gas"]),
     ],
 )

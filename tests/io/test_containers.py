@@ -125,5 +125,5 @@ def test_convert_reads_lists_of_tokens_and_tags_from_cells(cli):
 
 
 def test_convert_says_what_a_workbook_lacks(cli):
-    Path("a.xlsx").write_bytes(as_xlsx(Sheet=[["text"], ["Ana left"]]))
+    Path("a.xlsx").write_bytes(as_xlsx(Sheet=[["a", "b"], [1, 2]]))
     assert "no sheet shows tags or lists of mentions" in cli.fails("convert", "a.xlsx", "-o", "-")

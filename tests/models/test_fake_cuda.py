@@ -57,7 +57,7 @@ def check(settings, dtype):
         # Some decoders go on by what they have found, and fake tensors hold no values.
         with torch.no_grad(), autocast(dtype, model.device):
             if model.settings.model in READS_NO_VALUE and "prune_margin" not in settings:
-                spans, scores, _ = model.decode(batch, predictor.decoding)
+                spans, scores, *_ = model.decode(batch, predictor.decoding)
                 assert (spans.dtype, scores.dtype, scores.device.type) == (torch.int64, torch.float32, "cuda")
             else:
                 with pytest.raises(GuardOnDataDependentSymNode):
@@ -84,7 +84,7 @@ def test_other_precisions(with_fake_gpu, changes, dtype):  # noqa: F811
 def test_the_decoders_that_need_values_give_float32_under_the_cpus_bf16(changes):  # noqa: F811
     predictor, examples = untrained(SHORT, **changes)
     with torch.no_grad(), autocast(torch.bfloat16, predictor.model.device):
-        spans, scores, _ = predictor.model.eval().decode(predictor.batch(examples), predictor.decoding)
+        spans, scores, *_ = predictor.model.eval().decode(predictor.batch(examples), predictor.decoding)
     assert (spans.dtype, scores.dtype) == (torch.int64, torch.float32)
 
 

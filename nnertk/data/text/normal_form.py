@@ -29,12 +29,12 @@ _LONG_WORD = 4
 # Characters that only steer how text is drawn. The zero-width space is not one, since it parts words.
 _INVISIBLE = r"[[\p{Cf}&&\p{Default_Ignorable_Code_Point}]--\u200b]"
 _REPLACED = regex.compile(rf"[{''.join(_PLAIN)}{_INVISIBLE}\p{{Variation_Selector}}]", regex.VERSION1)
-_VARIATION = regex.compile(r"\p{Variation_Selector}")
+_UNSEEN = regex.compile(rf"[{_INVISIBLE}\p{{Variation_Selector}}]", regex.VERSION1)
 _NOT_ASCII = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]+(?:(?<=[^\W\d_]\xad)\r?\n[ \t]*(?=[^\W\d_]))?")
 _CLUSTER = regex.compile(
     rf"""  (?P<invisible> \xad\r?\n[ \t]* | {_INVISIBLE} )
          | [\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?      # a Korean syllable, decomposed
-         | . [\p{{M}}\uff9e\uff9f]{{0,30}}""",
+         | . (?: {_INVISIBLE}{{0,3}} [\p{{M}}\uff9e\uff9f] ){{0,30}}""",
     regex.VERSION1 | regex.VERBOSE | regex.DOTALL,
 )
 
@@ -96,7 +96,7 @@ def is_normal(text: str) -> bool:
 
 @lru_cache(maxsize=2**12)
 def _normal_cluster(cluster: str) -> str:
-    cluster = _VARIATION.sub("", cluster).translate(_TO_PLAIN)
+    cluster = _UNSEEN.sub("", cluster).translate(_TO_PLAIN)
     normal = unicodedata.normalize("NFKC", cluster)
     is_several_words = "\u2044" in normal or (" " in normal and not cluster.isspace())  # As "½" would be.
     if is_several_words or not _KEPT.isdisjoint(cluster):
