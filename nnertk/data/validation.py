@@ -28,7 +28,7 @@ def parse_record(value: Any, file: str, line: int = 0) -> Record:
     record.line = line
     check_size(record)
     check_tokens_and_text(record)
-    if record.entities:
+    if any(entity.start is None and entity.char_start is None for entity in record.entities or ()):
         record.entities = _with_strings_placed(record)
     for number, entity in enumerate(record.entities or (), 1):
         check_entity(entity, record, f"{place}, entity {number}")

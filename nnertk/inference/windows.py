@@ -36,6 +36,8 @@ class Window(NamedTuple):
 
     def mentions(self, found: Mapping[Mention, float]) -> dict[Mention, float]:
         """Those that this window answers for, in the reading's words, or in the characters of a raw text."""
+        if self.reading and self.is_last and not self.shift:  # It is the whole sentence.
+            return {mention: round(score, 4) for mention, score in found.items()}
         offsets = self.sentence.offsets or []
         mentions: dict[Mention, float] = {}
         for in_window, score in found.items():
