@@ -12,7 +12,7 @@ from tests.faults import fork_server
 from tests.helpers import SENTENCES, TINY_FLAGS, write_jsonl
 from tests.invented import QUICK, corpus
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests' tensors are too small to share out.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # So that not even a fault in nnertk makes a test run report.

@@ -101,7 +101,7 @@ def test_a_gap_is_dotted_in_the_terminal():
     assert drawn(value, 12)[:4] == ["pain and", "────····» X", "swelling", "«·······» X"]
 
 
-@pytest.mark.parametrize("fragments", ["0-1", [], [[0, 1, 2]], {"a": 1}])
+@pytest.mark.parametrize("fragments", ["0-1", [], [["a", "b"]], {"a": 1}])
 def test_a_users_own_key_called_fragments_is_not_drawn(fragments):
     value = sentence("a b c")
     value["entities"] = [{"start": 0, "end": 3, "type": "X", "fragments": fragments}]

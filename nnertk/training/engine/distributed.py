@@ -3,6 +3,7 @@
 Each batch is dealt among them, so the steps, the schedule and the gradients are those of one process.
 """
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -51,6 +52,7 @@ class Processes(NamedTuple):
         yield device
         self.wait()  # All wait for the save. After a fault none waits, and the launcher ends the rest.
         if starts:
+            gc.collect()  # A model's wrapper would keep the group's threads until exit, where they abort the process.
             distributed.destroy_process_group()
 
     def shard(self, items: Sequence[Item]) -> Sequence[Item]:
