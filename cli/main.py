@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from importlib import import_module
 from typing import Annotated
 
@@ -41,6 +42,12 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     return app
 
 
+@cache
+def _parser(commands: tuple[str, ...]) -> Callable[..., object]:
+    """Building one takes longer than many commands do, so a process that runs several keeps it."""
+    return typer.main.get_command(build_app(commands))
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         typer.echo(f"nnertk {__version__}")
@@ -63,7 +70,7 @@ def run(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings(), printed_log():
             warnings.showwarning = lambda message, *_, **__: warn(f"warning: {message}")
-            build_app(needed)(arguments, prog_name="nnertk")
+            _parser(tuple(needed))(arguments, prog_name="nnertk")
     except OSError as error:  # Printing the help or the version. The commands name what they could not write.
         if error.errno != errno.ENOSPC:
             raise

@@ -4,9 +4,6 @@ import re
 from collections.abc import Container
 
 from nnertk.data.text.edits import EditedText
-from nnertk.data.text.html import reference_edits, tag_edits
-from nnertk.data.text.layout import broken_word_edits, line_break_edits
-from nnertk.data.text.markdown import markdown_edits, stray_bold_edits
 from nnertk.data.text.normal_form import is_normal, unicode_edits
 
 _MAY_BE_A_MARK = re.compile(r"[<&*`|~_\]\n\r\f]")
@@ -26,6 +23,11 @@ def plain_text(text: str, known_words: Container[str] = (), may_be_markdown: boo
     plain = EditedText(text)
     if is_plain(text):
         return plain
+    # These take 10 ms to import, which a command on plain sentences need not wait for.
+    from nnertk.data.text.html import reference_edits, tag_edits
+    from nnertk.data.text.layout import broken_word_edits, line_break_edits
+    from nnertk.data.text.markdown import markdown_edits, stray_bold_edits
+
     plain.apply(tag_edits(plain.text))
     if may_be_markdown:
         plain.apply(markdown_edits(plain.text))
