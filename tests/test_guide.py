@@ -33,7 +33,9 @@ def run_script(script, cli, monkeypatch):
 
 def shortening(arguments):
     if arguments[0] == "train":
-        return ["--epochs", 10 if arguments[-1] == "model" else 1]
+        if arguments[-1] == "model":
+            return ["--epochs", 10]
+        return ["--epochs", 1, "--set", "pretrain_words=2000"] if "--raw" in arguments else ["--epochs", 1]
     if arguments[0] == "audit":
         return ["--folds", 2, "--set", "epochs=1"]
     return []

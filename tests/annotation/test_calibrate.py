@@ -81,7 +81,7 @@ def test_named_types_reach_the_precision_and_every_command_knows_the_rest_are_go
         assert scores_on_test(folder).by_type["PER"].precision >= 89
         assert scores_on_test(folder, min_score=0.01).by_type["ORG"].predicted == 0
         assert "no such type" in cli.fails("predict", folder, dev_file, "--type", "ORG")
-        assert "silent on ORG" in cli("train", dev_file, "--teacher", folder, "--dry-run").err
+        assert "silent on ORG" in cli("train", dev_file, "--teacher", folder, "--dry-run").out
     assert nnertk.calibrate("exported", DEV, "same").thresholds["ORG"] is None
     assert nnertk.calibrate("exported", DEV, "all", types=["GPE", "ORG", "PER"]).by_type["ORG"].predicted
 
