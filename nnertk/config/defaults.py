@@ -29,6 +29,8 @@ def conditional_defaults(given: Mapping[str, Any], situation: Situation) -> Iter
     is_segmental = settings.model == "segmental"
     optimizer = given.get("optimizer", "adagrad" if settings.encoder == "features" else "adamw")
 
+    if situation.is_small:
+        yield Defaults("a small corpus", {"lowercase_share": 0.05})
     if settings.encoder == "features":
         values = {"optimizer": "adagrad", "min_epochs": 6, "batch_tokens": 1000, "input_dropout": 0.3}
         values |= {"mention_penalty": "auto", "clip": 0.0, "average": 0.0, "lowercase_share": 0.0}
