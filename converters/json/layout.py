@@ -164,7 +164,7 @@ class _Sample(NamedTuple):
     def holds_strings(self, key: str) -> bool:
         """Whether most rows have strings with types under the key, and a good share of those quote the text."""
         fields = dict(self.options.field)
-        if "start" in fields or "end" in fields:
+        if "start" in fields or "end" in fields or normalize_name(key) == "nestednertags":  # Two tags are no string.
             return False
         rows = [row for row in self.rows if row.get(key)]
         readable_rows = 0

@@ -97,6 +97,7 @@ def test_every_writer_is_tested():
 @pytest.mark.parametrize("name", OF_TOKENS)
 @given(corpora)
 @example(NESTED_AND_CROSSING)
+@example([{"doc_id": "a", "tokens": ["Ana", "O"], "entities": [{"start": 0, "end": 1, "type": t} for t in "XYZ"]}])
 def test_tokens_and_mentions_survive(name, values):
     before, after, dropped = round_trip(values, name)
     assert [(r.words, sorted(r.mentions)) for r in after] == [(r.words, sorted(r.mentions)) for r in before]
