@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from tests.server.conftest import wait_for
 
-_NEXT_FRAMES = "requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(arguments[0])))"
+# Records are laid out and drawn as they near the screen, and each such step moves those below it.
+_UNTIL_STILL = """
+const done = arguments[0];
+const layout = () => [scrollY, document.documentElement.scrollHeight, document.querySelectorAll(".bar").length].join();
+const watch = (before, stillFrames) => {
+  const now = layout();
+  const frames = now === before ? stillFrames + 1 : 0;
+  return frames < 3 ? requestAnimationFrame(() => watch(now, frames)) : setTimeout(done);
+};
+watch(null, 0);
+"""
 _BOXES = """
 return [...document.querySelectorAll(arguments[0])]
   .filter((node) => node.checkVisibility())
@@ -51,6 +61,10 @@ class Box(NamedTuple):
     right: float
     bottom: float
 
+    @classmethod
+    def of(cls, rectangle):
+        return cls(*(rectangle[side] for side in cls._fields))
+
     def overlaps(self, other):
         width = min(self.right, other.right) - max(self.left, other.left)
         height = min(self.bottom, other.bottom) - max(self.top, other.top)
@@ -72,16 +86,19 @@ class Tab:
         self.open("page.html")
 
     def settle(self):
+        """Waits until the page has stopped moving."""
         if self._has_scripts:
-            self.driver.execute_async_script(_NEXT_FRAMES)
+            self.driver.execute_async_script(_UNTIL_STILL)
 
     def resize(self, width):
         metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": width < 500}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.settle()
 
     def set_theme(self, theme):
         features = [{"name": "prefers-color-scheme", "value": theme}]
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        self.settle()
 
     def allow_scripts(self, is_allowed):
         self._has_scripts = is_allowed
@@ -93,6 +110,7 @@ class Tab:
     def click(self, selector):
         node = self.find(selector)
         self.run("arguments[0].scrollIntoView({block: 'center'})", node)
+        self.settle()
         node.click()
         self.settle()
 
@@ -105,6 +123,7 @@ class Tab:
 
     def press(self, keys):
         self.driver.switch_to.active_element.send_keys(keys)
+        self.settle()
 
     def fill(self, selector, value):
         """Gives a field its value at once, as pasting or dragging does."""
@@ -133,7 +152,12 @@ class Tab:
 
     def bars_of(self, words):
         """Those of the mention that has these words."""
-        return self.boxes(f'.mention:has([aria-label^="{words},"]) .bar')
+        return self.boxes(_bars_selector(words))
+
+    def bars_and_words(self, words):
+        """Both at one instant, since on a long page they may move between two calls."""
+        script = f"return [(function () {{{_BOXES}}})(arguments[0]), (function () {{{_BOXES_OF_WORDS}}})(arguments[1])]"
+        return [list(map(Box.of, boxes)) for boxes in self.run(script, _bars_selector(words), words)]
 
     def collisions(self):
         """The labels that cover each other, or any text."""
@@ -152,4 +176,8 @@ class Tab:
         return self.driver.execute_async_script(_AXE)
 
     def _boxes(self, script, *arguments):
-        return [Box(*(box[side] for side in Box._fields)) for box in self.run(script, *arguments)]
+        return list(map(Box.of, self.run(script, *arguments)))
+
+
+def _bars_selector(words):
+    return f'.mention:has([aria-label^="{words},"]) .bar'

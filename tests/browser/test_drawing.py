@@ -35,7 +35,7 @@ def test_mixed_arabic_and_english_keep_their_order_and_their_joins(tab):
     assert tab.run("return document.querySelector('.words').childNodes.length") == 1
     assert tab.text(".words") == ARABIC
     for words in ("New York", "المستشفيات", "رئيس الجامعة"):
-        assert_under(tab.bars_of(words), tab.boxes_of_words(words))
+        assert_under(*tab.bars_and_words(words))
 
 
 def test_a_phrase_can_be_found_and_a_passage_copied(tab):
@@ -90,7 +90,7 @@ def test_nested_and_crossing_mentions_are_stacked(tab):
     tops = [tab.bars_of(words)[0].top for words in inner_first]
     assert tops[0] < tops[1] < tops[2]
     for words in inner_first:
-        assert_under(tab.bars_of(words), tab.boxes_of_words(words))
+        assert_under(*tab.bars_and_words(words))
 
 
 def test_a_mention_with_a_gap_has_a_bar_for_each_fragment_and_one_label(tab):
@@ -173,7 +173,7 @@ def test_a_long_page_is_drawn_as_it_is_reached(tab):
     assert tab.bars_of("Lund") == []
     tab.run("document.querySelector('.record:not(:has(~ .record))').scrollIntoView()")
     wait_for(lambda: tab.bars_of("Lund"))
-    assert_under(tab.bars_of("Lund"), tab.boxes_of_words("Lund"))
+    assert_under(*tab.bars_and_words("Lund"))
 
 
 def test_tab_reaches_a_mention_that_is_far_down_the_page(tab):
@@ -182,7 +182,7 @@ def test_tab_reaches_a_mention_that_is_far_down_the_page(tab):
     tab.click('[aria-label^="w0."]')
     tab.press(Keys.TAB)
     tab.wait_for_text(".card", "Lund GPE")
-    assert_under(tab.bars_of("Lund"), tab.boxes_of_words("Lund"))
+    assert_under(*tab.bars_and_words("Lund"))
 
 
 def test_users_text_never_becomes_markup(tab):

@@ -138,7 +138,6 @@ def test_axe_finds_nothing_in_the_files(tab, report, doubts):
         for theme, width in (("light", 1000), ("dark", 320)):
             tab.set_theme(theme)
             tab.resize(width)
-            tab.settle()
             assert tab.accessibility_faults() == []
 
 

@@ -135,6 +135,5 @@ def test_both_pages_need_no_other_file_fit_a_phone_and_pass_axe(tab, serve):
         for theme, width in (("light", 1000), ("dark", 320)):
             tab.set_theme(theme)
             tab.resize(width)
-            tab.settle()
             assert tab.accessibility_faults() == []
             assert tab.page_width() <= width
