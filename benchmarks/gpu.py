@@ -3,8 +3,8 @@
     python benchmarks/gpu.py CORPUS_FOLDER
 
 CORPUS_FOLDER holds train.jsonl, dev.jsonl and test.jsonl. The default model is trained as `nnertk train` would, and
-scored on test. The others train for two epochs, of which the last is timed. "Tagged" is a whole job, from JSONL to
-JSONL, after its first block.
+scored on test. The others train for two epochs. Every epoch is timed, the first too. "Tagged" is a whole job,
+from JSONL to JSONL, after its first block.
 """
 
 import argparse
@@ -55,7 +55,8 @@ def measure(corpus: dict[str, list[Record]], settings: dict[str, Any], device: s
         minutes = (time.perf_counter() - began) / 60
         tagged = [round(words_a_second(recognizer, train, _BLOCKS, count)) for count in (1, workers)]
         f1 = "-" if "epochs" in settings else nnertk.evaluate(test, recognizer.stream(test)).total.f1
-    return [round(sum(len(record.words) for record in train) / epochs[-1].seconds), *tagged, minutes, f1]
+    words_trained = epochs[-1].number * sum(len(record.words) for record in train)
+    return [round(words_trained / sum(epoch.seconds for epoch in epochs)), *tagged, minutes, f1]
 
 
 def main() -> None:
@@ -67,7 +68,7 @@ def main() -> None:
 
     device = choose_device(arguments.device)
     corpus = {part: read_corpus(arguments.corpus / f"{part}.jsonl").sentences for part in ("train", "dev", "test")}
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as folder:
         bert = save_random_bert(corpus["train"], Path(folder))

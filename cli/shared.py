@@ -32,7 +32,7 @@ RenameOption = Annotated[
     option("Give a type a new name. An empty NEW leaves it out. Repeat it for several.", metavar="OLD=NEW"),
 ]
 OverwriteOption = Annotated[bool, option("Replace the model in the output folder.", "--overwrite")]
-DeviceOption = Annotated[str, option("Compute on this device.", metavar="auto|cpu|cuda[:N]", panel=ADVANCED)]
+DeviceOption = Annotated[str, option("Compute on this device.", metavar="auto|cpu|cuda[:N]|mps", panel=ADVANCED)]
 ConfigOption = Annotated[Path | None, option("Read settings from this file.", metavar="FILE.toml", panel=ADVANCED)]
 SetOption = Annotated[
     list[str] | None, option("Change a setting. Repeat it for several.", "--set", metavar="KEY=VALUE", panel=ADVANCED)

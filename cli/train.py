@@ -46,7 +46,7 @@ def train(
         str | None, option("Use lstm, features, or a transformer's name or folder.  [default: lstm]", metavar="NAME")
     ] = None,
     epochs: Annotated[
-        int | None, option("Make this many passes. By default the size of the data decides.", metavar="N")
+        int | None, option("Make this many passes. By default the data and dev decide.", metavar="N")
     ] = None,
     seed: Annotated[int | None, option("Use this random seed.  [default: 1]", metavar="N")] = None,
     overwrite: OverwriteOption = False,
@@ -78,6 +78,10 @@ def train(
     resume: Annotated[
         bool,
         option("Go on with a stopped run, and refuse if its data or settings changed.", "--resume", panel=_CHECKPOINTS),
+    ] = False,
+    finish: Annotated[
+        bool,
+        option("Make a model of a stopped run's best epoch so far.", "--finish", panel=_CHECKPOINTS),
     ] = False,
     checkpoint_minutes: Annotated[
         float, option("Save a checkpoint this often, and after each epoch.", min=0, metavar="N", panel=_CHECKPOINTS)
@@ -113,6 +117,7 @@ def train(
             device=device,
             overwrite=overwrite,
             resume=resume,
+            finish=finish,
             checkpoint_minutes=checkpoint_minutes,
             tensorboard=tensorboard,
         )

@@ -20,6 +20,7 @@ class ConsoleListener(Listener):
         self._is_main_process = is_main_process
         self._began = time.monotonic()
         self._epochs = 0
+        self._last_reported = -1
 
     def note(self, text: str) -> None:
         note(text)
@@ -29,6 +30,8 @@ class ConsoleListener(Listener):
 
     def progress(self, epoch: int, epochs: int, share: float) -> None:
         self._epochs = epochs
+        if self._last_reported < 0:  # A resumed run starts further on.
+            self._last_reported = epoch - 1
         self._bar.update(self._task, description=f"epoch {epoch}/{epochs}", completed=epoch - 1 + share, total=epochs)
 
     def epoch(self, epoch: Epoch) -> None:
@@ -36,7 +39,9 @@ class ConsoleListener(Listener):
         if dev := epoch.dev:
             mark = "*" if epoch.is_best_so_far else " "
             line += f"  dev P {dev.precision:5.2f}  R {dev.recall:5.2f}  F1 {dev.f1:5.2f} {mark}"
-        note(f"{line}  {clock(epoch.seconds * (self._epochs - epoch.number))} left")
+        seconds_each = epoch.seconds / (epoch.number - self._last_reported)
+        self._last_reported = epoch.number
+        note(f"{line}  {clock(seconds_each * (self._epochs - epoch.number))} left")
 
     def saved(self, log: Sequence[Epoch], output: Path) -> None:
         """Say which epoch was kept. The log is empty if the run had finished before."""
@@ -44,7 +49,9 @@ class ConsoleListener(Listener):
             best = next(epoch for epoch in reversed(log) if epoch.is_best_so_far)
             info = read_info(output)
             dev = info["dev"]  # Tuning may have changed the score since that epoch.
-            reason = f"dev F1 {dev['f1']:.2f}" if dev else "the last one"
+            reason = "the best on held-out labels" if best.dev else "the last one"
+            if dev:
+                reason = f"dev F1 {dev['f1']:.2f}"
             absent = absent_types_note(info)
             if absent:
                 reason += f"; {dev['f1_of_present_types']:.2f} on the types that dev has"

@@ -32,7 +32,7 @@ class TinyPredictor(Predictor):
         return training_batch(self.model, self.preprocessor, examples)
 
     def fit(self, examples, dev=()):
-        return Trainer(self.model, self.preprocessor, TrainingSet(examples, self.model.settings), Listener()).fit(dev)
+        return Trainer(self.model, self.preprocessor, TrainingSet(examples, self.model.settings), dev, Listener()).fit()
 
     def reloaded(self, folder):
         types = self.preprocessor.types

@@ -38,7 +38,7 @@ def audit(
         min_score: The least score of a doubt, from 0 to 1.
         settings: Training settings for those models, as in `{"epochs": 5}`.
         config: A TOML file of settings, which `settings` overrides.
-        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         progress: Hears how far training has come.
 
     Returns:

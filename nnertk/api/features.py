@@ -208,7 +208,7 @@ def cache_embeddings(
         output: The folder to write.
         encoder: A transformer's name on the hub, or its folder.
         settings: The `pooling`, `window`, `context` and `passage` that training will have.
-        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         progress: Hears how far embedding has come.
 
     Returns:

@@ -38,7 +38,7 @@ def calibrate(
         precision: The precision, from 0 to 1, that each type must reach.
         recall: The recall, from 0 to 1, that each type must reach.
         types: The types that the new model marks, if not all.
-        device: "auto", "cpu", "cuda" or "cuda:N".
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         overwrite: Whether a model in `output` may be replaced.
 
     Returns:

@@ -84,7 +84,7 @@ def predict(
         resume: Whether to fail if a stopped job cannot go on, and not start again.
         workers: How many processes tag. `None` is as many as suit the model, which is the command's default. With
             more than one, call this under `if __name__ == "__main__":`.
-        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         batch_size: The most sentences or passages in a batch.
         settings: Decoding settings to change, as in `{"prune_margin": "none"}`.
         progress: Hears how many records are done, beginning with 0 when the model has been loaded.

@@ -26,7 +26,7 @@ def select(
         texts: The pool of texts or records to choose from.
         n: How many to choose.
         labelled: A JSONL file or records, whose texts are left out of the pool.
-        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
 
     Returns:
         At most `n` records, the best first, each with the model's suggestions.
@@ -64,7 +64,7 @@ def select_files(
         fields: The key or column that holds each part, as for `read`.
         header: Whether a table has a header row, as for `read`.
         to: The format to write, as for `write`. By default the output's name decides.
-        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         progress: Hears how many texts of the pool have been read.
 
     Returns:

@@ -34,7 +34,7 @@ def serve(
         host: The address to listen on. `0.0.0.0` is all of them.
         port: The port to listen on. 0 takes a free one.
         allow_hosts: Further names by which a browser may reach the server, such as a proxy's.
-        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         settings: Decoding settings to change, as in `{"threshold": 0.7}`.
         max_bytes: The largest body of a request.
         max_queue: The most requests that may wait.

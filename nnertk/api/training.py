@@ -40,6 +40,7 @@ def train(
     device: str = "auto",
     overwrite: bool = False,
     resume: bool = False,
+    finish: bool = False,
     checkpoint_minutes: float = 10,
     tensorboard: StrPath | None = None,
     callback: "Callback | None" = None,
@@ -60,9 +61,10 @@ def train(
         rename: New names for the teachers' types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
         preset: "accurate", "fast", or the settings of a paper, such as "segmental-genia".
         settings: Changes to the settings, as in `{"model": "local", "epochs": 5}`.
-        device: "auto", "cpu", "cuda" or "cuda:N".
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         overwrite: Whether a model in `output` may be replaced.
         resume: Insist on going on with a stopped run: refuse to start again if the data or settings have changed.
+        finish: Train no further, and make a model of the stopped run's best epoch so far.
         checkpoint_minutes: How often a checkpoint is saved. One is also saved after each epoch.
         tensorboard: A folder in which to log each epoch's loss and dev scores.
         callback: A function that is given each `Epoch` as it ends.
@@ -86,6 +88,7 @@ def train(
         device=device,
         overwrite=overwrite,
         resume=resume,
+        finish=finish,
         checkpoint_minutes=checkpoint_minutes,
         tensorboard=tensorboard,
         callback=callback,
@@ -194,13 +197,16 @@ def run_training(
     checkpoint_minutes: float,
     tensorboard: StrPath | None,
     callback: "Callback | None" = None,
+    finish: bool = False,
 ) -> list["Epoch"]:
     """The epochs that were trained. There are none if the run had finished before."""
     from nnertk.nn.devices import choose_device
     from nnertk.training.run import Training
 
     log_folder = None if tensorboard is None else Path(tensorboard)
-    training = Training(request, Path(output), listener, overwrite, resume, log_folder, callback, checkpoint_minutes)
+    training = Training(
+        request, Path(output), listener, overwrite, resume, log_folder, callback, checkpoint_minutes, finish
+    )
     return training.start(choose_device(device))
 
 

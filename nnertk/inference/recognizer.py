@@ -135,7 +135,7 @@ class Recognizer:
         Args:
             folder: A model folder, exported or not, or `hf://owner/name` for one on the Hugging Face Hub. It
                 may also be a Hugging Face token classifier, or the TOML file of an LLM, to which texts are then sent.
-            device: "auto", "cpu", "cuda" or "cuda:N". An exported model runs on the CPU.
+            device: "auto", "cpu", "cuda", "cuda:N" or "mps". An exported model runs on the CPU.
             min_score: The lowest probability to keep. It replaces the model's thresholds, so a low one finds more.
                 0 leaves them as they are.
             types: The entity types to keep. None keeps all.

@@ -16,13 +16,13 @@ from torch import Tensor
 from nnertk.decoding.rule import Decoding
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
-from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
+from nnertk.nn.devices import allows_threads, autocast, choose_dtype, explain_out_of_memory, kernels, to_device
 from nnertk.nn.protocols import Batch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-BATCH_TOKENS = {"cpu": 2_000, "cuda": 32_000}
+BATCH_TOKENS = {"cpu": 2_000, "cuda": 32_000, "mps": 8_000}
 _GPU_THREADS = 2
 
 
@@ -58,7 +58,7 @@ class TorchBackend:
             with torch.inference_mode(), autocast(dtype, device):
                 return compute(to_device(arrays, device)).cpu().double().numpy()
 
-        with explain_out_of_memory(device, "Lower --batch-size."):
+        with explain_out_of_memory(device, "Lower --batch-size."), kernels(dtype, device):
             return map_batches(run, batches, device)
 
 
@@ -69,7 +69,7 @@ def map_batches(run: Callable[[Item], Result], batches: Iterable[Item], device: 
     batch while another waits to fetch its own.
     """
     threads = torch.get_num_threads() if device.type == "cpu" else _GPU_THREADS
-    if threads == 1:
+    if threads == 1 or not allows_threads(device):
         return list(map(run, batches))
     return list(_workers(threads, os.getpid()).map(run, batches))
 

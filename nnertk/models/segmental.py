@@ -16,6 +16,13 @@ from nnertk.structures import segmental
 from nnertk.structures.masks import IMPOSSIBLE, span_mask
 from nnertk.structures.predictions import Predictions
 
+_TRAINING_LOG_ODDS = -10.0
+_UNSCORED = -3.0
+"""In training, the IX of a span whose words alone put it under those log odds, whether it is gold or not.
+
+Were gold spans always scored, a network could prune all others and learn nothing about them.
+"""
+
 
 class SegmentalModel(SpanModel):
     word_outputs = 4
@@ -54,9 +61,36 @@ class SegmentalModel(SpanModel):
             networks.append(segmental.Scores(tx, ti, ii, ix))
         return networks
 
+    def _pruned_scores(
+        self, all_states: list[Tensor], batch: Batch, penalty: float, min_log_odds: Tensor | float, fill: float
+    ) -> list[segmental.Scores]:
+        """As `_scores`, with `fill` as the IX of the spans that are not likely."""
+        networks = []
+        for states, (edges, spans) in zip(all_states, self._scorers, strict=True):
+            tx, ti, ii = segmental.word_scores(edges(states), penalty)
+            is_kept = self._is_likely(tx, ti, ii, batch, min_log_odds)
+            if _can_skip_spans(states):
+                ix = tx.new_full((*is_kept.shape, self.types), fill)
+                ix[is_kept] = spans.only(states, is_kept, batch).float()
+            else:
+                ix = spans(states, is_kept.shape[2], batch).float().where(is_kept.unsqueeze(3), fill)
+            networks.append(segmental.Scores(tx, ti, ii, ix))
+        return networks
+
+    def _is_likely(self, tx: Tensor, ti: Tensor, ii: Tensor, batch: Batch, min_log_odds: Tensor | float) -> Tensor:
+        """[batch, start, width]: whether a span's word-level log odds reach `min_log_odds`, for any type."""
+        words = tx.shape[1]
+        widths = self.widths(words)
+        log_odds = segmental.word_level_log_odds(tx.detach(), ti.detach(), ii.detach(), widths)
+        return (log_odds.amax(3) >= min_log_odds) & span_mask(batch["lengths"], words, widths)
+
     def loss(self, batch: Batch) -> Tensor:
         all_states = self.encoder(batch)
-        loss = _mean(self._loss(scores, batch) for scores in self._scores(all_states, batch))
+        if self.training and self.settings.uses("prune_margin") and self.settings.segmental.prune_margin != "none":
+            networks = self._pruned_scores(all_states, batch, 0.0, _TRAINING_LOG_ODDS, fill=_UNSCORED)
+        else:
+            networks = self._scores(all_states, batch)
+        loss = _mean(self._loss(scores, batch) for scores in networks)
         return loss + self.gap_finder.loss(torch.cat(all_states, 2), batch) if self.gap_finder else loss
 
     def _loss(self, scores: segmental.Scores, batch: Batch) -> Tensor:
@@ -92,7 +126,11 @@ class SegmentalModel(SpanModel):
     def _decode_pruned(self, all_states: list[Tensor], batch: Batch, decoding: Decoding, margin: float) -> Predictions:
         # A lower threshold prunes less.
         threshold = torch.as_tensor(0.5 if decoding.threshold is None else decoding.threshold)
-        networks, starts = self._likely_chains(all_states, batch, decoding.mention_penalty, threshold.logit() - margin)
+        min_log_odds = threshold.logit() - margin
+        if not _can_skip_spans(all_states[0]):
+            networks = self._pruned_scores(all_states, batch, decoding.mention_penalty, min_log_odds, IMPOSSIBLE)
+            return _choose(networks, batch["lengths"], decoding)
+        networks, starts = self._likely_chains(all_states, batch, decoding.mention_penalty, min_log_odds)
         found = _choose(networks, batch["lengths"].new_ones(1) * networks[0].ix.shape[2], decoding)
         # The chains stood as the types of one start. Each is put back at its own start and type.
         _, _, length, chain = found.spans.unbind(1)
@@ -111,7 +149,7 @@ class SegmentalModel(SpanModel):
     ) -> tuple[list[segmental.Scores], Tensor]:
         """As `forward` for the starts of likely spans alone, and where those are in the flattened batch.
 
-        A span whose word-level log odds are under `min_log_odds` for every type is not scored, and is no mention.
+        Any other span is not scored, and is no mention.
         Chains are independent, so they all stand side by side as the types of one start: [1, 1, width, start x type].
         """
         words = batch["forms"].shape[1]
@@ -119,8 +157,7 @@ class SegmentalModel(SpanModel):
         pruned = []
         for states, (edges, spans) in zip(all_states, self._scorers, strict=True):
             tx, ti, ii = segmental.word_scores(edges(states), penalty)
-            is_likely = segmental.word_level_log_odds(tx, ti, ii, widths).amax(3) >= min_log_odds
-            is_kept = is_likely & span_mask(batch["lengths"], words, widths)
+            is_kept = self._is_likely(tx, ti, ii, batch, min_log_odds)
             pruned.append(_Pruned(tx, ti, ii, is_kept, spans.only(states, is_kept, batch).float()))
         starts = torch.cat([network.is_kept for network in pruned], 2).any(2).flatten().nonzero().squeeze(1)
         # [width, start]: where each span's last word is in the flattened batch.
@@ -149,6 +186,11 @@ class _Pruned(NamedTuple):
         return segmental.Scores(
             tx.view(1, 1, -1), ti.view(1, 1, -1), ii.flatten(1)[None, None], ix.flatten(1)[None, None]
         )
+
+
+def _can_skip_spans(states: Tensor) -> bool:
+    """On a GPU it is quicker to score them all and mask some, since the host must wait to learn how many are left."""
+    return states.device.type == "cpu"
 
 
 def _scatter_kept(scores: Tensor, is_kept: Tensor, fill: float) -> Tensor:

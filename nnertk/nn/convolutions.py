@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, pad
 
+from nnertk.nn.dropout import Dropout
 from nnertk.structures.masks import at_last_word
 
 _DILATIONS = (1, 2, 4)
@@ -20,7 +21,7 @@ class Convolutions(nn.Module):
         super().__init__()
         self.filters = nn.ModuleList(nn.Linear(3 * size, size) for _ in range(layers))
         self.norms = nn.ModuleList(nn.LayerNorm(size) for _ in range(layers))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """[batch, word, size] to the same."""

@@ -1,14 +1,19 @@
-"""Where tensors live, and at what precision. One code path serves the CPU and CUDA."""
+"""Where tensors live, and at what precision. One code path serves the CPU, CUDA and Apple's MPS."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from nnertk.errors import InputError
 from nnertk.inputs.batches import Arrays
+
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+_KERNEL_SWITCHES = RLock()
 
 
 def choose_device(name: str) -> torch.device:
@@ -17,11 +22,15 @@ def choose_device(name: str) -> torch.device:
     name = name.strip().lower()
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    match = re.fullmatch(r"cpu|cuda(?::([0-9]+))?", name)
+    match = re.fullmatch(r"cpu|mps|cuda(?::([0-9]+))?", name)
     if not match:
-        raise InputError(place, "there is no such device", "Use auto, cpu, cuda or cuda:N.")
+        raise InputError(place, "there is no such device", "Use auto, cpu, cuda, cuda:N or mps.")
     if name == "cpu":
         return torch.device("cpu")
+    if name == "mps":
+        if not torch.backends.mps.is_available():
+            raise InputError(place, "PyTorch finds no Apple GPU", "Use --device cpu.")
+        return torch.device("mps")
     if not torch.cuda.is_available():
         cause = "PyTorch finds no GPU" if torch.version.cuda else "this build of PyTorch cannot use a GPU"
         raise InputError(place, cause, "Use --device cpu, or install a CUDA driver and a CUDA build of PyTorch.")
@@ -38,7 +47,7 @@ def choose_dtype(precision: str, device: torch.device, *, runs_transformer: bool
     if precision == "auto":
         if device.type == "cuda":
             return torch.bfloat16 if has_bf16 else torch.float32
-        return torch.bfloat16 if runs_transformer and cpu_has_bf16() else torch.float32
+        return torch.bfloat16 if device.type == "cpu" and runs_transformer and cpu_has_bf16() else torch.float32
     if precision == "bf16" and not has_bf16:
         raise InputError("precision=bf16", "this GPU has no bf16", "Use --set precision=fp16.")
     return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
@@ -57,6 +66,35 @@ def autocast(dtype: torch.dtype, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, dtype, enabled=dtype != torch.float32)
 
 
+def zero_total(device: torch.device) -> Tensor:
+    """A sum to add many losses to. MPS has no float64."""
+    return torch.zeros((), dtype=torch.float32 if device.type == "mps" else torch.float64, device=device)
+
+
+def allows_threads(device: torch.device) -> bool:
+    """Whether several threads may use it at once."""
+    return device.type != "mps"
+
+
+@contextmanager
+def kernels(dtype: torch.dtype, device: torch.device) -> Iterator[None]:
+    """Choose CUDA's kernels for the length of the block.
+
+    cuDNN's attention builds a plan for each new shape, and nearly every batch has one. Its LSTM rounds to TF32, which
+    is finer than bf16 but is not fp32. These switches are the whole process's, so threads take turns.
+    """
+    if device.type != "cuda":
+        yield
+        return
+    with _KERNEL_SWITCHES, sdpa_kernel(_ATTENTION_KERNELS):
+        before = torch.backends.cudnn.allow_tf32
+        torch.backends.cudnn.allow_tf32 = before and dtype != torch.float32
+        try:
+            yield
+        finally:
+            torch.backends.cudnn.allow_tf32 = before
+
+
 def to_device(arrays: Arrays, device: torch.device) -> dict[str, Tensor]:
     """A batch as tensors, copied without waiting for the device."""
     tensors = {}
@@ -66,7 +104,7 @@ def to_device(arrays: Arrays, device: torch.device) -> dict[str, Tensor]:
             if not key.endswith("_on_host"):
                 if device.type == "cuda":
                     tensor = tensor.pin_memory()
-                tensor = tensor.to(device, non_blocking=True)
+                tensor = tensor.to(device, non_blocking=device.type == "cuda")
             tensors[key] = tensor
     return tensors
 

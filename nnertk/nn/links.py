@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from nnertk.nn.bilstm import BiLSTM
+from nnertk.nn.dropout import Dropout
 from nnertk.structures.gaps import Prefixes
 from nnertk.structures.masks import at_last_word
 
@@ -23,7 +24,7 @@ class LinkScorer(nn.Module):
         self.inputs = nn.Linear(input_dim, 2 * _HIDDEN)
         self.roles = nn.Embedding.from_pretrained(0.5 * torch.randn(_IN_GAP + 1, 2 * _HIDDEN), freeze=False)
         self.lstm = BiLSTM(2 * _HIDDEN, _HIDDEN)
-        self.dropout = nn.Dropout(_DROPOUT)
+        self.dropout = Dropout(_DROPOUT)
         self.prefix = nn.Linear(4 * _HIDDEN, 2 * _HIDDEN)
         self.first = nn.Linear(2 * _HIDDEN, _HIDDEN)
         self.last = nn.Linear(2 * _HIDDEN, _HIDDEN)

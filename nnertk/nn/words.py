@@ -11,6 +11,7 @@ from torch.nn.functional import embedding
 from nnertk.config.settings import LSTMSettings, SpanSettings
 from nnertk.nn.bilstm import BiLSTM
 from nnertk.nn.convolutions import Convolutions, SpanEnds
+from nnertk.nn.dropout import Dropout
 from nnertk.nn.embeddings import Embeddings
 from nnertk.nn.growth import Layout
 from nnertk.nn.language_model import LanguageModel
@@ -28,8 +29,8 @@ class Network(nn.Module):
         self.embeddings = embeddings
         sizes = [embeddings.size + contextual_dim] + [2 * settings.hidden_dim] * settings.layers
         self.layers = nn.ModuleList(BiLSTM(size, settings.hidden_dim) for size in sizes[:-1])
-        self.input_dropout = nn.Dropout(dropout)
-        self.hidden_dropout = nn.Dropout(settings.hidden_dropout)
+        self.input_dropout = Dropout(dropout)
+        self.hidden_dropout = Dropout(settings.hidden_dropout)
         self.size = sizes[-1]
         self.memory = Memory(self.size) if settings.memory else None
 
@@ -52,7 +53,7 @@ class ConvolutionalNetwork(nn.Module):
         by_place = embeddings.size - embeddings.form_size + contextual_dim
         self.forms = nn.Sequential(nn.Linear(by_form, self.size), nn.LayerNorm(self.size)) if by_form else None
         self.places = nn.Linear(by_place, self.size) if by_place else None
-        self.input_dropout = nn.Dropout(dropout)
+        self.input_dropout = Dropout(dropout)
         self.layers = Convolutions(self.size, settings.layers, settings.hidden_dropout)
         self.memory = Memory(self.size) if settings.memory else None
 

@@ -69,7 +69,8 @@ def probabilities(scores: Scores, lengths: Tensor, spans: Tensor) -> Tensor:
 
 def _without_padding(scores: Scores, lengths: Tensor) -> tuple[Scores, Tensor]:
     mask = word_mask(lengths, scores.tx.shape[1])
-    return Scores(*(part.double().where(mask, 0) for part in scores)), mask
+    dtype = torch.float32 if mask.is_mps else torch.float64  # MPS has nothing wider.
+    return Scores(*(part.to(dtype).where(mask, 0) for part in scores)), mask
 
 
 def _inside(

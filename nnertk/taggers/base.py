@@ -46,9 +46,12 @@ class Profile(NamedTuple):
     gap_window: int = 0
     has_scores: bool = True
     tags_any_text: bool = True
-    """A file of guesses knows only its own sentences."""
+    """Whether it labels raw text. A file of guesses, or of a term list's matches, brings its own sentences."""
+    sentences: int = 0
+    """How many those are."""
+    is_term_list: bool = False
     notice: str = ""
-    """Where it sends text, if it does."""
+    """What the user should know first, such as where it sends text."""
 
     @property
     def title(self) -> str:

@@ -14,7 +14,7 @@ from nnertk.decoding.calibration import Floats
 from nnertk.errors import InputError
 from nnertk.inputs.batches import plan_batches
 from nnertk.inputs.pretrained import load_config, loading_encoder, longest_window
-from nnertk.nn.devices import choose_device, explain_out_of_memory
+from nnertk.nn.devices import choose_device, explain_out_of_memory, kernels
 from nnertk.taggers.base import Answer
 from nnertk.taggers.classifier_folder import read_tags, types_of
 from nnertk.taggers.spelling import sentence_text
@@ -98,7 +98,11 @@ class ClassifierTagger:
         for number, row in enumerate(rows):
             ids[number, : len(row)] = torch.tensor(row)
             mask[number, : len(row)] = 1
-        with torch.inference_mode(), explain_out_of_memory(self._device, "Use --device cpu."):
+        with (
+            torch.inference_mode(),
+            explain_out_of_memory(self._device, "Use --device cpu."),
+            kernels(self._network.dtype, self._device),
+        ):
             logits = self._network(input_ids=ids.to(self._device), attention_mask=mask.to(self._device)).logits
         probabilities: Floats = logits.softmax(2).cpu().double().numpy()
         return probabilities

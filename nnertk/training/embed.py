@@ -19,7 +19,7 @@ from nnertk.inputs.pieces import PieceTokenizer
 from nnertk.inputs.preprocessor import in_passages
 from nnertk.io.json import encode_json
 from nnertk.io.staging import staged
-from nnertk.nn.devices import autocast, check_precision, choose_dtype, explain_out_of_memory, to_device
+from nnertk.nn.devices import autocast, check_precision, choose_dtype, explain_out_of_memory, kernels, to_device
 from nnertk.nn.transformer import Transformer, load_pretrained
 
 Progress = Callable[[int, int], None]
@@ -80,7 +80,7 @@ def embed(
             stored[rows[cache_key(example)] :][: len(example.words)] = padded[: len(example.words)]
         progress(next(done), len(batches))
 
-    with explain_out_of_memory(device, "Lower batch_tokens, window or context."):
+    with explain_out_of_memory(device, "Lower batch_tokens, window or context."), kernels(dtype, device):
         map_batches(run, batches, device)
     return Cache(rows, stored)
 

@@ -28,15 +28,13 @@ from nnertk.training.engine.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.engine.loop import OUT_OF_MEMORY, Trainer
 from nnertk.training.engine.training_set import TrainingSet
 from nnertk.training.log import Callback, Epoch, Listener
-from nnertk.training.plan import STUDENT_EPOCHS, TAUGHT_FOR_EACH_GOLD, Plan, Stage
+from nnertk.training.plan import Plan, Stage
 from nnertk.training.prepare import load_language_model, prepare
 from nnertk.training.replay import Replay
+from nnertk.training.student import SENTENCES_IN_PLACE_OF_GOLD, hold_out, oversampled, with_student_epochs
 from nnertk.training.targets import UnknownSpans
 from nnertk.training.tuning import tune_penalty, tune_pruning
 from nnertk.training.warm_start import extend
-
-_SENTENCES_IN_PLACE_OF_GOLD = 20_000
-"""With no gold, a student takes about as many steps as it would on so many gold sentences."""
 
 
 class Materials(NamedTuple):
@@ -51,8 +49,8 @@ class Materials(NamedTuple):
     base: Path | None = None
     """The model of `--init`."""
     language_model: Path | None = None
-    sample: Sequence[Record] = ()
-    """With no gold, the sentences that decide the vocabulary."""
+    further_text: Sequence[Record] = ()
+    """It decides the vocabulary together with the gold: the sentences that teachers bring, or a sample of raw text."""
 
 
 class Fitted(NamedTuple):
@@ -84,11 +82,16 @@ def fit(
     checkpoint: Checkpoint | None = None,
     processes: Processes = SINGLE_PROCESS,
     callbacks: Sequence[Callback] = (),
+    finish: bool = False,
 ) -> Fitted:
-    if not materials.gold:
-        plan = _with_fewer_epochs(plan, min(1.0, _SENTENCES_IN_PLACE_OF_GOLD / len(materials.taught)))
-    elif materials.taught:
-        plan, materials = _oversample_gold(plan, materials)
+    """With `finish`, it takes the checkpoint's best epoch and trains no further."""
+    held_out: Sequence[Labelled] = ()
+    if plan.holds_out_taught:
+        taught_sentences, held_out = hold_out(materials.taught, listener)
+        materials = materials._replace(taught=taught_sentences)
+    if materials.taught:
+        materials = materials._replace(gold=oversampled(materials.gold, len(materials.taught)))
+        plan = with_student_epochs(plan, materials.gold, len(materials.taught))
     with explain_out_of_memory(device, OUT_OF_MEMORY):
         if materials.base:
             start = _warm_start(plan, materials, device, listener)
@@ -98,7 +101,7 @@ def fit(
     preprocessor = replace(start.preprocessor, tokenizer=materials.tokenizer)
     mentions = [
         {mention for mention in labels.likely if not mention.gaps}
-        for _, labels in materials.gold or materials.taught[:_SENTENCES_IN_PLACE_OF_GOLD]
+        for _, labels in materials.gold or materials.taught[:SENTENCES_IN_PLACE_OF_GOLD]
     ]
     note = model.coverage_note(model.settings, mentions)
     if any(mention.gaps for _, labels in materials.gold for mention in labels.likely):
@@ -109,14 +112,16 @@ def fit(
     taught = preprocessor.labelled_examples(materials.taught)
     replay = preprocessor.labelled_examples(start.replay)
     dev = preprocessor.labelled_examples(materials.dev)
+    stand_in = preprocessor.labelled_examples(held_out)
     transformers = transformers_of(model)
     is_frozen = bool(transformers) and not any(weight.requires_grad for weight in transformers[0].parameters())
     train = TrainingSet([*gold, *taught], model.settings, is_cached=is_frozen)
     if is_frozen:
-        _cache_transformer(model, preprocessor, [*train.every_spelling(), *replay, *dev], listener)
+        _cache_transformer(model, preprocessor, [*train.every_spelling(), *replay, *dev, *stand_in], listener)
     unknown = UnknownSpans.if_needed([*gold, *replay], dev, preprocessor.types, model.settings, listener, taught)
-    trainer = Trainer(model, preprocessor, train, listener, checkpoint, processes, unknown, replay)
-    log = trainer.fit(dev if plan.dev_chooses_epoch else (), callbacks)
+    scored = dev if plan.dev_chooses_epoch else stand_in
+    trainer = Trainer(model, preprocessor, train, scored, listener, checkpoint, processes, unknown, replay)
+    log = trainer.finish() if finish else trainer.fit(callbacks)
     fitted = Fitted(model, preprocessor, trainer.settings, log)
     if not processes.is_main_process:
         return fitted
@@ -124,41 +129,18 @@ def fit(
     if Stage.TUNE in plan.stages:  # Tuning decodes dev several times.
         _cache_transformer(model, preprocessor, dev, listener)
     settings = tune_penalty(fitted.predictor(), fitted.settings, dev, listener, start.mention_penalty)
-    settings = tune_pruning(fitted.predictor(), settings, dev, listener)
+    settings = tune_pruning(fitted.predictor(), settings, dev or stand_in, listener)
     if model.gap_finder:
         settings = tune_penalty(fitted.predictor(), settings, dev, listener, key="gap_penalty")
     return fitted._replace(settings=settings)
 
 
-def _oversample_gold(plan: Plan, materials: Materials) -> tuple[Plan, Materials]:
-    """Gold sentences are repeated, to one for every 12 that the teachers labelled.
-
-    The student then takes about as many steps as the gold alone would have had, or three epochs if that is more.
-    """
-    gold = materials.gold
-    weight = max(1, round(len(materials.taught) / TAUGHT_FOR_EACH_GOLD / len(gold)))
-    gold_share = len(gold) / (weight * len(gold) + len(materials.taught))
-    weighted = [Labelled(sentence, supervision._replace(weight=weight)) for sentence, supervision in gold]
-    return _with_fewer_epochs(plan, gold_share), materials._replace(gold=weighted)
-
-
-def _with_fewer_epochs(plan: Plan, share: float) -> Plan:
-    epochs = plan.settings.loop.min_epochs
-    fewest = min(STUDENT_EPOCHS, epochs)
-    return plan._replace(settings=plan.settings.changed(min_epochs=max(round(epochs * share), fewest)))
-
-
 def _cold_start(plan: Plan, materials: Materials, listener: Listener) -> _Start:
     _refuse_partial(materials.gold, plan.settings)
-    train = _records(materials.gold)
-    taught = _records(materials.taught)
-    types = None
-    if not train:
-        train = list(materials.sample)
-        in_sample = {tuple(sentence.words) for sentence in train}
-        taught = [sentence for sentence in taught if tuple(sentence.words) not in in_sample]
-        types = plan.types
-    model, preprocessor = prepare(train, _records(materials.dev), plan.settings, listener, taught, types)
+    text = [*_records(materials.gold), *materials.further_text]
+    in_text = {tuple(sentence.words) for sentence in materials.further_text}
+    taught = [sentence for sentence in _records(materials.taught) if tuple(sentence.words) not in in_text]
+    model, preprocessor = prepare(text, _records(materials.dev), plan.settings, listener, taught, plan.types)
     if materials.language_model:
         load_language_model(model, materials.language_model)
     return _Start(model, preprocessor, materials.gold)

@@ -8,7 +8,7 @@ from nnertk.evaluation.scores import Counts
 
 
 class Epoch(NamedTuple):
-    """An epoch of training that has ended."""
+    """An epoch of training that has ended. If dev is larger than the training set, only every few are reported."""
 
     number: int
     loss: float
@@ -16,6 +16,7 @@ class Epoch(NamedTuple):
     dev: Counts | None
     is_best_so_far: bool
     seconds: float
+    """Since the epoch that was reported before it."""
 
     def as_dict(self) -> dict[str, Any]:
         entry = {"epoch": self.number, "loss": round(self.loss, 4), "seconds": round(self.seconds, 1)}

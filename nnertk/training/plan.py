@@ -9,10 +9,13 @@ and `train --dry-run` prints them. The stages, of which a run has only those tha
     LANGUAGE_MODEL   --raw            pretrain a small language model, whose states a new LSTM model reads
     FIRST_MODEL      --raw alone      self-training: on a small corpus, train a model to be the teacher
     DISTIL           --teacher        the teachers label the training sentences, any that they bring, and raw text
+    MISSED_PHRASES   no scores        add the phrases that a term list or an LLM never gives, though they look right
     REPLAY           --init           the earlier model labels its own types where the new files say nothing
     TRAIN                             learn from the gold and from all those labels
     TUNE             --dev            choose the settings that are `auto` on dev
     CALIBRATE        --dev            map the model's probabilities to how often it is right on dev
+
+With a --teacher, DISTIL and MISSED_PHRASES come straight after READ_RAW.
 
 WORD_VECTORS needs `vectors=train`, and LANGUAGE_MODEL a `language_model_dim`. The LSTM encoder has both by default,
 but `--preset fast` has no language model. `config/defaults.py` has the defaults that depend on the kind of run.
@@ -57,6 +60,7 @@ class Stage(Enum):
     LANGUAGE_MODEL = auto()
     FIRST_MODEL = auto()
     DISTIL = auto()
+    MISSED_PHRASES = auto()
     REPLAY = auto()
     TRAIN = auto()
     TUNE = auto()
@@ -99,6 +103,8 @@ class Plan(NamedTuple):
     leaves_inside_unknown: bool
     """Whether the spans inside a flat teacher's mentions are unknown. If not, they are no mentions."""
     dev_chooses_epoch: bool
+    holds_out_taught: bool
+    """Whether some of the teachers' sentences stand in for a dev file, to say when to stop."""
     fine_tuning: FineTuning | None
     teaching: Sequence[str] = ()
     """What each teacher will and will not teach, and where it sends text."""
@@ -129,9 +135,8 @@ def _as_typed(value: object) -> str:
 
 def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Plan:
     base_settings = facts.base.settings if facts.base else None
-    situation = Situation(
-        is_small=facts.train.sentences < FEW_SENTENCES, has_init=bool(facts.base), has_raw=facts.has_raw
-    )
+    sentences = facts.train.sentences + sum(teacher.sentences for teacher in facts.teachers)
+    situation = Situation(is_small=sentences < FEW_SENTENCES, has_init=bool(facts.base), has_raw=facts.has_raw)
     raw_words = _raw_words_to_label(resolve(choices, preset, situation, base_settings).settings, facts)
     situation = situation._replace(is_student=bool(raw_words or facts.teachers))
     resolved = resolve(choices, preset, situation, base_settings)
@@ -149,7 +154,8 @@ def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Pl
         types = facts.base.types + fine_tuning.new_types
         left_out = [type_ for type_ in facts.base.left_out if type_ in fine_tuning.kept_types]
     else:
-        types = sorted(facts.train.types or _taught_types(facts))
+        listed = (teacher.types for teacher in facts.teachers if teacher.is_term_list)
+        types = sorted(facts.train.types.union(*listed) if facts.train.types else _taught_types(facts))
         left_out = []
     settings = resolved.settings
     marked_types = set(types) - set(left_out)
@@ -165,10 +171,14 @@ def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Pl
         raw_words_to_label=raw_words,
         leaves_inside_unknown=_leaves_inside_unknown(facts, settings),
         dev_chooses_epoch=_dev_chooses_epoch(facts.dev, fine_tuning),
+        holds_out_taught=bool(facts.teachers) and not facts.dev and not facts.base,
         fine_tuning=fine_tuning,
         teaching=list(_teaching(facts, marked_types, settings)),
     )
-    stages = [*_raw_stages(plan, facts), *_labelling_stages(plan, facts), *_fit_stages(plan, facts)]
+    raw_stages = _raw_stages(plan, facts)
+    # A teacher that fails should do so before any pretraining. A first model needs that pretraining.
+    before = raw_stages[:1] if facts.teachers else raw_stages
+    stages = [*before, *_labelling_stages(plan, facts), *raw_stages[len(before) :], *_fit_stages(plan, facts)]
     return plan._replace(stages=dict(stages))
 
 
@@ -203,11 +213,16 @@ def _labelling_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
             which = " that is most like them" if parts else ", spread evenly over it"
             parts.append(f"up to {plan.raw_words_to_label:,} words of the raw text{which}")
         labelled = ", and ".join(parts)
-        teachers = "teachers, averaged," if len(facts.teachers) > 1 else "teacher"
+        teachers = "teachers, by a vote," if len(facts.teachers) > 1 else "teacher"
         if facts.teachers and not any(teacher.tags_any_text for teacher in facts.teachers):
             yield Stage.DISTIL, f"Take the guesses of the {teachers} as probabilities."
         else:
             yield Stage.DISTIL, f"Have the {teachers} give probabilities to {labelled}."
+    if unscored := [teacher.name for teacher in facts.teachers if not teacher.has_scores]:
+        yield (
+            Stage.MISSED_PHRASES,
+            f"Judge each distinct phrase, and add the likely ones that {' or '.join(unscored)} misses.",
+        )
     if plan.fine_tuning:
         labelled = "the new sentences, wherever those do not"
         if plan.fine_tuning.invents_text:
@@ -233,6 +248,8 @@ def _fit_stages(plan: Plan, facts: Facts) -> Iterator[tuple[Stage, str]]:
     if not facts.train.sentences:
         labels = "those probabilities alone, with no gold"
     epoch = "the epoch that is best on dev" if plan.dev_chooses_epoch else "the last epoch"
+    if plan.holds_out_taught:
+        epoch = f"the epoch that best fits held-out labels, if the teachers label {FEW_SENTENCES:,} sentences or more"
     yield Stage.TRAIN, f"{action} on {labels}. Keep {epoch}."
     if not facts.dev:
         return
@@ -348,7 +365,8 @@ def _check_without_gold(facts: Facts, settings: Settings, raw_words: int) -> Non
     if not raw_words and all(teacher.tags_any_text for teacher in facts.teachers):
         remedy = "Leave out raw_words=0." if facts.has_raw else "Add --raw FILE, or a file of labels."
         raise InputError("--teacher", "there is no text for it to label", remedy)
-    if settings.embedding.pos_dim and settings.encoder != "features":
+    brings_text = any(teacher.sentences for teacher in facts.teachers)
+    if settings.embedding.pos_dim and settings.encoder != "features" and not brings_text:
         raise InputError("pos_dim", "POS tags are learned from a training file, and there is none", "Set it to 0.")
 
 
@@ -363,7 +381,7 @@ def _teaching(facts: Facts, types: set[str], settings: Settings) -> Iterator[str
         yield f"{teacher.title} teaches {first_few(sorted(types.intersection(teacher.types)), 20)}."
         if lacking := sorted(types.difference(teacher.types)):
             yield f"  It is silent on {first_few(lacking, 20)}."
-        if not teacher.tags_any_text:
+        if not teacher.tags_any_text and not teacher.is_term_list:
             yield "  It labels only its own sentences."
         if not teacher.has_scores:
             yield "  It has no scores, so each of its mentions has probability 1."

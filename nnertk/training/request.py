@@ -29,8 +29,10 @@ from nnertk.training.advice import small_corpus_advice
 from nnertk.training.corpus import Corpus, check_labels, describe, read_dev, read_training_files
 from nnertk.training.counts import LabelCounts
 from nnertk.training.log import Listener
+from nnertk.training.phrases.matches import split_matches
+from nnertk.training.phrases.nesting import Nesting
 from nnertk.training.plan import Facts, Plan, make_plan
-from nnertk.training.teachers import Guesses, Teacher, read_teachers
+from nnertk.training.teachers import Guesses, Teacher, read_teachers, teacher_of_matches
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Inputs:
     tokenizer: Tokenizer
     labelled: dict[str, list[Labelled]]
     """Each file's sentences, in the words that the tokeniser gives."""
+    gold: dict[str, list[Labelled]]
+    """The training files' sentences, less those that a term list marked, which come with one of the `teachers`."""
     facts: Facts
     plan: Plan
     teachers: Sequence[Teacher]
@@ -81,17 +85,21 @@ class Inputs:
             sentences = [sentence for file in train_files.values() or guesses for sentence in file.sentences]
             tokenizer = learn_tokenizer(sentences, settings.retokenize)
         teachers = read_teachers(request.teachers, tokenizer, request.renaming)
-        profiles = [teacher.profile for teacher in teachers]
         labelled = {part: file.read_by(tokenizer) for part, file in train_files.items()}
-        train = list(chain.from_iterable(labelled.values()))
-        dev = labelled["dev"] = dev_file.read_by(tokenizer) if dev_file else []
-        facts = Facts(LabelCounts.of(train), LabelCounts.of(dev) if dev else None, bool(request.raw), base, profiles)
-        if train_files and not facts.train.types:
+        if train_files and not any(LabelCounts.of(sentences).types for sentences in labelled.values()):
             cause = "every mention starts or ends inside a word, and they are too few to learn where to cut"
             raise InputError(train_files["train"].place, cause, "Give more of them, or correct their boundaries.")
+        dev = dev_file.read_by(tokenizer) if dev_file else []
+        gold = labelled
+        if not base and model_class(settings.model).learns_from_partial:
+            gold, term_lists = _without_term_lists(train_files, labelled, dev)
+            teachers += term_lists
+        train = list(chain.from_iterable(gold.values()))
+        profiles = [teacher.profile for teacher in teachers]
+        facts = Facts(LabelCounts.of(train), LabelCounts.of(dev) if dev else None, bool(request.raw), base, profiles)
         plan = make_plan(request.choices, request.preset, facts)
         check_labels(train, dev, plan.types)
-        return cls(request, train_files, dev_file, tokenizer, labelled, facts, plan, teachers)
+        return cls(request, train_files, dev_file, tokenizer, labelled | {"dev": dev}, gold, facts, plan, teachers)
 
     @property
     def source_sentences(self) -> list[Record]:
@@ -109,8 +117,7 @@ class Inputs:
             open_types = self.facts.base.types  # Replay fills these in. A new type could not be left unknown.
         else:
             open_types = types if self.facts.base else []
-        files = [self.labelled[part] for part in self.train_files]
-        return [sentence for file in files for sentence in _silent_on_unused(file, open_types, types)]
+        return [sentence for file in self.gold.values() for sentence in _silent_on_unused(file, open_types, types)]
 
     def dev_sentences(self) -> list[Labelled]:
         """Likewise. A type that dev never uses would otherwise count against the model each time that it is right."""
@@ -176,6 +183,18 @@ class Inputs:
             facts["the teachers"] = [(teacher.kind, teacher.fingerprint) for teacher in self.facts.teachers]
             facts["--rename"] = request.renaming.pairs
         return facts | {"the number of processes": processes, "the version of nnertk": __version__}
+
+
+def _without_term_lists(
+    files: dict[str, Corpus], labelled: dict[str, list[Labelled]], dev: Sequence[Labelled]
+) -> tuple[dict[str, list[Labelled]], list[Teacher]]:
+    """Each file's gold sentences, and a teacher for each file that has a term list's matches."""
+    gold = {}
+    matches = {}
+    for part, sentences in labelled.items():
+        gold[part], matches[part] = split_matches(sentences)
+    nesting = Nesting.of_gold(list(chain(*gold.values(), dev)))
+    return gold, [teacher_of_matches(files[part], matches[part], nesting) for part in files if matches[part]]
 
 
 def _silent_on_unused(sentences: Sequence[Labelled], open_types: Sequence[str], types: Sequence[str]) -> list[Labelled]:

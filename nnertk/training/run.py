@@ -16,11 +16,12 @@ from nnertk.storage.lineage import sketch_of
 from nnertk.storage.weights import save_model
 from nnertk.training.corpus import has_own_tokens
 from nnertk.training.engine.distributed import Processes
+from nnertk.training.engine.loop import nothing_to_finish
 from nnertk.training.fit import Fitted, fit
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.plan import Stage
 from nnertk.training.request import Inputs, Request
-from nnertk.training.stages import distillation, language_model, raw_text, self_training, word_features
+from nnertk.training.stages import distillation, language_model, phrases, raw_text, self_training, word_features
 from nnertk.training.stages.context import Context
 from nnertk.training.teachers import Guesses
 from nnertk.training.tensorboard import check_log_folder, tensorboard_log
@@ -34,6 +35,7 @@ _PREPARATIONS = {
     Stage.LANGUAGE_MODEL: language_model.pretrain,
     Stage.FIRST_MODEL: self_training.train_first_model,
     Stage.DISTIL: distillation.label,
+    Stage.MISSED_PHRASES: phrases.add_missed,
 }
 """Each writes its stage's artefact. A resumed run skips those whose artefacts are there."""
 
@@ -48,8 +50,11 @@ class Training:
     tensorboard: Path | None = None
     callback: Callback | None = None
     checkpoint_minutes: float = 10
+    finish: bool = False
+    """Whether to make a model of a stopped run's best epoch so far."""
 
     def __post_init__(self) -> None:
+        self.resume |= self.finish
         self._processes = Processes.from_environment()
         if not self._processes.is_main_process:
             self.listener = Listener()
@@ -67,6 +72,8 @@ class Training:
                 work.remove_if_own()  # It may have been killed before it tidied up.
                 return []
             work.check_resumable(self.resume)
+            if self.finish and not work.checkpoint(Stage.TRAIN).path.exists():
+                raise nothing_to_finish()
             if self._processes.is_main_process:
                 check_target(self.output, self.overwrite)
             try:
@@ -76,6 +83,8 @@ class Training:
             except BaseException:
                 if work.has_progress():
                     self.listener.note(f"The work so far is kept in {work.folder}, for --resume.")
+                if work.checkpoint(Stage.TRAIN).path.exists() and not self.finish:
+                    self.listener.note("To make a model of the best epoch so far, repeat the command with --finish.")
                 raise
             work.remove_if_own()
         return log
@@ -125,12 +134,13 @@ class Training:
         context.check_inputs()
         with self._callbacks() as callbacks:
             for stage in plan.stages:
-                if stage in _PREPARATIONS and not work.artefact(stage).exists():
+                if stage in _PREPARATIONS and self._processes.is_main_process and not work.artefact(stage).exists():
                     _PREPARATIONS[stage](context)
+            self._processes.wait()
             materials = context.materials(distillation.taught_sentences(context) if Stage.DISTIL in plan.stages else ())
             checkpoint = work.checkpoint(Stage.TRAIN)
             plan = plan._replace(settings=context.settings)
-            fitted = fit(plan, materials, device, self.listener, checkpoint, self._processes, callbacks)
+            fitted = fit(plan, materials, device, self.listener, checkpoint, self._processes, callbacks, self.finish)
         if self._processes.is_main_process:
             description = self._describe(inputs, context, fitted)
             self._measure(inputs, fitted, description)

@@ -17,7 +17,7 @@ from nnertk.models.base import Model
 from nnertk.models.gap_finder import GapLabels
 from nnertk.training.log import Listener
 
-_ASSUMED_RECALL = 0.5
+ASSUMED_RECALL = 0.5
 _HIGHEST_RECALL = 0.95
 
 
@@ -31,7 +31,8 @@ def batch_targets(
         targets |= unknown(examples, widths=targets["gold"].shape[2])
     if model.learns_from_probabilities:
         targets |= _soft_labels(examples, numbers, widths=targets["gold"].shape[2])
-    if "taught" in targets and any(labels.open_inside for e in examples for _, _, labels in e.labelled_sentences()):
+    sentences = (labels for example in examples for _, _, labels in example.labelled_sentences())
+    if "taught" in targets and any(labels.open_inside or labels.unknown for labels in sentences):
         targets |= _with_open_spans(targets)
     if model.gap_finder:
         labels = [_gap_labels(example, numbers) for example in examples]
@@ -193,7 +194,7 @@ def _recall(listed_rate: float, true_rate: float | None, setting: float | str) -
         return 0.0
     if not isinstance(setting, str):
         return setting
-    return min(listed_rate / true_rate, _HIGHEST_RECALL) if true_rate else _ASSUMED_RECALL
+    return min(listed_rate / true_rate, _HIGHEST_RECALL) if true_rate else ASSUMED_RECALL
 
 
 def _mentions_per_word(examples: Sequence[Example], types: list[str]) -> dict[tuple[_Completeness, str], float]:

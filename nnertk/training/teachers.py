@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from nnertk.data import Record
 from nnertk.data.renaming import Renaming
+from nnertk.data.supervision import Labelled
 from nnertk.data.tokenizer import Tokenizer
-from nnertk.errors import InputError, valid_utf8
+from nnertk.errors import InputError, plural, valid_utf8
 from nnertk.inference.model_tagger import ModelTagger
 from nnertk.models import model_class
 from nnertk.storage.description import Description, ancestors_of, model_id, read_description
@@ -20,6 +21,9 @@ from nnertk.taggers.loading import is_outside_tagger, load_outside_tagger, outsi
 from nnertk.taggers.renamed import RenamedTagger
 from nnertk.training.corpus import Corpus
 from nnertk.training.counts import LabelCounts
+from nnertk.training.phrases.matches import MatchesTagger
+from nnertk.training.phrases.nesting import Nesting
+from nnertk.training.plan import OPEN_LENGTH_CAP
 
 _ROLE = "--teacher"
 
@@ -93,10 +97,31 @@ def _of_guesses(corpus: Corpus, tokenizer: Tokenizer) -> Teacher:
         gap_window=counts.gap_window,
         has_scores=any(labels.probabilities for _, labels in labelled),
         tags_any_text=False,
+        sentences=len(labelled),
     )
     data = {"guesses": corpus.summary}
     ancestor = Ancestor(_ROLE, profile.fingerprint, data, sketch=sketch_of(corpus.sentences), name=profile.title)
     return Teacher(profile, lambda _: tagger, [ancestor], [sentence for sentence, _ in labelled])
+
+
+def teacher_of_matches(corpus: Corpus, matches: Sequence[Labelled], nesting_of_gold: Nesting | None) -> Teacher:
+    """Of a training file that `match` marked. It has no ancestor, since the model's card names that file already."""
+    tagger = MatchesTagger(matches, nesting_of_gold)
+    inner = f"It leaves out {plural(tagger.left_out, 'term')} inside longer ones, which would seldom be mentions there."
+    profile = Profile(
+        name=corpus.summary.name,
+        kind="a term list's matches",
+        types=tagger.types,
+        can_nest=tagger.can_nest,
+        fingerprint=corpus.digest[:12],
+        length_cap=max(LabelCounts.of(matches).length_cap, OPEN_LENGTH_CAP),
+        has_scores=False,
+        tags_any_text=False,
+        sentences=len(matches),
+        is_term_list=True,
+        notice=inner if tagger.left_out else "",
+    )
+    return Teacher(profile, lambda _: tagger, [], [sentence for sentence, _ in matches])
 
 
 def _renamed(teacher: Teacher, renaming: Renaming) -> Teacher:

@@ -24,6 +24,7 @@ _ARTEFACTS = {
     Stage.LANGUAGE_MODEL: "nnertk.language-model",
     Stage.FIRST_MODEL: "nnertk.first-model",
     Stage.DISTIL: "nnertk.labels",
+    Stage.MISSED_PHRASES: "nnertk.completed-labels",
 }
 """Each appears whole, when its stage is done."""
 _CHECKPOINTS = {

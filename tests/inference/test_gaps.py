@@ -18,9 +18,8 @@ from nnertk.inference.model_tagger import ModelTagger
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.selection import Keep, Selection
 from nnertk.training.counts import LabelCounts
-from nnertk.training.log import Listener
-from nnertk.training.stages.distillation import read_labels, write_labels
 from tests.helpers import TINY_FLAGS, records, sentence, write_jsonl
+from tests.training.test_teaching import verdicts
 
 TEXT = "severe leg and foot pains"
 LEG = Mention(0, 5, "PER", ((2, 4),))
@@ -73,9 +72,8 @@ def test_spacy_lists_them_apart_from_its_spans(recognizer, model_folder):
 
 def test_a_teachers_gaps_reach_the_student(recognizer):
     sentences = records([sentence(TEXT)])
-    write_labels([ModelTagger.of(recognizer.predictor)], sentences, Path("labels"), Listener())
-    (labelled,) = read_labels(sentences, Path("labels"), ["PER"])
-    assert labelled.supervision.probabilities == {LEG: 0.9}
+    (verdict,) = verdicts([ModelTagger.of(recognizer.predictor)], sentences)
+    assert verdict.probabilities == {LEG: 0.9}
 
 
 def test_judging_is_strict_about_gaps(recognizer):

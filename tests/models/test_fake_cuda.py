@@ -56,7 +56,7 @@ def check(settings, dtype):
             module.training = False
         # Some decoders go on by what they have found, and fake tensors hold no values.
         with torch.no_grad(), autocast(dtype, model.device):
-            if model.settings.model in READS_NO_VALUE and "prune_margin" not in settings:
+            if model.settings.model in READS_NO_VALUE:
                 spans, scores, *_ = model.decode(batch, predictor.decoding)
                 assert (spans.dtype, scores.dtype, scores.device.type) == (torch.int64, torch.float32, "cuda")
             else:

@@ -8,7 +8,7 @@ import torch
 from nnertk.data import Mention
 from nnertk.data.records import Record
 from nnertk.models import MODELS
-from nnertk.nn.devices import autocast
+from nnertk.nn.devices import autocast, kernels
 from tests.helpers import SENTENCES, records, sentence
 from tests.tiny_models import trained, untrained
 from tests.tiny_transformers import FAMILIES
@@ -163,8 +163,7 @@ def test_two_types_on_one_span():
 
 @pytest.mark.gpu
 @every(PAIRS + BASELINES + VARIANTS)
-def test_cuda_equals_cpu(changes, monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+def test_cuda_equals_cpu(changes):
     predictor, examples = trained(TAGGED, **changes, precision="fp32")
     results = []
     for device in ("cpu", "cuda"):
@@ -173,8 +172,9 @@ def test_cuda_equals_cpu(changes, monkeypatch):
         for module in model.modules():  # cuDNN has no backward pass in evaluation mode.
             module.training = isinstance(module, torch.nn.LSTM)
         model.zero_grad()
-        loss = model.loss(predictor.batch(words_only(examples)))
-        loss.backward()
+        with kernels(torch.float32, model.device):  # As training does.
+            loss = model.loss(predictor.batch(words_only(examples)))
+            loss.backward()
         gradients = [p.grad.to_dense().to("cpu", copy=True) for p in model.parameters() if p.requires_grad]
         results.append((found, [loss.detach().cpu(), *gradients]))
     assert_same(results[1][0], results[0][0], 1e-3)

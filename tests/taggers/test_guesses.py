@@ -11,9 +11,8 @@ import nnertk
 from nnertk.data import Mention
 from nnertk.data.renaming import Renaming
 from nnertk.taggers.renamed import RenamedTagger
-from nnertk.taggers.voting import verdicts
 from tests.helpers import ROOT, SENTENCES, TINY, TINY_FLAGS, records, sentence, write_jsonl
-from tests.training.test_teaching import fixed
+from tests.training.test_teaching import fixed, verdicts
 
 LONG_ENOUGH = TINY | {"epochs": 40, "average": 0, "threshold": 0.1}
 

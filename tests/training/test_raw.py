@@ -178,7 +178,7 @@ def test_raw_text_past_its_budget_is_said_to_be_left_out(cli, train):
 def test_a_run_resumes_in_each_stage(cli, train):
     command = [*train, *SMALL, "--resume", "-o"]
     cli(*command, "whole")
-    stages = ("word_features.write_vectors", "language_model.Pretraining._step", "distillation.write_labels")
+    stages = ("word_features.write_vectors", "language_model.Pretraining._step", "distillation.ask")
     vectors, language_model, labels = (f"nnertk.training.stages.{name}" for name in stages)
     for target, call in ((vectors, 1), (language_model, 2), (STEP, 3), (labels, 1), (STEP, 8)):
         strike("kill", target, call, *command, "model", "--checkpoint-minutes", 0 if target == language_model else 9)

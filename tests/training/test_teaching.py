@@ -13,10 +13,11 @@ from nnertk.data import Mention
 from nnertk.data.supervision import Labelled, Supervision
 from nnertk.decoding.rule import Decoding
 from nnertk.inference.model_tagger import ModelTagger, centred
-from nnertk.taggers.voting import verdicts
+from nnertk.taggers.voting import Poll
+from nnertk.training import answers
+from nnertk.training.answers import ask, read_answers, read_voters
 from nnertk.training.log import Listener
-from nnertk.training.stages import distillation
-from nnertk.training.stages.distillation import read_labels, write_labels
+from nnertk.training.stages.distillation import supervision_of
 from tests.faults import strike
 from tests.helpers import SENTENCES, TINY, TINY_FLAGS, records, sentence, write_jsonl
 from tests.tiny_models import untrained
@@ -28,6 +29,14 @@ UNLABELLED = [{"tokens": value["tokens"]} for value in SENTENCES]
 def fixed(types, probabilities, can_nest=True):
     labels = {Mention(*mention): p for mention, p in probabilities.items()}
     return SimpleNamespace(types=list(types), can_nest=can_nest, tag=lambda sentences: (labels for _ in sentences))
+
+
+def verdicts(teachers, sentences):
+    """By way of the file of their answers."""
+    path = Path("answers")
+    path.unlink(missing_ok=True)
+    ask(teachers, sentences, path, Listener())
+    return [Poll(read_voters(path), given).verdict() for given in read_answers(path)]
 
 
 def test_a_student_learns_the_probabilities_themselves_beside_gold_of_another_type():
@@ -45,16 +54,20 @@ def test_a_student_learns_the_probabilities_themselves_beside_gold_of_another_ty
 
 def test_teachers_are_averaged_over_those_that_know_a_type():
     teachers = [fixed("AB", {(0, 1, "A"): 0.9, (0, 1, "B"): 0.6}), fixed("AC", {(0, 2, "A"): 0.4, (0, 1, "C"): 1})]
-    write_labels(teachers, sentences := records([sentence("x y")]), Path("labels"), Listener())
-    ((_, supervision),) = read_labels(sentences, Path("labels"), ["A", "B"])
-    assert supervision.probabilities == {Mention(0, 1, "A"): 0.45, Mention(0, 2, "A"): 0.2, Mention(0, 1, "B"): 0.6}
+    (verdict,) = verdicts(teachers, records([sentence("x y")]))
+    supervision = supervision_of(verdict, frozenset("AB"))
+    assert supervision.probabilities == pytest.approx(
+        {Mention(0, 1, "A"): 0.45, Mention(0, 2, "A"): 0.2, Mention(0, 1, "B"): 0.6}
+    )
     assert supervision.likely == {Mention(0, 1, "B")}
 
 
 def test_a_flat_teacher_has_no_say_inside_what_it_marks():
     teachers = [fixed("A", {(0, 2, "A"): 1.0}, can_nest=False), fixed("A", {(0, 1, "A"): 0.8, (2, 3, "A"): 0.8})]
     (verdict,) = verdicts(teachers, records([sentence("x y z")]))
-    assert verdict.probabilities == {Mention(0, 2, "A"): 0.5, Mention(0, 1, "A"): 0.8, Mention(2, 3, "A"): 0.4}
+    assert verdict.probabilities == pytest.approx(
+        {Mention(0, 2, "A"): 0.5, Mention(0, 1, "A"): 0.8, Mention(2, 3, "A"): 0.4}
+    )
 
 
 @pytest.mark.parametrize("threshold", [0.2, 0.9, 0.999])
@@ -67,15 +80,15 @@ def test_a_teachers_threshold_becomes_one_half(threshold):
 
 
 def test_labelling_goes_on_after_its_last_whole_block(model_folder, monkeypatch):
-    monkeypatch.setattr(distillation, "_BLOCK_WORDS", 5)
+    monkeypatch.setattr(answers, "_BLOCK_WORDS", 5)
     teacher = ModelTagger.load(model_folder, "cpu")
     sentences = records(UNLABELLED)
     path = Path("labels")
-    write_labels([teacher], sentences, path, Listener())
-    first, second, *rest = path.read_bytes().splitlines(keepends=True)
-    path.write_bytes(first.replace(b"ORG", b"KEPT") + second[:-3])
-    write_labels([teacher], sentences, path, Listener())
-    assert path.read_bytes() == b"".join([first.replace(b"ORG", b"KEPT"), second, *rest])
+    ask([teacher], sentences, path, Listener())
+    voters, first, second, *rest = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(voters + first.replace(b"ORG", b"KEPT") + second[:-3])
+    ask([teacher], sentences, path, Listener())
+    assert path.read_bytes() == b"".join([voters, first.replace(b"ORG", b"KEPT"), second, *rest])
     assert rest
 
 

@@ -58,12 +58,14 @@ class Checkpoint:
 def random_state(device: torch.device) -> list[Tensor]:
     """The states of the host's generator, and of a GPU's."""
     states = [torch.get_rng_state()]
-    if device.type == "cuda":
-        states.append(torch.cuda.get_rng_state(device))
+    if device.type != "cpu":
+        states.append(torch.get_device_module(device).get_rng_state(device))
     return states
 
 
 def set_random_state(states: list[Tensor], device: torch.device) -> None:
     torch.set_rng_state(states[0])
-    if device.type == "cuda" and len(states) > 1:
-        torch.cuda.set_rng_state(states[1], device)
+    if device.type != "cpu" and len(states) > 1:
+        module = torch.get_device_module(device)
+        if module.get_rng_state(device).shape == states[1].shape:  # It may have been saved on another kind of GPU.
+            module.set_rng_state(states[1], device)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from nnertk.models.base import Model
+from nnertk.nn.devices import zero_total
 
 ITERATIONS_AN_EPOCH = 10
 _HISTORY = 6  # Each costs two copies of the weights.
@@ -34,7 +35,7 @@ class LBFGS:
         def objective() -> Tensor:
             for weight in self._weights:  # Dense, so that the batches' sparse gradients are added in place.
                 weight.grad = 2 * decay * weight.detach()
-            totals.append(self._weights[0].new_zeros((), dtype=torch.float64))
+            totals.append(zero_total(self._model.device))
             for compute in losses:
                 loss = compute()
                 loss.backward()
@@ -47,6 +48,9 @@ class LBFGS:
 
     def end_epoch(self, dev: object) -> None:
         """It has no schedule."""
+
+    def cool_down(self, steps: int) -> None:
+        """It has no learning rate."""
 
     def averaged(self) -> AbstractContextManager[None]:
         return nullcontext()

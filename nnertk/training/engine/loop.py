@@ -25,7 +25,15 @@ from nnertk.inference.torch_backend import TorchBackend
 from nnertk.inputs.batches import plan_batches
 from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.models.base import Model
-from nnertk.nn.devices import autocast, choose_dtype, explain_out_of_memory, to_device
+from nnertk.nn.devices import (
+    allows_threads,
+    autocast,
+    choose_dtype,
+    explain_out_of_memory,
+    kernels,
+    to_device,
+    zero_total,
+)
 from nnertk.nn.protocols import Batch
 from nnertk.nn.transformer import transformers_of
 from nnertk.training.embed import encoder_digest
@@ -35,13 +43,13 @@ from nnertk.training.engine.distributed import SINGLE_PROCESS, Processes
 from nnertk.training.engine.lbfgs import LBFGS
 from nnertk.training.engine.optimizer import Optimizer, transformer_rate
 from nnertk.training.engine.prefetch import prefetch
+from nnertk.training.engine.timetable import Timetable
 from nnertk.training.engine.training_set import TrainingSet
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.targets import UnknownSpans, batch_targets
 
 _FEWEST_BATCHES = 25
 _SMALLEST_BATCH = 4
-_MOST_AUTO_EPOCHS = 100
 _FEWEST_REPLAYED = 12
 OUT_OF_MEMORY = (
     "Lower batch_tokens, and raise accumulate to make up for it. With a transformer, set checkpointing=true "
@@ -62,6 +70,8 @@ class _Position:
     """The epochs that are done, and how much of the next."""
 
     log: list[Epoch] = field(default_factory=list)
+    """Those that were scored."""
+    epochs: int = 0
     steps: int = 0
     loss: float = 0.0
     seconds: float = 0.0
@@ -73,6 +83,7 @@ class Trainer:
         model: Model,
         preprocessor: Preprocessor,
         training_set: TrainingSet,
+        dev: Sequence[Example],
         listener: Listener,
         checkpoint: Checkpoint | None = None,
         processes: Processes = SINGLE_PROCESS,
@@ -85,6 +96,7 @@ class Trainer:
         train = training_set.examples
         self._train = train
         self._training_set = training_set
+        self._dev = dev
         self._listener = listener
         self._checkpoint = checkpoint
         self._processes = processes
@@ -107,8 +119,8 @@ class Trainer:
         self._plan_batches = partial(plan_batches, sizes, loop.tokens, batch_size)
         batches = len(self._plan_batches())
         steps = math.ceil(batches / loop.accumulate)
-        auto_epochs = max(loop.min_epochs, min(math.ceil(loop.min_steps / steps), _MOST_AUTO_EPOCHS))
-        self._epochs = auto_epochs if loop.epochs == "auto" else loop.epochs
+        self._steps_an_epoch = steps
+        self._timetable = Timetable.of(self.settings, steps, sum(map(_length, train)), sum(map(_length, dev)))
 
         tunes_transformer = self.settings.has_transformer and not self.settings.transformer.frozen
         self._dtype = choose_dtype(self.settings.precision, model.device, runs_transformer=tunes_transformer)
@@ -117,7 +129,8 @@ class Trainer:
             self._optimizer = LBFGS(model, self._report_progress)
             self._batches_per_step = batches
         else:
-            self._optimizer = Optimizer(model, self.settings, steps * self._epochs, len(train) / steps, self._dtype)
+            most_steps = steps * self._timetable.most_epochs
+            self._optimizer = Optimizer(model, self.settings, most_steps, len(train) / steps, self._dtype)
             self._batches_per_step = loop.accumulate
         self._loss_function = processes.loss_function(model)
 
@@ -130,14 +143,29 @@ class Trainer:
             self._restore(saved)
         self._clock = time.perf_counter()
 
-    def fit(self, dev: Sequence[Example] = (), callbacks: Sequence[Callback] = ()) -> list[Epoch]:
-        """Train, and return the log. The model is left with the epoch that is best on dev, or without dev the last."""
-        while len(self._position.log) < self._epochs:
+    @property
+    def _last_epoch(self) -> int:
+        return self._timetable.last_epoch(self._position.log)
+
+    def fit(self, callbacks: Sequence[Callback] = ()) -> list[Epoch]:
+        """Train, and then `finish`."""
+        while self._position.epochs < self._last_epoch:
             with explain_out_of_memory(self._model.device, OUT_OF_MEMORY):
                 self._train_epoch()
-            self._end_epoch(dev)
-            for callback in (self._listener.epoch, *callbacks):
+            loss = self._end_epoch()
+            epochs = self._position.epochs
+            is_scored = epochs % self._timetable.period == 0 or epochs == self._last_epoch
+            if is_scored:
+                self._log_epoch(loss)
+            self._save(self._shuffle.getstate())
+            for callback in (self._listener.epoch, *callbacks) if is_scored else ():
                 callback(self._position.log[-1])
+        return self.finish()
+
+    def finish(self) -> list[Epoch]:
+        """Leave the model with the epoch that is best on dev so far, or without dev the last, and return the log."""
+        if not self._position.log:
+            raise nothing_to_finish()
         self._model.load_state_dict(self._best_weights, strict=False)
         return self._position.log
 
@@ -149,13 +177,15 @@ class Trainer:
         size = self._batches_per_step
         steps = [batches[first : first + size] for first in range(0, len(batches), size)]
         steps_left = steps[position.steps :]
-        loss = torch.zeros((), dtype=torch.float64, device=self._model.device)
+        loss = zero_total(self._model.device)
         # In a cycle, since L-BFGS goes through its one step's batches many times.
-        with closing(prefetch(self._build, cycle(chain.from_iterable(steps_left)))) as built:
+        upcoming = cycle(chain.from_iterable(steps_left))
+        with closing(prefetch(self._build, upcoming, allows_threads(self._model.device))) as built:
             for step in steps_left:
                 # The optimiser calls each of these in turn, and each takes the next batch that has been built.
                 losses = [partial(self._loss, built, ends_step=batch is step[-1]) for batch in step]
-                loss += self._optimizer.train_step(losses)
+                with kernels(self._dtype, self._model.device):
+                    loss += self._optimizer.train_step(losses)
                 position.steps += 1
                 self._report_progress(position.steps / len(steps))
                 if self._checkpoint and position.steps < len(steps) and self._checkpoint.is_due():
@@ -163,15 +193,22 @@ class Trainer:
                     self._save(shuffle_state)
         self._flush_loss(loss)
 
-    def _end_epoch(self, dev: Sequence[Example]) -> None:
-        log = self._position.log
-        loss = self._position.loss / len(self._train)
-        if not math.isfinite(loss):
+    def _end_epoch(self) -> float:
+        """Move on to the next, and return this one's mean loss."""
+        position = self._position
+        if not math.isfinite(position.loss):
             remedy = "Lower learning_rate, or set precision=fp32."
-            raise InputError(f"epoch {len(log) + 1}", "training has diverged: the loss is not finite", remedy)
+            raise InputError(f"epoch {position.epochs + 1}", "training has diverged: the loss is not finite", remedy)
+        self._position = _Position(position.log, position.epochs + 1, seconds=position.seconds)
+        return position.loss / len(self._train)
+
+    def _log_epoch(self, loss: float) -> None:
+        """Score the epoch that has just ended, and keep its weights if it is the best."""
+        log = self._position.log
+        number = self._position.epochs
         best_f1 = max((epoch.dev.f1 for epoch in log if epoch.dev), default=-1.0)
         with self._optimizer.averaged():
-            counts = self._score(dev) if dev else None
+            counts = self._score() if self._dev else None
             is_best = counts is None or counts.f1 >= best_f1  # A tie goes to the epoch that has trained for longer.
             if is_best:
                 self._best_weights = {
@@ -180,13 +217,16 @@ class Trainer:
                     if weight.requires_grad
                 }
         self._optimizer.end_epoch(counts)
-        epoch = Epoch(len(log) + 1, loss, counts, is_best, self._position.seconds + self._lap())
-        self._position = _Position([*log, epoch])
-        self._save(self._shuffle.getstate())
+        planned = self._last_epoch
+        epoch = Epoch(number, loss, counts, is_best, self._position.seconds + self._lap())
+        self._position = _Position([*log, epoch], number)
+        if self._last_epoch < planned:
+            self._optimizer.cool_down((self._last_epoch - number) * self._steps_an_epoch)
+            self._report_progress(0.0)
 
     def _build(self, batch: list[int]) -> tuple[Batch, int]:
         """This process's share of a batch, on its device, and the weight of its loss."""
-        examples = self._training_set.batch(batch, epoch=len(self._position.log))
+        examples = self._training_set.batch(batch, epoch=self._position.epochs)
         share, weight = self._processes.share([*examples, *self._replayed(batch)])
         return training_batch(self._model, self._preprocessor, share, self._unknown), weight
 
@@ -196,7 +236,7 @@ class Trainer:
             return []
         longest = max(_length(self._train[index]) for index in batch)
         fitting = max(bisect_right(self._replay, longest, key=_length), math.ceil(len(self._replay) / 2))
-        random = Random(f"{self.settings.seed} {len(self._position.log)} {batch}")
+        random = Random(f"{self.settings.seed} {self._position.epochs} {batch}")
         return random.choices(self._replay[:fitting], k=max(len(batch), _FEWEST_REPLAYED))
 
     def _loss(self, built: Iterator[tuple[Batch, int]], ends_step: bool) -> Tensor:
@@ -205,13 +245,13 @@ class Trainer:
         with autocast(self._dtype, self._model.device):
             return weight * self._loss_function(batch, ends_step)
 
-    def _score(self, dev: Sequence[Example]) -> Counts:
+    def _score(self) -> Counts:
         predictor = Predictor(self._preprocessor, TorchBackend(self._model), Decoding.of(self.settings))
-        shards = self._processes.all_gather(astuple(count(predictor, self._processes.shard(dev))))
+        shards = self._processes.all_gather(astuple(count(predictor, self._processes.shard(self._dev))))
         return sum((Counts(*shard) for shard in shards), Counts())
 
     def _report_progress(self, share: float) -> None:
-        self._listener.progress(len(self._position.log) + 1, self._epochs, share)
+        self._listener.progress(self._position.epochs + 1, self._last_epoch, share)
 
     def _lap(self) -> float:
         """The seconds since the last call."""
@@ -268,7 +308,12 @@ class Trainer:
         set_random_state(state["random"][self._processes.rank], self._model.device)
         self._best_weights = state["best_weights"]
         more = f" and {plural(self._position.steps, 'step')}" if self._position.steps else ""
-        self._listener.note(f"Resuming after {plural(len(self._position.log), 'epoch')}{more}.")
+        self._listener.note(f"Resuming after {plural(self._position.epochs, 'epoch')}{more}.")
+
+
+def nothing_to_finish() -> InputError:
+    cause = "no epoch of this run has been scored yet, so there is no model to keep"
+    return InputError("--finish", cause, "Leave it out to train, with the same data and settings as before.")
 
 
 def _length(example: Example) -> int:

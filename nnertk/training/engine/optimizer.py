@@ -62,8 +62,9 @@ class Optimizer:
         self.settings = settings
         self.steps_done = 0
         self._warmup = settings.warmup * steps
-        # One divisor for every step, so that a token weighs the same in a batch of long or short sentences.
+        self._cooling = range(steps, steps)
         self._model = model
+        # One divisor for every step, so that a token weighs the same in a batch of long or short sentences.
         self._divisor = sentences_per_step
         self._weights = nn.ParameterList(weight for group in groups for weight in group["params"])
         self.inner = _OPTIMIZERS[settings.name](groups, weight_decay=settings.weight_decay)
@@ -72,8 +73,21 @@ class Optimizer:
         if settings.schedule == "plateau":
             self._schedule = ReduceLROnPlateau(self.inner, "max", factor=0.1, patience=3, threshold=0, eps=0)
         else:
-            self._schedule = LambdaLR(self.inner, [_warm_up_and_decay(group["warmup"], steps) for group in groups])
+            self._schedule = LambdaLR(self.inner, [self._rate(group["warmup"] * steps, steps) for group in groups])
         self._average = AveragedModel(self._weights) if settings.average else None
+
+    def _rate(self, warmup: float, steps: int) -> Callable[[int], float]:
+        """From the steps done to the share of its peak at which a learning rate stands."""
+
+        def share(done: int) -> float:
+            cooled = (done - self._cooling.start) / len(self._cooling) if done in self._cooling else 0.0
+            return min((done + 1) / (warmup + 1), (steps - done) / (steps - warmup)) * (1 - cooled)
+
+        return share
+
+    def cool_down(self, steps: int) -> None:
+        """Take the rate to 0 over this many further steps, since the run will end early."""
+        self._cooling = range(self.steps_done, self.steps_done + steps)
 
     def train_step(self, losses: Sequence[Callable[[], Tensor]]) -> Tensor:
         """Take one step on these batches' losses, and return their sum."""
@@ -117,10 +131,12 @@ class Optimizer:
         return {name: part for name, part in parts.items() if part}
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: part.state_dict() for name, part in self._parts().items()} | {"steps_done": self.steps_done}
+        steps = {"steps_done": self.steps_done, "cooling": (self._cooling.start, self._cooling.stop)}
+        return {name: part.state_dict() for name, part in self._parts().items()} | steps
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.steps_done = state["steps_done"]
+        self._cooling = range(*state["cooling"])
         for name, part in self._parts().items():
             if state[name]:  # A scaler that is switched off has no state.
                 part.load_state_dict(state[name])
@@ -141,9 +157,3 @@ class Optimizer:
                 held = weight.clone()
                 weight.copy_(average)
                 average.copy_(held)
-
-
-def _warm_up_and_decay(share: float, steps: int) -> Callable[[int], float]:
-    """From the steps done to the share of its peak at which a learning rate stands."""
-    warmup = share * steps
-    return lambda done: min((done + 1) / (warmup + 1), (steps - done) / (steps - warmup))

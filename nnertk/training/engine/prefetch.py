@@ -11,8 +11,13 @@ Result = TypeVar("Result")
 _AHEAD = 4
 
 
-def prefetch(build: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+def prefetch(
+    build: Callable[[Item], Result], items: Iterable[Item], in_thread: bool = True
+) -> Generator[Result, None, None]:
     """`map(build, items)`, kept a few results ahead of its reader. Closing it ends the thread."""
+    if not in_thread:
+        yield from map(build, items)
+        return
     pool = ThreadPoolExecutor(1)
     waiting: deque[Future[Result]] = deque()
     try:

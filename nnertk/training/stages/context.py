@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import torch
+from msgspec.structs import replace
 
 from nnertk.config.settings import Settings
 from nnertk.data import Record
@@ -15,7 +16,7 @@ from nnertk.training.log import Listener
 from nnertk.training.plan import Plan, Stage
 from nnertk.training.prepare import check_inputs
 from nnertk.training.request import Request
-from nnertk.training.stages.passages import sampled_sentences
+from nnertk.training.stages.passages import closest_sentences, sampled_sentences
 from nnertk.training.teachers import Teacher
 from nnertk.training.work import Work
 
@@ -50,8 +51,22 @@ class Context:
 
     @property
     def vocabulary_sentences(self) -> list[Record]:
-        """The language model and the model must both take their characters from these."""
-        return [sentence for sentence, _ in self.gold] or self.sentences
+        """The language model and the model both take their characters from these. Only gold is sure to have tags."""
+        if self.gold and self.plan.settings.has_pos:
+            return self.sentences[: len(self.gold)]
+        return self.sentences
+
+    @cached_property
+    def sentences_to_label(self) -> list[Record]:
+        """The given sentences, from the gold ones, and then any of the raw text."""
+        sentences = [replace(sentence, entities=None, extra={}) for sentence in self.given_sentences]
+        words = self.plan.raw_words_to_label
+        if not words:
+            return sentences
+        passages = self.work.artefact(Stage.READ_RAW)
+        if not sentences:
+            return sampled_sentences(passages, words)
+        return sentences + closest_sentences(passages, sentences, words)
 
     @property
     def settings(self) -> Settings:
@@ -66,10 +81,10 @@ class Context:
     def materials(self, taught: Sequence[Labelled] = ()) -> Materials:
         has_language_model = Stage.LANGUAGE_MODEL in self.plan.stages
         language_model = self.work.artefact(Stage.LANGUAGE_MODEL) if has_language_model else None
-        sample = () if self.gold else self.vocabulary_sentences
-        return Materials(self.tokenizer, self.gold, self.dev, taught, self.request.init, language_model, sample)
+        further = self.vocabulary_sentences[len(self.gold) :]
+        return Materials(self.tokenizer, self.gold, self.dev, taught, self.request.init, language_model, further)
 
     def check_inputs(self) -> None:
         """Refuse now what would stop the last stage."""
         if not self.request.init and self.plan.settings.encoder != "features":
-            check_inputs([sentence for sentence, _ in self.gold], self.plan.settings)
+            check_inputs([sentence for sentence, _ in self.gold] or self.given_sentences, self.plan.settings)

@@ -1,51 +1,47 @@
-"""The stage in which teachers label the training sentences and raw text, for a student to learn from."""
+"""The stage in which teachers label the training sentences and raw text, and what a student takes from that."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
-from pathlib import Path
 
-import orjson
-from msgspec.structs import replace
-
-from nnertk.data import Mention, Record, documents
+from nnertk.data import Record
 from nnertk.data.supervision import Labelled, Supervision
 from nnertk.errors import InputError, plural
 from nnertk.inference.model_tagger import ModelTagger
-from nnertk.io.staging import write_errors
 from nnertk.models import model_class
-from nnertk.taggers.base import Tagger
-from nnertk.taggers.voting import Verdict, verdicts
-from nnertk.training.log import Listener
+from nnertk.taggers.voting import Poll, Verdict
+from nnertk.taggers.weighing import weighed
+from nnertk.training.answers import ask, read_answers, read_voters
+from nnertk.training.corrections import Corrections
 from nnertk.training.plan import Stage
 from nnertk.training.stages.context import Context
-from nnertk.training.stages.passages import sampled_sentences
-from nnertk.training.stages.raw_text import closest_sentences
-
-_BLOCK_WORDS = 50_000
 
 
 def label(context: Context) -> None:
     device = str(context.device)
     teachers = [teacher.load(device) for teacher in context.teachers]
     teachers = teachers or [ModelTagger.load(context.work.artefact(Stage.FIRST_MODEL), device)]
-    sentences = _sentences_to_label(context)
+    sentences = context.sentences_to_label
     context.listener.note(f"Labelling {_words(sentences)}.")
     for teacher in teachers:
         teacher.announce(sentences)
     unfinished = context.work.checkpoint(Stage.DISTIL).path
-    write_labels(teachers, sentences, unfinished, context.listener)
+    ask(teachers, sentences, unfinished, context.listener)
     unfinished.rename(context.work.artefact(Stage.DISTIL))
 
 
 def taught_sentences(context: Context) -> list[Labelled]:
-    """The sentences that `label` labelled, with those labels."""
+    """The sentences that a teacher answered for, with what the teachers together say of them."""
     plan = context.plan
-    types = [type_ for type_ in plan.types if type_ not in plan.left_out]
+    types = frozenset(plan.types).difference(plan.left_out)
     allows_unknown = model_class(plan.settings.model).learns_from_partial
-    taught = read_labels(_sentences_to_label(context), context.work.artefact(Stage.DISTIL), types, allows_unknown)
-    if not plan.leaves_inside_unknown:
-        taught = [Labelled(sentence, labels._replace(open_inside=())) for sentence, labels in taught]
+    taught = []
+    for sentence, verdict in zip(context.sentences_to_label, _verdicts(context), strict=True):
+        labels = supervision_of(verdict, types)
+        if not plan.leaves_inside_unknown:
+            labels = labels._replace(open_inside=())
+        if labels.guessed_types and (allows_unknown or not labels.silent_types):
+            taught.append(Labelled(sentence, labels))
     if not context.gold and not any(labels.likely for _, labels in taught):
         cause = f"the teachers marked no mention, in the {plural(len(taught), 'sentence')} that they labelled"
         raise InputError("--teacher", cause, "Try them on some of the text with `nnertk predict`.")
@@ -54,93 +50,41 @@ def taught_sentences(context: Context) -> list[Labelled]:
     return taught
 
 
-def write_labels(teachers: Sequence[Tagger], sentences: Sequence[Record], path: Path, listener: Listener) -> None:
-    """Add the teachers' mean probabilities to the file, a block on each line, after the whole lines that it has."""
-    with write_errors(path), path.open("a+b") as stream:
-        stream.seek(0)
-        whole_lines = [len(line) for line in stream if line.endswith(b"\n")]
-        stream.truncate(sum(whole_lines))
-        blocks = _blocks(sentences)
-        done = sum(map(len, islice(blocks, len(whole_lines))))
-        for block in blocks:
-            listener.preparing("labelling", done, len(sentences))
-            labels = [_encoded_verdict(verdict) for verdict in verdicts(teachers, block)]
-            stream.write(orjson.dumps(labels) + b"\n")
-            stream.flush()
-            done += len(block)
+def supervision_of(verdict: Verdict, types: frozenset[str]) -> Supervision:
+    """For a student that has these types."""
+    return _blank(types, tuple(verdict.types))._replace(
+        probabilities={mention: p for mention, p in verdict.probabilities.items() if mention.type in types},
+        open_inside=tuple(span for span in verdict.open_inside if span.type in types),
+        unknown=verdict.unknown,
+    )
 
 
-def _encoded_verdict(verdict: Verdict) -> tuple[object, ...]:
-    """A sentence as the file has it: its labels, the types that were asked for, and the spans that are open inside."""
-    labels = [_encoded(mention, probability) for mention, probability in verdict.probabilities.items()]
-    return labels, verdict.types, [span[:3] for span in verdict.open_inside]
+@cache
+def _blank(types: frozenset[str], answered: tuple[str, ...]) -> Supervision:
+    """Sentences share its sets."""
+    return Supervision(guessed_types=types.intersection(answered), silent_types=types.difference(answered))
 
 
-def _encoded(mention: Mention, probability: float) -> tuple[object, ...]:
-    """A label as the file has it: start, end, type and probability, and then each gap."""
-    return mention.start, mention.end, mention.type, round(probability, 3), *mention.gaps
-
-
-def read_labels(
-    sentences: Sequence[Record], path: Path, types: Sequence[str], allows_unknown: bool = True
-) -> list[Labelled]:
-    """The sentences with the file's labels of these types, less those that no teacher answered for.
-
-    A student that cannot leave a span unknown gets only the sentences that were labelled for every type.
-    """
-    names = {type_: type_ for type_ in types}  # All mentions share one copy of a name.
-
-    @cache
-    def blank(answered: tuple[str, ...]) -> Supervision:
-        guessed_types = frozenset(types).intersection(answered)
-        return Supervision(guessed_types=guessed_types, silent_types=frozenset(types) - guessed_types)
-
-    labelled = []
-    with path.open("rb") as stream:
-        written = chain.from_iterable(map(orjson.loads, stream))
-        for sentence, (labels, answered, open_spans) in zip(sentences, written, strict=True):
-            supervision = blank(tuple(answered))
-            if not supervision.guessed_types or (supervision.silent_types and not allows_unknown):
-                continue
-            probabilities = {
-                Mention(start, end, names[type_], tuple(map(tuple, gaps))): probability
-                for start, end, type_, probability, *gaps in labels
-                if type_ in names
-            }
-            open_inside = tuple(
-                Mention(start, end, names[type_])
-                for start, end, type_ in open_spans
-                if allows_unknown and type_ in names
-            )
-            supervision = supervision._replace(probabilities=probabilities, open_inside=open_inside)
-            labelled.append(Labelled(sentence, supervision))
-    return labelled
-
-
-def _sentences_to_label(context: Context) -> list[Record]:
-    sentences = [replace(sentence, entities=None, extra={}) for sentence in context.given_sentences]
-    words = context.plan.raw_words_to_label
-    if not words:
-        return sentences
-    passages = context.work.artefact(Stage.READ_RAW)
-    if not sentences:
-        return sampled_sentences(passages, words)
-    return sentences + closest_sentences(passages, sentences, words)
-
-
-def _blocks(sentences: Sequence[Record]) -> Iterator[list[Record]]:
-    """Runs of whole documents."""
-    block: list[Record] = []
-    words = 0
-    for document in documents(sentences):
-        block += document
-        words += sum(len(sentence.words) for sentence in document)
-        if words >= _BLOCK_WORDS:
-            yield block
-            block = []
-            words = 0
-    if block:
-        yield block
+def _verdicts(context: Context) -> Iterator[Verdict]:
+    """The gold sentences come first. They set the weights of the vote, and show which phrases to correct."""
+    last_stage = Stage.MISSED_PHRASES if Stage.MISSED_PHRASES in context.plan.stages else Stage.DISTIL
+    path = context.work.artefact(last_stage)
+    answers = read_answers(path)
+    on_gold = list(islice(answers, len(context.gold)))
+    voters, disputes = weighed(read_voters(path), zip(on_gold, (labels for _, labels in context.gold), strict=True))
+    if disputes:
+        weights = "; ".join(
+            f"{teacher.profile.name} {voter.weight_for:.2f} for and {voter.weight_against:.2f} against"
+            for teacher, voter in zip(context.teachers, voters, strict=True)
+        )
+        context.listener.note(f"By {plural(disputes, 'dispute')} on the gold, the votes weigh: {weights}.")
+    corrections = Corrections(context.gold, [Poll(voters, given).verdict() for given in on_gold])
+    if corrections:
+        context.listener.note(f"The gold overrules the teachers on {plural(len(corrections), 'phrase')}.")
+    for sentence, given in zip(context.sentences_to_label, chain(on_gold, answers), strict=True):
+        verdict = Poll(voters, given).verdict()
+        probabilities = corrections.corrected(sentence.words, verdict.probabilities)
+        yield verdict._replace(probabilities={m: p for m, p in probabilities.items() if m.type in verdict.types})
 
 
 def _words(sentences: Sequence[Record]) -> str:

@@ -87,6 +87,19 @@ def closest_passages(path: Path, train: Sequence[Record], words: int) -> list[Ra
     return sorted(best, reverse=True)
 
 
+def closest_sentences(passages: Path, train: Sequence[Record], words: int) -> list[Record]:
+    """About this many words that are most like the training text, less the sentences that training has."""
+    offsets = [passage.offset for passage in closest_passages(passages, train, words)]
+    labelled = {tuple(sentence.words) for sentence in train}
+    forms: dict[str, str] = {}  # One copy of each form saves most of the memory.
+    return [
+        Record(doc_id=number, tokens=[forms.setdefault(word, word) for word in sentence])
+        for number, passage in enumerate(read_passages(passages, offsets))
+        for sentence in passage
+        if tuple(sentence) not in labelled
+    ]
+
+
 def sampled_sentences(path: Path, words: int) -> list[Record]:
     """Passages of about this many words in all, spread evenly over the text."""
     share = words / sum(len(sentence) for passage in read_passages(path) for sentence in passage)

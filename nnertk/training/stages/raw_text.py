@@ -1,16 +1,15 @@
-"""The stage that reads `--raw`, and the ways in which later stages draw on what it wrote."""
+"""The stage that reads `--raw`, and what the model records of it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnertk.data import Record
 from nnertk.errors import first_few, plural, valid_utf8
 from nnertk.io.texts import raise_errors, read_items
 from nnertk.storage.lineage import DataFile
 from nnertk.training.plan import Stage
 from nnertk.training.stages.context import Context
-from nnertk.training.stages.passages import closest_passages, read_passages, write_passages
+from nnertk.training.stages.passages import read_passages, write_passages
 
 _MOST_NAMED = 20
 
@@ -26,19 +25,6 @@ def read(context: Context) -> None:
 def summary(context: Context) -> DataFile:
     sentences = sum(map(len, read_passages(context.work.artefact(Stage.READ_RAW))))
     return DataFile(valid_utf8(_named_in_full(context.request.raw)), None, sentences, 0)
-
-
-def closest_sentences(passages: Path, train: Sequence[Record], words: int) -> list[Record]:
-    """About this many words that are most like the training text, less the sentences that training has."""
-    offsets = [passage.offset for passage in closest_passages(passages, train, words)]
-    labelled = {tuple(sentence.words) for sentence in train}
-    forms: dict[str, str] = {}  # One copy of each form saves most of the memory.
-    return [
-        Record(doc_id=number, tokens=[forms.setdefault(word, word) for word in sentence])
-        for number, passage in enumerate(read_passages(passages, offsets))
-        for sentence in passage
-        if tuple(sentence) not in labelled
-    ]
 
 
 def _named_in_full(files: Sequence[str]) -> str:

@@ -10,8 +10,7 @@ from nnertk.features.paths import write_paths
 from nnertk.features.vectors import passes_over, stream_vectors, write_vectors
 from nnertk.training.plan import Stage
 from nnertk.training.stages.context import Context
-from nnertk.training.stages.passages import read_passages
-from nnertk.training.stages.raw_text import closest_sentences
+from nnertk.training.stages.passages import closest_sentences, read_passages
 
 _CLUSTER_WORDS = 2_000_000
 
