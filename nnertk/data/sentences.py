@@ -54,6 +54,7 @@ _FALSE_ENDS = [
     )
 ]
 _FALSE_ENDS_SINCE_3 = [
+    *_FALSE_ENDS,
     (
         regex.compile(r"(?r)\b(?i:nos?|nr|arts?|paras?|secs?|sect|chs?|chap|eqs?|refs?|tab|tel|app|p|ss?)\."),
         regex.compile(r"\d"),
@@ -127,5 +128,5 @@ def _is_false_end(text: str, end: int, next_start: int, version: int) -> bool:
     after = text[next_start : next_start + _REACH]
     if _OPENING_WORD.match(after):
         return False
-    false_ends = _FALSE_ENDS if version == 2 else _FALSE_ENDS + _FALSE_ENDS_SINCE_3
+    false_ends = _FALSE_ENDS if version == 2 else _FALSE_ENDS_SINCE_3
     return any(ending.match(before) and opening.match(after) for ending, opening in false_ends)

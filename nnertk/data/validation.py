@@ -22,8 +22,13 @@ _COUNTING = "Indices start at 0 and ends are exclusive."
 
 def parse_record(value: Any, file: str, line: int = 0) -> Record:
     """The checked record, whose entities have every offset that can be derived from their others."""
+    return checked(to_record(value, f"{file}:{line}" if line else file), file, line)
+
+
+def checked(record: Record, file: str, line: int) -> Record:
+    """As `parse_record`, for a record whose keys have the right types."""
     place = f"{file}:{line}" if line else file
-    record = to_record(value, place)
+    record.place = place
     record.file = file
     record.line = line
     check_size(record)

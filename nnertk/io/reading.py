@@ -137,6 +137,9 @@ def _lines(pieces: Iterable[bytes]) -> Iterator[bytes | None]:
     unfinished = b""
     is_skipping = False  # The rest of a line that is too long.
     for piece in pieces:
+        if piece.endswith(b"\n") and not unfinished and not is_skipping and b"\r" not in piece:
+            yield piece[:-1]
+            continue
         data = unfinished + piece
         body = data.rstrip(b"\r\n")
         lines = body.split(b"\r")

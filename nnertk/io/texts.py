@@ -14,6 +14,7 @@ from nnertk.io import reading, signatures
 from nnertk.io.archives import is_archive
 from nnertk.io.fields import parse_fields
 from nnertk.io.json import MEND_IT, decode_json
+from nnertk.io.jsonl import parse_line
 from nnertk.io.markup_files import MARKUP_ENDINGS, is_about_the_data
 from nnertk.io.record_fields import ROLES, with_fields
 from nnertk.io.row_records import Columns, arrow_items, delimited_items, workbook_items
@@ -100,6 +101,8 @@ def parsed(item: Item | Line) -> Item:
     try:
         if fields is None:
             return parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, name, number)
+        if not fields:
+            return parse_line(text, name, number)
         value = decode_json(text, name, number)
         return parse_record(with_fields(value, fields, f"{name}:{number}"), name, number)
     except InputError as error:

@@ -1,6 +1,5 @@
 """The user's other columns and keys, which follow nnertk's own in a table of mentions."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -53,8 +52,8 @@ class UserColumns(NamedTuple):
         """The record's value in each column, as text."""
         for key in record.extra:
             if key not in self.by_key and key != KEY:
-                cause = f"The table lacks the column '{key}', which the first records of the pipe did not have."
-                warnings.warn(f"{cause} Read from a file, or write to one, to keep it.", stacklevel=2)
+                cause = f"the table has begun, and has no column for '{key}', which the pipe's first records lacked"
+                raise InputError(record.place, cause, "Read from a file, or write to one, or write JSONL.")
         values = without_nested(record.extra, self.tagged_field)
         return [as_text(values.get(key)) for key in self.by_key]
 

@@ -3,14 +3,15 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nnertk.data.records import Mention, Record, documents
+from nnertk.data.records import Entity, Mention, Record, documents
 from nnertk.data.validation import MAX_SENTENCE_TOKENS, parse_record
 from nnertk.errors import InputError
 from nnertk.io import reading as files
-from nnertk.io.jsonl import encode_record, read_records, write_records
+from nnertk.io.json import decode_json
+from nnertk.io.jsonl import encode_record, parse_line, read_records, write_records
 from tests.helpers import SENTENCES, records, sentence, write_jsonl
 
 OFFSETS = [[0, 4], [5, 7], [8, 15]]
@@ -39,6 +40,30 @@ def test_round_trip(tmp_path_factory, values, name):
     path = tmp_path_factory.mktemp("trip") / name
     write_records(records(values), path)
     assert [json.loads(encode_record(record)) for record in read_records(path)] == values
+
+
+ODD_VALUES = st.sampled_from(
+    [None, 0, 1, 1.0, 2**70, -1, True, "", "a", "\ud800", [], ["a"], [[0, 1]], [[0, 1, 2]], {}]
+)
+
+
+@settings(max_examples=300)
+@given(
+    st.dictionaries(st.sampled_from([*Record.__struct_fields__, "other"]), ODD_VALUES, max_size=1),
+    st.dictionaries(st.sampled_from([*Entity.__struct_fields__, "other"]), ODD_VALUES, max_size=1),
+)
+def test_parsing_in_one_pass_gives_the_same_record_or_fault(of_record, of_entity):
+    line = json.dumps({"tokens": ["a"], "entities": [{"start": 0, "end": 1, "type": "T"} | of_entity]} | of_record)
+
+    def outcome(parse):
+        try:
+            record = parse()
+        except InputError as error:
+            return str(error)
+        assert json.loads(encode_record(record)) == record.as_dict()
+        return record
+
+    assert outcome(lambda: parse_line(line, "f", 1)) == outcome(lambda: parse_record(decode_json(line, "f"), "f", 1))
 
 
 def test_integers_of_any_size_pass_through(tmp_path):

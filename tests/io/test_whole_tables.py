@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import logging
-import warnings
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -191,17 +190,16 @@ def test_shards_workers_and_a_resumed_job_have_the_same_columns(cli, model_folde
     assert Path("out.csv").read_bytes() == Path("whole.csv").read_bytes()
 
 
-def test_a_pipe_keeps_a_late_key_in_a_file_and_names_it_in_a_pipe(cli, model_folder, monkeypatch):
+def test_a_pipe_keeps_a_late_key_in_a_file_and_refuses_to_lose_it_in_a_pipe(cli, model_folder, monkeypatch):
     monkeypatch.setattr(look_ahead, "SEEN_BEFORE_A_PIPE", 1)
     values = [{"text": "Ostravia", "a": 1}, {"text": "Ostravia", "a": 2, "late": 3}]
     pipe_in(monkeypatch, values)
     cli("predict", model_folder, "-", "-o", "out.csv")
     assert users_part("out.csv") == [["a", "late"], ["1", ""], ["2", "3"]]
     pipe_in(monkeypatch, values)
-    with warnings.catch_warnings(action="default"):
-        result = cli("predict", model_folder, "-", "--to", "csv")
-    assert [line.rpartition(",")[2] for line in result.out.splitlines()] == ["a", "1", "2"]
-    assert "lacks the column 'late'" in result.err
+    assert ":2: the table has begun, and has no column for 'late'" in cli.fails(
+        "predict", model_folder, "-", "--to=csv"
+    )
 
 
 def test_write_keeps_the_keys_of_records_that_can_be_read_once(caplog):

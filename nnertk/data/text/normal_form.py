@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import regex
 
-from nnertk.data.text.edits import BREAK, Edit
+from nnertk.data.text.edits import BREAK, Edit, EditedText
 
 _PLAIN = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
@@ -63,12 +63,9 @@ def normal_form(word: str) -> str:
     """A word as a model reads it."""
     if word.isascii():
         return word
-    pieces = []
-    position = 0
-    for start, end, replacement in unicode_edits(word):
-        pieces += [word[position:start], replacement]
-        position = end
-    return with_plain_stops("".join(pieces) + word[position:])
+    edited = EditedText(word)
+    edited.apply(unicode_edits(word))
+    return with_plain_stops(edited.text)
 
 
 def with_plain_stops(text: str) -> str:
