@@ -49,11 +49,22 @@ def _prepare(corpus: Corpus, fold: int | None, data: Path, folder: Path, note: R
                 run(paths, draft, Options(variant=Variant(variant)), split=corpus.split, split_lists=corpus.lists(data))
             else:
                 run(paths, draft / f"{part}.jsonl", Options())
+        if corpus.train_sentences:
+            _thin_out(draft / "train.jsonl", corpus.train_sentences)
         if corpus.tagger:
             files = sorted(draft.glob("*.jsonl"))
             train = corpus.tagged_file(data)
             require_records([train] if train else [])
             add_pos(choose_pos_tagger(train, 1, note), files, files, note)
+
+
+def _thin_out(path: Path, count: int) -> None:
+    """Leave the file with this many of its sentences, spread evenly."""
+    sentences = list(read_records(path))
+    if len(sentences) < count:
+        cause = f"the corpus has only {plural(len(sentences), 'training sentence')}"
+        raise InputError(f"train_sentences = {count}", cause, "Lower it, or leave it out.")
+    write_records((sentences[number * len(sentences) // count] for number in range(count)), path)
 
 
 def _cut_into_folds(whole: Path, folds: int, fold: int) -> None:

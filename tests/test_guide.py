@@ -50,7 +50,8 @@ def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_s
     shutil.copytree(ROOT / "examples/sample", "examples/sample")
     installation, *steps = blocks("docs/tutorial.md", "sh")
     assert "pip install" in installation
-    printed = run_script("".join(steps), cli, monkeypatch)
+    without_download = "".join(steps).replace("hf://dslim/bert-base-NER --rename LOC=GPE --rename MISC=", "model")
+    printed = run_script(without_download, cli, monkeypatch)
     conversion_summary = blocks("docs/tutorial.md", "text")[0]
     assert conversion_summary in printed
     assert "covers" in printed
@@ -59,7 +60,7 @@ def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_s
     assert '<div data-verdict="wrong boundary">' in Path("errors.html").read_text(encoding="utf-8")
     assert len(read_jsonl("tagged.jsonl")) == 9
     assert len(Path("mentions.tsv").read_bytes().splitlines()) > 1
-    for name in ("from-terms", "with-raw-text", "shipped"):
+    for name in ("from-terms", "with-raw-text", "shipped", "corrected-export"):
         assert Path(name, "model.json").exists()
 
     exec("\n".join(blocks("docs/tutorial.md", "python")), {})
@@ -72,6 +73,7 @@ def test_its_commands_and_python_run_and_the_defaults_learn_from_a_few_hundred_s
     assert f1 == max(epoch["dev"]["f1"] for epoch in read_jsonl("model/log.jsonl"))
     assert f1 > 45
 
+    Path("tasks.json").unlink()
     Path("pool").mkdir()
     Path("pool/new.txt").write_text("The mayor of Velmora thanked her driver. He works for the police.")
     run_script("".join(blocks("docs/active-learning.md", "sh")), cli, monkeypatch)

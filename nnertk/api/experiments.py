@@ -111,7 +111,7 @@ def experiment(
 
         write_plots(grid, summary)
     write_report(grid, summary, can_plot)
-    return ExperimentReport([_summary(run) for run in reported], path, table(spec.measures, summary))
+    return ExperimentReport([_summary(run) for run in reported], path, table(spec, summary))
 
 
 def _parse_seeds(text: str) -> list[int]:

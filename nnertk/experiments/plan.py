@@ -31,6 +31,8 @@ class Corpus(Struct, kw_only=True, forbid_unknown_fields=True):
     split: str | None = None
     split_lists: str | None = None
     folds: Annotated[int, Meta(ge=3, le=100)] | None = None
+    train_sentences: Annotated[int, Meta(ge=1)] | None = None
+    """How many of the training sentences to keep, spread evenly over them."""
     tagger: str | None = None
     preset: str | None = None
     settings: dict[str, Any] = {}
@@ -73,6 +75,8 @@ class ExperimentSpec(Struct, kw_only=True, forbid_unknown_fields=True):
     notes: str = ""
     seeds: Annotated[list[CountOrOff], Meta(min_length=1)] = field(default_factory=lambda: [1])
     measures: Annotated[list[str], Meta(min_length=1)] = field(default_factory=lambda: ["precision", "recall", "f1"])
+    mean: bool = False
+    """Whether the tables end with each row's mean over the corpora."""
     settings: dict[str, Any] = {}
     corpora: Annotated[dict[str, Corpus], Meta(min_length=1)]
     rows: Annotated[list[RowSpec], Meta(min_length=1)] = field(default_factory=lambda: [RowSpec()])

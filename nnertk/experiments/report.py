@@ -1,7 +1,8 @@
 """An experiment's results over its seeds, as Markdown, LaTeX, CSV and JSON, with where they came from."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
@@ -54,33 +55,49 @@ def summarize(plan: ExperimentSpec, runs: Sequence[Run]) -> Summary:
     return summary
 
 
-def table(measures: Sequence[str], summary: Summary, deviation_columns: bool = False) -> Table:
+def table(plan: ExperimentSpec, summary: Summary, deviation_columns: bool = False) -> Table:
     published = {measure for lines in summary.values() for line in lines for measure in line.published}
 
-    def cells(line: Line) -> dict[str, Cell | None]:
-        row: dict[str, Cell | None] = {"": line.name, "runs": _runs_done(line)}
-        for measure in measures:
+    def cells(lines: Sequence[Line]) -> dict[str, Cell | None]:
+        """Of one line, or of the mean of several."""
+        row: dict[str, Cell | None] = {"": lines[0].name, "runs": _runs_done(lines)}
+        for measure in plan.measures:
             title = MEASURES[measure].title
-            spread = line.spread(measure)
+            spread = _mean_of([line.spread(measure) for line in lines])
             row[title] = spread
             if deviation_columns:
                 row[title], row[f"{title}, deviation"] = spread or (None, None)
             if measure in published:
-                row[f"{title}, published"] = line.published.get(measure)
+                row[f"{title}, published"] = lines[0].published.get(measure) if len(lines) == 1 else None
         return row
 
-    def row(line: Line) -> Row:
-        return ["" if cell is None else cell for cell in cells(line).values()]
+    def row(lines: Sequence[Line]) -> Row:
+        return ["" if cell is None else cell for cell in cells(lines).values()]
 
-    header = list(cells(Line("", {}, [], {})))
-    return Table(header, {corpus: [row(line) for line in lines] for corpus, lines in summary.items()})
+    groups = {corpus: [row([line]) for line in lines] for corpus, lines in summary.items()}
+    if plan.mean and len(summary) > 1:
+        by_row: dict[str, list[Line]] = defaultdict(list)
+        for line in chain.from_iterable(summary.values()):
+            by_row[line.name].append(line)
+        on_all = (lines for lines in by_row.values() if len(lines) == len(summary) and lines[0].runs)
+        groups[f"mean of {len(summary)} corpora"] = list(map(row, on_all))
+    return Table(list(cells([Line("", {}, [], {})])), groups)
 
 
-def _runs_done(line: Line) -> Cell:
-    if not line.runs:
+def _mean_of(spreads: Sequence[Spread | None]) -> Spread | None:
+    """None if any is missing, so that means are always over the same corpora."""
+    if len(spreads) == 1:
+        return spreads[0]
+    means = [spread.mean for spread in spreads if spread]
+    return Spread(fmean(means), None) if len(means) == len(spreads) else None
+
+
+def _runs_done(lines: Sequence[Line]) -> Cell:
+    runs = sum(len(line.runs) for line in lines)
+    if not runs:
         return "cited"
-    done = len(line.results)
-    return done if done == len(line.runs) else f"{done} of {len(line.runs)}"
+    done = sum(len(line.results) for line in lines)
+    return done if done == runs else f"{done} of {runs}"
 
 
 def report_path(experiment: Experiment, ending: str) -> Path:
@@ -88,11 +105,10 @@ def report_path(experiment: Experiment, ending: str) -> Path:
 
 
 def write_report(experiment: Experiment, summary: Summary, plotted: bool = False) -> None:
-    measures = experiment.plan.measures
     files = {
         ".md": _markdown(experiment, summary, plotted).encode(),
-        ".tex": latex(table(measures, summary)).encode(),
-        ".csv": as_csv(table(measures, summary, deviation_columns=True)).encode(),
+        ".tex": latex(table(experiment.plan, summary)).encode(),
+        ".csv": as_csv(table(experiment.plan, summary, deviation_columns=True)).encode(),
         ".json": indented_json(_as_json(experiment, summary)),
     }
     for ending, content in files.items():
@@ -115,7 +131,7 @@ def _markdown(experiment: Experiment, summary: Summary, plotted: bool) -> str:
         f"# {markdown_text(plan.title or valid_utf8(experiment.name.stem))}",
         *(markdown_text(" ".join(text.split())) for text in plan.notes.split("\n\n") if text.strip()),
         f"Mean and standard deviation over {folds}the seeds {', '.join(map(str, dict.fromkeys(plan.seeds)))}.",
-        markdown(table(plan.measures, summary)).rstrip(),
+        markdown(table(plan, summary)).rstrip(),
     ]
     if plotted:
         blocks.append(f"![The table, drawn]({quote(valid_utf8(report_path(experiment, '.png').name))})")

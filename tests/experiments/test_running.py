@@ -15,7 +15,7 @@ from nnertk.experiments.plan import read_plan
 from nnertk.experiments.plots import draw
 from nnertk.experiments.report import summarize
 from nnertk.experiments.runs import Experiment
-from tests.helpers import SENTENCES, TINY, read_jsonl, write_jsonl
+from tests.helpers import ROOT, SENTENCES, TINY, read_jsonl, write_jsonl
 
 pytestmark = pytest.mark.usefixtures("preloaded")
 COMMAND = ["experiment", "plan.toml", "-o", "out"]
@@ -34,6 +34,25 @@ def reported():
 
 def written(pattern):
     return {path: path.stat().st_mtime_ns for path in Path("out").glob(pattern)}
+
+
+def test_a_corpus_can_be_thinned_out_and_a_row_has_its_mean_over_the_corpora(cli):
+    few = "[corpora.few]\ntrain = 'a.jsonl'\ntest = 'a.jsonl'\ntrain_sentences = 2\n"
+    write_plan(few, "mean = true\nmeasures = ['f1', 'dev_f1']")
+    cli(*COMMAND)
+    (thinned,) = Path("out/corpora").glob("few-*/train.jsonl")
+    assert [value["tokens"] for value in read_jsonl(thinned)] == [SENTENCES[0]["tokens"], SENTENCES[3]["tokens"]]
+    whole, part, mean = csv.DictReader(Path("out/plan.csv").read_text(encoding="utf-8").splitlines())
+    assert whole["F1"] != part["F1"]
+    assert float(mean["F1"]) == pytest.approx(fmean([float(whole["F1"]), float(part["F1"])]), abs=0.01)
+    assert (mean["runs"], mean["F1, dev"]) == ("2", "")
+    write_plan(few.replace("= 2", "= 50"))
+    assert "has only 7 training sentences" in cli.fails(*COMMAND)
+
+
+def test_the_suite_is_a_sound_plan():
+    path = ROOT / "benchmarks/suite.toml"
+    assert len(Experiment(path, read_plan(path), Path(), Path("out")).runs()) == 8
 
 
 def test_a_sweep_over_two_seeds_on_two_devices(cli):
