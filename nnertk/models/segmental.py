@@ -16,7 +16,7 @@ from nnertk.structures import segmental
 from nnertk.structures.masks import IMPOSSIBLE, span_mask
 from nnertk.structures.predictions import Predictions
 
-_TRAINING_LOG_ODDS = -10.0
+_TRAINING_LOG_ODDS = -5.0
 _UNSCORED = -3.0
 """In training, the IX of a span whose words alone put it under those log odds, whether it is gold or not.
 
