@@ -1,5 +1,6 @@
 """Training's progress, on the terminal."""
 
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ class ConsoleListener(Listener):
         self._is_main_process = is_main_process
         self._began = time.monotonic()
         self._epochs = 0
-        self._last_reported = -1
+        self._last_reported = sys.maxsize
 
     def note(self, text: str) -> None:
         note(text)
@@ -30,8 +31,8 @@ class ConsoleListener(Listener):
 
     def progress(self, epoch: int, epochs: int, share: float) -> None:
         self._epochs = epochs
-        if self._last_reported < 0:  # A resumed run starts further on.
-            self._last_reported = epoch - 1
+        # A resumed run starts further on, and a second model starts again.
+        self._last_reported = min(self._last_reported, epoch - 1)
         self._bar.update(self._task, description=f"epoch {epoch}/{epochs}", completed=epoch - 1 + share, total=epochs)
 
     def epoch(self, epoch: Epoch) -> None:

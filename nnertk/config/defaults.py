@@ -15,6 +15,8 @@ class Situation(NamedTuple):
     has_raw: bool = False
     is_student: bool = False
     """Whether it learns from a teacher's labels, or in self-training from a first model's."""
+    has_unscored_teacher: bool = False
+    """Whether a teacher gives no probabilities, as a term list or an LLM does."""
 
 
 class Defaults(NamedTuple):
@@ -62,5 +64,7 @@ def conditional_defaults(given: Mapping[str, Any], situation: Situation) -> Iter
         yield Defaults("--raw", {"language_model_dim": 256})
     if is_segmental and situation.is_student:
         yield Defaults("a student, which tends to mark too much", {"mention_penalty": "auto"})
+    if is_segmental and situation.has_unscored_teacher:
+        yield Defaults("a teacher with no scores, whose misses make the student unsure", {"auto_threshold": 0.35})
     if situation.has_init and optimizer == "adamw":
         yield Defaults("--init", {"learning_rate": 0.001, "min_steps": 300})

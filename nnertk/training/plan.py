@@ -138,7 +138,10 @@ def make_plan(choices: Sequence[Choice], preset: str | None, facts: Facts) -> Pl
     sentences = facts.train.sentences + sum(teacher.sentences for teacher in facts.teachers)
     situation = Situation(is_small=sentences < FEW_SENTENCES, has_init=bool(facts.base), has_raw=facts.has_raw)
     raw_words = _raw_words_to_label(resolve(choices, preset, situation, base_settings).settings, facts)
-    situation = situation._replace(is_student=bool(raw_words or facts.teachers))
+    situation = situation._replace(
+        is_student=bool(raw_words or facts.teachers),
+        has_unscored_teacher=any(not teacher.has_scores for teacher in facts.teachers),
+    )
     resolved = resolve(choices, preset, situation, base_settings)
     resolved = _with_gap_window(_with_length_cap(resolved, facts), facts)
     if not facts.base and not _trains_language_model(resolved.settings, facts):

@@ -30,9 +30,9 @@ TABLE = [
     ("raw", "lstm", "large", "READ_RAW WORD_VECTORS LANGUAGE_MODEL"),
     ("raw", "features", "*", "READ_RAW CLUSTERS"),
     ("raw", "transformer", "*", "READ_RAW WORD_VECTORS"),
-    ("raw teacher", "lstm", "*", "READ_RAW WORD_VECTORS LANGUAGE_MODEL DISTIL"),
-    ("raw teacher", "features", "*", "READ_RAW CLUSTERS DISTIL"),
-    ("raw teacher", "transformer", "*", "READ_RAW WORD_VECTORS DISTIL"),
+    ("raw teacher", "lstm", "*", "READ_RAW DISTIL WORD_VECTORS LANGUAGE_MODEL"),
+    ("raw teacher", "features", "*", "READ_RAW DISTIL CLUSTERS"),
+    ("raw teacher", "transformer", "*", "READ_RAW DISTIL WORD_VECTORS"),
     ("init raw", "lstm", "small", "READ_RAW FIRST_MODEL DISTIL REPLAY"),
     ("init raw", "lstm", "large", REFUSED),
     ("init raw", "features", "*", REFUSED),
@@ -86,6 +86,13 @@ def test_the_stages_and_the_settings_that_go_with_them(flags, encoder, size):
 def test_a_run_that_labels_nothing_has_no_students_defaults():
     assert planned("raw", raw_words=0).settings.mention_penalty == 0
     assert planned("raw", size="large", raw_words=99).settings.mention_penalty == "auto"
+
+
+@pytest.mark.parametrize(("has_scores", "threshold"), [(True, 0.5), (False, 0.35)])
+def test_the_student_of_a_teacher_with_no_scores_needs_less_to_mark_a_mention(has_scores, threshold):
+    teacher = model_profile(described(), "teacher", "id")._replace(has_scores=has_scores)
+    facts = Facts(LabelCounts(200, TYPES, TYPES, length_cap=4), teachers=[teacher])
+    assert make_plan([], None, facts).settings.auto_threshold == threshold
 
 
 def test_dev_adds_tuning_and_calibration():

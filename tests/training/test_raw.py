@@ -18,8 +18,7 @@ from nnertk.nn.embeddings import SCALE
 from nnertk.nn.language_model import NextWord
 from nnertk.storage.weights import load_trained
 from nnertk.training.log import Listener
-from nnertk.training.stages.passages import read_passages, write_passages
-from nnertk.training.stages.raw_text import closest_sentences
+from nnertk.training.stages.passages import closest_sentences, read_passages, write_passages
 from tests.faults import strike
 from tests.helpers import SENTENCES, records, sentence, write_jsonl
 from tests.tiny_models import untrained

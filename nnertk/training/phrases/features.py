@@ -96,7 +96,7 @@ def _spelling(words: list[str]) -> csr_array:
     columns: dict[tuple[str, str], int] = {}
     rows = []
     features = []
-    weights = []
+    weights: list[float] = []
     for row, word in enumerate(words):
         parts = {("suffix", word[-length:]): _AFFIX_WEIGHT for length in range(1, 6)}
         parts |= {("prefix", word[:length]): _AFFIX_WEIGHT for length in range(3, 6)}
@@ -115,7 +115,8 @@ def _indicators(rows: Ints, values: Ints, height: int) -> csr_array:
 
 
 def _pairs(first: Ints, second: NDArray[np.int64 | np.bool_]) -> Ints:
-    return first * (int(second.max()) + 1) + second
+    pairs: Ints = first * (int(second.max()) + 1) + second
+    return pairs
 
 
 def _octaves(values: NDArray[np.number]) -> Ints:
