@@ -1,6 +1,7 @@
 """The `nnertk` command."""
 
 import errno
+import gc
 import io
 import os
 import signal
@@ -20,6 +21,7 @@ from nnertk.errors import InputError
 from nnertk.io.extras import FULL_INSTALL
 
 COMMANDS = [name for names in COMMAND_PANELS.values() for name in names]
+_MORE_THAN_A_BLOCKS_OBJECTS = 500_000
 
 
 def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
@@ -93,6 +95,8 @@ def main() -> None:
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     # A worker process would otherwise look in the working folder first, and import a user's tokenize.py from it.
     os.environ.setdefault("PYTHONSAFEPATH", "1")
+    if sys.argv[1:2] == ["predict"]:  # Its records hold no cycles, and looking for some takes a tenth of Python's time.
+        gc.set_threshold(_MORE_THAN_A_BLOCKS_OBJECTS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -33,11 +33,25 @@ def checked(record: Record, file: str, line: int) -> Record:
     record.line = line
     check_size(record)
     check_tokens_and_text(record)
+    if all(_is_as_converted(entity, record) for entity in record.entities or ()):
+        return record
     if any(entity.start is None and entity.char_start is None for entity in record.entities or ()):
         record.entities = _with_strings_placed(record)
     for number, entity in enumerate(record.entities or (), 1):
         check_entity(entity, record, f"{place}, entity {number}")
     return record
+
+
+def _is_as_converted(entity: Entity, record: Record) -> bool:
+    """A quick test that most entities pass: `check_entity` would find nothing to refuse or fill in."""
+    start = entity.start
+    end = entity.end
+    offsets = record.offsets
+    if start is None or end is None or not offsets or record.tokens is None or entity.has_gaps:
+        return False
+    if not entity.type or entity.type != entity.type.strip() or not 0 <= start < end <= len(offsets):
+        return False
+    return entity.char_start == offsets[start][0] and entity.char_end == offsets[end - 1][1]
 
 
 def _with_strings_placed(record: Record) -> list[Entity]:

@@ -1,7 +1,7 @@
 """From words to the indices that the embeddings read. Each distinct word is looked up once."""
 
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, count, repeat
@@ -99,13 +99,13 @@ class Lexicon:
     def __call__(self, examples: Sequence[Example]) -> Arrays:
         """`forms` [batch, word], which points into the other arrays. Those have a row for each distinct word."""
         sentences = [example.words for example in examples]
-        words = list(chain.from_iterable(sentences))
-        rows = _numbered(dict.fromkeys(words), 0)
+        rows: dict[str, int] = defaultdict(count().__next__)  # Each new form takes the next row.
+        forms = in_rows(map(rows.__getitem__, chain.from_iterable(sentences)), sentences)
         entries = np.frombuffer(b"".join(map(self._entry, rows)), np.int32).reshape(len(rows), -1)
         longest = entries[:, _LENGTH].max()
         chars = entries[:, _FIRST_CHAR : _FIRST_CHAR + longest].astype(np.int64)
         arrays: Arrays = {
-            "forms": in_rows(map(rows.__getitem__, words), sentences),
+            "forms": forms,
             "words": entries[:, _ROW].astype(np.int64),
             "shapes": entries[:, _FIRST_SHAPE:_FIRST_CHAR].astype(np.int64),
             "chars": chars,
