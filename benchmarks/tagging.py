@@ -4,6 +4,7 @@
 
 CORPUS_FOLDER holds train.jsonl, dev.jsonl and test.jsonl. spancat is trained on it once, and kept in --work.
 Its BLAS, batch size and processes are searched on a tenth of the words, and every ratio is against the best of those.
+The input is the corpus's records as `convert` writes them, with their text, offsets and gold entities.
 Each tool is timed as whole processes, from start-up to the last line of output. nnertk's models also tag the same
 words as raw documents, and one sentence alone, which gives the time to the first entity. Use an idle machine.
 """
@@ -104,19 +105,19 @@ def write_input(test: list[Record], others: list[Path], words: int, path: Path) 
     for record in cycle(chain(test, *map(read_records, others))):
         if total >= words and len(sentences) >= len(test):
             break
-        sentences.append(Record(doc_id=record.doc_id, tokens=record.tokens, pos=record.pos))
+        sentences.append(record)
         total += len(record.words)
     write_records(sentences, path)
     return total
 
 
-def write_raw_input(source: Path, texts: list[Path], path: Path) -> None:
+def write_raw_input(source: Path, path: Path) -> None:
     """The input's documents as raw texts, spaced as they are in the corpus."""
-    spaced = {tuple(record.words): record.text for file in texts for record in read_records(file)}
-    parts = (
-        [spaced[tuple(s.words)] or " ".join(s.words) for s in document] for document in documents(read_records(source))
+    texts = (
+        " ".join(sentence.text or " ".join(sentence.words) for sentence in document)
+        for document in documents(read_records(source))
     )
-    write_records((Record(text=" ".join(document)) for document in parts), path)
+    write_records((Record(text=text) for text in texts), path)
 
 
 def seconds_to_first_entity(command: Sequence[object]) -> float:
@@ -158,17 +159,21 @@ def main() -> None:
     tools |= {f"nnertk, {m}": partial(measure, [*predict, *shlex.split(m), source]) for m in arguments.models}
     results = []
     for name, run in tools.items():
+        target.unlink(missing_ok=True)  # nnertk would first check that it holds no labels.
         seconds, megabytes = run()
         f1 = Evaluation.of(test, list(islice(read_records(target), len(test)))).total.f1
         results.append((name, words / seconds, megabytes, f1))
     rows: list[Row] = [[name, round(speed), speed / results[0][1], peak, f1] for name, speed, peak, f1 in results]
     raw = arguments.work / "raw.jsonl"
     one = arguments.work / "one.txt"
-    write_raw_input(source, [arguments.corpus / "test.jsonl", *others], raw)
+    write_raw_input(source, raw)
     one.write_text(" ".join(test[0].words), encoding="utf-8")
     rows[0] += ["", ""]
     for row, model in zip(rows[1:], map(shlex.split, arguments.models), strict=True):
-        row += [round(words / measure([*predict, *model, raw])[0]), seconds_to_first_entity([*predict, *model, one])]
+        target.unlink()
+        seconds, _ = measure([*predict, *model, raw])
+        target.unlink()
+        row += [round(words / seconds), seconds_to_first_entity([*predict, *model, one])]
     header = [f"{words:,} words, {cores} cores", "words a second", "times spancat", "peak MB", "test F1"]
     header += ["raw words a second", "seconds for one sentence"]
     print_table(Table(header, {"": rows}), Style.MARKDOWN)

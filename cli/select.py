@@ -12,6 +12,7 @@ from nnertk.cli.shared import (
     DeviceOption,
     FieldOption,
     HeaderOption,
+    RenameOption,
     TaggerArgument,
     ToOption,
     argument,
@@ -31,6 +32,7 @@ def select(
     labelled: Annotated[
         list[Path] | None, option("Leave out the texts of this file. Repeat it for several.", metavar="FILE")
     ] = None,
+    rename: RenameOption = None,
     from_: Annotated[InputFormat | None, option(FROM_HELP, "--from", panel=INPUT)] = None,
     field: FieldOption = None,
     header: HeaderOption = None,
@@ -51,6 +53,7 @@ def select(
             fields=field,
             header=header,
             to=to,
+            rename=rename,
             device=device,
             progress=progress,
         )

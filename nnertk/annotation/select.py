@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace as replace_fields
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -22,13 +21,17 @@ _LABELLED_SHARE = 0.8
 
 
 def select_texts(
-    folder: Path, pool: Iterable[Record], n: int, labelled: Iterable[Record], device: str, note: Callable[[str], None]
+    load: Callable[[], Recognizer],
+    pool: Iterable[Record],
+    n: int,
+    labelled: Iterable[Record],
+    note: Callable[[str], None],
 ) -> list[Record]:
     """The best first, each with the model's suggestions, and with `entropy`, in nats a word."""
     if n < 1:
         raise InputError(f"n={n}", "it would select nothing", "Give 1 or more.")
     known = {shingle for record in labelled for shingle in shingles(_words(record))}
-    recognizer = Recognizer.load(folder, device=device)
+    recognizer = load()
     counts = Counter[str]()
     shortlist = Shortlist[Record](n)
 
@@ -51,9 +54,11 @@ def select_texts(
         raise InputError("the pool", cause, 'Give texts that have words, and no "entities".')
     note(f"Read {plural(counts.total(), 'text')}, of which {counts['labelled']:,} are labelled already.")
     if len(best) < n:
-        note(f"Only {len(best):,} are left once near-duplicates and empty texts are set aside.")
+        note(f"That leaves only {len(best):,}, once near-duplicates and empty texts are set aside.")
+    if counts.total() == 1 < n:
+        note("If each line of the file is a text, add --from lines.")
     predictor = replace_fields(recognizer.engine, may_cut_tokens=False)  # A record's labels count its tokens.
-    tagged = predictor.predict(record for _, record in best)
+    tagged = map(recognizer.renamed, predictor.predict(record for _, record in best))
     return [_chosen(record, guessed, value) for (value, record), guessed in zip(best, tagged, strict=True)]
 
 

@@ -23,13 +23,14 @@ def read_guesses(path: Path, warn: Callable[[str], None]) -> Guesses:
         if error.is_skippable or "--" in error.remedy:
             error.is_skippable = False
             error.remedy += " For flags such as --from and --on-error, run `nnertk convert` on the file first."
+            error.remedy += " A term list teaches through `nnertk match`."
         raise
     for reason, times in conversion.account.reasons.most_common():
         warn(f"{path}: left out {plural(times, 'mention')}: {reason}.")
     whole = [record for record in records if record.entities is not None and not coverage_of(record).is_partial]
     if not any(record.entities for record in whole):
         remedy = "Give unlabelled text as --raw, and partial labels, such as those of `match`, as TRAIN."
-        raise InputError(path, "no record that is labelled in full has a guess", remedy)
+        raise InputError(path, "it has no guesses, apart from any in partial records", remedy)
     if left_out := len(records) - len(whole):
         warn(f"{path}: left out {plural(left_out, 'record')} with no labels or partial ones.")
     corpus = read_corpus(whole, str(path), warn)

@@ -1,6 +1,7 @@
 """Active learning: choosing the texts to label next."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from nnertk.annotation.select import select_texts
@@ -9,6 +10,8 @@ from nnertk.api.earlier_guesses import EarlierGuesses
 from nnertk.api.reporting import LOG, Progress, no_progress
 from nnertk.api.tagged_output import TaggedOutput, input_folders, model_parts, read_again
 from nnertk.data import Record
+from nnertk.data.renaming import Renames
+from nnertk.inference.recognizer import Recognizer
 from nnertk.io.datasets import Data, RecordLike, StrPath, load_records, to_records
 from nnertk.io.labelled import list_labelled, read_labelled
 from nnertk.io.record_tables import CHOSEN_TEXTS
@@ -17,7 +20,13 @@ from nnertk.storage.hub import tagger_path
 
 
 def select(
-    model: StrPath, texts: Iterable[RecordLike], n: int, *, labelled: Data = (), device: str = "auto"
+    model: StrPath,
+    texts: Iterable[RecordLike],
+    n: int,
+    *,
+    labelled: Data = (),
+    rename: Renames | None = None,
+    device: str = "auto",
 ) -> list[Record]:
     """Choose the texts that are most worth labelling: those that the model is least sure of, without near-duplicates.
 
@@ -26,6 +35,7 @@ def select(
         texts: The pool of texts or records to choose from.
         n: How many to choose.
         labelled: A JSONL file or records, whose texts are left out of the pool.
+        rename: New names for the suggestions' types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
 
     Returns:
@@ -35,7 +45,8 @@ def select(
         >>> chosen = nnertk.select("model", nnertk.read("pool.jsonl"), 50, labelled="train.jsonl")
     """
     pool = to_records(texts, "texts")
-    return select_texts(tagger_path(model), pool, n, load_records(labelled, "labelled"), device, LOG.info)
+    load = partial(Recognizer.load, model, device=device, rename=rename)
+    return select_texts(load, pool, n, load_records(labelled, "labelled"), LOG.info)
 
 
 def select_files(
@@ -49,6 +60,7 @@ def select_files(
     fields: FieldNames | None = None,
     header: bool | None = None,
     to: str | None = None,
+    rename: Renames | None = None,
     device: str = "auto",
     progress: Progress | None = None,
 ) -> list[Record]:
@@ -64,6 +76,7 @@ def select_files(
         fields: The key or column that holds each part, as for `read`.
         header: Whether a table has a header row, as for `read`.
         to: The format to write, as for `write`. By default the output's name decides.
+        rename: New names for the suggestions' types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         progress: Hears how many texts of the pool have been read.
 
@@ -82,7 +95,8 @@ def select_files(
     protected = model_parts(folder) + input_folders(paths, target.path, options)
     target.check(map(Path, files + labelled_files), protected, EarlierGuesses(read_again(files, options)))
     pool = _counted(raise_errors(read_items(files, options, LOG.warning)), progress or no_progress)
-    chosen = select_texts(folder, pool, n, read_labelled(labelled_files, options, LOG.warning), device, LOG.info)
+    load = partial(Recognizer.load, folder, device=device, rename=rename)
+    chosen = select_texts(load, pool, n, read_labelled(labelled_files, options, LOG.warning), LOG.info)
     target.write(chosen)
     return chosen
 

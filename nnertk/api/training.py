@@ -159,7 +159,8 @@ def make_request(
     if data is None or (paths and isinstance(data, list | tuple) and not data):
         parts = []
     if not parts and not paths:
-        raise InputError("train", "there is nothing to learn from", "Name a file of labels, or a --teacher.")
+        remedy = "Name a file of labels, or a --teacher. To go on with a stopped run, repeat its whole command."
+        raise InputError("train", "there is nothing to learn from", remedy)
     labelled = parts if dev is None else [*parts, dev]
     require_records(filter(None, map(path_of, labelled)))
     if not raw and raw_options != InputOptions():

@@ -54,9 +54,9 @@ class Reading(NamedTuple):
         text, token_spans = spelled(source)
         words, word_spans = tokenizer(text, may_be_markdown=not is_bare).all_words()  # Markdown needs its spacing.
         if word_spans == token_spans:
-            return cls(source, replace(source, tokens=words))
+            return cls(source, replace(source, text=None, tokens=words, offsets=word_spans))
         pos = source.pos and [source.pos[tokens_touched(token_spans, *span)[0]] for span in word_spans]
-        sentence = replace(source, text=None, tokens=words, pos=pos, offsets=None, entities=None, extra={})
+        sentence = replace(source, text=None, tokens=words, pos=pos, offsets=word_spans, entities=None, extra={})
         return cls(source, sentence, token_spans, word_spans)
 
     def on_words(self, mention: Mention) -> Mention | None:
@@ -83,14 +83,14 @@ class Reading(NamedTuple):
         return widened if self.on_words(widened) == mention else None
 
     def labelled(self) -> Labelled:
-        """The sentence with the source's labels on its words, and with only what training reads."""
+        """The sentence with the source's labels on its words, and with only what training and teachers read."""
 
         def moved(entity: Entity) -> Entity | None:
             mention = self.on_words(entity.mention)
             return mention and at_tokens(Entity(type=entity.type, score=entity.score), mention)
 
         entities = self.source.entities or ()
-        sentence = replace(self.sentence, text=None, offsets=None, extra={})
+        sentence = replace(self.sentence, text=spacing_of(self.sentence), offsets=None, extra={})
         sentence.entities = list(filter(None, map(moved, entities)))
         sentence = with_coverage(sentence, coverage_of(self.source).moved(moved))
         unreachable = frozenset(entity.mention for entity in entities if not self.on_words(entity.mention))
@@ -125,6 +125,15 @@ def spelled(sentence: Record) -> tuple[str, list[Span]]:
     pieces = [gap + word for gap, word in zip(["", *gaps], words, strict=False)]
     ends = accumulate(map(len, pieces))
     return "".join(pieces), [(end - len(word), end) for word, end in zip(words, ends, strict=True)]
+
+
+def spacing_of(sentence: Record, part: slice = slice(None)) -> str | None:
+    """A text for some of the sentence's words that keeps their spacing. None if the sentence shows none."""
+    if not sentence.words or (sentence.text is None and not sentence.offsets):
+        return None
+    text, spans = spelled(sentence)
+    kept = spans[part]
+    return text[kept[0][0] : kept[-1][1]]
 
 
 def learn_tokenizer(sentences: Sequence[Record], retokenizes: bool = True) -> Tokenizer:

@@ -30,7 +30,8 @@ class Matcher:
         """What `mark` has done so far."""
         counts = self._counts
         sentences = [f"Found {plural(counts['found'], 'mention')} in {plural(counts['records'], 'record')}."]
-        if unseen := sorted(set(self._terms.types) - self._found_types):
+        unseen = sorted(set(self._terms.types) - self._found_types)
+        if unseen and counts["records"] > counts["complete"]:
             sentences.append(f"No term of {first_few(unseen, TYPES_LISTED)} was found.")
         if counts["labels"]:
             sentences.append(f"Kept {plural(counts['labels'], 'label')} of the records' own.")

@@ -236,9 +236,13 @@ class Recognizer:
             self._warn_of_documents = False
             cause = "This model reads a document's sentences together, and may do worse on one that stands alone."
             warnings.warn(f'{cause} Give them their "doc_id".', stacklevel=3)
+        record.entities = self._rules.choose(self.renamed(record), self._selection)
+        return record
+
+    def renamed(self, record: Record) -> Record:
+        """A record from the predictor, with the new names of its types."""
         if self._renaming:
             record.entities = self._renaming.guesses(record.entities or ())
-        record.entities = self._rules.choose(record, self._selection)
         return record
 
     def fingerprint(self) -> dict[str, Any]:

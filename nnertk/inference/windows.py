@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from nnertk.data import Mention, Record
-from nnertk.data.reading import Reading
+from nnertk.data.reading import Reading, spelled
 from nnertk.data.records import raw_entity
 from nnertk.data.tokenizer import Tokenizer
 
@@ -86,9 +86,11 @@ def _of_text(record: Record, reach: int, tokenizer: Tokenizer) -> Iterator[Windo
 
 def _of_long_sentence(reading: Reading, reach: int) -> Iterator[Window]:
     whole = reading.sentence
+    _, offsets = spelled(whole)
     for indices, starts in _runs(iter(range(len(whole.words))), reach):
         part = slice(indices[0], indices[-1] + 1)
-        sentence = Record(tokens=whole.words[part], pos=whole.pos and whole.pos[part], place=whole.place)
+        pos = whole.pos and whole.pos[part]
+        sentence = Record(tokens=whole.words[part], pos=pos, offsets=offsets[part], place=whole.place)
         is_last = part.stop == len(whole.words)
         yield Window(reading.source, sentence, starts, is_last, reading, shift=part.start)
 

@@ -48,8 +48,8 @@ def _holds_only(folder: Path, names: set[str]) -> bool:
     return folder.is_dir() and all(path.name in names or path.match(_DRAFTS) for path in folder.iterdir())
 
 
-def refuse_changes(target: Path, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+def refuse_changes(target: Path, then: Mapping[str, Any], now: Mapping[str, Any], flag: str = "--resume") -> None:
     """Refuse to resume if what the run depends on has changed."""
     if changed := [key for key in {**then, **now} if then.get(key) != now.get(key)]:
         cause = f"cannot resume, since these are not as they were: {first_few(changed, 6)}"
-        raise InputError(target, cause, "Put them back, or leave out --resume to start again.")
+        raise InputError(target, cause, f"Put them back, or leave out {flag} to start again.")

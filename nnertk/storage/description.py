@@ -135,11 +135,21 @@ def write_description(description: Description, folder: Path) -> None:
     (folder / DESCRIPTION_FILE).write_bytes(indented_json(values))
 
 
+def _no_model_error(folder: Path) -> InputError:
+    remedy = "Name a folder that `nnertk train -o` wrote."
+    if folder.exists():
+        return InputError(folder, f"this is not a model folder: it has no {DESCRIPTION_FILE}", remedy)
+    if folder.with_name(f"{folder.name}.partial").is_dir():
+        remedy = "Its training has not ended. If it was stopped, repeat the whole command, with or without --finish."
+    elif len(folder.parts) == 2 and not folder.parent.exists():
+        remedy += f" For a model on the Hugging Face Hub, write hf://{folder.as_posix()}."
+    return InputError(folder, "no such model", remedy)
+
+
 def read_description(folder: Path) -> Description:
     """The description, migrated to today's format, once the folder's checksums are found right."""
     if not (folder / DESCRIPTION_FILE).is_file():
-        cause = f"this is not a model folder: it has no {DESCRIPTION_FILE}" if folder.exists() else "no such model"
-        raise InputError(folder, cause, "Name a folder that `nnertk train -o` wrote.")
+        raise _no_model_error(folder)
     with reading_part(folder / DESCRIPTION_FILE) as path:
         values = read_json(path, dict[str, Any])
         if (version := values["format_version"]) > FORMAT_VERSION:

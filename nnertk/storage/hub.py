@@ -36,7 +36,11 @@ PICKLED_WEIGHTS = ("pytorch_model*.bin", "pytorch_model.bin.index.json")
 
 def model_folder(name: str | os.PathLike[str]) -> Path:
     """The folder itself, or for `hf://owner/name` or `hf://owner/name@revision` its copy in the hub's cache."""
-    return _download(name, ALL_FILES) or Path(name)
+    folder = _download(name, [*ALL_FILES, CLASSIFIER_CONFIG])
+    if folder and not (folder / DESCRIPTION_FILE).is_file() and (folder / CLASSIFIER_CONFIG).is_file():
+        remedy = "A token classifier can teach one, as `train --teacher`. An encoder belongs in --encoder."
+        raise InputError(hub_name(folder), "this is not an nnertk model", remedy)
+    return folder or Path(name)
 
 
 def tagger_path(name: str | os.PathLike[str]) -> Path:

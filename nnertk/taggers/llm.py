@@ -16,6 +16,7 @@ from nnertk.data.strings import align_strings
 from nnertk.data.tokens import tokens_touched
 from nnertk.errors import plural
 from nnertk.io.extras import import_extra
+from nnertk.io.type_names import type_key
 from nnertk.taggers.base import Answer, Profile
 from nnertk.taggers.llm_cache import ReplyCache
 from nnertk.taggers.llm_client import Endpoint, read_key
@@ -53,6 +54,7 @@ class LlmTagger:
         self._cache = ReplyCache(self._file.cache)
         self._has_announced = False
         self.types = sorted(self._file.settings.types)
+        self._types_by_key = {type_key(name): name for name in self.types}
 
     def announce(self, sentences: Iterable[Record]) -> None:
         """Say where the text will go, and how much of it is not in the cache."""
@@ -106,9 +108,11 @@ class LlmTagger:
 
     def _aligned(self, reply: Reply, text: str, words: list[Span], strings: Counter[str]) -> dict[Mention, float]:
         """The reply's mentions, in words. `strings` counts what became of those that it lists."""
-        entities = [
-            Entity(type=listed.type, text=listed.text) for listed in reply.entities if listed.type in self.types
-        ]
+        entities = []
+        for listed in reply.entities:
+            type_ = listed.type if listed.type in self.types else self._types_by_key.get(type_key(listed.type))
+            if type_:
+                entities.append(Entity(type=type_, text=listed.text))
         alignment = align_strings(Record(text=text, entities=entities))
         strings["listed"] += len(reply.entities)
         strings["untyped"] += len(reply.entities) - len(entities)
@@ -119,7 +123,10 @@ class LlmTagger:
         model = self._file.settings.model
         if failures:
             reasons = ", ".join(f"{times:,} {reason}" for reason, times in failures.most_common())
-            _LOG.warning(f"{model} leaves {failures.total():,} of {plural(sentences, 'sentence')} unknown: {reasons}.")
+            _LOG.warning(
+                f"{model} leaves {failures.total():,} of {plural(sentences, 'sentence')} unknown: {reasons}. "
+                "They are not sent again until the prompt or the parameters change."
+            )
         if strings["unspelled"] or strings["untyped"]:
             _LOG.warning(
                 f"{model} listed {plural(strings['listed'], 'string')}. Left out: {strings['unspelled']:,} that the "

@@ -10,13 +10,16 @@ import orjson
 from nnertk.errors import InputError, first_line
 from nnertk.io.extras import import_extra
 from nnertk.taggers.llm_file import LlmFile
-from nnertk.taggers.llm_prompt import Reply, read_reply
+from nnertk.taggers.llm_prompt import REFUSED, TOO_LONG, Reply, read_reply
 
 _NO_KEY = "none"
 """The client insists on a key, and a local server ignores it."""
 _SHORTEST_SECRET = 8
 """A shorter key is a placeholder, and may be a word of the text."""
-_TEXT_REFUSED = re.compile(r"content.(filter|policy)|context.(length|size|window)", re.IGNORECASE)
+_FAULTS_OF_A_TEXT = {
+    REFUSED: re.compile(r"content.(filter|policy)", re.IGNORECASE),
+    TOO_LONG: re.compile(r"context.(length|size|window)", re.IGNORECASE),
+}
 _LONGEST_MESSAGE = 300
 _KEPT = "The replies so far are kept."
 
@@ -44,9 +47,10 @@ class Endpoint:
         try:
             body = self._client.chat.completions.with_raw_response.create(**request).http_response.text
         except self._openai.APIStatusError as error:
-            if error.status_code in (400, 413, 422) and _TEXT_REFUSED.search(error.response.text):
-                return Reply([], "refused")
-            said = " ".join(self._without_key(error.response.text).split())[:_LONGEST_MESSAGE]
+            for failure, pattern in _FAULTS_OF_A_TEXT.items():
+                if error.status_code in (400, 413, 422) and pattern.search(error.response.text):
+                    return Reply([], failure)
+            said = self._quoted(error.response.text)
             raise self._error(f"answered {error.status_code} {said}", self._remedy(error.status_code)) from None
         except self._openai.APIError as error:
             reason = self._without_key(first_line(error.__cause__ or error))
@@ -54,7 +58,11 @@ class Endpoint:
         try:
             return read_reply(orjson.loads(self._without_key(body))["choices"][0])
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise self._error("gave no chat completion", "Check the url, which usually ends in /v1.") from None
+            cause = f"gave no chat completion, but: {self._quoted(body)}"
+            raise self._error(cause, "If that names no cause, check the url, which usually ends in /v1.") from None
+
+    def _quoted(self, body: str) -> str:
+        return " ".join(self._without_key(body).split())[:_LONGEST_MESSAGE]
 
     def _remedy(self, status: int) -> str:
         if status < 400:

@@ -63,10 +63,8 @@ class LlmFile(NamedTuple):
 def read_llm_file(path: Path) -> LlmFile:
     """No message quotes a value of the file, since that might be a key."""
     values = read_toml(path)
+    _refuse_misplaced(values, path)
     for name in values:
-        if name.lower() in _KEY_NAMES:
-            remedy = "Remove it, and set OPENAI_API_KEY, or the variable that key_variable names."
-            raise InputError(_place(path, name), "a key does not belong in a file", remedy)
         if name not in LlmSettings.__struct_fields__:
             remedy = suggest(name, LlmSettings.__struct_fields__)
             raise InputError(_place(path, name), f"an LLM's file has no setting '{name}'", remedy)
@@ -78,6 +76,25 @@ def read_llm_file(path: Path) -> LlmFile:
         raise InputError(place, f"this does not describe an LLM: {error}", f"Write {_EXAMPLE}.") from None
     _check(settings, path)
     return LlmFile(path, settings)
+
+
+def _refuse_misplaced(values: dict[str, Any], path: Path) -> None:
+    """A line that is added at the file's end falls into its last table, and would be sent with each request."""
+    for table, contents in values.items():
+        if table.lower() in _KEY_NAMES:
+            raise _key_error(path, table)
+        for name in contents if isinstance(contents, dict) else ():
+            if name in _KEY_NAMES or name.lower().endswith("api_key"):  # A type may well be called KEY or TOKEN.
+                raise _key_error(path, name)
+            if name in LlmSettings.__struct_fields__ and name not in values:
+                cause = f"the setting '{name}' stands under [{table}], so it would be sent as a part of that"
+                remedy = f"Move it above [{table}]. If it is meant as a type, write it in capitals."
+                raise InputError(_place(path, name), cause, remedy)
+
+
+def _key_error(path: Path, name: str) -> InputError:
+    remedy = "Remove it, and set OPENAI_API_KEY, or the variable that key_variable names. Write a type in capitals."
+    return InputError(_place(path, name), "a key does not belong in a file", remedy)
 
 
 def _check(settings: LlmSettings, path: Path) -> None:

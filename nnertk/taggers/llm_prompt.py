@@ -25,6 +25,11 @@ empty."""
 _FENCED = re.compile(r"\s*```(?:json)?(.*)```\s*", re.DOTALL)
 _BYTES_A_TOKEN = 4
 
+REFUSED = "refused"
+CUT_OFF = "cut off (raise max_tokens)"
+TOO_LONG = "too long for the model's context (lower max_tokens, or give fewer examples)"
+NOT_JSON = "not the JSON that was asked for (check that the server takes a schema)"
+
 
 class Listed(msgspec.Struct):
     """A mention as an LLM gives it."""
@@ -74,15 +79,15 @@ def read_reply(choice: dict[str, Any]) -> Reply:
     """From one of a completion's choices."""
     message = choice.get("message") or {}
     if choice.get("finish_reason") == "content_filter" or message.get("refusal"):
-        return Reply([], "refused")
+        return Reply([], REFUSED)
     if choice.get("finish_reason") == "length":
-        return Reply([], "cut off")
+        return Reply([], CUT_OFF)
     content = str(message.get("content"))
     fenced = _FENCED.fullmatch(content)
     try:
         return Reply(msgspec.json.decode(fenced[1] if fenced else content, type=_Content).entities)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
-        return Reply([], "not the JSON that was asked for")
+        return Reply([], NOT_JSON)
 
 
 def _response_format(types: list[str]) -> dict[str, Any]:

@@ -34,7 +34,8 @@ def is_outside_tagger(path: Path) -> bool:
     kind = Kind.of(path)
     if kind is Kind.GUESSES and not path.is_dir():
         cause = "this is not a model folder, and a file of guesses can only be a --teacher"
-        raise InputError(path, cause, "Name a model's folder, hf://owner/name, or an LLM's TOML file.")
+        remedy = "Name a model's folder, hf://owner/name, or an LLM's TOML file. A term list is for `nnertk match`."
+        raise InputError(path, cause, remedy)
     return kind in (Kind.CLASSIFIER, Kind.LLM)
 
 

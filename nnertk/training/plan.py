@@ -386,6 +386,8 @@ def _teaching(facts: Facts, types: set[str], settings: Settings) -> Iterator[str
             yield f"  It is silent on {first_few(lacking, 20)}."
         if not teacher.tags_any_text and not teacher.is_term_list:
             yield "  It labels only its own sentences."
+        if teacher.is_term_list:
+            yield "  It teaches only the terms that the text holds. To find the others too, use predict --rules."
         if not teacher.has_scores:
             yield "  It has no scores, so each of its mentions has probability 1."
         if not teacher.can_nest and _leaves_inside_unknown(facts, settings):

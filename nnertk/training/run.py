@@ -71,7 +71,8 @@ class Training:
                 self.listener.note(f"This run has finished already, and its model is in {self.output}.")
                 work.remove_if_own()  # It may have been killed before it tidied up.
                 return []
-            work.check_resumable(self.resume)
+            if self.resume:
+                work.check_resumable("--finish" if self.finish else "--resume")
             if self.finish and not work.checkpoint(Stage.TRAIN).path.exists():
                 raise nothing_to_finish()
             if self._processes.is_main_process:

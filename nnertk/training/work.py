@@ -67,10 +67,10 @@ class Work:
     def has_progress(self) -> bool:
         return any((self.folder / name).exists() for name in _PROGRESS)
 
-    def check_resumable(self, must_resume: bool) -> None:
-        """With `--resume`, another run's work is refused and not replaced."""
-        if must_resume and self.has_progress():
-            refuse_changes(self._output, self._saved_fingerprint(), self._fingerprint)
+    def check_resumable(self, flag: str) -> None:
+        """Refuse another run's work, since the flag insists on this one's."""
+        if self.has_progress():
+            refuse_changes(self._output, self._saved_fingerprint(), self._fingerprint, flag)
 
     def begin(self, must_resume: bool, listener: Listener) -> None:
         """Keep what this same run left, with or without `--resume`, since it leads to the same model."""

@@ -59,6 +59,7 @@ def test_a_failed_text_is_unknown_and_is_not_paid_for_again(cli, llm):
     assert [record["nnertk"] for record in failed] == [{"complete": False}] * len(FAILURES)
     assert "nnertk" not in empty
     assert "leaves 6 of 7 sentences unknown" in result.err
+    assert "1 too long for the model's context" in result.err
     with pytest.raises(nnertk.InputError, match="unknown"):
         nnertk.Recognizer.load("llm.toml")("cut")
     assert len(llm.requests) == 7
@@ -170,9 +171,53 @@ def test_a_bad_file_is_refused_with_its_line(cli, llm, line, cause):
     assert KEY not in message
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [(f'api_key = "{KEY}"', "a key does not belong"), ('instructions = "Be brief."', "Move it above")],
+)
+def test_a_line_that_is_added_at_the_files_end_is_never_sent_as_a_type(cli, llm, line, cause):
+    path = Path(llm.file())
+    path.write_text(f'{path.read_text()}model = "a make of car"\n{line}\n')
+    message = cli.fails("predict", path, texts_file("One."))
+    assert "llm.toml:7" in message
+    assert cause in message
+    assert KEY not in message
+    assert not llm.requests
+
+
+def test_train_sends_the_text_as_it_is_spaced_and_shares_predicts_cache(cli, llm):
+    sentences = [
+        {"text": "Velmora's IL-2 (5 mg/kg) didn't help."},
+        {"text": "東京は雨。"},
+        {"tokens": ["Ostravia", "non-stop", "."]},
+        {"text": "Velmora\u2019s", "tokens": ["Velmora", "\u2019", "s"]},
+    ]
+    gold = [{"text": "Velmora (won).", "tokens": ["Velmora", "(", "won", ")", "."]}]
+    gold[0]["entities"] = [{"start": 0, "end": 1, "type": "GPE"}]
+    cli("predict", llm.file(), write_jsonl("raw.jsonl", sentences), write_jsonl("gold.jsonl", gold))
+    sent = {sentences[0]["text"], sentences[1]["text"], "Ostravia non-stop .", "Velmora's", "Velmora (won)."}
+    assert set(llm.texts) == sent
+    quick = [*TINY_FLAGS, "--set", "pretrain_words=0", "--epochs", 1]
+    cli("train", "gold.jsonl", "--teacher", "llm.toml", "--raw", "raw.jsonl", "-o", "model", *quick)
+    assert len(llm.requests) == len(sent)
+
+
+def test_a_type_in_other_letter_case_is_kept(cli, llm):
+    llm.answer = lambda _: listing({"Velmora": "gpe"})
+    (record,) = parse_jsonl(cli("predict", llm.file(), texts_file("Velmora fell.")).out)
+    assert [entity["type"] for entity in record["entities"]] == ["GPE"]
+
+
+def test_an_error_that_comes_with_status_200_is_quoted(cli, llm):
+    llm.answer = lambda _: (200, {"error": "Rate limit exceeded"})
+    assert "Rate limit exceeded" in cli.fails("predict", llm.file(), texts_file("One."))
+
+
 def test_select_sends_only_what_it_chooses(cli, llm):
     pool = texts_file("Velmora fell today.", "It rained all night.", "Ostravia won again.")
-    assert "gives no probabilities" in cli("select", llm.file(), pool, "-n", 1, "-o", "next.jsonl").err
+    result = cli("select", llm.file(), pool, "-n", 1, "--rename", "GPE=LOC", "-o", "next.jsonl")
+    assert "gives no probabilities" in result.err
+    assert [entity["type"] for entity in read_jsonl("next.jsonl")[0]["entities"]] == ["LOC"]
     assert llm.texts == ["Velmora fell today."]
 
 

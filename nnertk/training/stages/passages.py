@@ -5,12 +5,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import orjson
 
 from nnertk.data import Record
+from nnertk.data.reading import spacing_of
 from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError, plural
 from nnertk.inference.windows import windows
@@ -20,6 +22,7 @@ from nnertk.training.log import Listener
 
 Passage = list[list[str]]
 """The words of some sentences that follow each other in one document."""
+_Texts = list[str | None]
 
 _PASSAGE_WORDS = 300
 _RARE = ""
@@ -38,14 +41,14 @@ class Ranked(NamedTuple):
 def write_passages(
     records: Iterable[Record], tokenizer: Tokenizer, path: Path, place: str, most_words: int, listener: Listener
 ) -> None:
-    """A passage on each line."""
+    """On each line a passage, and its sentences' texts, from which a teacher takes their spacing."""
     words = 0
     with open_output(path) as stream:
-        for passage in _passages(records, tokenizer):
+        for passage, texts in _passages(records, tokenizer):
             if words >= most_words:
                 listener.warn(f"Only the first {plural(words, 'word')} of {place} are read, as max_raw_words says.")
                 break
-            stream.write(encode_json(passage) + b"\n")
+            stream.write(encode_json([passage, texts]) + b"\n")
             words += sum(map(len, passage))
             listener.preparing(f"reading raw text: {words:,} words", 0, None)
         if not words:
@@ -54,6 +57,10 @@ def write_passages(
 
 def read_passages(path: Path, offsets: Iterable[int] | None = None) -> Iterator[Passage]:
     """All of them, or those that start at these bytes."""
+    return (passage for passage, _ in _read_with_texts(path, offsets))
+
+
+def _read_with_texts(path: Path, offsets: Iterable[int] | None = None) -> Iterator[tuple[Passage, _Texts]]:
     with path.open("rb") as stream:
         if offsets is None:
             yield from map(orjson.loads, stream)
@@ -78,7 +85,7 @@ def closest_passages(path: Path, train: Sequence[Record], words: int) -> list[Ra
     offset = 0
     with path.open("rb") as stream:
         for line in stream:
-            ratios = list(map(log_ratios.get, _lowered(orjson.loads(line)), repeat(log_ratios[_RARE])))
+            ratios = list(map(log_ratios.get, _lowered(orjson.loads(line)[0]), repeat(log_ratios[_RARE])))
             heapq.heappush(best, Ranked(sum(ratios) / (len(ratios) + _ADDED_LENGTH), offset, len(ratios)))
             words_held += len(ratios)
             offset += len(line)
@@ -91,54 +98,61 @@ def closest_sentences(passages: Path, train: Sequence[Record], words: int) -> li
     """About this many words that are most like the training text, less the sentences that training has."""
     offsets = [passage.offset for passage in closest_passages(passages, train, words)]
     labelled = {tuple(sentence.words) for sentence in train}
-    forms: dict[str, str] = {}  # One copy of each form saves most of the memory.
-    return [
-        Record(doc_id=number, tokens=[forms.setdefault(word, word) for word in sentence])
-        for number, passage in enumerate(read_passages(passages, offsets))
-        for sentence in passage
-        if tuple(sentence) not in labelled
-    ]
+    sentences = _records(_read_with_texts(passages, offsets))
+    return [sentence for sentence in sentences if tuple(sentence.words) not in labelled]
 
 
 def sampled_sentences(path: Path, words: int) -> list[Record]:
     """Passages of about this many words in all, spread evenly over the text."""
     share = words / sum(len(sentence) for passage in read_passages(path) for sentence in passage)
+
+    def sample() -> Iterator[tuple[Passage, _Texts]]:
+        owed = 0.0
+        for passage, texts in _read_with_texts(path):
+            length = sum(map(len, passage))
+            owed += share * length
+            if owed > 0:
+                owed -= length
+                yield passage, texts
+
+    return list(_records(sample()))
+
+
+def _records(passages: Iterable[tuple[Passage, _Texts]]) -> Iterator[Record]:
+    """Each passage is a document."""
     forms: dict[str, str] = {}  # One copy of each form saves most of the memory.
-    sentences = []
-    owed = 0.0
-    for number, passage in enumerate(read_passages(path)):
-        length = sum(map(len, passage))
-        owed += share * length
-        if owed > 0:
-            owed -= length
-            for sentence in passage:
-                sentences.append(Record(doc_id=number, tokens=[forms.setdefault(word, word) for word in sentence]))
-    return sentences
+    for number, (passage, texts) in enumerate(passages):
+        for words, text in zip(passage, texts, strict=True):
+            yield Record(doc_id=number, text=text, tokens=[forms.setdefault(word, word) for word in words])
 
 
 def _lowered(passage: Passage) -> Iterator[str]:
     return map(str.lower, chain.from_iterable(passage))
 
 
-def _passages(records: Iterable[Record], tokenizer: Tokenizer) -> Iterator[Passage]:
-    for _, document in groupby(_sentences(records, tokenizer), key=lambda pair: pair[0]):
+def _passages(records: Iterable[Record], tokenizer: Tokenizer) -> Iterator[tuple[Passage, _Texts]]:
+    for _, document in groupby(_sentences(records, tokenizer), key=itemgetter(0)):
         passage = Passage()
+        texts = _Texts()
         length = 0
-        for _, words in document:
+        for _, words, text in document:
             passage.append(words)
-            if (length := length + len(words)) >= _PASSAGE_WORDS:
-                yield passage
+            texts.append(text)
+            length += len(words)
+            if length >= _PASSAGE_WORDS:
+                yield passage, texts
                 passage = []
+                texts = []
                 length = 0
         if passage:
-            yield passage
+            yield passage, texts
 
 
-def _sentences(records: Iterable[Record], tokenizer: Tokenizer) -> Iterator[tuple[object, list[str]]]:
-    """Each one's words, after a key for its document. A very long sentence comes in pieces."""
+def _sentences(records: Iterable[Record], tokenizer: Tokenizer) -> Iterator[tuple[object, list[str], str | None]]:
+    """A key for each one's document, its words and its text. A very long sentence comes in pieces."""
     for number, record in enumerate(records):
         document = record.doc_id if record.tokens is not None and record.doc_id is not None else number
         for window in windows(record, 0, tokenizer):
-            words = window.sentence.words[window.starts.start : window.starts.stop]
-            for first in range(0, len(words), _PASSAGE_WORDS):
-                yield document, words[first : first + _PASSAGE_WORDS]
+            for first in window.starts[::_PASSAGE_WORDS]:
+                part = slice(first, min(first + _PASSAGE_WORDS, window.starts.stop))
+                yield document, window.sentence.words[part], spacing_of(window.sentence, part)

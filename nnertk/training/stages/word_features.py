@@ -19,7 +19,7 @@ def learn_vectors(context: Context) -> None:
     def text() -> Iterator[Sequence[str]]:
         for passage in read_passages(context.work.artefact(Stage.READ_RAW)):
             yield from passage
-        for sentence in context.sentences:
+        for sentence in context.given_sentences:
             yield sentence.words
 
     words = sum(map(len, text()))
