@@ -33,6 +33,7 @@ TINY = {
     "hidden_dropout": 0.0,
     "rare_word_dropout": 0.0,
     "lowercase_share": 0.0,
+    "swap_share": 0.0,
     "learning_rate": 0.02,
     "batch_size": 8,
 }

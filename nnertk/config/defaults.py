@@ -33,12 +33,16 @@ def conditional_defaults(given: Mapping[str, Any], situation: Situation) -> Iter
 
     if situation.is_small:
         yield Defaults("a small corpus", {"lowercase_share": 0.05})
+    if situation.is_small and settings.uses("swap_share") and not situation.has_init:
+        yield Defaults("a small corpus", {"swap_share": 0.5})
     if settings.encoder == "features":
         values = {"optimizer": "adagrad", "min_epochs": 6, "batch_tokens": 1000, "input_dropout": 0.3}
         values |= {"mention_penalty": "auto", "clip": 0.0, "average": 0.0, "lowercase_share": 0.0}
         yield Defaults("hand-crafted features", values)
     if settings.transformer.cache:
-        yield Defaults("a cache, which has no text in lower case", {"lowercase_share": 0.0})
+        yield Defaults(
+            "a cache, which has each sentence only as it stands", {"lowercase_share": 0.0, "swap_share": 0.0}
+        )
     if optimizer == "adagrad":
         yield Defaults("Adagrad", {"weight_decay": 0.0, "learning_rate": 0.05})
     if optimizer == "lbfgs":

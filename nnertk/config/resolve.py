@@ -28,7 +28,7 @@ _SHAPE_KEYS = {
 _RUN_KEYS = {
     *(key for key, about in KEYS.items() if about.group in ("loop", "raw", "optimizer")),
     *("seed", "precision", "transformer_warmup", "max_length", "label_recall", "mention_penalty", "prune_margin"),
-    *("gap_window", *RATE_KEYS),
+    *("gap_window", "swap_share", *RATE_KEYS),
 }
 """What a model that is trained further does not inherit."""
 
@@ -156,8 +156,9 @@ def _check(settings: Settings, chosen: Sequence[Choice], preset: str | None, sit
     refuse_unused([Choice(key, values[key], f"--preset {preset}") for key in essential], settings)
     if settings.spans.span_layer == "ends" and settings.spans.biaffine_dim:
         raise InputError("span_layer=ends", "it has no biaffine term", "Use --set biaffine_dim=0.")
-    if settings.transformer.cache and settings.lowercase_share:
-        raise InputError("lowercase_share", "the cache has no text in lower case", "Leave out embeddings, or it.")
+    for key in ("lowercase_share", "swap_share"):
+        if settings.transformer.cache and values[key]:
+            raise InputError(key, "the cache has each sentence only as it stands", "Leave out embeddings, or it.")
     if settings.language_model_dim and not (situation.has_init or situation.has_raw):
         raise InputError("language_model_dim", "the language model has no text to learn from", "Give train --raw.")
     if settings.encoder == "lstm" and not (settings.embedding.reads_forms or settings.embedding.pos_dim):

@@ -240,6 +240,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         Meta(ge=0, le=0.5),
         About("The share of sentences that train in lower case. Above 0, text in capitals is read as lower case."),
     ] = 0.15
+    swap_share: Annotated[
+        Rate,
+        About("The share of mentions that each epoch replaces by others of their type.", only=("lstm", "transformer")),
+    ] = 0.0
     embedding: Annotated[EmbeddingSettings, About(only=("lstm", "transformer"))] = EmbeddingSettings()
     language_model_dim: Annotated[
         SizeOrOff, About("Size of each direction of the language model that `--raw` trains; 0 is none.", only=("lstm",))

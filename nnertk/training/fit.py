@@ -117,7 +117,7 @@ def fit(
     is_frozen = bool(transformers) and not any(weight.requires_grad for weight in transformers[0].parameters())
     train = TrainingSet([*gold, *taught], model.settings, is_cached=is_frozen)
     if is_frozen:
-        _cache_transformer(model, preprocessor, [*train.every_spelling(), *replay, *dev, *stand_in], listener)
+        _cache_transformer(model, preprocessor, [*train.every_form(), *replay, *dev, *stand_in], listener)
     unknown = UnknownSpans.if_needed([*gold, *replay], dev, preprocessor.types, model.settings, listener, taught)
     scored = dev if plan.dev_chooses_epoch else stand_in
     trainer = Trainer(model, preprocessor, train, scored, listener, checkpoint, processes, unknown, replay)

@@ -137,6 +137,8 @@ def test_the_page_lists_the_defaults_that_depend_on_other_settings():
     runs = product(("segmental", "local"), ("lstm", "features", "some/transformer"), ("adamw", "adagrad", "lbfgs"))
     for model, encoder, optimizer in runs:
         given = {"model": model, "encoder": encoder, "optimizer": optimizer}
+        if encoder == "some/transformer" and optimizer == "adagrad":
+            given["embeddings"] = "cache"
         for facts in product((False, True), repeat=len(Situation._fields)):
             for _, values in conditional_defaults(given, Situation(*facts)):
                 defaults.update(values.items())
