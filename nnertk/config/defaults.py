@@ -59,10 +59,11 @@ def conditional_defaults(given: Mapping[str, Any], situation: Situation) -> Iter
 
     may_freeze = given.get("freeze", True) and not situation.has_init
     if situation.is_small and settings.has_transformer and may_freeze:
-        values = {"freeze": True, "input_dropout": 0.7, "learning_rate": 0.004}
+        values = {"freeze": True, "learning_rate": 0.004, "min_steps": 500}
+        values |= {"input_dropout": 0.7} if settings.transformer.cache else {"swap_share": 0.8}
         yield Defaults("a transformer on a small corpus", values)
         if is_segmental:
-            yield Defaults("a frozen transformer, which leaves time for three networks", {"members": 3})
+            yield Defaults("a frozen transformer, which leaves time for two networks", {"members": 2})
 
     if situation.has_raw and settings.encoder == "lstm":
         yield Defaults("--raw", {"language_model_dim": 256})
