@@ -115,9 +115,9 @@ def _indicators(rows: Ints, values: Ints, height: int) -> csr_array:
 
 
 def _pairs(first: Ints, second: NDArray[np.int64 | np.bool_]) -> Ints:
-    pairs: Ints = first * (int(second.max()) + 1) + second
-    return pairs
+    return first * (int(second.max()) + 1) + second
 
 
 def _octaves(values: NDArray[np.number]) -> Ints:
-    return np.log2(values).astype(np.int64)
+    octaves: Ints = np.log2(values).astype(np.int64)
+    return octaves
