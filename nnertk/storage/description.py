@@ -20,6 +20,7 @@ from nnertk.errors import InputError, first_line, valid_utf8
 from nnertk.evaluation.scores import Counts
 from nnertk.io.json import indented_json, read_json
 from nnertk.io.reading import checksum
+from nnertk.io.work_folder import work_folder
 from nnertk.storage.lineage import Ancestor, DataFile, is_mostly_in
 from nnertk.storage.migrations import migrate
 
@@ -139,7 +140,7 @@ def _no_model_error(folder: Path) -> InputError:
     remedy = "Name a folder that `nnertk train -o` wrote."
     if folder.exists():
         return InputError(folder, f"this is not a model folder: it has no {DESCRIPTION_FILE}", remedy)
-    if folder.with_name(f"{folder.name}.partial").is_dir():
+    if work_folder(folder).is_dir():
         remedy = "Its training has not ended. If it was stopped, repeat the whole command, with or without --finish."
     elif len(folder.parts) == 2 and not folder.parent.exists():
         remedy += f" For a model on the Hugging Face Hub, write hf://{folder.as_posix()}."

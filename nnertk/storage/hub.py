@@ -37,7 +37,7 @@ PICKLED_WEIGHTS = ("pytorch_model*.bin", "pytorch_model.bin.index.json")
 def model_folder(name: str | os.PathLike[str]) -> Path:
     """The folder itself, or for `hf://owner/name` or `hf://owner/name@revision` its copy in the hub's cache."""
     folder = _download(name, [*ALL_FILES, CLASSIFIER_CONFIG])
-    if folder and not (folder / DESCRIPTION_FILE).is_file() and (folder / CLASSIFIER_CONFIG).is_file():
+    if folder and _is_from_transformers(folder):
         remedy = "A token classifier can teach one, as `train --teacher`. An encoder belongs in --encoder."
         raise InputError(hub_name(folder), "this is not an nnertk model", remedy)
     return folder or Path(name)
@@ -48,12 +48,16 @@ def tagger_path(name: str | os.PathLike[str]) -> Path:
     folder = _download(name, [*ALL_FILES, CLASSIFIER_CONFIG])
     if folder is None:
         return Path(name)
-    if (folder / CLASSIFIER_CONFIG).is_file() and not (folder / DESCRIPTION_FILE).is_file():
+    if _is_from_transformers(folder):
         require_classifier(folder, hub_name(folder))
         _download(name, CLASSIFIER_FILES)
         if not any(folder.glob("model*.safetensors")):
             _download(name, PICKLED_WEIGHTS)
     return folder
+
+
+def _is_from_transformers(folder: Path) -> bool:
+    return (folder / CLASSIFIER_CONFIG).is_file() and not (folder / DESCRIPTION_FILE).is_file()
 
 
 def require_classifier(folder: Path, place: object) -> None:

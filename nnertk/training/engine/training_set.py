@@ -26,6 +26,7 @@ class TrainingSet:
         if is_cached:  # Twice the share may be lower case, each half of the time.
             self._may_be_lower = set(Random(self._seed).sample(numbers, round(2 * share * len(numbers))))
             self._lower_chance = 0.5
+        if is_cached and self._swapper:
             self._copies = max(1, _CACHED_COPIES // len(examples))
 
     def every_form(self) -> Iterator[Example]:
