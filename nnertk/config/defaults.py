@@ -65,7 +65,7 @@ def conditional_defaults(given: Mapping[str, Any], situation: Situation) -> Iter
         if is_segmental:
             yield Defaults("a frozen transformer, which leaves time for two networks", {"members": 2})
 
-    if situation.has_raw and settings.encoder == "lstm":
+    if situation.has_raw and settings.uses("language_model_dim"):
         yield Defaults("--raw", {"language_model_dim": 256})
     if is_segmental and situation.is_student:
         yield Defaults("a student, which tends to mark too much", {"mention_penalty": "auto"})

@@ -246,7 +246,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = 0.0
     embedding: Annotated[EmbeddingSettings, About(only=("lstm", "transformer"))] = EmbeddingSettings()
     language_model_dim: Annotated[
-        SizeOrOff, About("Size of each direction of the language model that `--raw` trains; 0 is none.", only=("lstm",))
+        SizeOrOff,
+        About(
+            "Size of each direction of the language model that `--raw` trains; 0 is none.", only=("lstm", "transformer")
+        ),
     ] = 0
     input_dropout: Annotated[Rate, About("Dropout on the joined inputs, or of hand-crafted features.")] = 0.5
     lstm: Annotated[LSTMSettings, About(only=("lstm", "transformer"))] = LSTMSettings()

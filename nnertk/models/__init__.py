@@ -13,7 +13,7 @@ from nnertk.nn.embeddings import Embeddings
 from nnertk.nn.language_model import LanguageModel
 from nnertk.nn.sparse import FeatureEncoder
 from nnertk.nn.transformer import Transformer
-from nnertk.nn.words import NETWORKS, WordEncoder
+from nnertk.nn.words import NETWORKS, Pretrained, WordEncoder
 
 MODELS: dict[str, type[Model]] = {
     "segmental": SegmentalModel,
@@ -41,11 +41,10 @@ def build_model(settings: Settings, vocabulary: Vocabulary, transformer: Transfo
         encoder = FeatureEncoder(vocabulary.features, model.feature_outputs(types), blocks, dropout, settings.optimizer)
         return model(encoder, types, settings)
     language_model = LanguageModel(settings, vocabulary) if settings.language_model_dim else None
-    pretrained = transformer or language_model
-    contextual_dim = pretrained.size if pretrained else 0
+    pretrained = Pretrained(transformer, language_model)
     network = NETWORKS[settings.lstm.word_layer]
     networks = [
-        network(Embeddings(settings.embedding, vocabulary), contextual_dim, dropout, settings.lstm)
-        for _ in range(model.networks(settings))
+        network(Embeddings(settings.embedding, vocabulary), read.size, dropout, settings.lstm)
+        for read in pretrained.for_networks(model.networks(settings))
     ]
-    return model(WordEncoder(networks, transformer, language_model, settings.spans), types, settings)
+    return model(WordEncoder(networks, pretrained, settings.spans), types, settings)

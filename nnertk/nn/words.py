@@ -1,8 +1,9 @@
-"""The word encoder: a language model and a word's own inputs, fed to a BiLSTM as in both papers, or to convolutions."""
+"""The word encoder: pretrained states and a word's own inputs, fed to a BiLSTM as in both papers, or convolutions."""
 
 from collections.abc import Sequence
 from copy import deepcopy
-from itertools import cycle
+from itertools import cycle, islice
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -34,9 +35,8 @@ class Network(nn.Module):
         self.size = sizes[-1]
         self.memory = Memory(self.size) if settings.memory else None
 
-    def forward(self, batch: Batch, contextual: Tensor | None) -> Tensor:
-        parts = self.embeddings(batch) + ([] if contextual is None else [contextual])
-        states: Tensor = self.input_dropout(torch.cat(parts, 2))
+    def forward(self, batch: Batch, contextual: list[Tensor]) -> Tensor:
+        states: Tensor = self.input_dropout(torch.cat(self.embeddings(batch) + contextual, 2))
         for layer in self.layers:
             states = self.hidden_dropout(layer(states, batch["lengths"]))
         return self.memory(states, batch["forms"], batch["lengths"]) if self.memory else states
@@ -57,13 +57,13 @@ class ConvolutionalNetwork(nn.Module):
         self.layers = Convolutions(self.size, settings.layers, settings.hidden_dropout)
         self.memory = Memory(self.size) if settings.memory else None
 
-    def forward(self, batch: Batch, contextual: Tensor | None) -> Tensor:
+    def forward(self, batch: Batch, contextual: list[Tensor]) -> Tensor:
         parts = []
         if self.forms:
             forms = self.forms(self.input_dropout(torch.cat(self.embeddings.of_forms(batch), 1)))
             parts.append(embedding(batch["forms"], forms))
         if self.places:
-            inputs = self.embeddings.of_tags(batch) + ([] if contextual is None else [contextual])
+            inputs = self.embeddings.of_tags(batch) + contextual
             parts.append(self.places(self.input_dropout(torch.cat(inputs, 2))))
         states: Tensor = self.layers(sum(parts[1:], parts[0]), batch["lengths"])
         return self.memory(states, batch["forms"], batch["lengths"]) if self.memory else states
@@ -83,29 +83,51 @@ class WordScorer(nn.Linear):
         return dict.fromkeys(self.parameters(), Layout(blocks=self._blocks))
 
 
+class Pretrained(NamedTuple):
+    """The pretrained models whose states a network reads."""
+
+    transformer: Transformer | None
+    language_model: LanguageModel | None
+
+    @property
+    def size(self) -> int:
+        return sum(model.size for model in self if model)
+
+    def for_networks(self, count: int) -> list["Pretrained"]:
+        """With both models, networks take turns to read both, one and the other. Their errors then differ more."""
+        turns = [self]
+        if self.transformer and self.language_model:
+            turns += [self._replace(language_model=None), self._replace(transformer=None)]
+        return list(islice(cycle(turns), count))
+
+
 class WordEncoder(nn.Module):
-    """Networks of one shape. They share a language model or a frozen transformer, and each tunes a copy of its own."""
+    """Networks of one size. They share a language model and a frozen transformer, or each tunes a copy of its own."""
 
     def __init__(
-        self,
-        networks: Sequence[Network | ConvolutionalNetwork],
-        transformer: Transformer | None,
-        language_model: LanguageModel | None,
-        spans: SpanSettings,
+        self, networks: Sequence[Network | ConvolutionalNetwork], pretrained: Pretrained, spans: SpanSettings
     ) -> None:
         super().__init__()
         self.size = networks[0].size
         self._spans = spans
+        self._read = pretrained.for_networks(len(networks))
         self.networks = nn.ModuleList(networks)
-        self.language_model = language_model
+        self.language_model = pretrained.language_model
+        transformer = pretrained.transformer
         self.transformers = nn.ModuleList([transformer] if transformer else [])
         if transformer and not transformer.frozen:
-            self.transformers.extend(deepcopy(transformer) for _ in networks[1:])
+            self.transformers.extend(deepcopy(transformer) for read in self._read[1:] if read.transformer)
 
     def forward(self, batch: Batch) -> list[Tensor]:
-        pretrained = [self.language_model] if self.language_model else self.transformers
-        contextual = [model(batch) for model in pretrained] or [None]
-        return [network(batch, states) for network, states in zip(self.networks, cycle(contextual))]
+        of_transformers = cycle([transformer(batch) for transformer in self.transformers])
+        of_language_model = [self.language_model(batch)] if self.language_model else []
+        all_states = []
+        for network, read in zip(self.networks, self._read, strict=True):
+            contextual = [next(of_transformers)] if read.transformer else []
+            if read.language_model:
+                contextual += of_language_model
+            all_states.append(network(batch, contextual))
+        return all_states
 
     def word_scorer(self, outputs: int, blocks: int) -> nn.Module:
         return WordScorer(self.size, outputs, blocks)

@@ -6,7 +6,7 @@ and `train --dry-run` prints them. The stages, of which a run has only those tha
     READ_RAW         --raw            cut the unlabelled text into tokens, once
     WORD_VECTORS     --raw            learn word vectors from it, for a new neural model
     CLUSTERS         --raw            or Brown clusters, for a new hand-crafted one
-    LANGUAGE_MODEL   --raw            pretrain a small language model, whose states a new LSTM model reads
+    LANGUAGE_MODEL   --raw            pretrain a small language model, whose states a new neural model reads
     FIRST_MODEL      --raw alone      self-training: on a small corpus, train a model to be the teacher
     DISTIL           --teacher        the teachers label the training sentences, any that they bring, and raw text
     MISSED_PHRASES   no scores        add the phrases that a term list or an LLM never gives, though they look right
@@ -17,7 +17,7 @@ and `train --dry-run` prints them. The stages, of which a run has only those tha
 
 With a --teacher, DISTIL and MISSED_PHRASES come straight after READ_RAW.
 
-WORD_VECTORS needs `vectors=train`, and LANGUAGE_MODEL a `language_model_dim`. The LSTM encoder has both by default,
+WORD_VECTORS needs `vectors=train`, and LANGUAGE_MODEL a `language_model_dim`. A neural model has both by default,
 but `--preset fast` has no language model. `config/defaults.py` has the defaults that depend on the kind of run.
 
 In distillation, a student learns the teachers' probabilities, and not only their best guesses. It sees a training

@@ -34,7 +34,7 @@ KINDS = {
     "best and uncapped": {"decoding": "best", "max_length": "none", "layers": 0},
     "local": {"model": "local", "encoders": 3},
     "local and fast": {"model": "local", "word_layer": "cnn", "bidirectional": False, "query": "zero"},
-    "bpe": {"encoder": "bpe", "pooling": "max", "context": 3},
+    "bpe": {"encoder": "bpe", "pooling": "max", "context": 3, "language_model_dim": 4},
     "sentencepiece": {"encoder": "sentencepiece", "word_layer": "cnn", "pooling": "first"},
     "wordpiece": {"encoder": "wordpiece", "model": "local", "window": 16},
 }

@@ -127,9 +127,28 @@ def test_a_model_may_have_no_language_model(cli, train, flag):
     assert not language_model("model")
 
 
-def test_a_language_model_needs_raw_text_and_the_lstm_encoder(cli, train):
+def test_a_language_model_needs_raw_text_and_a_neural_encoder(cli, train):
     assert "Give train --raw" in cli.fails(*train[:2], "-o", "model", "--set=language_model_dim=8")
     assert "no effect" in cli.fails(*train, "-o", "model", "--set=language_model_dim=8", "--encoder=features")
+
+
+@pytest.mark.parametrize(("freeze", "copies"), [("true", 1), ("false", 2)])
+def test_three_networks_read_a_transformer_the_language_model_and_both(cli, train, transformers, freeze, copies):
+    flags = ["--preset=accurate", f"--set=freeze={freeze}", "--set=language_model_dim=8"]
+    cli(*train, "-o", "model", *SMALL, *flags, "--encoder", transformers["bpe"])
+    model, preprocessor = load_trained(Path("model"), CPU)
+    encoder = model.encoder.eval()
+    batch = to_device(preprocessor([Example(*records(SENTENCES[:1]))]), CPU)
+
+    def networks_that_read(pretrained):
+        before = encoder(batch)
+        for module in pretrained:
+            module.standardizer.mean += 1
+        return [number for number, states in enumerate(encoder(batch)) if not states.equal(before[number])]
+
+    assert len(encoder.transformers) == copies
+    assert networks_that_read(encoder.transformers) == [0, 1]
+    assert networks_that_read([encoder.language_model]) == [0, 2]
 
 
 def test_streamed_vectors_keep_the_needed_words_and_the_commonest_others(monkeypatch):

@@ -59,7 +59,8 @@ class Pretraining:
         self.words = words_a_pass * self._passes
         self._in_bf16 = device.type == "cpu" and settings.precision in ("auto", "bf16") and cpu_has_bf16()
         types = None if any(record.entities for record in train) else ["any"]  # The outputs for types are not used.
-        model, self._preprocessor = prepare(train, [], settings.changed(pos_dim=0), Listener(), types=types)
+        alone = settings.changed(encoder="lstm", pos_dim=0)
+        model, self._preprocessor = prepare(train, [], alone, Listener(), types=types)
         self._model = NextWord(language_model_of(model)).to(device)
         self._optimizer = torch.optim.AdamW(self._model.parameters(), _LEARNING_RATE, fused=True)
 
