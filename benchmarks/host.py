@@ -33,6 +33,7 @@ _WORDS_A_MENTION = 10
 
 
 class StubBackend:
+    survives_fork = False
     batch_tokens = BATCH_TOKENS["cuda"]
     can_nest = True
 

@@ -68,7 +68,7 @@ def predict(
     workers: Annotated[
         int | None,
         option(
-            "Tag in this many processes. The default is 1, but a small exported model gets one for each core.",
+            "Tag in this many processes. The default is 1, but on a CPU a small model gets one for each core.",
             min=1,
             max=256,
             metavar="N",

@@ -115,6 +115,12 @@ def preloaded():
     fork_server()
 
 
+@pytest.fixture(params=["forked", "loaded anew"])
+def each_kind_of_worker(request, monkeypatch, preloaded):
+    if request.param == "loaded anew":
+        monkeypatch.setattr("nnertk.inference.workers.can_fork", lambda _: False)
+
+
 @pytest.fixture(scope="session")
 def exported_folder(tmp_path_factory, model_folder):
     nnertk.export(model_folder, folder := tmp_path_factory.mktemp("models") / "exported")

@@ -5,6 +5,14 @@ from nnertk.data.records import Entity, Mention, at_tokens
 from nnertk.data.validation import parse_record
 
 ROOT = Path(__file__).parent.parent
+COMMAND_THAT_CANNOT_FORK = """
+from nnertk.cli.main import main
+from nnertk.inference import workers
+
+if __name__ == "__main__":
+    workers.can_fork = lambda _: False
+    main()
+"""
 
 
 def sentence(text, *mentions, **keys):

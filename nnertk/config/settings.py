@@ -310,6 +310,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return self.encoder_kind == "transformer"
 
     @property
+    def reads_documents(self) -> bool:
+        """Whether a sentence's mentions depend on its neighbours."""
+        return bool(self.transformer.context or self.lstm.passage)
+
+    @property
     def has_pos(self) -> bool:
         """Whether the model reads POS tags. Valid once the groups of features have been spelled out."""
         if self.encoder == "features":

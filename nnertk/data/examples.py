@@ -45,6 +45,12 @@ class Example:
 
 def to_examples(sentences: Iterable[Record], context: int = 0) -> Iterator[Example]:
     """Each sentence with up to `context` words on each side. Streams: only those words are read ahead."""
+    if context:
+        return _with_context(sentences, context)
+    return (Example(record, record.pos) for record in sentences)
+
+
+def _with_context(sentences: Iterable[Record], context: int) -> Iterator[Example]:
     waiting: deque[Example] = deque()
     before: list[str] = []
     document = None
@@ -55,7 +61,7 @@ def to_examples(sentences: Iterable[Record], context: int = 0) -> Iterator[Examp
         for earlier in waiting:
             earlier.after += record.words[: context - len(earlier.after)]
         waiting.append(Example(record, record.pos, before))
-        before = (before + record.words)[-context:] if context else []
+        before = (before + record.words)[-context:]
         while waiting and len(waiting[0].after) == context:
             yield waiting.popleft()
     yield from waiting

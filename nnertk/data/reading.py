@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace as replace_fields
 from functools import partial
 from itertools import accumulate, chain
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from nnertk.data.cuts import learn_cuts
@@ -32,7 +32,7 @@ _TREEBANK_SPELLINGS = {
 }
 
 
-class Reading(NamedTuple):
+class Reading(Struct):
     source: Record
     sentence: Record
     """The source with the model's words as its tokens."""

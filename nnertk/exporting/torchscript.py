@@ -22,6 +22,7 @@ from nnertk.structures.loops import Tensors
 
 OPSET = 18
 MARKER_DOMAIN = "nnertk"
+_LEAST_EXPONENT = -80.0
 _ONNX_TYPES = {torch.float32: TensorProto.FLOAT, torch.int64: TensorProto.INT64, torch.bool: TensorProto.BOOL}
 
 
@@ -141,7 +142,21 @@ def _softplus(graph: Any, tensor: Any, *_: Any) -> Any:
     return graph.op("Sub", graph.op("Relu", tensor), rest)
 
 
+def _softmax(graph: Any, tensor: Any, dimension: Any, _: Any) -> Any:
+    """Along an inner axis, ONNX Runtime's own is slow. So is its Exp where it underflows, which pruned spans would."""
+    axis = _integer(dimension)
+    if axis == -1 or axis + 1 == tensor.type().dim():
+        return graph.op("Softmax", tensor)
+    axes = _constant(graph, [axis])
+    least = _constant(graph, _LEAST_EXPONENT)
+    exponents = graph.op("Sub", tensor, graph.op("ReduceMax", tensor, axes))
+    is_above = graph.op("Cast", graph.op("Greater", exponents, least), to_i=TensorProto.FLOAT)
+    powers = graph.op("Mul", graph.op("Exp", graph.op("Max", exponents, least)), is_above)
+    return graph.op("Div", powers, graph.op("ReduceSum", powers, axes))
+
+
 _OPERATORS = {
+    "softmax": _softmax,
     "softplus": _softplus,
     "unfold": _unfold,
     "sort": _sort,

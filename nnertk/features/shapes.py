@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 _ROMAN = re.compile(r"(?=.)M{0,3}(CM|CD|D?C{0,3})(XC|XL|L?X{0,3})(IX|IV|V?I{0,3})")
 
@@ -39,6 +40,11 @@ _FOURTH_IN_A_RUN = re.compile(r"(.)(?=\1\1\1)")
 def shape(word: str) -> str:
     """'Velmora' is 'Xxxx' and 'CD28' is 'XXdd': character classes, with runs cut at three."""
     classes = word.translate(_ASCII_CLASSES) if word.isascii() else "".join(map(_class_of, word))
+    return _with_short_runs(classes)
+
+
+@lru_cache(maxsize=2**12)
+def _with_short_runs(classes: str) -> str:
     return _FOURTH_IN_A_RUN.sub("", classes)
 
 

@@ -151,9 +151,8 @@ class Job:
         if workers == 1 or self.shard.of > 1:
             items = self.shard.select(map(parsed, items))
         items = islice(items, totals.records + totals.skipped, None)
-        reads_documents = bool(recognizer.settings.transformer.context or recognizer.settings.lstm.passage)
         # A block is a little less than the model reads ahead, so that it is decoded in one go.
-        untagged = blocks(items, recognizer.engine.read_ahead * 9 // 10, reads_documents)
+        untagged = blocks(items, recognizer.engine.read_ahead * 9 // 10, recognizer.settings.reads_documents)
         if workers == 1:
             yield from (tagger(block, skip) for block in untagged)
         else:

@@ -60,6 +60,7 @@ class OnnxBackend:
         self._session = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._names = [input_.name for input_ in self._session.get_inputs()]
         self._shares_products = settings.has_transformer
+        self.survives_fork = not settings.has_transformer
 
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
         run = partial(self._run, decoding_inputs(decoding))

@@ -30,6 +30,10 @@ class Backend(Protocol):
     def can_nest(self) -> bool:
         """Whether its model can find two mentions that overlap."""
 
+    @property
+    def survives_fork(self) -> bool:
+        """Whether a forked process can use it. One with a transformer or a GPU has threads that the child lacks."""
+
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[Floats]:
         """For each batch, a row for each mention: sentence, start, exclusive end, type's number, p and 1 - p.
 

@@ -38,6 +38,10 @@ class TorchBackend:
     def can_nest(self) -> bool:
         return self.model.can_nest
 
+    @property
+    def survives_fork(self) -> bool:
+        return self.model.device.type == "cpu" and not self.model.settings.has_transformer
+
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
         def rows(batch: Batch) -> Tensor:
             """One copy a batch. float32 holds every position of a batch exactly."""

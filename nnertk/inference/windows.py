@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from nnertk.data import Mention, Record
@@ -21,7 +22,7 @@ LONGEST_WHOLE = 1_000
 """The most tokens of a tokenised record that are read at once. Its bounds are the user's, and may be a paragraph's."""
 
 
-class Window(NamedTuple):
+class Window(Struct):
     """A part of the record `source` that the model reads as one `sentence`."""
 
     source: Record
@@ -37,7 +38,7 @@ class Window(NamedTuple):
     def mentions(self, found: Mapping[Mention, float]) -> dict[Mention, float]:
         """Those that this window answers for, in the reading's words, or in the characters of a raw text."""
         if self.reading and self.is_last and not self.shift:  # It is the whole sentence.
-            return {mention: round(score, 4) for mention, score in found.items()}
+            return {mention: _rounded(score) for mention, score in found.items()}
         offsets = self.sentence.offsets or []
         mentions: dict[Mention, float] = {}
         for in_window, score in found.items():
@@ -45,7 +46,7 @@ class Window(NamedTuple):
                 continue
             mention = in_window.shifted(self.shift) if self.reading else in_window.in_characters(offsets)
             # One character may be several words, as an ellipsis is.
-            mentions[mention] = max(round(score, 4), mentions.get(mention, 0.0))
+            mentions[mention] = max(_rounded(score), mentions.get(mention, 0.0))
         return mentions
 
     def tagged(self, mentions: Mapping[Mention, float], may_cut_tokens: bool) -> Record:
@@ -55,6 +56,11 @@ class Window(NamedTuple):
         text = self.source.text or ""
         entities = [raw_entity(text, mention, score) for mention, score in sorted(mentions.items())]
         return replace(self.source, entities=entities)
+
+
+def _rounded(score: float) -> float:
+    """To four places. `round(score, 4)` goes through a string, and takes four times as long."""
+    return round(score * 10_000) / 10_000
 
 
 def windows(record: Record, longest_mention: int, tokenizer: Tokenizer) -> Iterator[Window]:

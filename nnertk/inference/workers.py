@@ -15,6 +15,7 @@ from typing import NamedTuple
 from nnertk.errors import InputError, first_line
 from nnertk.inference.blocks import BlockTagger, Skip, Tagged
 from nnertk.inference.onnx_backend import usable_cores
+from nnertk.inference.predictor import Predictor
 from nnertk.inference.processes import ProcessPool
 from nnertk.inference.recognizer import Recognizer
 from nnertk.io.rows import Item
@@ -34,13 +35,16 @@ class _TaggedBlock(NamedTuple):
 
 
 def can_fork(recognizer: Recognizer) -> bool:
-    """Whether a worker can start at once, with this process's model. One that has threads of its own cannot."""
-    return sys.platform == "linux" and recognizer.is_exported and not recognizer.settings.has_transformer
+    """Whether a worker can start at once, with this process's model."""
+    engine = recognizer.engine
+    return sys.platform == "linux" and isinstance(engine, Predictor) and engine.backend.survives_fork
 
 
 def default_workers(recognizer: Recognizer) -> int:
-    """One worker a core, up to 8, for an exported model with no transformer on Linux; otherwise 1."""
-    return min(usable_cores(), _MOST_BY_DEFAULT) if can_fork(recognizer) else 1
+    """One a core, up to 8, if they can start at once and need not hold whole documents; otherwise 1."""
+    if can_fork(recognizer) and not recognizer.settings.reads_documents:
+        return min(usable_cores(), _MOST_BY_DEFAULT)
+    return 1
 
 
 def tag_in_workers(
@@ -70,7 +74,7 @@ def tag_in_workers(
 
 
 def _start_pool(tagger: BlockTagger, processes: int, workers: int) -> ProcessPool:
-    cores = max(1, usable_cores() // workers)
+    cores = max(1, usable_cores() // processes)
     if can_fork(tagger.recognizer):
         set_up = partial(_set_up_worker, tagger, cores)
         preload = None

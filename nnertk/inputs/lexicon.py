@@ -2,13 +2,13 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, count, repeat
 from zlib import crc32
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from nnertk.data import Example, Record
 from nnertk.data.text.normal_form import fold_case
@@ -27,14 +27,12 @@ SHAPE_BUCKETS = 4096
 SPELLING = 32
 """Of a longer word, the character encoder reads both ends."""
 _MIN_PSEUDO_LABELLED_COUNT = 5
+_MOST_ENTRIES = 2**17
 
 # The columns of a word's entry.
 _ROW = 0
 _OUTSIDE_ROW = 1
-_LENGTH = 2
-_FIRST_SHAPE = 3
-_FIRST_CHAR = _FIRST_SHAPE + SHAPES
-_ENTRY_BYTES = 4 * (_FIRST_CHAR + SPELLING)
+_FIRST_SHAPE = 2
 
 
 class Vocabulary(Struct):
@@ -91,26 +89,22 @@ class Lexicon:
         self._chars = _numbered(vocabulary.chars, FIRST)
         self._tags = _numbered(vocabulary.tags, FIRST)
         self._outside = _numbered(vocabulary.outside, 0)
-        self._entry = lru_cache(maxsize=2**16)(self._look_up)
+        self._entries = _Rows(self._entry)
+        self._spellings = _Rows(self._spelling)
 
     def __contains__(self, word: object) -> bool:
         return word in self._words or word in self._outside
 
-    def __call__(self, examples: Sequence[Example]) -> Arrays:
+    def __call__(self, examples: Sequence[Example], with_chars: bool) -> Arrays:
         """`forms` [batch, word], which points into the other arrays. Those have a row for each distinct word."""
         sentences = [example.words for example in examples]
         rows: dict[str, int] = defaultdict(count().__next__)  # Each new form takes the next row.
         forms = in_rows(map(rows.__getitem__, chain.from_iterable(sentences)), sentences)
-        entries = np.frombuffer(b"".join(map(self._entry, rows)), np.int32).reshape(len(rows), -1)
-        longest = entries[:, _LENGTH].max()
-        chars = entries[:, _FIRST_CHAR : _FIRST_CHAR + longest].astype(np.int64)
-        arrays: Arrays = {
-            "forms": forms,
-            "words": entries[:, _ROW].astype(np.int64),
-            "shapes": entries[:, _FIRST_SHAPE:_FIRST_CHAR].astype(np.int64),
-            "chars": chars,
-            "char_places": np.flatnonzero(chars != PADDING),
-        }
+        entries = self._entries.of(rows).astype(np.int64)
+        arrays: Arrays = {"forms": forms, "words": entries[:, _ROW].copy(), "shapes": entries[:, _FIRST_SHAPE:].copy()}
+        if with_chars:
+            arrays["chars"] = self._spellings.of(rows)[:, : max(map(len, rows))].astype(np.int64)
+            arrays["char_places"] = np.flatnonzero(arrays["chars"] != PADDING)
         if self._tags:
             tags = [[self._tags.get(tag, UNKNOWN) for tag in example.pos or ()] for example in examples]
             arrays["tags"] = padded(tags)
@@ -120,20 +114,37 @@ class Lexicon:
             arrays["outside"][outside] = self.outside_vectors[entries[outside, _OUTSIDE_ROW]]
         return arrays
 
-    def _look_up(self, form: str) -> bytes:
-        """A word's entry, in int32: its row, its row in the outside vectors or -1, its length, shapes and characters.
-
-        Bytes of one size join into a batch's array much faster than lists do.
-        """
+    def _entry(self, form: str) -> list[int]:
+        """A word's row, its row in the outside vectors or -1, and its shapes."""
         word = self.vocabulary.key(form)
         outside = self._outside.get(word, -1)
         row = self._words.get(word, UNKNOWN if outside < 0 else PADDING)
         features = (word[:2], word[:3], word[-2:], word[-3:], shape(form))
         shapes = [kind * SHAPE_BUCKETS + crc32(text.encode()) % SHAPE_BUCKETS for kind, text in enumerate(features)]
+        return [row, outside, *shapes]
+
+    def _spelling(self, form: str) -> list[int]:
         spelling = form if len(form) <= SPELLING else form[: SPELLING // 2] + form[-SPELLING // 2 :]
-        chars = map(self._chars.get, spelling, repeat(UNKNOWN))
-        values = [row, outside, len(spelling), *shapes, *chars]
-        return array("i", values).tobytes().ljust(_ENTRY_BYTES, b"\0")
+        return [*map(self._chars.get, spelling, repeat(UNKNOWN)), *repeat(PADDING, SPELLING - len(spelling))]
+
+
+class _Rows(dict[str, bytes]):
+    """A cache of a row of numbers for each form. Bytes join into a batch's array much faster than lists do.
+
+    It starts afresh when it is full, since keeping `lru_cache`'s order would cost more than the lookups.
+    """
+
+    def __init__(self, row_of: Callable[[str], list[int]]) -> None:
+        self._row_of = row_of
+
+    def __missing__(self, form: str) -> bytes:
+        if len(self) >= _MOST_ENTRIES:
+            self.clear()
+        row = self[form] = array("i", self._row_of(form)).tobytes()
+        return row
+
+    def of(self, forms: Collection[str]) -> NDArray[np.int32]:
+        return np.frombuffer(b"".join(map(self.__getitem__, forms)), np.int32).reshape(len(forms), -1)
 
 
 def _numbered(items: Iterable[str], first: int) -> dict[str, int]:

@@ -90,7 +90,7 @@ class Preprocessor:
             words, spans = zip(*map(self._index, examples), strict=True)
             arrays = _bags("word", words) | _bags("span", spans)
         else:
-            arrays = self.lexicon(examples)
+            arrays = self.lexicon(examples, with_chars=bool(self.settings.embedding.char_dim))
         if self.cache:
             arrays |= self.cache(examples)
         elif self.pieces:

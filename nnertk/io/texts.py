@@ -7,6 +7,9 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
 from nnertk.data import Record
 from nnertk.data.validation import parse_record
 from nnertk.errors import InputError, first_few, plural, valid_utf8
@@ -82,7 +85,7 @@ class InputOptions(NamedTuple):
         return ending_of(path) in self.endings and not is_excel_lock and not is_dataset_cache(path)
 
 
-class Line(NamedTuple):
+class Line(Struct, gc=False):
     """A line that has not been parsed. It costs far less to send to another process than its record would."""
 
     text: str
@@ -97,7 +100,7 @@ def parsed(item: Item | Line) -> Item:
     """A line's record or error. Anything else is returned as it is."""
     if not isinstance(item, Line):
         return item
-    text, name, number, fields, doc_id = item
+    text, name, number, fields, doc_id = astuple(item)
     try:
         if fields is None:
             return parse_record({"doc_id": f"{doc_id}:{number}", "text": text}, name, number)

@@ -42,8 +42,10 @@ class Embeddings(nn.Module):
         return {layer.weight: Layout(table) for table, layer in tables.items() if layer}
 
     def forward(self, batch: Batch) -> list[Tensor]:
-        """One tensor [batch, word, size] for each part that is switched on."""
+        """The parts that are switched on, in tensors [batch, word, size] that are to be joined."""
         forms = batch["forms"]
+        if self.form_size and not self.training:  # In training, each place of a rare word has its own dropout.
+            return [embedding(forms, torch.cat(self.of_forms(batch), 1)), *self.of_tags(batch)]
         parts = []
         if self.words:
             vectors = self.words(self._sometimes_unknown(batch["words"][forms]))

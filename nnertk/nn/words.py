@@ -36,10 +36,15 @@ class Network(nn.Module):
         self.memory = Memory(self.size) if settings.memory else None
 
     def forward(self, batch: Batch, contextual: list[Tensor]) -> Tensor:
-        states: Tensor = self.input_dropout(torch.cat(self.embeddings(batch) + contextual, 2))
+        states: Tensor = self.input_dropout(_joined(self.embeddings(batch) + contextual))
         for layer in self.layers:
             states = self.hidden_dropout(layer(states, batch["lengths"]))
         return self.memory(states, batch["forms"], batch["lengths"]) if self.memory else states
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    """`cat` would copy even a single part."""
+    return torch.cat(parts, 2) if len(parts) > 1 else parts[0]
 
 
 class ConvolutionalNetwork(nn.Module):

@@ -29,10 +29,14 @@ def at_last_word(values: Tensor, widths: int) -> Tensor:
     return pad(values, (0, 0, 0, widths - 1)).unfold(1, widths, 1).transpose(2, 3)
 
 
+def mirrored_positions(lengths: Tensor, words: int) -> Tensor:
+    """[batch, word]: each sentence's positions in reverse, and then those of its padding."""
+    position = torch.arange(words, device=lengths.device)
+    return torch.where(word_mask(lengths, words), lengths.unsqueeze(1) - 1 - position, position)
+
+
 def mirror(values: Tensor, lengths: Tensor) -> Tensor:
     """[batch, word, ...] with each sentence reversed, and its padding still at the end."""
     batch, words = values.shape[:2]
-    position = torch.arange(words, device=lengths.device)
-    source = torch.where(word_mask(lengths, words), lengths.unsqueeze(1) - 1 - position, position)
-    source = source + words * torch.arange(batch, device=lengths.device).unsqueeze(1)
+    source = mirrored_positions(lengths, words) + words * torch.arange(batch, device=lengths.device).unsqueeze(1)
     return values.flatten(0, 1).index_select(0, source.flatten()).view(values.shape)

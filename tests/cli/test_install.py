@@ -11,7 +11,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from tests.helpers import ROOT, SENTENCES, read_jsonl, texts, write_jsonl
+from tests.helpers import COMMAND_THAT_CANNOT_FORK, ROOT, SENTENCES, read_jsonl, texts, write_jsonl
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
@@ -42,6 +42,7 @@ def test_match_and_select_need_only_the_runtime_requirements(exported_folder):
 def test_workers_start_whatever_the_length_of_the_temporary_folders_name(model_folder, sentences_file, tmp_path):
     temporary = tmp_path / ("long" * 30)
     temporary.mkdir()
-    command = [sys.executable, "-m", "nnertk", "predict", model_folder, sentences_file, "--workers=2", "-o", "a.jsonl"]
+    command = [sys.executable, "-c", COMMAND_THAT_CANNOT_FORK, "predict", model_folder, sentences_file]
+    command += ["--workers=2", "-o", "a.jsonl"]
     subprocess.run(command, env=os.environ | {"TMPDIR": str(temporary)}, check=True)
     assert len(read_jsonl("a.jsonl")) == len(SENTENCES)

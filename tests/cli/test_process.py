@@ -10,7 +10,16 @@ from functools import partial
 
 import pytest
 
-from tests.helpers import ROOT, SENTENCES, TINY_FLAGS, parse_jsonl, sentence, spans, write_jsonl
+from tests.helpers import (
+    COMMAND_THAT_CANNOT_FORK,
+    ROOT,
+    SENTENCES,
+    TINY_FLAGS,
+    parse_jsonl,
+    sentence,
+    spans,
+    write_jsonl,
+)
 
 NNERTK = [sys.executable, "-m", "nnertk"]
 _AT_EXIT = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
@@ -77,8 +86,16 @@ def test_workers_import_nothing_from_the_working_folder(model_folder, sentences_
     (tmp_path / "tokenize.py").write_text("raise SystemExit('imported by mistake')")
     script = tmp_path / "bin" / "command.py"
     script.parent.mkdir()
-    script.write_text("from nnertk.cli.main import main\nif __name__ == '__main__':\n    main()")
+    script.write_text(COMMAND_THAT_CANNOT_FORK)
     result = run(sys.executable, script, "predict", model_folder, sentences_file, "--workers", "2", cwd=tmp_path)
+    assert len(parse_jsonl(result.stdout)) == len(SENTENCES)
+
+
+def test_forked_workers_run_torch_after_their_parent_has_used_its_threads(model_folder, sentences_file):
+    script = "import torch; torch.ones(10**6).exp(); from nnertk.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "predict", model_folder, sentences_file]
+    environment = os.environ | {"OMP_NUM_THREADS": "4"}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=True, timeout=100)
     assert len(parse_jsonl(result.stdout)) == len(SENTENCES)
 
 

@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import re
 import shutil
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +23,7 @@ from nnertk.io.texts import Line
 from nnertk.io.work_folder import locked_work_folder
 from tests.faults import SMALL_BLOCKS, strike
 from tests.helpers import SENTENCES, parse_jsonl, read_jsonl, records, sentence, write_jsonl
+from tests.tiny_models import untrained
 
 ENCODE = "nnertk.io.outputs.encode_record"
 VALUES = [value | {"n": n} for n, value in enumerate([*SENTENCES, {"text": "Ostravia. Ana Rue left."}] * 15)]
@@ -174,7 +176,7 @@ def test_one_shard_never_reads_anothers_output(cli, model_folder):
 
 
 @pytest.mark.parametrize("flags", [(), ("--to", "tsv"), ("--shard", "1/2"), ("--from", "lines")])
-def test_workers_give_what_one_process_gives(cli, job, preloaded, flags):
+def test_workers_give_what_one_process_gives(cli, job, each_kind_of_worker, flags):
     alone, together = (cli(*job, *flags, "--workers", count) for count in (1, 3))
     assert without_scores(together.out) == without_scores(alone.out)
     assert "Velmora" in alone.out
@@ -184,6 +186,17 @@ def test_workers_give_what_one_process_gives(cli, job, preloaded, flags):
 def without_scores(output):
     """Their last digit may depend on the batch."""
     return re.sub(r"\b[01]\.[0-9]+", "", output)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize(("changes", "expected"), [({}, 3), ({"passage": 9}, 1), ({"encoder": "bpe"}, 1)])
+def test_a_model_gets_a_worker_a_core_unless_it_is_large_or_reads_documents(
+    transformers, monkeypatch, changes, expected
+):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    predictor, _ = untrained(SENTENCES, **{key: transformers.get(value, value) for key, value in changes.items()})
+    predictor.reloaded(Path("model"))
+    assert workers.default_workers(Recognizer.load("model")) == expected
 
 
 def test_workers_keep_a_document_whole():

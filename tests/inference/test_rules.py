@@ -191,7 +191,7 @@ def test_a_job_resumes_only_with_the_same_rules(cli, model_folder):
     assert len(read_jsonl("out.jsonl")) == 4
 
 
-def test_workers_add_the_same_matches(cli, model_folder, sentences_file, preloaded):
+def test_workers_add_the_same_matches(cli, model_folder, sentences_file, each_kind_of_worker):
     command = ["predict", model_folder, sentences_file, "--rules", write_list("fell\tEVENT\n\tEVENT\tw.n\tE2\n")]
     command += ["--type", "EVENT"]
     output = cli(*command, "--workers", "2").out
