@@ -115,7 +115,7 @@ def _unfreezing(chosen: Sequence[Choice]) -> list[Choice]:
 
 
 def _fixed_batches(given: dict[str, Choice], defaults: dict[str, Any]) -> list[Choice]:
-    """On a GPU, `batch_tokens=auto` scales the steps. It must not scale those that were sized by hand."""
+    """On a large corpus, `batch_tokens=auto` scales the steps. It must not scale those that were sized by hand."""
     for key in _STEP_KEYS:
         if key in given and given[key].value != defaults[key]:
             return [Choice("batch_tokens", BASE_BATCH_TOKENS, f"{given[key].place} sizes the steps")]

@@ -190,7 +190,7 @@ class LoopSettings(Struct, frozen=True):
     min_steps: Annotated[CountOrOff, About("See `epochs`.")] = 1000
     batch_tokens: Annotated[
         Count | Literal["auto"],
-        About("Most tokens in a padded batch; a transformer counts pieces. `auto` is 1,000, or on a GPU up to 4,000."),
+        About("Most tokens in a padded batch; a transformer counts pieces. `auto` is from 1,000 to 4,000."),
     ] = "auto"
     batch_size: Annotated[
         Count | Literal["auto"], About("Most sentences or passages in a batch. `auto` makes at least 25 batches.")
@@ -200,7 +200,7 @@ class LoopSettings(Struct, frozen=True):
 
     @property
     def tokens(self) -> int:
-        """`batch_tokens`, with `auto` as on a CPU."""
+        """`batch_tokens`, with the least that `auto` can be."""
         return BASE_BATCH_TOKENS if self.batch_tokens == "auto" else self.batch_tokens
 
 

@@ -13,9 +13,10 @@ from nnertk.training.engine.prefetch import prefetch
 
 
 @pytest.mark.parametrize(
-    ("device", "tokens", "factor"), [("cpu", 10**7, 1), ("cuda", 6_000, 1), ("cuda", 250_000, 2), ("cuda", 10**7, 4)]
+    ("device", "tokens", "factor"),
+    [("cpu", 10**6, 1), ("cpu", 10**7, 4), ("cuda", 6_000, 1), ("cuda", 250_000, 2), ("cuda", 10**7, 4)],
 )
-def test_a_gpu_gets_larger_batches_if_the_corpus_has_enough(device, tokens, factor):
+def test_a_large_corpus_gets_larger_batches_and_sooner_on_a_gpu(device, tokens, factor):
     assert batch_factor(device, tokens) == factor
 
 

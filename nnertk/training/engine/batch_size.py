@@ -5,14 +5,15 @@ from math import sqrt
 from nnertk.config.settings import BASE_BATCH_TOKENS, RATE_KEYS, Settings
 
 _LARGEST_FACTOR = 4
-_FEWEST_BATCHES = 100
+_FEWEST_BATCHES_ON_A_GPU = 100
+_FEWEST_BATCHES_ON_A_CPU = 1_000
+"""A CPU gains less from a large batch: it only updates the weights less often."""
 
 
 def batch_factor(device_type: str, tokens: int) -> int:
-    """How many times larger than a CPU's a batch is, for a corpus of `tokens`. It leaves an epoch enough steps."""
-    if device_type == "cpu":
-        return 1
-    return max(1, min(_LARGEST_FACTOR, tokens // (_FEWEST_BATCHES * BASE_BATCH_TOKENS)))
+    """How many times the base size a batch is, for a corpus of `tokens`. It leaves an epoch enough steps."""
+    fewest = _FEWEST_BATCHES_ON_A_CPU if device_type == "cpu" else _FEWEST_BATCHES_ON_A_GPU
+    return max(1, min(_LARGEST_FACTOR, tokens // (fewest * BASE_BATCH_TOKENS)))
 
 
 def with_batch_factor(settings: Settings, factor: int) -> Settings:
