@@ -12,23 +12,27 @@ from nnertk.config.configure import Choice, for_decoding
 from nnertk.config.settings import Settings
 from nnertk.data import Record
 from nnertk.data.partial import refuse_partial_gold
+from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError, first_line
 from nnertk.evaluation.breakdowns import Evaluation
 from nnertk.exporting.check import difference, lenient, probe_sentences
-from nnertk.exporting.graph import trace
+from nnertk.exporting.graph import trace, trace_forms
 from nnertk.exporting.quantize import quantize
 from nnertk.exporting.report import ExportReport
-from nnertk.inference.onnx_backend import decoding_inputs
+from nnertk.inference.onnx_backend import Graph, decoding_inputs
 from nnertk.inference.predictor import Predictor
 from nnertk.inference.recognizer import Recognizer
 from nnertk.inference.torch_backend import TorchBackend
+from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.inputs.saved_pieces import SavedPieces
 from nnertk.io.datasets import Data
 from nnertk.io.json import encode_json
 from nnertk.io.staging import staged
 from nnertk.models import model_class
 from nnertk.models.base import Model
+from nnertk.nn.words import WordEncoder
 from nnertk.storage.description import (
+    FORMS_FILE,
     GRAPH_FILE,
     PIECES_FILE,
     Description,
@@ -77,7 +81,8 @@ def export_model(
         if (source / LOG_FILE).exists():
             shutil.copyfile(source / LOG_FILE, draft / LOG_FILE)
         save_preprocessor(with_fields(preprocessor, pieces=None), draft)
-        _write_graph(source, model, in_torch, probes, draft)
+        preprocessor = _write_forms(model, preprocessor, probes, draft)
+        _write_graph(source, model, preprocessor, description.decoding, probes, draft)
         write_description(description, draft)
         dev_sentences = [record for record in records[:_DEV_RECORDS_CHECKED] if record.tokens]
         _check(source, in_torch, draft, probes + dev_sentences)
@@ -128,13 +133,24 @@ def _settings(source: Path, description: Description, choices: list[Choice]) -> 
     return for_decoding(settings, decoding_choices), precision
 
 
-def _write_graph(source: Path, model: Model, predictor: Predictor, probes: list[Record], draft: Path) -> None:
-    preprocessor = predictor.preprocessor
+def _write_forms(model: Model, preprocessor: Preprocessor, probes: list[Record], draft: Path) -> Preprocessor:
+    """Write the graph for forms, if the model can have one. Returns what feeds the main graph."""
+    network = model.encoder.sole_reader_of_forms if isinstance(model.encoder, WordEncoder) else None
+    if not network:
+        return preprocessor
+    graph = trace_forms(network, preprocessor.of_forms(probes[4].words))
+    (draft / FORMS_FILE).write_bytes(graph.SerializeToString())
+    return preprocessor.with_form_vectors(Graph(draft / FORMS_FILE).only_output)
+
+
+def _write_graph(
+    source: Path, model: Model, preprocessor: Preprocessor, decoding: Decoding, probes: list[Record], draft: Path
+) -> None:
     try:
         if preprocessor.pieces:
             (draft / PIECES_FILE).write_bytes(encode_json(SavedPieces.of(preprocessor.pieces)))
         batch = preprocessor(list(preprocessor.examples(probes[3:7])))  # A few short sentences of unequal lengths.
-        graph = trace(model, batch, predictor.decoding)
+        graph = trace(model, batch, decoding)
     except (RuntimeError, AttributeError, LookupError, TypeError, ValueError) as error:  # In a transformer's own code.
         raise InputError(source, f"this model cannot be exported ({first_line(error)})", _USE_TORCH) from None
     (draft / GRAPH_FILE).write_bytes(graph.SerializeToString())

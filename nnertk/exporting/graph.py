@@ -1,4 +1,4 @@
-"""Tracing `Model.decode` into one ONNX graph."""
+"""Tracing `Model.decode` into an ONNX graph, and what depends on a word's form alone into another."""
 
 from contextvars import copy_context
 from typing import Any
@@ -13,6 +13,7 @@ from nnertk.exporting.torchscript import to_onnx
 from nnertk.inference.onnx_backend import decoding_inputs
 from nnertk.inputs.batches import Arrays
 from nnertk.models.base import Model
+from nnertk.nn.words import ConvolutionalNetwork
 from nnertk.structures.loops import RUNNER
 
 _OUTPUTS = ["spans", "scores", "complements", "gaps"]
@@ -33,6 +34,22 @@ class _Decoder(nn.Module):
         return self.model.decode(inputs, replace(self._decoding, **numbers)).columns()
 
 
+class _FormReader(nn.Module):
+    def __init__(self, network: ConvolutionalNetwork, names: list[str]) -> None:
+        super().__init__()
+        self.network = network
+        self._names = names
+
+    def forward(self, *tensors: Tensor) -> Tensor:
+        return self.network.form_vectors(dict(zip(self._names, tensors, strict=True)))
+
+
+def trace_forms(network: ConvolutionalNetwork, arrays: Arrays) -> onnx.ModelProto:
+    """A graph from the arrays of any forms to their vectors."""
+    outputs = ["form_vectors"]
+    return to_onnx(_FormReader(network, list(arrays)).eval(), arrays, outputs, _dynamic_axes(arrays, outputs))
+
+
 def trace(model: Model, batch: Arrays, decoding: Decoding) -> onnx.ModelProto:
     """A graph from any batch like this one, and `decoding_inputs`, to the tensors of `Predictions`."""
     inputs = batch | decoding_inputs(decoding)
@@ -50,9 +67,9 @@ def _dynamic_axes(inputs: Arrays, outputs: list[str]) -> dict[str, dict[int, str
     axes = {}
     for name, array in inputs.items():
         axes[name] = {axis: f"{name}_{axis}" for axis in range(array.ndim)}
-        if name in ("shapes", "outside"):  # A row's size is part of the weights' shapes.
+        if name in ("shapes", "outside", "form_vectors"):  # A row's size is part of the weights' shapes.
             del axes[name][1]
     axes["shape_on_host"] = {}
     for name in outputs:
-        axes[name] = {0: "mentions"}
+        axes[name] = {0: "rows"}
     return axes

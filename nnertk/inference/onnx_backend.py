@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,20 +47,41 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+class Graph:
+    """An ONNX file, which takes those of the given arrays that it reads."""
+
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        runtime = import_extra("onnxruntime", "export", "an exported model")
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4  # Its faults are raised too.
+        options.enable_mem_pattern = False  # It would keep a plan for each shape of batch.
+        self._session = runtime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+        self._names = [input_.name for input_ in self._session.get_inputs()]
+
+    def __call__(self, inputs: Arrays) -> list[NDArray[Any]]:
+        try:
+            feed = {name: inputs[_FORMAT_3_INPUTS.get(name, name)] for name in self._names}
+            outputs: list[NDArray[Any]] = self._session.run(None, feed)
+        except Exception as error:  # Its errors have no base class.
+            if "allocate memory" in str(error) or "bad_alloc" in str(error):
+                raise InputError("cpu", "out of memory", "Lower --batch-size.") from None
+            raise
+        return outputs
+
+    def only_output(self, inputs: Arrays) -> NDArray[Any]:
+        (output,) = self(inputs)
+        return output
+
+
 class OnnxBackend:
     """Each core takes whole batches. Only a transformer's products are large enough to be shared out."""
 
     batch_tokens = 2_000
     can_nest = True
 
-    def __init__(self, graph: str | bytes, settings: Settings) -> None:
-        runtime = import_extra("onnxruntime", "export", "an exported model")
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = usable_cores() if settings.has_transformer else 1
-        options.log_severity_level = 4  # Its faults are raised too.
-        options.enable_mem_pattern = False  # It would keep a plan for each shape of batch.
-        self._session = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._names = [input_.name for input_ in self._session.get_inputs()]
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self._graph = Graph(path, threads=usable_cores() if settings.has_transformer else 1)
         self._shares_products = settings.has_transformer
         self.survives_fork = not settings.has_transformer
 
@@ -74,13 +97,6 @@ class OnnxBackend:
             return list(pool.map(run, batches))
 
     def _run(self, rule: Arrays, batch: Arrays) -> NDArray[np.float64]:
-        inputs = batch | rule
-        try:
-            feed = {name: inputs[_FORMAT_3_INPUTS.get(name, name)] for name in self._names}
-            spans, scores, *others = self._session.run(None, feed)
-        except Exception as error:  # Its errors have no base class.
-            if "allocate memory" in str(error) or "bad_alloc" in str(error):
-                raise InputError("cpu", "out of memory", "Lower --batch-size.") from None
-            raise
+        spans, scores, *others = self._graph(batch | rule)
         # A graph of format 3 gives no complements.
         return np.column_stack([spans.astype(np.float64), scores, *(others or [1 - scores])])

@@ -15,7 +15,7 @@ from nnertk.data.renaming import Renames, Renaming
 from nnertk.decoding.rule import Decoding
 from nnertk.errors import InputError
 from nnertk.inference.assembly import missing_answer
-from nnertk.inference.onnx_backend import FIXED_BY_EXPORT, OnnxBackend
+from nnertk.inference.onnx_backend import FIXED_BY_EXPORT, Graph, OnnxBackend
 from nnertk.inference.patterns import DEFAULT_TIMEOUT
 from nnertk.inference.predictor import Backend, Predictor
 from nnertk.inference.rules import NO_RULES, RuleFiles, Rules
@@ -25,7 +25,14 @@ from nnertk.inputs.preprocessor import Preprocessor
 from nnertk.io.datasets import RecordLike, StrPath, to_records
 from nnertk.io.extras import require_torch
 from nnertk.io.reading import checksum
-from nnertk.storage.description import DESCRIPTION_FILE, GRAPH_FILE, Description, read_description, reading_part
+from nnertk.storage.description import (
+    DESCRIPTION_FILE,
+    FORMS_FILE,
+    GRAPH_FILE,
+    Description,
+    read_description,
+    reading_part,
+)
 from nnertk.storage.folder import load_preprocessor
 from nnertk.storage.hub import tagger_path
 from nnertk.taggers.base import MARKED, Profile
@@ -104,6 +111,9 @@ class Recognizer:
             backend = _onnx_backend(folder, description, preprocessor, options.device)
         else:
             backend = _torch_backend(folder, preprocessor, options.device)
+        if FORMS_FILE in description.checksums:
+            with reading_part(folder / FORMS_FILE) as path:
+                preprocessor = preprocessor.with_form_vectors(Graph(path).only_output)
         decoding = Decoding.of(self.settings, description.calibration, description.left_out)
         sets_threshold = "threshold" in options.settings or "merge_threshold" in options.settings
         if options.min_score and not sets_threshold:
@@ -279,4 +289,4 @@ def _onnx_backend(folder: Path, description: Description, preprocessor: Preproce
         if wanted[key] != exported[key]:
             raise InputError(key, "the export has fixed this setting", "Give it to `nnertk export --set`.")
     with reading_part(folder / GRAPH_FILE) as path:
-        return OnnxBackend(str(path), preprocessor.settings)
+        return OnnxBackend(path, preprocessor.settings)

@@ -95,24 +95,30 @@ class Lexicon:
     def __contains__(self, word: object) -> bool:
         return word in self._words or word in self._outside
 
-    def __call__(self, examples: Sequence[Example], with_chars: bool) -> Arrays:
-        """`forms` [batch, word], which points into the other arrays. Those have a row for each distinct word."""
-        sentences = [example.words for example in examples]
+    def __call__(self, sentences: Sequence[list[str]], with_chars: bool) -> Arrays:
+        """The arrays of the distinct forms, and `forms` [batch, word], which points into them."""
         rows: dict[str, int] = defaultdict(count().__next__)  # Each new form takes the next row.
         forms = in_rows(map(rows.__getitem__, chain.from_iterable(sentences)), sentences)
-        entries = self._entries.of(rows).astype(np.int64)
-        arrays: Arrays = {"forms": forms, "words": entries[:, _ROW].copy(), "shapes": entries[:, _FIRST_SHAPE:].copy()}
+        return {"forms": forms} | self.of_forms(rows, with_chars)
+
+    def of_forms(self, forms: Collection[str], with_chars: bool) -> Arrays:
+        """Arrays with a row for each form."""
+        entries = self._entries.of(forms).astype(np.int64)
+        arrays: Arrays = {"words": entries[:, _ROW].copy(), "shapes": entries[:, _FIRST_SHAPE:].copy()}
         if with_chars:
-            arrays["chars"] = self._spellings.of(rows)[:, : max(map(len, rows))].astype(np.int64)
+            arrays["chars"] = self._spellings.of(forms)[:, : max(map(len, forms))].astype(np.int64)
             arrays["char_places"] = np.flatnonzero(arrays["chars"] != PADDING)
-        if self._tags:
-            tags = [[self._tags.get(tag, UNKNOWN) for tag in example.pos or ()] for example in examples]
-            arrays["tags"] = padded(tags)
         if self.outside_vectors is not None:
             outside = np.flatnonzero(entries[:, _OUTSIDE_ROW] >= 0)
-            arrays["outside"] = np.zeros((len(rows), self.outside_vectors.shape[1]), np.float32)
+            arrays["outside"] = np.zeros((len(forms), self.outside_vectors.shape[1]), np.float32)
             arrays["outside"][outside] = self.outside_vectors[entries[outside, _OUTSIDE_ROW]]
         return arrays
+
+    def of_tags(self, examples: Sequence[Example]) -> Arrays:
+        """`tags` [batch, word], if the vocabulary has any."""
+        if not self._tags:
+            return {}
+        return {"tags": padded([[self._tags.get(tag, UNKNOWN) for tag in example.pos or ()] for example in examples])}
 
     def _entry(self, form: str) -> list[int]:
         """A word's row, its row in the outside vectors or -1, and its shapes."""

@@ -1,6 +1,6 @@
 """Everything between a sentence and a backend: context, POS tags, passages, and a batch's arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,8 +14,10 @@ from nnertk.data.tokenizer import Tokenizer
 from nnertk.errors import InputError
 from nnertk.features.index import FeatureIndex, Rows
 from nnertk.features.pos import PosTagger
+from nnertk.features.vectors import Floats
 from nnertk.inputs.batches import Arrays, stacked
 from nnertk.inputs.cache import Cache
+from nnertk.inputs.form_vectors import FormVectors
 from nnertk.inputs.lexicon import Lexicon
 from nnertk.inputs.pieces import PieceTokenizer
 
@@ -33,12 +35,15 @@ class Preprocessor:
     cache: Cache | None = None
     """It takes the place of `pieces` while a frozen transformer's model is trained."""
     tokenizer: Tokenizer = field(default_factory=Tokenizer)
+    form_vectors: FormVectors | None = None
+    """It takes the place of the lexicon's arrays, for an exported network that has a graph for forms."""
 
     def __post_init__(self) -> None:
         self.tokenizer = replace(self.tokenizer, known_words=self.lexicon)
         settings = self.settings
         features = self.lexicon.vocabulary.features
         self._index = FeatureIndex(features, settings.features, settings.spans.cap) if features else None
+        self._reads_chars = bool(settings.embedding.char_dim)
         self._is_uncapped = settings.spans.max_length == "none" and settings.uses("max_length")
 
     @property
@@ -84,18 +89,31 @@ class Preprocessor:
             return self.pieces.sizes(examples)
         return [len(example.words) for example in examples]
 
+    def of_forms(self, forms: list[str]) -> Arrays:
+        """The arrays that depend on a word's form alone."""
+        return self.lexicon.of_forms(forms, self._reads_chars)
+
+    def with_form_vectors(self, network: Callable[[Arrays], Floats]) -> "Preprocessor":
+        """A copy that gives what the network makes of `of_forms`, and runs it only on new forms."""
+        vectors = FormVectors(lambda forms: network(self.of_forms(forms)), self.settings.lstm.hidden_dim)
+        return replace(self, form_vectors=vectors)
+
     def __call__(self, examples: Sequence[Example]) -> Arrays:
         """The arrays that the encoder reads, for examples of which none is empty."""
+        sentences = [example.words for example in examples]
         if self._index:
             words, spans = zip(*map(self._index, examples), strict=True)
             arrays = _bags("word", words) | _bags("span", spans)
+        elif self.form_vectors:
+            arrays = self.form_vectors(sentences)
         else:
-            arrays = self.lexicon(examples, with_chars=bool(self.settings.embedding.char_dim))
+            arrays = self.lexicon(sentences, self._reads_chars)
+        arrays |= self.lexicon.of_tags(examples)
         if self.cache:
             arrays |= self.cache(examples)
         elif self.pieces:
             arrays |= self.pieces(examples)
-        arrays["lengths"] = np.array([len(example.words) for example in examples], np.int64)
+        arrays["lengths"] = np.fromiter(map(len, sentences), np.int64)
         return arrays
 
 

@@ -62,10 +62,16 @@ class ConvolutionalNetwork(nn.Module):
         self.layers = Convolutions(self.size, settings.layers, settings.hidden_dropout)
         self.memory = Memory(self.size) if settings.memory else None
 
+    def form_vectors(self, batch: Batch) -> Tensor:
+        """[form, size]."""
+        assert self.forms
+        vectors: Tensor = self.forms(self.input_dropout(torch.cat(self.embeddings.of_forms(batch), 1)))
+        return vectors
+
     def forward(self, batch: Batch, contextual: list[Tensor]) -> Tensor:
         parts = []
         if self.forms:
-            forms = self.forms(self.input_dropout(torch.cat(self.embeddings.of_forms(batch), 1)))
+            forms = batch["form_vectors"] if "form_vectors" in batch else self.form_vectors(batch)
             parts.append(embedding(batch["forms"], forms))
         if self.places:
             inputs = self.embeddings.of_tags(batch) + contextual
@@ -133,6 +139,13 @@ class WordEncoder(nn.Module):
                 contextual += of_language_model
             all_states.append(network(batch, contextual))
         return all_states
+
+    @property
+    def sole_reader_of_forms(self) -> ConvolutionalNetwork | None:
+        """The network whose `form_vectors` can stand in a batch for all that depends on a word's form alone."""
+        first, *others = self.networks
+        is_alone = not others and not self.language_model
+        return first if is_alone and isinstance(first, ConvolutionalNetwork) and first.forms else None
 
     def word_scorer(self, outputs: int, blocks: int) -> nn.Module:
         return WordScorer(self.size, outputs, blocks)

@@ -28,8 +28,10 @@ FORMAT_VERSION = 4
 DESCRIPTION_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 GRAPH_FILE = "model.onnx"
+FORMS_FILE = "forms.onnx"
 PIECES_FILE = "pieces.json"
-CHECKED_FILES = (WEIGHTS_FILE, "vectors.safetensors", "vocabulary.json", "tagger.json", GRAPH_FILE, PIECES_FILE)
+EXPORTED_FILES = (GRAPH_FILE, FORMS_FILE, PIECES_FILE)
+CHECKED_FILES = (WEIGHTS_FILE, "vectors.safetensors", "vocabulary.json", "tagger.json", *EXPORTED_FILES)
 
 
 class DevScores(msgspec.Struct):

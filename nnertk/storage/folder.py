@@ -22,7 +22,7 @@ from nnertk.io.staging import has_signature, not_ours_error
 from nnertk.storage.description import (
     CHECKED_FILES,
     DESCRIPTION_FILE,
-    GRAPH_FILE,
+    EXPORTED_FILES,
     PIECES_FILE,
     WEIGHTS_FILE,
     Description,
@@ -56,7 +56,7 @@ def check_target(folder: Path, overwrite: bool, sources: Iterable[Protected] = (
     Destination.checked(folder, _MODEL, protected=sources)
     if _is_model(folder) and not overwrite:
         raise InputError(folder, "a model is already here", "Choose another path, or add --overwrite.")
-    for name in sorted({*ALL_FILES} - own_files(folder) - (set() if is_export else {GRAPH_FILE, PIECES_FILE})):
+    for name in sorted({*ALL_FILES} - own_files(folder) - (set() if is_export else {*EXPORTED_FILES})):
         if (folder / name).exists():
             raise not_ours_error(folder / name)
 

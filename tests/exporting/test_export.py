@@ -30,6 +30,7 @@ LENIENT = {
 KINDS = {
     "lstm": {"pos_dim": 4, "language_model_dim": 8},
     "fast": FAST,
+    "fast with tags and memory": FAST | {"pos_dim": 4, "memory": True},
     "accurate": {"members": 2, "memory": True, "passage": 9, "char_encoder": "lstm", "biaffine_dim": 4},
     "best and uncapped": {"decoding": "best", "max_length": "none", "layers": 0},
     "local": {"model": "local", "encoders": 3},
@@ -58,6 +59,7 @@ def test_an_export_finds_the_same_for_any_batch_and_length(kind, transformers):
         assert scores("exported", settings=many, batch_size=batch_size) == pytest.approx(expected, abs=1.1e-4)
     assert not Path("exported/weights.safetensors").exists()
     assert not Path("exported/transformer").exists()
+    assert Path("exported/forms.onnx").exists() == (changes.get("word_layer") == "cnn")
 
 
 @pytest.mark.parametrize(

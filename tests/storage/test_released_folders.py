@@ -23,6 +23,7 @@ from tests.helpers import parse_jsonl, read_jsonl, spans
         "format_3/exported_local",
         "format_4/extended",
         "format_4/exported",
+        "format_4/exported_fast",
     ],
 )
 def test_it_predicts_what_it_did(cli, name):

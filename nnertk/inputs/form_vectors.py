@@ -1,0 +1,43 @@
+"""What an exported network makes of a word's form alone, computed once for each form that it meets."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import chain, count, islice
+from threading import Lock
+
+import numpy as np
+
+from nnertk.features.vectors import Floats
+from nnertk.inputs.batches import Arrays, in_rows
+
+_MOST_FORMS = 2**17
+
+
+class FormVectors:
+    """A table that grows by each new form, and starts afresh when it is full. Threads may share one."""
+
+    def __init__(self, vectors_of: Callable[[list[str]], Floats], size: int) -> None:
+        self._vectors_of = vectors_of
+        self._size = size
+        self._lock = Lock()
+        self._start_afresh(0)
+
+    def __call__(self, sentences: Sequence[list[str]]) -> Arrays:
+        """The table as `form_vectors`, and `forms` [batch, word], which points into it."""
+        words = sum(map(len, sentences))
+        with self._lock:
+            if len(self._rows) != self._filled or self._filled + words > len(self._table):
+                self._start_afresh(max(_MOST_FORMS, words))
+            rows = self._rows
+            forms = in_rows(map(rows.__getitem__, chain.from_iterable(sentences)), sentences)
+            if new := list(islice(reversed(rows), len(rows) - self._filled)):
+                self._table[self._filled : len(rows)] = self._vectors_of(new[::-1])
+                self._filled = len(rows)
+            return {"forms": forms, "form_vectors": self._table[: self._filled]}
+
+    def _start_afresh(self, capacity: int) -> None:
+        """With a new array, since a batch that is under way may still read the old one."""
+        self._rows: dict[str, int] = defaultdict(count().__next__)  # Each new form takes the next row.
+        self._table = np.empty((capacity, self._size), np.float32)
+        self._filled = 0
+        """It is less than the rows only if a call was interrupted."""
