@@ -37,7 +37,8 @@ def train(
     output: Annotated[Path | None, output_option("Write the model to this folder.", "DIR")] = None,
     dev: Annotated[Path | None, option("Keep the epoch that scores best on this file.", metavar="FILE")] = None,
     preset: Annotated[
-        str | None, option("Use the settings accurate, fast, or a paper's, such as segmental-genia.", metavar="NAME")
+        str | None,
+        option("Use the settings accurate, fast, fastest, or a paper's, such as segmental-genia.", metavar="NAME"),
     ] = None,
     model: Annotated[
         str | None, option(f"Train one of {', '.join(BUILT_IN_MODELS)}.  [default: segmental]", metavar="NAME")

@@ -59,7 +59,7 @@ def train(
         teacher: Taggers whose labels the new model learns too, which is distillation: nnertk models, Hugging Face
             token classifiers, LLMs' TOML files, or files of any tool's guesses.
         rename: New names for the teachers' types, as in `{"LOC": "GPE"}`. An empty one leaves the type out.
-        preset: "accurate", "fast", or the settings of a paper, such as "segmental-genia".
+        preset: "accurate", "fast", "fastest", or the settings of a paper, such as "segmental-genia".
         settings: Changes to the settings, as in `{"model": "local", "epochs": 5}`.
         device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         overwrite: Whether a model in `output` may be replaced.
