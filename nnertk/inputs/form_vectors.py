@@ -39,5 +39,5 @@ class FormVectors:
         """With a new array, since a batch that is under way may still read the old one."""
         self._rows: dict[str, int] = defaultdict(count().__next__)  # Each new form takes the next row.
         self._table = np.empty((capacity, self._size), np.float32)
-        self._filled = 0
-        """It is less than the rows only if a call was interrupted."""
+        self._filled: int = 0
+        """How many rows have their vector. After a call that failed, some do not."""
