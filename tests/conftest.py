@@ -14,7 +14,7 @@ from tests.invented import QUICK, corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests' tensors are too small to share out.
+os.environ["OMP_NUM_THREADS"] = "1"  # The tensors are too small to share out, and workers would hide calls from tests.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # So that not even a fault in nnertk makes a test run report.
 os.environ["SE_AVOID_STATS"] = "true"  # Selenium Manager would, if it were ever asked for a driver.
 if not os.environ.get("NNERTK_HUB"):

@@ -18,9 +18,11 @@ class FormVectors:
 
     def __init__(self, vectors_of: Callable[[list[str]], Floats], size: int) -> None:
         self._vectors_of = vectors_of
-        self._size = size
         self._lock = Lock()
-        self._start_afresh(0)
+        self._table = np.empty((0, size), np.float32)
+        self._rows: dict[str, int] = {}
+        self._filled = 0
+        """How many rows have their vector. After a call that failed, some do not."""
 
     def __call__(self, sentences: Sequence[list[str]]) -> Arrays:
         """The table as `form_vectors`, and `forms` [batch, word], which points into it."""
@@ -30,14 +32,13 @@ class FormVectors:
                 self._start_afresh(max(_MOST_FORMS, words))
             rows = self._rows
             forms = in_rows(map(rows.__getitem__, chain.from_iterable(sentences)), sentences)
-            if new := list(islice(reversed(rows), len(rows) - self._filled)):
-                self._table[self._filled : len(rows)] = self._vectors_of(new[::-1])
+            if newest_first := list(islice(reversed(rows), len(rows) - self._filled)):
+                self._table[self._filled : len(rows)] = self._vectors_of(newest_first[::-1])
                 self._filled = len(rows)
             return {"forms": forms, "form_vectors": self._table[: self._filled]}
 
     def _start_afresh(self, capacity: int) -> None:
         """With a new array, since a batch that is under way may still read the old one."""
-        self._rows: dict[str, int] = defaultdict(count().__next__)  # Each new form takes the next row.
-        self._table = np.empty((capacity, self._size), np.float32)
-        self._filled: int = 0
-        """How many rows have their vector. After a call that failed, some do not."""
+        self._table = np.empty((capacity, self._table.shape[1]), np.float32)
+        self._rows = defaultdict(count().__next__)  # Each new form takes the next row.
+        self._filled = 0

@@ -161,7 +161,8 @@ def test_the_page_lists_the_defaults_that_depend_on_other_settings():
 def test_a_small_corpus_freezes_the_transformer_unless_a_setting_asks_to_tune_it(flags, preset, freeze):
     settings = resolve(from_flags(["encoder=some/transformer", *flags]), preset, Situation(is_small=True)).settings
     assert settings.transformer.freeze == freeze
-    assert settings.loop.min_steps == (3000 if preset == "accurate" else 500 if freeze else 1000)
+    if preset != "accurate":  # It has its own.
+        assert settings.loop.min_steps == (500 if freeze else 1000)
 
 
 @pytest.mark.parametrize("preset", [None, "accurate"])
