@@ -244,14 +244,17 @@ class Record(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def token_positions(self) -> list[Span]:
-        """Where the first tokens stand in the sentence's own text, as far as it spells them."""
-        if self.text is None:
+        """Where the first tokens stand in the sentence's own text, as far as it spells them.
+
+        It is empty if the text says no more than the tokens and offsets do, as is usual after `convert`.
+        """
+        text = self.text
+        if text is None:
             return []
-        if offsets := self.offsets:  # As `convert` writes them, they show the places with no search.
-            origin = offsets[0][0]
-            if offsets[-1][1] - origin == len(self.text) and self.text.replace(" ", "") == "".join(self.words):
-                return [(start - origin, end - origin) for start, end in offsets]
-        return list(_places(self.words, self.text))
+        offsets = self.offsets
+        if offsets and offsets[-1][1] - offsets[0][0] == len(text) and text.replace(" ", "") == "".join(self.words):
+            return []
+        return list(_places(self.words, text))
 
     def as_dict(self) -> dict[str, Any]:
         """A copy of the record as JSONL holds it: no attribute that is None, and `extra`'s keys among the rest."""

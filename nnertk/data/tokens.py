@@ -5,7 +5,7 @@ import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from operator import itemgetter, methodcaller
+from operator import itemgetter
 
 import regex
 from msgspec.structs import replace
@@ -41,11 +41,10 @@ _TOKENS = {
 }
 _TOKENS[3] = _TOKENS[2]
 _TWO_IN_WORD = regex.compile(f"{_IN_WORD}{{2}}", regex.VERSION1)
-_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+|[!-~]")  # The same as every version on ASCII, and faster.
+_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]++|[!-~]")  # The same as every version on ASCII, and faster.
 IGNORABLE = regex.compile(_IGNORABLE, regex.VERSION1)
 _START = itemgetter(0)
 _END = itemgetter(1)
-_SPAN = methodcaller("span")
 
 
 def token_spans(text: str, start: int = 0, end: int = sys.maxsize) -> list[Span]:
@@ -55,8 +54,9 @@ def token_spans(text: str, start: int = 0, end: int = sys.maxsize) -> list[Span]
 
 def each_token_span(text: str, start: int, end: int, version: int = TOKENIZER_VERSION) -> Iterator[Span]:
     """As `token_spans`, but each is found only when it is asked for."""
-    pattern = _ASCII_TOKEN if text.isascii() else _TOKENS[version]
-    return map(_SPAN, pattern.finditer(text, start, end))
+    if text.isascii():
+        return map(re.Match.span, _ASCII_TOKEN.finditer(text, start, end))
+    return map(regex.Match.span, _TOKENS[version].finditer(text, start, end))
 
 
 def tokenize(text: str) -> list[str]:

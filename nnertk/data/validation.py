@@ -135,7 +135,9 @@ def check_size(record: Record) -> None:
     """Refuse a sentence that is past a limit. A raw text has none, since it is cut to fit them."""
     tokens = record.tokens or []
     check_length(len(tokens), record.place)
-    longest = max(tokens, key=len, default="")
+    if len("".join(tokens)) <= MAX_TOKEN_CHARACTERS:  # Much quicker than looking at each.
+        return
+    longest = max(tokens, key=len)
     if len(longest) > MAX_TOKEN_CHARACTERS:
         cause = f"a token has {len(longest):,} characters, past the limit of {MAX_TOKEN_CHARACTERS:,}"
         raise InputError(record.place, cause, f"Remove it, or put spaces in it. It starts {longest[:20]!r}.")

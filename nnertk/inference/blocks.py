@@ -14,6 +14,7 @@ from nnertk.io.texts import Line, parsed
 
 _CHARACTERS_A_TOKEN = 4
 _CHARACTERS_A_TOKEN_OF_A_LINE = 10
+_CHARACTERS_A_TOKEN_WITH_OFFSETS = 30
 
 Tagged = tuple[list[bytes], int]
 """A record's output, and its number of mentions."""
@@ -49,7 +50,8 @@ def _length(item: Item | Line) -> int:
     if isinstance(item, InputError):
         return 0
     if isinstance(item, Line):
-        return 1 + len(item.text) // _CHARACTERS_A_TOKEN_OF_A_LINE
+        characters = _CHARACTERS_A_TOKEN_WITH_OFFSETS if '"offsets"' in item.text else _CHARACTERS_A_TOKEN_OF_A_LINE
+        return 1 + len(item.text) // characters
     if item.tokens is None:
         return 1 + len(item.text or "") // _CHARACTERS_A_TOKEN
     return 1 + len(item.tokens)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -87,10 +86,8 @@ class OnnxBackend:
 
     def decode(self, batches: Iterable[Arrays], decoding: Decoding) -> list[NDArray[np.float64]]:
         run = partial(self._run, decoding_inputs(decoding))
-        remaining = iter(batches)
-        first_two = list(islice(remaining, 2))
-        batches = chain(first_two, remaining)
-        threads = 1 if self._shares_products or len(first_two) < 2 else usable_cores()
+        batches = list(batches)  # All at once, while the tables of words are in the processor's cache.
+        threads = 1 if self._shares_products or len(batches) < 2 else usable_cores()
         if threads == 1:
             return [run(batch) for batch in batches]
         with ThreadPoolExecutor(threads) as pool:

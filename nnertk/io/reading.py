@@ -17,6 +17,8 @@ from nnertk.errors import InputError
 from nnertk.io.signatures import refuse_binary
 
 MAX_LINE_BYTES = 64 * 2**20
+BUFFER_BYTES = 2**17
+"""For a file of many lines. Python's default asks the system for a few at a time."""
 
 
 def is_stream(path: Path) -> bool:
@@ -55,7 +57,7 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
         if is_stream(path):
             yield sys.stdin.buffer
         else:
-            with gzip.open(path) if is_gzipped(path) else path.open("rb") as stream:
+            with gzip.open(path) if is_gzipped(path) else path.open("rb", BUFFER_BYTES) as stream:
                 yield cast(IO[bytes], stream)
 
 

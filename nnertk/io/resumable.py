@@ -12,7 +12,7 @@ import orjson
 
 from nnertk.errors import InputError, plural
 from nnertk.io.json import encode_json, read_json
-from nnertk.io.reading import is_gzipped, is_special, is_stream
+from nnertk.io.reading import BUFFER_BYTES, is_gzipped, is_special, is_stream
 from nnertk.io.scratch import scratch_file
 from nnertk.io.staging import staged, write_errors
 from nnertk.io.work_folder import locked_work_folder, refuse_changes
@@ -121,7 +121,7 @@ def open_job(
                 (folder / name).unlink(missing_ok=True)
             state = fresh
         try:
-            with draft.open("r+b" if state.size else "wb") as stream:
+            with draft.open("r+b" if state.size else "wb", BUFFER_BYTES) as stream:
                 stream.truncate(stream.seek(state.size))
                 yield _Resumable(stream, state, state_file, is_gzipped(target) and not finish)
             if finish:
