@@ -15,7 +15,7 @@ from nnertk.inference.assembly import Assembler
 from nnertk.inputs.batches import Arrays, plan_batches
 from nnertk.inputs.preprocessor import Preprocessor
 
-_BATCHES_READ_AHEAD, _MOST_TOKENS_READ_AHEAD = 40, 400_000
+_BATCHES_READ_AHEAD, _MOST_TOKENS_READ_AHEAD = 25, 400_000
 _MOST_CANDIDATES_A_TOKEN = 4
 
 

@@ -1,7 +1,7 @@
 """The segmental hypergraph (Wang and Lu 2018)."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, cast
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +13,7 @@ from nnertk.models.gap_finder import GapFinder
 from nnertk.models.score_models import SpanModel
 from nnertk.nn.protocols import Batch, Encoder
 from nnertk.structures import segmental
-from nnertk.structures.masks import IMPOSSIBLE, span_mask
+from nnertk.structures.masks import IMPOSSIBLE, Spans, spans_by_width
 from nnertk.structures.predictions import Predictions
 
 _TRAINING_LOG_ODDS = -5.0
@@ -68,21 +68,23 @@ class SegmentalModel(SpanModel):
         networks = []
         for states, (edges, spans) in zip(all_states, self._scorers, strict=True):
             tx, ti, ii = segmental.word_scores(edges(states), penalty)
-            is_kept = self._is_likely(tx, ti, ii, batch, min_log_odds)
+            is_kept = self._is_likely(tx, ti, ii, batch, min_log_odds).T
+            widths = is_kept.shape[1]
             if _can_skip_spans(states):
+                start, width = is_kept.nonzero().unbind(1)
                 ix = tx.new_full((*is_kept.shape, self.types), fill)
-                ix[is_kept] = spans.only(states, is_kept, batch).float()
+                ix[start, width] = spans.only(states, Spans(start, width, widths), batch).float()
             else:
-                ix = spans(states, is_kept.shape[2], batch).float().where(is_kept.unsqueeze(3), fill)
-            networks.append(segmental.Scores(tx, ti, ii, ix))
+                ix = spans(states, widths, batch).float().flatten(0, 1).where(is_kept.unsqueeze(2), fill)
+            networks.append(segmental.Scores(tx, ti, ii, ix.view(*tx.shape[:2], widths, self.types)))
         return networks
 
     def _is_likely(self, tx: Tensor, ti: Tensor, ii: Tensor, batch: Batch, min_log_odds: Tensor | float) -> Tensor:
-        """[batch, start, width]: whether a span's word-level log odds reach `min_log_odds`, for any type."""
+        """[width, start in the flattened batch]: whether a span's word-level log odds reach these, for any type."""
         words = tx.shape[1]
         widths = self.widths(words)
         log_odds = segmental.word_level_log_odds(tx.detach(), ti.detach(), ii.detach(), widths)
-        return (log_odds.amax(3) >= min_log_odds) & span_mask(batch["lengths"], words, widths)
+        return (log_odds.amax(1) >= min_log_odds) & spans_by_width(batch["lengths"], words, widths)
 
     def loss(self, batch: Batch) -> Tensor:
         all_states = self.encoder(batch)
@@ -152,40 +154,23 @@ class SegmentalModel(SpanModel):
         Any other span is not scored, and is no mention.
         Chains are independent, so they all stand side by side as the types of one start: [1, 1, width, start x type].
         """
-        words = batch["forms"].shape[1]
-        widths = self.widths(words)
-        pruned = []
-        for states, (edges, spans) in zip(all_states, self._scorers, strict=True):
-            tx, ti, ii = segmental.word_scores(edges(states), penalty)
-            is_kept = self._is_likely(tx, ti, ii, batch, min_log_odds)
-            pruned.append(_Pruned(tx, ti, ii, is_kept, spans.only(states, is_kept, batch).float()))
-        starts = torch.cat([network.is_kept for network in pruned], 2).any(2).flatten().nonzero().squeeze(1)
+        scored = zip(all_states, self._scorers, strict=True)
+        word_scores = [segmental.word_scores(edges(states), penalty) for states, (edges, _) in scored]
+        masks = [self._is_likely(*scores, batch, min_log_odds) for scores in word_scores]
+        widths, words = masks[0].shape
+        starts = torch.cat(masks).float().amax(0).nonzero().squeeze(1)  # `any` is slow once it is exported.
         # [width, start]: where each span's last word is in the flattened batch.
-        last_words = torch.arange(widths, device=starts.device).unsqueeze(1) + starts
-        last_words = last_words.clamp(max=words * batch["forms"].shape[0] - 1)
-        return [network.at(starts, last_words) for network in pruned], starts
-
-
-class _Pruned(NamedTuple):
-    """One network's scores, with IX for the kept spans alone."""
-
-    tx: Tensor
-    ti: Tensor
-    ii: Tensor
-    is_kept: Tensor
-    """[batch, start, width]."""
-    kept_ix: Tensor
-    """[kept span, type]."""
-
-    def at(self, starts: Tensor, last_words: Tensor) -> segmental.Scores:
-        """The chains of these starts of the flattened batch, side by side as the types of one start."""
-        tx = self.tx.flatten(0, 1)[starts]
-        ti = self.ti.flatten(0, 1)[starts]
-        ii = self.ii.flatten(0, 1)[last_words]
-        ix = _scatter_kept(self.kept_ix, self.is_kept.flatten(0, 1)[starts], fill=IMPOSSIBLE)
-        return segmental.Scores(
-            tx.view(1, 1, -1), ti.view(1, 1, -1), ii.flatten(1)[None, None], ix.flatten(1)[None, None]
-        )
+        last_words = (torch.arange(widths, device=starts.device).unsqueeze(1) + starts).clamp(max=words - 1)
+        networks = []
+        for states, (_, spans), scores, mask in zip(all_states, self._scorers, word_scores, masks, strict=True):
+            tx, ti, ii = (values.flatten(0, 1) for values in scores)
+            is_kept = mask.index_select(1, starts)
+            width, place = is_kept.nonzero().unbind(1)
+            kept_ix = spans.only(states, Spans(starts[place], width, widths), batch).float()
+            ix = _scatter_kept(kept_ix, is_kept, fill=IMPOSSIBLE)
+            chains = tx[starts].flatten(), ti[starts].flatten(), ii[last_words].flatten(1), ix.flatten(1)
+            networks.append(segmental.Scores(*(values[None, None] for values in chains)))
+        return networks, starts
 
 
 def _can_skip_spans(states: Tensor) -> bool:
@@ -194,10 +179,11 @@ def _can_skip_spans(states: Tensor) -> bool:
 
 
 def _scatter_kept(scores: Tensor, is_kept: Tensor, fill: float) -> Tensor:
-    """From the scores [kept span, type] of a mask [start, width] to those of all its spans, [width, start, type]."""
+    """From the scores [kept span, type] of a mask [width, start] to those of all its spans, [width, start, type]."""
     with_fill = pad(scores, (0, 0, 1, 0), value=fill)
-    rows = is_kept.flatten().cumsum(0).view_as(is_kept) * is_kept  # From 1, and 0 for a span that is not kept.
-    return with_fill[rows.T]
+    # From 1, and 0 for a span that is not kept. The -1 is for ONNX, in which a size of 0 means another thing.
+    rows = is_kept.flatten().cumsum(0).view(is_kept.shape[0], -1) * is_kept
+    return with_fill[rows]
 
 
 def _agreeing(scores: segmental.Scores, batch: Batch) -> Tensor:

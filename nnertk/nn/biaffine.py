@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from nnertk.nn.growth import Layout
-from nnertk.structures.masks import at_last_word
+from nnertk.structures.masks import Spans, at_last_word
 
 
 class Biaffine(nn.Module):
@@ -23,7 +23,7 @@ class Biaffine(nn.Module):
         first, last = gelu(self.ends(states)).chunk(2, 2)
         return at_last_word(last, widths) @ torch.einsum("bsi,oij->bsjo", first, self.weight)
 
-    def only(self, states: Tensor, wanted: Tensor, _: object = None) -> Tensor:
-        start, width = wanted.flatten(0, 1).nonzero().unbind(1)
+    def only(self, states: Tensor, spans: Spans, _: object = None) -> Tensor:
+        start, width, _ = spans
         first, last = gelu(self.ends(states.flatten(0, 1))).chunk(2, 1)
         return torch.einsum("si,oij,sj->so", first[start], self.weight, last[start + width])

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding, pad
 
 from nnertk.nn.dropout import Dropout
-from nnertk.structures.masks import at_last_word
+from nnertk.structures.masks import Spans, at_last_word
 
 _DILATIONS = (1, 2, 4)
 
@@ -60,8 +60,8 @@ class SpanEnds(nn.Module):
         ends = self.first(states).unsqueeze(2) + at_last_word(self.last(states), widths)
         return self._score(ends, torch.arange(widths, device=states.device))
 
-    def only(self, states: Tensor, wanted: Tensor, _: object = None) -> Tensor:
-        start, width = wanted.flatten(0, 1).nonzero().unbind(1)
+    def only(self, states: Tensor, spans: Spans, _: object = None) -> Tensor:
+        start, width, _ = spans
         states = states.flatten(0, 1)
         return self._score(self.first(states[start]) + self.last(states[start + width]), width)
 

@@ -5,6 +5,8 @@ from typing import Protocol
 
 from torch import Tensor
 
+from nnertk.structures.masks import Spans
+
 Batch = Mapping[str, Tensor]
 """The preprocessor's arrays on the model's device, and in training the model's targets too."""
 
@@ -13,8 +15,8 @@ class SpanScorer(Protocol):
     def __call__(self, states: Tensor, widths: int, batch: Batch) -> Tensor:
         """[batch, start, width, output]. A span that leaves its sentence may have any value."""
 
-    def only(self, states: Tensor, wanted: Tensor, batch: Batch) -> Tensor:
-        """[span, output] for the spans of a mask [batch, start, width], in its order."""
+    def only(self, states: Tensor, spans: Spans, batch: Batch) -> Tensor:
+        """[span, output] for these spans."""
 
 
 class Encoder(Protocol):

@@ -6,6 +6,7 @@ from torch.nn.functional import pad
 
 from nnertk.nn.biaffine import Biaffine
 from nnertk.structures.loops import Tensors, repeat
+from nnertk.structures.masks import Spans
 
 
 class SpanLSTM(nn.Module):
@@ -48,19 +49,18 @@ class SpanLSTM(nn.Module):
         total = torch.stack(scores).permute(2, 1, 0, 3) + self.bias
         return total + self.biaffine.forward(states, widths) if self.biaffine else total
 
-    def only(self, states: Tensor, wanted: Tensor, _: object = None) -> Tensor:
-        """[span, output] for the spans of a mask [batch, start, width], in its order, with no work on the others."""
-        start, width = wanted.flatten(0, 1).nonzero().unbind(1)
-        words = start.new_zeros(wanted.shape[0] * wanted.shape[1] + 1)
+    def only(self, states: Tensor, spans: Spans, _: object = None) -> Tensor:
+        """[span, output] for these spans, with no work on the others."""
+        start, width, widths = spans
+        words = start.new_zeros(states.shape[0] * states.shape[1] + 1)
         opened, closed = (words.scatter_add(0, edge, torch.ones_like(edge)) for edge in (start, start + width + 1))
         inside = (opened - closed).cumsum(0)[:-1] > 0
         # The words inside a span are still neighbours when all others are gone.
         first = (inside.cumsum(0) - 1)[start]
         rightwards, leftwards = self.inputs(states.flatten(0, 1)[inside]).chunk(2, 1)
-        widths = wanted.shape[2]
         total = self._run(0, rightwards, first, width, widths) + self._run(1, leftwards, first + width, width, widths)
         total = total + self.bias
-        return total + self.biaffine.only(states, wanted) if self.biaffine else total
+        return total + self.biaffine.only(states, spans) if self.biaffine else total
 
     def _run(self, direction: int, projected: Tensor, origin: Tensor, width: Tensor, widths: int) -> Tensor:
         """One direction's part of the scores. Spans of one `origin` are a packed sequence, up to the widest."""

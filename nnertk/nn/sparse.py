@@ -12,7 +12,7 @@ from nnertk.features.index import Features
 from nnertk.features.templates import Anchor
 from nnertk.nn.growth import Layout, Table
 from nnertk.nn.protocols import Batch, SpanScorer
-from nnertk.structures.masks import at_last_word
+from nnertk.structures.masks import Spans, at_last_word
 
 
 class FeatureWeights(nn.Module):
@@ -79,5 +79,5 @@ class SpanFeatures(nn.Module):
         total: Tensor = scores + pad(of_span, (0, 0, 0, widths - of_span.shape[2]))
         return total
 
-    def only(self, states: Tensor, wanted: Tensor, batch: Batch) -> Tensor:
-        return self.forward(states, wanted.shape[2], batch)[wanted]
+    def only(self, states: Tensor, spans: Spans, batch: Batch) -> Tensor:
+        return self.forward(states, spans.widths, batch).flatten(0, 1)[spans.start, spans.width]

@@ -20,7 +20,7 @@ from torch import Tensor
 from torch.nn.functional import pad, relu, softplus
 from torch.special import entr
 
-from nnertk.structures.masks import IMPOSSIBLE, at_last_word, span_mask, word_mask
+from nnertk.structures.masks import IMPOSSIBLE, at_last_word, at_last_word_by_width, span_mask, word_mask
 
 
 class Scores(NamedTuple):
@@ -117,8 +117,13 @@ def best(scores: Scores, lengths: Tensor) -> Tensor:
 
 
 def word_level_log_odds(tx: Tensor, ti: Tensor, ii: Tensor, widths: int) -> Tensor:
-    """Each span's log odds against no mention, by its words' scores alone: `last` less TX, without any IX."""
-    return torch.cat([(ti - tx).unsqueeze(2), at_last_word(ii, widths)[:, :, :-1]], 2).cumsum(2)
+    """Each span's log odds against no mention, by its words' scores alone: `last` less TX, without any IX.
+
+    They are [width, type, start in the flattened batch], since a long last axis is several times as fast on a CPU.
+    """
+    before = ii.cumsum(1) - ii
+    opening = ti - tx - before
+    return opening.flatten(0, 1).T.contiguous() + at_last_word_by_width(before.flatten(0, 1).T, widths)
 
 
 def score(scores: Scores, mentions: Tensor, lengths: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 import html
 import textwrap
 import unicodedata
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from nnertk.data import tokenize
 from nnertk.data.sentences import sentence_spans
+from nnertk.data.text import plain as steps
 from nnertk.data.text.normal_form import fold_case, normal_form
 from nnertk.data.tokenizer import Tokenizer
 
@@ -166,3 +168,10 @@ def test_any_text_gives_spans_in_order_that_start_and_end_with_their_words(text)
         assert word[-1] in written
     sentences = [text[start:end] for start, end in sentence_spans(text)]
     assert "".join("".join(sentences).split()) == "".join(text.split())
+
+
+@given(st.lists(st.sampled_from([*"ab 1[]()<>&;#/!?:", "&lt;", "<b>", "](/x)", "[[", "]]"]), max_size=12).map("".join))
+def test_the_quick_test_for_plain_text_misses_no_markup(text):
+    quick = steps.plain_text(text).text
+    with patch.object(steps, "is_plain", return_value=False):
+        assert steps.plain_text(text).text == quick

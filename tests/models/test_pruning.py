@@ -7,6 +7,8 @@ from torch.utils._pytree import tree_leaves
 
 from nnertk.models import segmental
 from nnertk.nn.spans import SpanLSTM
+from nnertk.structures.masks import span_mask, spans_by_width
+from nnertk.structures.segmental import word_level_log_odds
 from nnertk.training.log import Listener
 from nnertk.training.tuning import tune_pruning
 from tests.tiny_models import trained
@@ -25,6 +27,20 @@ def decode(overfitted):
     return lambda **changes: predictor.with_settings(**changes).decode(examples)
 
 
+@pytest.mark.parametrize("widths", [1, 3, 5])
+def test_word_level_log_odds_sum_the_edges_of_each_span_inside_its_sentence(widths):
+    torch.manual_seed(widths)
+    tx, ti, ii = torch.randn(3, 3, 5, 2)
+    lengths = torch.tensor([5, 1, 4])
+    log_odds = word_level_log_odds(tx, ti, ii, widths)
+    is_inside = spans_by_width(lengths, 5, widths)
+    assert torch.equal(is_inside.T, span_mask(lengths, 5, widths).flatten(0, 1))
+    for width, word in is_inside.nonzero().tolist():
+        sentence, start = divmod(word, 5)
+        expected = ti[sentence, start] - tx[sentence, start] + ii[sentence, start : start + width].sum(0)
+        torch.testing.assert_close(log_odds[width, :, word], expected)
+
+
 @pytest.mark.parametrize("changes", [{}, {"decoding": "best"}, {"threshold": 0.01}, {"mention_penalty": -3.0}])
 def test_a_wide_margin_is_exact(decode, changes):
     exact = decode(prune_margin="none", **changes)
@@ -34,7 +50,7 @@ def test_a_wide_margin_is_exact(decode, changes):
 def test_a_lower_threshold_prunes_less(decode, monkeypatch):
     scored = []
     only = SpanLSTM.only
-    monkeypatch.setattr(SpanLSTM, "only", lambda *given: scored.append(int(given[2].sum())) or only(*given))
+    monkeypatch.setattr(SpanLSTM, "only", lambda *given: scored.append(len(given[2].start)) or only(*given))
     for threshold in (1, 0.5, 1e-4):
         decode(prune_margin=0, auto_threshold=threshold)
     assert 0 == scored[0] < scored[1] < scored[2]
@@ -65,7 +81,12 @@ def test_masking_spans_as_a_gpu_does_equals_skipping_them(changes, monkeypatch):
 def test_training_skips_unlikely_spans_unless_decoding_is_to_be_exact(margin, skips, monkeypatch):
     shares = []
     only = SpanLSTM.only
-    monkeypatch.setattr(SpanLSTM, "only", lambda *given: shares.append(given[2].float().mean()) or only(*given))
+
+    def counted(scorer, states, spans, batch):
+        shares.append(len(spans.start) / states.shape[:2].numel())
+        return only(scorer, states, spans, batch)
+
+    monkeypatch.setattr(SpanLSTM, "only", counted)
     trained(epochs=30, prune_margin=margin)
     assert bool(shares) == skips
     assert not skips or shares[-1] < shares[0]

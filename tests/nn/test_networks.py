@@ -7,7 +7,7 @@ from nnertk.nn.biaffine import Biaffine
 from nnertk.nn.bilstm import BiLSTM
 from nnertk.nn.characters import CharCNN, CharLSTM
 from nnertk.nn.spans import SpanLSTM
-from nnertk.structures.masks import span_mask
+from nnertk.structures.masks import Spans, span_mask
 
 
 def test_bilstm_equals_torchs_on_each_sentence_alone():
@@ -57,7 +57,9 @@ def test_scoring_some_spans_gives_what_scoring_all_does(share, seed):
     states = torch.randn(3, 9, 3)
     torch.nn.init.normal_(scorer.biaffine.weight)
     wanted = (torch.rand(3, 9, 5) < share) & span_mask(torch.tensor([9, 1, 6]), 9, 5)
-    torch.testing.assert_close(scorer.only(states, wanted), scorer(states, 5)[wanted])
+    start, width = wanted.flatten(0, 1).nonzero()[torch.randperm(int(wanted.sum()))].unbind(1)
+    expected = scorer(states, 5).flatten(0, 1)[start, width]
+    torch.testing.assert_close(scorer.only(states, Spans(start, width, 5)), expected)
 
 
 def test_the_biaffine_term_pairs_a_spans_first_word_with_its_last():

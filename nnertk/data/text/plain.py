@@ -6,7 +6,15 @@ from collections.abc import Container
 from nnertk.data.text.edits import EditedText
 from nnertk.data.text.normal_form import is_normal, unicode_edits
 
-_MAY_BE_A_MARK = re.compile(r"[<&*`|~_\]\n\r\f]")
+# It starts with a set of characters, which `re` finds many times faster than alternatives.
+_MAY_BE_A_MARK = re.compile(
+    r"""[*`|~_\n\r\f<&\]] (?: (?<![<&\]])
+                          | (?<=<) [A-Za-z/!?]     # a tag
+                          | (?<=&) [A-Za-z\#]      # a character reference
+                          | (?<=\]) [(\[\]]        # a link
+                        )""",
+    re.VERBOSE,
+)
 _MAY_OPEN_A_BLOCK = re.compile(r"\s*(?:[#>+-]|\d{1,9}[.)]\s)")
 
 
