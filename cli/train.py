@@ -71,6 +71,14 @@ def train(
         list[Path] | None,
         option("Learn from this unlabelled text too. Repeat it for several.", metavar="FILE", panel=_SOURCES),
     ] = None,
+    cache: Annotated[
+        Path | None,
+        option(
+            "Keep what is made of --raw, and the teachers' labels, in this folder for later runs.",
+            metavar="DIR",
+            panel=_SOURCES,
+        ),
+    ] = None,
     from_: Annotated[
         InputFormat | None, option("Read --raw in this format, instead of detecting it.", "--from", panel=_RAW)
     ] = None,
@@ -119,6 +127,7 @@ def train(
             overwrite=overwrite,
             resume=resume,
             finish=finish,
+            cache=cache,
             checkpoint_minutes=checkpoint_minutes,
             tensorboard=tensorboard,
         )

@@ -41,6 +41,7 @@ def train(
     overwrite: bool = False,
     resume: bool = False,
     finish: bool = False,
+    cache: StrPath | None = None,
     checkpoint_minutes: float = 10,
     tensorboard: StrPath | None = None,
     callback: "Callback | None" = None,
@@ -65,6 +66,7 @@ def train(
         overwrite: Whether a model in `output` may be replaced.
         resume: Insist on going on with a stopped run: refuse to start again if the data or settings have changed.
         finish: Train no further, and make a model of the stopped run's best epoch so far.
+        cache: A folder in which runs share what they make of `raw`, and their teachers' labels.
         checkpoint_minutes: How often a checkpoint is saved. One is also saved after each epoch.
         tensorboard: A folder in which to log each epoch's loss and dev scores.
         callback: A function that is given each `Epoch` as it ends.
@@ -89,6 +91,7 @@ def train(
         overwrite=overwrite,
         resume=resume,
         finish=finish,
+        cache=cache,
         checkpoint_minutes=checkpoint_minutes,
         tensorboard=tensorboard,
         callback=callback,
@@ -199,14 +202,23 @@ def run_training(
     tensorboard: StrPath | None,
     callback: "Callback | None" = None,
     finish: bool = False,
+    cache: StrPath | None = None,
 ) -> list["Epoch"]:
     """The epochs that were trained. There are none if the run had finished before."""
     from nnertk.nn.devices import choose_device
     from nnertk.training.run import Training
 
-    log_folder = None if tensorboard is None else Path(tensorboard)
     training = Training(
-        request, Path(output), listener, overwrite, resume, log_folder, callback, checkpoint_minutes, finish
+        request,
+        Path(output),
+        listener,
+        overwrite=overwrite,
+        resume=resume,
+        tensorboard=None if tensorboard is None else Path(tensorboard),
+        callback=callback,
+        checkpoint_minutes=checkpoint_minutes,
+        finish=finish,
+        cache=None if cache is None else Path(cache),
     )
     return training.start(choose_device(device))
 

@@ -70,6 +70,8 @@ def to_record(value: Any, place: str) -> Record:
     if not isinstance(value, dict):
         raise InputError(place, "the line is not a JSON object", f"Write one record a line, as in {_EXAMPLE}")
     fields = _set_unknown_keys_aside(value, _RECORD_KEYS)
+    if fields.get("text", "") is None and fields.get("tokens") is None:  # As an empty cell of a table is saved.
+        fields["text"] = ""
     entities = fields.get("entities")
     if isinstance(entities, list):
         fields["entities"] = [

@@ -65,9 +65,12 @@ _PLAIN = msgspec.json.Decoder(_PlainRecord)
 def parse_line(line: str, name: str, number: int) -> Record:
     try:
         plain = _PLAIN.decode(line)
-    except (msgspec.DecodeError, UnicodeError):  # The longer way keeps other keys, and explains any fault.
-        return parse_record(decode_json(line, name, number), name, number)
-    return checked(plain.record(), name, number)
+    except (msgspec.DecodeError, UnicodeError):
+        plain = None
+    if plain and (plain.tokens or plain.text):
+        return checked(plain.record(), name, number)
+    # The longer way keeps other keys, and explains any fault.
+    return parse_record(decode_json(line, name, number), name, number)
 
 
 def read_records(path: Path) -> Iterator[Record]:

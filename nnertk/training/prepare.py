@@ -154,7 +154,7 @@ def _word_vectors(
         vectors = read_vectors(path, needed, settings.embedding.max_vectors)
         known = sum(word in needed for word in vectors.words)
         listener.note(
-            f"{path.name} has vectors for {known:,} of {plural(len(needed), 'training word')}, and for "
+            f"There are vectors for {known:,} of {plural(len(needed), 'training word')}, and for "
             f"{len(vectors.words) - known:,} others."
             + (f" {vectors.left_out:,} more are past max_vectors." if vectors.left_out else "")
         )

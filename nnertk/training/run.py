@@ -21,6 +21,7 @@ from nnertk.training.fit import Fitted, fit
 from nnertk.training.log import Callback, Epoch, Listener
 from nnertk.training.plan import Stage
 from nnertk.training.request import Inputs, Request
+from nnertk.training.stage_cache import StageCache, check_cache_folder
 from nnertk.training.stages import distillation, language_model, phrases, raw_text, self_training, word_features
 from nnertk.training.stages.context import Context
 from nnertk.training.teachers import Guesses
@@ -52,6 +53,7 @@ class Training:
     checkpoint_minutes: float = 10
     finish: bool = False
     """Whether to make a model of a stopped run's best epoch so far."""
+    cache: Path | None = None
 
     def __post_init__(self) -> None:
         self.resume |= self.finish
@@ -83,7 +85,7 @@ class Training:
                     log = self._carry_out(inputs, work, process_device)
             except BaseException:
                 if work.has_progress():
-                    self.listener.note(f"The work so far is kept in {work.folder}, for --resume.")
+                    self.listener.note(f"The work so far is kept in {work.folder}, and the same command goes on.")
                 if work.checkpoint(Stage.TRAIN).path.exists() and not self.finish:
                     self.listener.note("To make a model of the best epoch so far, repeat the command with --finish.")
                 raise
@@ -99,6 +101,8 @@ class Training:
             check_target(self.output, self.overwrite or self.resume, sources)
         if self.tensorboard:
             check_log_folder(self.tensorboard, self.output)
+        if self.cache:
+            check_cache_folder(self.cache, self.output)
 
     def _check_processes(self, inputs: Inputs) -> None:
         needs_one_process = {
@@ -134,9 +138,8 @@ class Training:
         )
         context.check_inputs()
         with self._callbacks() as callbacks:
-            for stage in plan.stages:
-                if stage in _PREPARATIONS and self._processes.is_main_process and not work.artefact(stage).exists():
-                    _PREPARATIONS[stage](context)
+            if self._processes.is_main_process:
+                self._prepare(context, StageCache(self.cache, inputs, work))
             self._processes.wait()
             materials = context.materials(distillation.taught_sentences(context) if Stage.DISTIL in plan.stages else ())
             checkpoint = work.checkpoint(Stage.TRAIN)
@@ -148,6 +151,15 @@ class Training:
             check_target(self.output, self.overwrite)  # Something may have been put there in the meantime.
             save_model(fitted.model, fitted.preprocessor, description, map(Epoch.as_dict, fitted.log), self.output)
         return fitted.log
+
+    def _prepare(self, context: Context, cache: StageCache) -> None:
+        for stage in filter(_PREPARATIONS.__contains__, context.plan.stages):
+            if not context.work.artefact(stage).exists():
+                if taken := cache.fetch(stage):
+                    self.listener.note(taken)
+                else:
+                    _PREPARATIONS[stage](context)
+            cache.store(stage)
 
     @contextmanager
     def _callbacks(self) -> Iterator[list[Callback]]:

@@ -11,7 +11,7 @@ from nnertk.data.validation import MAX_SENTENCE_TOKENS, parse_record
 from nnertk.errors import InputError
 from nnertk.io import reading as files
 from nnertk.io.json import decode_json
-from nnertk.io.jsonl import encode_record, parse_line, read_records, write_records
+from nnertk.io.jsonl import encode_record, parse_line, parse_line, read_records, write_records
 from tests.helpers import SENTENCES, records, sentence, write_jsonl
 
 OFFSETS = [[0, 4], [5, 7], [8, 15]]
@@ -88,6 +88,11 @@ def test_files_as_people_save_them(tmp_path, resave):
     assert list(map(encode_record, read_records(tmp_path / "saved.jsonl"))) == list(
         map(encode_record, read_records(clean))
     )
+
+
+@pytest.mark.parametrize("line", ['{"text": null}', '{"id": 2, "text": null}', '{"text": null, "tokens": null}'])
+def test_a_null_text_is_an_empty_one(line):
+    assert parse_line(line, "a.jsonl", 1).text == ""
 
 
 @pytest.mark.parametrize(

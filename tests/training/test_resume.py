@@ -57,7 +57,7 @@ def test_a_resumed_run_ends_with_the_same_weights(cli, train, model_folder, tran
 def test_resuming_refuses_any_change(cli, train):
     Path("v.txt").write_text("bank 1 2\nof 2 1\n")
     command = [*train, "-o", "model", "--set", "vectors=v.txt"]
-    assert "for --resume" in strike("ctrl-c", STEP, 5, *command)
+    assert "the same command goes on" in strike("ctrl-c", STEP, 5, *command)
     assert not Path("model").exists()
     assert "not as they were: epochs, seed." in cli.fails(*command, "--resume", "--seed", "2", "--epochs", "7")
     for name, text in {

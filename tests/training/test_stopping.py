@@ -69,9 +69,10 @@ def test_the_rate_ends_near_zero_in_a_run_that_stops_early(monkeypatch):
 def test_a_run_that_is_killed_as_it_cools_down_ends_the_same(cli):
     data = write_jsonl("a.jsonl", SENTENCES)
     command = ["train", data, "--dev", write_jsonl("dev.jsonl", SENTENCES[3:4] * 30), *TINY_FLAGS]
-    cli(*command, "-o", "whole")
+    messages = cli(*command, "-o", "whole").err
     last = read_jsonl("whole/log.jsonl")[-1]["epoch"]
     assert last < 100
+    assert messages.count(f"Dev has stopped improving, so the run ends after epoch {last}.") == 1
     strike("kill", STEP, last, *command, "-o", "model")  # An epoch has one step.
     assert f"Resuming after {last - 1} epochs" in cli(*command, "-o", "model").err
     assert Path("model/weights.safetensors").read_bytes() == Path("whole/weights.safetensors").read_bytes()
@@ -89,3 +90,11 @@ def test_after_ctrl_c_the_best_epoch_so_far_can_be_made_a_model(cli):
     best = max(epoch["dev"]["f1"] for epoch in log)
     assert nnertk.evaluate(SENTENCES, model.stream(SENTENCES)).total.f1 == pytest.approx(best, abs=0.01)
     assert not Path("model.partial").exists()
+
+
+def test_a_checkpoint_is_not_given_up_for_a_model_that_finds_nothing(cli):
+    data = write_jsonl("a.jsonl", SENTENCES)
+    command = ["train", data, "--dev", data, "-o", "model", "--epochs=3", *TINY_FLAGS, "--set=auto_threshold=1"]
+    strike("ctrl-c", STEP, 3, *command)
+    assert "no epoch of this run has found a mention of dev yet" in cli.fails(*command, "--finish")
+    assert "Resuming after 2 epochs" in cli(*command).err

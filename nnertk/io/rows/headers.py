@@ -71,5 +71,8 @@ def cells_by_key(cells: Cells | InputError, keys: Sequence[str], place: str, nee
         raise cells
     if len(cells) < needed or not is_blank(cells[len(keys) :]):
         cause = f"the row has {plural(len(cells), 'cell')}, and the table {plural(len(keys), 'column')}"
-        raise InputError(place, cause, "Put quotes around a cell that holds the delimiter or a line break.")
+        remedy = "Put quotes around a cell that holds the delimiter or a line break."
+        if len(cells) < needed:
+            remedy = "Add the missing cells, or put quotes around a cell that holds a line break."
+        raise InputError(place, cause, remedy)
     return dict(zip(keys, cells, strict=False))

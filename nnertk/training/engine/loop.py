@@ -148,8 +148,8 @@ class Trainer:
         return self._timetable.last_epoch(self._position.log)
 
     def fit(self, callbacks: Sequence[Callback] = ()) -> list[Epoch]:
-        """Train, and then `finish`."""
-        while self._position.epochs < self._last_epoch:
+        """Train, leave the model with the epoch that is best on dev, or else the last, and return the log."""
+        while self._position.epochs < (planned := self._last_epoch):
             with explain_out_of_memory(self._model.device, OUT_OF_MEMORY):
                 self._train_epoch()
             loss = self._end_epoch()
@@ -160,12 +160,20 @@ class Trainer:
             self._save(self._shuffle.getstate())
             for callback in (self._listener.epoch, *callbacks) if is_scored else ():
                 callback(self._position.log[-1])
-        return self.finish()
+            if self._last_epoch < planned:
+                self._listener.note(f"Dev has stopped improving, so the run ends after epoch {self._last_epoch}.")
+        return self._keep_best()
 
     def finish(self) -> list[Epoch]:
-        """Leave the model with the epoch that is best on dev so far, or without dev the last, and return the log."""
-        if not self._position.log:
+        """As `fit`, with no further training. It refuses to trade the checkpoint for a model that finds nothing."""
+        log = self._position.log
+        if not log:
             raise nothing_to_finish()
+        if all(epoch.dev and not epoch.dev.correct for epoch in log):
+            raise nothing_to_finish("has found a mention of dev")
+        return self._keep_best()
+
+    def _keep_best(self) -> list[Epoch]:
         self._model.load_state_dict(self._best_weights, strict=False)
         return self._position.log
 
@@ -311,8 +319,8 @@ class Trainer:
         self._listener.note(f"Resuming after {plural(self._position.epochs, 'epoch')}{more}.")
 
 
-def nothing_to_finish() -> InputError:
-    cause = "no epoch of this run has been scored yet, so there is no model to keep"
+def nothing_to_finish(lack: str = "has been scored") -> InputError:
+    cause = f"no epoch of this run {lack} yet, so there is no model to keep"
     return InputError("--finish", cause, "Leave it out to train, with the same data and settings as before.")
 
 
