@@ -11,7 +11,7 @@ from nnertk.data.validation import MAX_SENTENCE_TOKENS, parse_record
 from nnertk.errors import InputError
 from nnertk.io import reading as files
 from nnertk.io.json import decode_json
-from nnertk.io.jsonl import encode_record, parse_line, parse_line, read_records, write_records
+from nnertk.io.jsonl import encode_record, parse_line, read_records, write_records
 from tests.helpers import SENTENCES, records, sentence, write_jsonl
 
 OFFSETS = [[0, 4], [5, 7], [8, 15]]
