@@ -24,8 +24,50 @@ class BiLSTM(nn.Module):
         with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16), torch.autocast("cuda", enabled=False):
             by_word = inputs.float().transpose(0, 1).contiguous()
             mirrored = mirrored_positions(lengths, inputs.shape[1]).T
-            leftwards = _at(self.leftwards(_at(by_word, mirrored))[0], mirrored)
-            return torch.cat([self.rightwards(by_word)[0].transpose(0, 1), leftwards.transpose(0, 1)], 2)
+            leftwards, _ = self.leftwards(_at(by_word, mirrored))
+            rightwards, _ = self.rightwards(by_word)
+            return _side_by_side(rightwards, leftwards, mirrored)
+
+    @torch.autocast("cpu", enabled=False)
+    def by_form(self, vectors: Tensor, forms: Tensor, lengths: Tensor) -> Tensor:
+        """As `forward` on `vectors[forms]`, with no gradient. It multiplies each vector by the weights only once.
+
+        That product is over half of an LSTM's work, and a batch has about three words for each distinct form.
+        """
+        weights = zip(self.rightwards.parameters(), self.leftwards.parameters(), strict=True)
+        of_inputs, recurrent, input_bias, recurrent_bias = map(torch.stack, weights)
+        bias = (input_bias + recurrent_bias).unsqueeze(1)
+        projected = torch.baddbmm(bias, vectors.float().expand(2, -1, -1), of_inputs.mT)
+        mirrored = mirrored_positions(lengths, forms.shape[1])
+        rows = torch.cat([forms, forms.gather(1, mirrored) + len(vectors)]).T.contiguous()
+        rightwards, leftwards = _recur(projected.flatten(0, 1), rows, recurrent.mT.contiguous())
+        return _side_by_side(rightwards, leftwards, mirrored.T)
+
+
+def _recur(projected: Tensor, rows: Tensor, recurrent: Tensor) -> Tensor:
+    """Both directions' states [direction, word, batch, hidden]. `rows` [word, direction x batch] index `projected`."""
+    words = len(rows)
+    batch = rows.shape[1] // 2
+    size = recurrent.shape[1]
+    states = projected.new_empty(2, words, batch, size)
+    gates = projected.new_empty(2, batch, 4 * size)
+    write, keep, value, read = gates.chunk(4, 2)
+    cell = projected.new_zeros(2, batch, size)
+    for word in range(words):
+        torch.index_select(projected, 0, rows[word], out=gates.flatten(0, 1))
+        if word:
+            gates.baddbmm_(states[:, word - 1], recurrent)
+        # tanh(x) is 2 sigmoid(2x) - 1, and sigmoid is three times as fast.
+        value.mul_(2)
+        gates.sigmoid_()
+        cell.mul_(keep).addcmul_(write, value, value=2).sub_(write)
+        torch.mul(read, (2 * cell).sigmoid_().mul_(2).sub_(1), out=states[:, word])
+    return states
+
+
+def _side_by_side(rightwards: Tensor, leftwards: Tensor, mirrored: Tensor) -> Tensor:
+    """From each direction's states [word, batch, hidden], in the order that it read, to [batch, word, 2 x hidden]."""
+    return torch.cat([rightwards.transpose(0, 1), _at(leftwards, mirrored).transpose(0, 1)], 2)
 
 
 def _at(by_word: Tensor, positions: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from itertools import cycle, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +21,8 @@ from nnertk.nn.protocols import Batch, SpanScorer
 from nnertk.nn.spans import SpanLSTM
 from nnertk.nn.transformer import Transformer
 
+_FEWEST_BY_FORM = 20
+
 
 class Network(nn.Module):
     """Equations 1 to 4 of the local paper."""
@@ -36,10 +38,20 @@ class Network(nn.Module):
         self.memory = Memory(self.size) if settings.memory else None
 
     def forward(self, batch: Batch, contextual: list[Tensor]) -> Tensor:
-        states: Tensor = self.input_dropout(_joined(self.embeddings(batch) + contextual))
-        for layer in self.layers:
+        layers = cast(list[BiLSTM], list(self.layers))
+        if layers and not (contextual or self.embeddings.tags or self.training) and _gains_by_form(batch["forms"]):
+            vectors = torch.cat(self.embeddings.of_forms(batch), 1)
+            states = layers.pop(0).by_form(vectors, batch["forms"], batch["lengths"])
+        else:
+            states = self.input_dropout(_joined(self.embeddings(batch) + contextual))
+        for layer in layers:
             states = self.hidden_dropout(layer(states, batch["lengths"]))
         return self.memory(states, batch["forms"], batch["lengths"]) if self.memory else states
+
+
+def _gains_by_form(forms: Tensor) -> bool:
+    """Whether a CPU is tagging, and with enough sentences to make up for a loop in Python."""
+    return torch.is_inference_mode_enabled() and forms.device.type == "cpu" and len(forms) >= _FEWEST_BY_FORM
 
 
 def _joined(parts: list[Tensor]) -> Tensor:

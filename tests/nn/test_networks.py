@@ -8,6 +8,7 @@ from nnertk.nn.bilstm import BiLSTM
 from nnertk.nn.characters import CharCNN, CharLSTM
 from nnertk.nn.spans import SpanLSTM
 from nnertk.structures.masks import Spans, span_mask
+from tests.tiny_models import trained
 
 
 def test_bilstm_equals_torchs_on_each_sentence_alone():
@@ -20,6 +21,31 @@ def test_bilstm_equals_torchs_on_each_sentence_alone():
     lengths = [5, 1, 3]
     for states, words, length in zip(ours(inputs, torch.tensor(lengths)), inputs, lengths, strict=True):
         torch.testing.assert_close(states[:length], theirs(words[:length])[0])
+
+
+@pytest.mark.parametrize("lengths", [[5, 1, 3], [1], [2, 2]])
+@pytest.mark.parametrize("in_bf16", [False, True])
+def test_projecting_each_form_once_gives_the_same_states(lengths, in_bf16):
+    torch.manual_seed(0)
+    layer = BiLSTM(3, 4)
+    vectors = 5 * torch.randn(4, 3)
+    forms = torch.randint(4, (len(lengths), max(lengths)))
+    lengths = torch.tensor(lengths)
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=in_bf16):
+        torch.testing.assert_close(layer.by_form(vectors, forms, lengths), layer(vectors[forms], lengths))
+
+
+@pytest.mark.parametrize("changes", [{}, {"layers": 2, "memory": True}, {"model": "local"}])
+def test_a_large_batch_is_tagged_by_form_as_its_sentences_are_alone(changes, monkeypatch):
+    predictor, examples = trained(**changes)
+    calls = []
+    by_form = BiLSTM.by_form
+    monkeypatch.setattr(BiLSTM, "by_form", lambda *given: calls.append(1) or by_form(*given))
+    alone = [predictor.decode([example])[0] for example in examples]
+    assert any(alone)
+    assert not calls
+    assert predictor.decode(examples * 20) == [pytest.approx(found, abs=1e-4) for found in alone * 20]
+    assert calls
 
 
 @pytest.mark.parametrize("widths", [1, 3, 5])
