@@ -22,7 +22,7 @@ from nnertk.nn.protocols import Batch
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-BATCH_TOKENS = {"cpu": 2_000, "cuda": 32_000, "mps": 8_000}
+BATCH_TOKENS = {"cpu": 4_000, "cuda": 32_000, "mps": 8_000}
 _GPU_THREADS = 2
 
 

@@ -34,13 +34,15 @@ class BiLSTM(nn.Module):
 
         That product is over half of an LSTM's work, and a batch has about three words for each distinct form.
         """
-        weights = zip(self.rightwards.parameters(), self.leftwards.parameters(), strict=True)
-        of_inputs, recurrent, input_bias, recurrent_bias = map(torch.stack, weights)
-        bias = (input_bias + recurrent_bias).unsqueeze(1)
-        projected = torch.baddbmm(bias, vectors.float().expand(2, -1, -1), of_inputs.mT)
+        projected = torch.empty(2, len(vectors), 4 * self.rightwards.hidden_size)
+        recurrent = []
+        for lstm, of_forms in zip((self.rightwards, self.leftwards), projected, strict=True):
+            of_inputs, of_hidden, input_bias, hidden_bias = lstm.parameters()
+            torch.addmm(input_bias + hidden_bias, vectors.float(), of_inputs.T, out=of_forms)
+            recurrent.append(of_hidden.T.contiguous())
         mirrored = mirrored_positions(lengths, forms.shape[1])
         rows = torch.cat([forms, forms.gather(1, mirrored) + len(vectors)]).T.contiguous()
-        rightwards, leftwards = _recur(projected.flatten(0, 1), rows, recurrent.mT.contiguous())
+        rightwards, leftwards = _recur(projected.flatten(0, 1), rows, torch.stack(recurrent))
         return _side_by_side(rightwards, leftwards, mirrored.T)
 
 
