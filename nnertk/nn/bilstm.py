@@ -28,11 +28,11 @@ class BiLSTM(nn.Module):
             rightwards, _ = self.rightwards(by_word)
             return _side_by_side(rightwards, leftwards, mirrored)
 
-    @torch.autocast("cpu", enabled=False)
     def by_form(self, vectors: Tensor, forms: Tensor, lengths: Tensor) -> Tensor:
         """As `forward` on `vectors[forms]`, with no gradient. It multiplies each vector by the weights only once.
 
         That product is over half of an LSTM's work, and a batch has about three words for each distinct form.
+        Autocast leaves it in float32, since each product is written in place.
         """
         projected = torch.empty(2, len(vectors), 4 * self.rightwards.hidden_size)
         recurrent = []
