@@ -7,6 +7,7 @@ cores, and its operations are those of its matrix products alone. An exported mo
 """
 
 import argparse
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -31,10 +32,12 @@ def least_seconds(work: Callable[[], object], repeats: int) -> float:
 
 
 def operations(recognizer: Recognizer, records: list[Record]) -> int:
-    """The counter sees neither other threads nor the inside of oneDNN's LSTM."""
+    """The counter sees neither other threads nor the inside of oneDNN's LSTM, and must be told of products in place."""
     cores = torch.get_num_threads()
     torch.set_num_threads(1)
-    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None), FlopCounterMode(display=False) as counter:
+    in_place = {torch.ops.aten.baddbmm_: lambda _, left, right, **__: 2 * math.prod(left) * right[-1]}
+    counter = FlopCounterMode(display=False, custom_mapping=in_place)
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None), counter:
         list(recognizer.stream(records))
     torch.set_num_threads(cores)
     return int(counter.get_total_flops())
