@@ -39,7 +39,7 @@ class BiLSTM(nn.Module):
         for lstm, of_forms in zip((self.rightwards, self.leftwards), projected, strict=True):
             of_inputs, of_hidden, input_bias, hidden_bias = lstm.parameters()
             torch.addmm(input_bias + hidden_bias, vectors.float(), of_inputs.T, out=of_forms)
-            recurrent.append(of_hidden.T.contiguous())
+            recurrent.append(of_hidden.T)
         mirrored = mirrored_positions(lengths, forms.shape[1])
         rows = torch.cat([forms, forms.gather(1, mirrored) + len(vectors)]).T.contiguous()
         rightwards, leftwards = _recur(projected.flatten(0, 1), rows, torch.stack(recurrent))

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from functools import cached_property
 from pathlib import Path
 
 from nnertk import __version__
@@ -54,11 +55,12 @@ class StageCache:
         is_self_taught = stage is Stage.DISTIL and not self._inputs.teachers  # That depends on every setting.
         if self._folder is None or stage not in _KEPT or is_self_taught:
             return None
-        digest = hashlib.sha256(ascii([self._text(), self._recipe(stage)]).encode()).hexdigest()
+        digest = hashlib.sha256(ascii([self._text, self._recipe(stage)]).encode()).hexdigest()
         return self._folder / f"{_KEPT[stage].replace(' ', '-')}-{digest[:16]}"
 
+    @cached_property
     def _text(self) -> list[object]:
-        """What decides the sentences and words that any stage reads."""
+        """What decides the sentences and words that any stage reads. The raw text is read before any stage is kept."""
         inputs = self._inputs
         tokenizer = inputs.tokenizer
         return [
