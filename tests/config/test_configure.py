@@ -161,8 +161,8 @@ def test_the_page_lists_the_defaults_that_depend_on_other_settings():
 def test_a_small_corpus_freezes_the_transformer_unless_a_setting_asks_to_tune_it(flags, preset, freeze):
     settings = resolve(from_flags(["encoder=some/transformer", *flags]), preset, Situation(is_small=True)).settings
     assert settings.transformer.freeze == freeze
-    if preset != "accurate":  # It has its own.
-        assert settings.loop.min_steps == (500 if freeze else 1000)
+    without_preset = 500 if freeze else 1000
+    assert settings.loop.min_steps == (3000 if preset == "accurate" else without_preset)
 
 
 @pytest.mark.parametrize("preset", [None, "accurate"])

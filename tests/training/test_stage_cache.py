@@ -56,6 +56,13 @@ def test_a_stage_runs_again_when_what_it_reads_has_changed(train):
     assert train() == set()
 
 
+def test_fine_tuning_takes_its_teachers_labels_from_the_cache(cli, train, model_folder):
+    command = ["train", "a.jsonl", "--raw=raw.jsonl", "--init", model_folder, "--teacher", model_folder, "--epochs=1"]
+    cli(*command, "--cache=cache", "-o", "first")
+    assert "Taking the labels" in cli(*command, "--cache=cache", "-o", "model").err
+    assert weights() == Path("first/weights.safetensors").read_bytes()
+
+
 def test_the_labels_of_self_training_are_not_kept(train):
     train(teacher=None)
     assert train(teacher=None, hidden_dim=6) == ALL - {"labels"}
