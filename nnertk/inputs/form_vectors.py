@@ -10,7 +10,8 @@ import numpy as np
 from nnertk.features.vectors import Floats
 from nnertk.inputs.batches import Arrays, in_rows
 
-_MOST_FORMS = 2**17
+_MOST_FORMS = 2**15
+"""With so many, about one word in 40 of a long text is new. A larger table would save only a third of those."""
 
 
 class FormVectors:

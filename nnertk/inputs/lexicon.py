@@ -27,7 +27,7 @@ SHAPE_BUCKETS = 4096
 SPELLING = 32
 """Of a longer word, the character encoder reads both ends."""
 _MIN_PSEUDO_LABELLED_COUNT = 5
-_MOST_ENTRIES = 2**17
+_MOST_ENTRIES = 2**15
 
 # The columns of a word's entry.
 _ROW = 0
@@ -99,14 +99,14 @@ class Lexicon:
         """The arrays of the distinct forms, and `forms` [batch, word], which points into them."""
         rows: dict[str, int] = defaultdict(count().__next__)  # Each new form takes the next row.
         forms = in_rows(map(rows.__getitem__, chain.from_iterable(sentences)), sentences)
-        return {"forms": forms} | self.of_forms(rows, with_chars)
+        return {"forms": forms} | self.of_forms(rows, with_chars, will_recur=True)
 
-    def of_forms(self, forms: Collection[str], with_chars: bool) -> Arrays:
-        """Arrays with a row for each form."""
-        entries = self._entries.of(forms).astype(np.int64)
+    def of_forms(self, forms: Collection[str], with_chars: bool, will_recur: bool = False) -> Arrays:
+        """Arrays with a row for each form. The rows are cached if the caller will ask for the same forms again."""
+        entries = self._entries.of(forms, will_recur).astype(np.int64)
         arrays: Arrays = {"words": entries[:, _ROW].copy(), "shapes": entries[:, _FIRST_SHAPE:].copy()}
         if with_chars:
-            arrays["chars"] = self._spellings.of(forms)[:, : max(map(len, forms))].astype(np.int64)
+            arrays["chars"] = self._spellings.of(forms, will_recur)[:, : max(map(len, forms))].astype(np.int64)
             arrays["char_places"] = np.flatnonzero(arrays["chars"] != PADDING)
         if self.outside_vectors is not None:
             outside = np.flatnonzero(entries[:, _OUTSIDE_ROW] >= 0)
@@ -149,7 +149,9 @@ class _Rows(dict[str, bytes]):
         row = self[form] = array("i", self._row_of(form)).tobytes()
         return row
 
-    def of(self, forms: Collection[str]) -> NDArray[np.int32]:
+    def of(self, forms: Collection[str], is_cached: bool) -> NDArray[np.int32]:
+        if not is_cached:
+            return np.array([self._row_of(form) for form in forms], np.int32)
         return np.frombuffer(b"".join(map(self.__getitem__, forms)), np.int32).reshape(len(forms), -1)
 
 
