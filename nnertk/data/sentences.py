@@ -66,6 +66,8 @@ _OPENING_WORD = regex.compile(
     r"|What|If|Then|Der|Die|Das|Er|Sie|Es|Wir|Ich|Ein|Eine|Im|Am|Doch|Aber|Dann|Danach)[\s,']|(?:A|I)\s+\p{Ll}"
 )
 """Words that open a sentence far more often than they follow initials or an ordinal."""
+_ORDINARY_END = re.compile(r"(?<=[a-z]{3}\.)\s++\D")
+"""A quick test that most ends pass, and no false one."""
 _CLOSING_MARKS = re.compile(r"(?:</[^<>]*>|[^\s<])*+")
 _REACH = 40
 """How many characters on each side of an end decide whether it is false."""
@@ -124,6 +126,8 @@ def _block_sentences(block: str, version: int) -> Iterator[Span]:
 
 def _is_false_end(text: str, end: int, next_start: int, version: int) -> bool:
     """Whether the stop before `end` belongs to initials or an ordinal, and the sentence runs on."""
+    if _ORDINARY_END.match(text, end):
+        return False
     before = text[max(0, end - _REACH) : end]
     after = text[next_start : next_start + _REACH]
     if _OPENING_WORD.match(after):

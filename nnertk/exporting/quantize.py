@@ -18,8 +18,6 @@ _SMALLEST_SIDE = 32
 """A smaller layer gives scores themselves, and costs little time."""
 _LARGEST_WEIGHT = 63
 """Seven bits: with eight, a CPU without VNNI overflows."""
-_MOVES = ("Flatten", "Gather")
-"""The operators that only move values about, so that rounding may come before them as well as after."""
 
 
 def quantize(path: Path, settings: Settings, samples: Iterable[Arrays]) -> None:
@@ -128,7 +126,7 @@ def _integer_product(graph: GraphProto, node: NodeProto, largest_input: float) -
     zero = constant("zero", np.array(128, np.uint8))
 
     # The input is rounded before it is gathered into windows, while it is a third of the size.
-    source, moves = _before_moves(graph, node.input[0])
+    source, moves = _before_windows(graph, node.input[0])
     rounded = f"{node.name}/rounded"
     yield helper.make_node("QuantizeLinear", [source, scale, zero], [rounded])
     for move in moves:
@@ -148,14 +146,12 @@ def _weight_of(graph: GraphProto, product: NodeProto) -> NDArray[np.float32]:
     return matrix.T if is_transposed else matrix
 
 
-def _before_moves(graph: GraphProto, name: str) -> tuple[str, list[NodeProto]]:
-    """The earliest computed tensor from which `_MOVES` alone lead to the named one, and those nodes in order."""
+def _before_windows(graph: GraphProto, name: str) -> tuple[str, list[NodeProto]]:
+    """If the named tensor is a convolution's windows, the states that they hold and the nodes that gather them."""
     producers = {node.output[0]: node for node in graph.node}
-    moves = []
-    while name in producers:
-        producer = producers[name]
-        if producer.op_type not in _MOVES or producer.input[0] not in producers:
-            break
-        moves.append(producer)
-        name = producer.input[0]
-    return name, moves[::-1]
+    flatten = producers.get(name)
+    if flatten and flatten.op_type == "Flatten":
+        gather = producers.get(flatten.input[0])
+        if gather and gather.op_type == "Gather":
+            return gather.input[0], [gather, flatten]
+    return name, []

@@ -46,6 +46,13 @@ def test_the_rule_cuts_where_untrained_punkt_does(version):
         assert list(sentences.each_sentence_span(text, version)) == sentences_by_punkt(punkt, text, version), repr(text)
 
 
+def test_the_quick_test_for_an_ordinary_end_changes_no_sentence(monkeypatch):
+    texts = [*random_texts(3000), "See para. 3 of it.", "Ludwig XIV. starb dann."]
+    quick = [list(sentences.each_sentence_span(text, 3)) for text in texts]
+    monkeypatch.setattr(sentences, "_ORDINARY_END", re.compile("(?!)"))
+    assert [list(sentences.each_sentence_span(text, 3)) for text in texts] == quick
+
+
 @pytest.mark.parametrize(
     "expected",
     [
