@@ -22,8 +22,6 @@ class Corrections:
     """A phrase is corrected if the teachers were wrong at most of its places in the gold.
 
     Each of those places then has a vote wherever the phrase stands, and the teachers together have one.
-    A single place is enough only if the teachers' errors recur, as a term list's do. A good model's lone
-    disagreement with the gold is more often chance, or a slip in the gold.
     """
 
     def __init__(self, gold: Sequence[Labelled], verdicts: Sequence[Verdict]) -> None:
@@ -34,10 +32,8 @@ class Corrections:
             if labels.knows(mention) and verdict.knows(mention) and not mention.gaps
         )
         self._tallies: dict[Phrase, dict[str, _Tally]] = defaultdict(dict)
-        tallies = _tallies(gold, errors)
-        fewest_places = 1 if _errors_recur(errors, tallies) else 2
-        for (phrase, type_), tally in tallies.items():
-            if 2 * errors[phrase, type_] > tally.places >= fewest_places:
+        for (phrase, type_), tally in _tallies(gold, errors).items():
+            if 2 * errors[phrase, type_] > tally.places:
                 self._tallies[phrase][type_] = tally
         self._finder = PhraseFinder(self._tallies)
 
@@ -53,13 +49,6 @@ class Corrections:
                 if probability := (tally.true + probabilities.get(mention, 0.0)) / (tally.places + 1):
                     corrected[mention] = probability
         return corrected
-
-
-def _errors_recur(errors: Counter[tuple[Phrase, str]], tallies: dict[tuple[Phrase, str], _Tally]) -> bool:
-    """Whether, on average, an error is repeated at half of its phrase's other places. It is if none has any."""
-    with_others = [(errors[key], tally.places) for key, tally in tallies.items() if tally.places > 1]
-    repeated = sum(wrong * (wrong - 1) / (places - 1) for wrong, places in with_others)
-    return 2 * repeated >= sum(wrong for wrong, _ in with_others)
 
 
 def _tallies(gold: Sequence[Labelled], errors: Counter[tuple[Phrase, str]]) -> dict[tuple[Phrase, str], _Tally]:

@@ -66,14 +66,6 @@ def test_the_gold_corrects_a_phrase_that_the_teachers_mostly_get_wrong():
     assert corrections.corrected(["cats", "dogs", "owls"], guesses) == expected
 
 
-@pytest.mark.parametrize(("found_again", "expected"), [({}, 0.5), ({SPAN: 1.0}, None)])
-def test_one_place_corrects_a_phrase_only_if_the_teachers_repeat_their_errors(found_again, expected):
-    values = [sentence(word, SPAN) for word in ("cats", "dogs", "dogs")]
-    verdicts = [Poll([PLAIN], [answer]).verdict() for answer in ({}, {}, found_again)]
-    corrections = Corrections(list(map(Labelled.of, records(values))), verdicts)
-    assert corrections.corrected(["cats"], {}).get(SPAN) == expected
-
-
 def test_a_little_gold_outweighs_much_that_a_teacher_gets_wrong():
     gold = [sentence(f"Jordan {verb}", (0, 1, "GPE")) for verb in ("exports", "imports", "votes")]
     right = [sentence("Ana sang", (0, 1, "PER")), sentence("Ulm fell", (0, 1, "GPE"))]
