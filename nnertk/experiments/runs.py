@@ -196,7 +196,10 @@ def _for_any_size(choices: Sequence[Choice], preset: str | None) -> list[Setting
 
 
 def _needs_no_training(choice: Choice) -> bool:
-    return KEYS[choice.key].about.decoding and choice.key != "precision" and choice.value != "auto"
+    """Of the decoding settings, training reads `precision`, and whether `prune_margin` is `none`."""
+    if choice.key == "precision" or (choice.key, choice.value) == ("prune_margin", "none"):
+        return False
+    return KEYS[choice.key].about.decoding and choice.value != "auto"
 
 
 def _refuse_unknown(kind: str, names: Sequence[str], known: Collection[str]) -> None:

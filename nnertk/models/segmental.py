@@ -16,6 +16,13 @@ from nnertk.structures import segmental
 from nnertk.structures.masks import IMPOSSIBLE, Spans, spans_by_width
 from nnertk.structures.predictions import Predictions
 
+_TRAINING_LOG_ODDS = -5.0
+_UNSCORED = -3.0
+"""In training, the IX of a span whose words alone put it under those log odds, whether it is gold or not.
+
+Were gold spans always scored, a network could prune all others and learn nothing about them.
+"""
+
 
 class SegmentalModel(SpanModel):
     word_outputs = 4
@@ -54,22 +61,38 @@ class SegmentalModel(SpanModel):
             networks.append(segmental.Scores(tx, ti, ii, ix))
         return networks
 
-    def _masked(self, scores: segmental.Scores, batch: Batch, min_log_odds: Tensor) -> segmental.Scores:
-        """The scores with every span that is not likely made impossible."""
-        is_kept = self._is_likely(scores.tx, scores.ti, scores.ii, batch, min_log_odds)
-        is_kept = is_kept.T.unflatten(0, scores.tx.shape[:2])
-        return scores._replace(ix=scores.ix.where(is_kept.unsqueeze(3), IMPOSSIBLE))
+    def _pruned_scores(
+        self, all_states: list[Tensor], batch: Batch, penalty: float, min_log_odds: Tensor | float, fill: float
+    ) -> list[segmental.Scores]:
+        """As `_scores`, with `fill` as the IX of the spans that are not likely."""
+        networks = []
+        for states, (edges, spans) in zip(all_states, self._scorers, strict=True):
+            tx, ti, ii = segmental.word_scores(edges(states), penalty)
+            is_kept = self._is_likely(tx, ti, ii, batch, min_log_odds).T
+            widths = is_kept.shape[1]
+            if _can_skip_spans(states):
+                start, width = is_kept.nonzero().unbind(1)
+                ix = tx.new_full((*is_kept.shape, self.types), fill)
+                ix[start, width] = spans.only(states, Spans(start, width, widths), batch).float()
+            else:
+                ix = spans(states, widths, batch).float().flatten(0, 1).where(is_kept.unsqueeze(2), fill)
+            networks.append(segmental.Scores(tx, ti, ii, ix.view(*tx.shape[:2], widths, self.types)))
+        return networks
 
-    def _is_likely(self, tx: Tensor, ti: Tensor, ii: Tensor, batch: Batch, min_log_odds: Tensor) -> Tensor:
+    def _is_likely(self, tx: Tensor, ti: Tensor, ii: Tensor, batch: Batch, min_log_odds: Tensor | float) -> Tensor:
         """[width, start in the flattened batch]: whether a span's word-level log odds reach these, for any type."""
         words = tx.shape[1]
         widths = self.widths(words)
-        log_odds = segmental.word_level_log_odds(tx, ti, ii, widths)
+        log_odds = segmental.word_level_log_odds(tx.detach(), ti.detach(), ii.detach(), widths)
         return (log_odds.amax(1) >= min_log_odds) & spans_by_width(batch["lengths"], words, widths)
 
     def loss(self, batch: Batch) -> Tensor:
         all_states = self.encoder(batch)
-        loss = _mean(self._loss(scores, batch) for scores in self._scores(all_states, batch))
+        if self.training and self.settings.uses("prune_margin") and self.settings.segmental.prune_margin != "none":
+            networks = self._pruned_scores(all_states, batch, 0.0, _TRAINING_LOG_ODDS, fill=_UNSCORED)
+        else:
+            networks = self._scores(all_states, batch)
+        loss = _mean(self._loss(scores, batch) for scores in networks)
         return loss + self.gap_finder.loss(torch.cat(all_states, 2), batch) if self.gap_finder else loss
 
     def _loss(self, scores: segmental.Scores, batch: Batch) -> Tensor:
@@ -107,8 +130,7 @@ class SegmentalModel(SpanModel):
         threshold = torch.as_tensor(0.5 if decoding.threshold is None else decoding.threshold)
         min_log_odds = threshold.logit() - margin
         if not _can_skip_spans(all_states[0]):
-            networks = self._scores(all_states, batch, decoding.mention_penalty)
-            networks = [self._masked(scores, batch, min_log_odds) for scores in networks]
+            networks = self._pruned_scores(all_states, batch, decoding.mention_penalty, min_log_odds, IMPOSSIBLE)
             return _choose(networks, batch["lengths"], decoding)
         networks, starts = self._likely_chains(all_states, batch, decoding.mention_penalty, min_log_odds)
         found = _choose(networks, batch["lengths"].new_ones(1) * networks[0].ix.shape[2], decoding)
@@ -145,7 +167,7 @@ class SegmentalModel(SpanModel):
             is_kept = mask.index_select(1, starts)
             width, place = is_kept.nonzero().unbind(1)
             kept_ix = spans.only(states, Spans(starts[place], width, widths), batch).float()
-            ix = _scatter_kept(kept_ix, is_kept)
+            ix = _scatter_kept(kept_ix, is_kept, fill=IMPOSSIBLE)
             chains = tx[starts].flatten(), ti[starts].flatten(), ii[last_words].flatten(1), ix.flatten(1)
             networks.append(segmental.Scores(*(values[None, None] for values in chains)))
         return networks, starts
@@ -156,9 +178,9 @@ def _can_skip_spans(states: Tensor) -> bool:
     return states.device.type == "cpu"
 
 
-def _scatter_kept(scores: Tensor, is_kept: Tensor) -> Tensor:
+def _scatter_kept(scores: Tensor, is_kept: Tensor, fill: float) -> Tensor:
     """From the scores [kept span, type] of a mask [width, start] to those of all its spans, [width, start, type]."""
-    with_fill = pad(scores, (0, 0, 1, 0), value=IMPOSSIBLE)
+    with_fill = pad(scores, (0, 0, 1, 0), value=fill)
     # From 1, and 0 for a span that is not kept. The -1 is for ONNX, in which a size of 0 means another thing.
     rows = is_kept.flatten().cumsum(0).view(is_kept.shape[0], -1) * is_kept
     return with_fill[rows]

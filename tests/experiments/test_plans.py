@@ -75,6 +75,12 @@ def test_a_decoding_setting_for_all_rows_needs_no_new_model():
     assert changed.folder != plain.folder
 
 
+def test_a_row_that_prunes_nothing_trains_its_own_model():
+    pruned, other, exact = runs_of(f"{CORPUS}[[rows]]\ngrid = {{ prune_margin = [1, 2, 'none'] }}")
+    assert pruned.model == other.model != exact.model
+    assert exact.settings.segmental.prune_margin == "none"
+
+
 def test_the_report_never_replaces_a_corpus(cli):
     before = write_jsonl("plan.json", SENTENCES).read_bytes()
     Path("plan.toml").write_text(CORPUS.replace("a.jsonl", "plan.json"))

@@ -5,7 +5,6 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from nnertk.config.settings import KEYS
 from nnertk.models import segmental
 from nnertk.nn.spans import SpanLSTM
 from nnertk.structures.masks import span_mask, spans_by_width
@@ -62,25 +61,35 @@ def test_a_lower_threshold_prunes_less(decode, monkeypatch):
 @pytest.mark.parametrize("changes", [{}, {"members": 2, "biaffine_dim": 4}, {"span_layer": "ends"}])
 def test_masking_spans_as_a_gpu_does_equals_skipping_them(changes, monkeypatch):
     predictor, examples = trained(epochs=15, **changes)
-    pruning = predictor.with_settings(prune_margin=1, threshold=0.3)
-    skipping = pruning.decode(examples)
+    model = predictor.model
+    batch = predictor.batch(examples[:4])
+
+    def results():
+        found = predictor.with_settings(prune_margin=1, threshold=0.3).decode(examples)
+        loss = model.train().loss(batch)
+        return found, (loss, torch.autograd.grad(loss, list(model.parameters())))
+
+    skipping, of_skipping = results()
     monkeypatch.setattr(segmental, "_can_skip_spans", lambda _: False)
+    masking, of_masking = results()
     assert any(skipping)
-    assert pruning.decode(examples) == [pytest.approx(found, abs=1e-5) for found in skipping]
+    assert masking == [pytest.approx(found, abs=1e-5) for found in skipping]
+    torch.testing.assert_close(of_masking, of_skipping, atol=1e-4, rtol=1e-3)
 
 
-@pytest.mark.parametrize("model", ["segmental", "local"])
-def test_no_decoding_setting_changes_the_loss(model):
-    """An experiment's rows share a model if they differ only in these."""
-    changes = {"decoding": "best", "threshold": 0.2, "prune_margin": "none", "mention_penalty": 2, "gap_penalty": 2}
-    changes |= {"decode_lambda": 4, "end_threshold": 0.6, "merge_threshold": 0.2}
-    assert {*changes, "precision"} == {name for name, key in KEYS.items() if key.about.decoding}
+@pytest.mark.parametrize(("margin", "skips"), [("auto", True), ("none", False)])
+def test_training_skips_unlikely_spans_unless_decoding_is_to_be_exact(margin, skips, monkeypatch):
+    shares = []
+    only = SpanLSTM.only
 
-    def loss(**settings):
-        predictor, examples = trained(model=model, epochs=5, **settings)
-        return predictor.model.train().loss(predictor.batch(examples)).item()
+    def counted(scorer, states, spans, batch):
+        shares.append(len(spans.start) / states.shape[:2].numel())
+        return only(scorer, states, spans, batch)
 
-    assert loss(**changes) == loss()
+    monkeypatch.setattr(SpanLSTM, "only", counted)
+    trained(epochs=30, prune_margin=margin)
+    assert bool(shares) == skips
+    assert not skips or shares[-1] < shares[0]
 
 
 class Waits(TorchDispatchMode):
@@ -107,8 +116,7 @@ def test_on_a_gpu_the_host_waits_once_to_decode_a_batch_and_never_for_its_loss(o
             compute()
         return counter.count
 
-    pruning = predictor.with_settings(prune_margin=2).decoding
-    assert waits(lambda: predictor.model.eval().decode(batch, pruning)) > 1  # So the count can see them.
+    assert waits(lambda: predictor.model.train().loss(batch)) > 1  # So the count can see them.
     monkeypatch.setattr(segmental, "_can_skip_spans", lambda _: False)
     assert waits(lambda: predictor.model.train().loss(batch)) == 0
     assert waits(lambda: predictor.model.eval().decode(batch, decoding)) == 1
