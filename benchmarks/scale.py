@@ -50,8 +50,9 @@ def main() -> None:
         command = [sys.executable, "-m", "nnertk", "predict", str(arguments.model), str(source), "-o", str(target)]
         for words in (arguments.words, 10 * arguments.words):
             write_records(texts(arguments.corpus, words), source)
+            target.unlink(missing_ok=True)  # `predict` would read it first, to see whether it may be replaced.
             seconds, megabytes = measure([*command, "--device", "cpu"])
-            rows.append([f"{words:,}", round(seconds), round(words / seconds), megabytes])
+            rows.append([f"{words:,}", round(seconds, 1), round(words / seconds), megabytes])
     print_table(Table(["words", "seconds", "words a second", "peak MB"], {"": rows}), Style.MARKDOWN)
 
 
