@@ -11,7 +11,7 @@ from nnertk.features.vectors import Floats
 from nnertk.inputs.batches import Arrays, in_rows
 
 _MOST_FORMS = 2**15
-"""With so many, about one word in 40 of a long text is new. A larger table would save only a third of those."""
+"""In a long text, about one word in 40 is then missing from the table. With no limit, one in 60 would be."""
 
 
 class FormVectors:

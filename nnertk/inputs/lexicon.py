@@ -99,14 +99,14 @@ class Lexicon:
         """The arrays of the distinct forms, and `forms` [batch, word], which points into them."""
         rows: dict[str, int] = defaultdict(count().__next__)  # Each new form takes the next row.
         forms = in_rows(map(rows.__getitem__, chain.from_iterable(sentences)), sentences)
-        return {"forms": forms} | self.of_forms(rows, with_chars, will_recur=True)
+        return {"forms": forms} | self.of_forms(rows, with_chars, use_cache=True)
 
-    def of_forms(self, forms: Collection[str], with_chars: bool, will_recur: bool = False) -> Arrays:
-        """Arrays with a row for each form. The rows are cached if the caller will ask for the same forms again."""
-        entries = self._entries.of(forms, will_recur).astype(np.int64)
+    def of_forms(self, forms: Collection[str], with_chars: bool, use_cache: bool = False) -> Arrays:
+        """Arrays with a row for each form. `use_cache` is for a caller that will ask for the same forms again."""
+        entries = self._entries.of(forms, use_cache).astype(np.int64)
         arrays: Arrays = {"words": entries[:, _ROW].copy(), "shapes": entries[:, _FIRST_SHAPE:].copy()}
         if with_chars:
-            arrays["chars"] = self._spellings.of(forms, will_recur)[:, : max(map(len, forms))].astype(np.int64)
+            arrays["chars"] = self._spellings.of(forms, use_cache)[:, : max(map(len, forms))].astype(np.int64)
             arrays["char_places"] = np.flatnonzero(arrays["chars"] != PADDING)
         if self.outside_vectors is not None:
             outside = np.flatnonzero(entries[:, _OUTSIDE_ROW] >= 0)
@@ -149,8 +149,8 @@ class _Rows(dict[str, bytes]):
         row = self[form] = array("i", self._row_of(form)).tobytes()
         return row
 
-    def of(self, forms: Collection[str], is_cached: bool) -> NDArray[np.int32]:
-        if not is_cached:
+    def of(self, forms: Collection[str], use_cache: bool) -> NDArray[np.int32]:
+        if not use_cache:
             return np.array([self._row_of(form) for form in forms], np.int32)
         return np.frombuffer(b"".join(map(self.__getitem__, forms)), np.int32).reshape(len(forms), -1)
 
